@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.21)
+project(lamina VERSION 0.1.0 DESCRIPTION "Dense neural networks on any OpenCL device" LANGUAGES CXX)
+
+option(LAMINA_BUILD_TOOL "Build the command-line tool" ${PROJECT_IS_TOP_LEVEL})
+option(LAMINA_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LAMINA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LAMINA_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(LAMINA_INSTALL "Add lamina to the install target" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/dependencies.cmake)
+
+add_library(lamina INTERFACE)
+add_library(lamina::lamina ALIAS lamina)
+target_compile_features(lamina INTERFACE cxx_std_20)
+target_include_directories(lamina INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+lamina_use_opencl(lamina)
+
+add_library(lamina_onnx INTERFACE)
+add_library(lamina::onnx ALIAS lamina_onnx)
+target_link_libraries(lamina_onnx INTERFACE lamina)
+lamina_use_protozero(lamina_onnx)
+
+include(cmake/programs.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/development.cmake)
+endif()
+
+add_subdirectory(examples)
+if(LAMINA_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(LAMINA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,65 @@
+# Each folder here is one Catch2 program: model/ is the target test_model. A folder that needs more has its own
+# CMakeLists.txt, which calls lamina_add_test_area and then adds to it.
+set(LAMINA_TEST_TAG "" CACHE STRING "Build and run only the test cases with this tag, such as host")
+
+lamina_require_catch2()
+find_program(LAMINA_OCLGRIND oclgrind)
+if(NOT LAMINA_OCLGRIND)
+  message(STATUS "No oclgrind: the tests that check kernels for races and stray accesses will not run")
+endif()
+
+add_library(lamina_test_support STATIC support/main.cpp)
+target_compile_features(lamina_test_support PUBLIC cxx_std_20)
+target_include_directories(lamina_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(lamina_test_support PUBLIC Catch2::Catch2)
+lamina_enable_warnings(lamina_test_support)
+
+add_custom_target(lamina_tests)
+
+# Sets `result` to whether any of the files after `tag` mentions it.
+function(lamina_sources_have_tag result tag)
+  set(${result} OFF PARENT_SCOPE)
+  foreach(source IN LISTS ARGN)
+    file(STRINGS "${source}" lines REGEX "\\[${tag}\\]")
+    if(lines)
+      set(${result} ON PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+
+function(lamina_add_oclgrind_test name target)
+  list(JOIN ARGN " " options)
+  add_test(NAME ${name}
+           COMMAND "${CMAKE_COMMAND}" "-DOCLGRIND=${LAMINA_OCLGRIND}" "-DOPTIONS=${options}"
+                   "-DPROGRAM=$<TARGET_FILE:${target}>" -P "${PROJECT_SOURCE_DIR}/cmake/run_oclgrind.cmake")
+  set_tests_properties(${name} PROPERTIES LABELS oclgrind)
+endfunction()
+
+# Adds the program test_<area> from the .cpp files in tests/<area>/, and its tests.
+function(lamina_add_test_area area)
+  set(target test_${area})
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/${area}/*.cpp")
+  lamina_add_program(${target} ${sources})
+  target_link_libraries(${target} PRIVATE lamina_test_support)
+
+  set(filter "")
+  if(LAMINA_TEST_TAG)
+    lamina_sources_have_tag(wanted ${LAMINA_TEST_TAG} ${sources})
+    if(NOT wanted)
+      return()
+    endif()
+    set(filter "[${LAMINA_TEST_TAG}]")
+  endif()
+  add_dependencies(lamina_tests ${target})
+  add_test(NAME ${area} COMMAND ${target} ${filter})
+  set_tests_properties(${area} PROPERTIES LABELS device ENVIRONMENT "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
+
+  lamina_sources_have_tag(simulated oclgrind ${sources})
+  if(simulated AND LAMINA_OCLGRIND AND NOT LAMINA_TEST_TAG)
+    lamina_add_oclgrind_test(${area}.oclgrind ${target})
+    lamina_add_oclgrind_test(${area}.oclgrind.small ${target} --local-mem-size 16384 --max-wgsize 64)
+    lamina_add_oclgrind_test(${area}.oclgrind.serial ${target} --local-mem-size 16384 --max-wgsize 1)
+  endif()
+endfunction()
+
+lamina_add_areas(lamina_add_test_area)

@@ -1,0 +1,35 @@
+// The main function of every test program, compiled once.
+#define CATCH_CONFIG_RUNNER
+#include "support/catch.hpp"
+
+#include <iostream>
+
+#include "support/environment.hpp"
+
+namespace lamina::test {
+namespace {
+
+std::filesystem::path& stored_program_path() {
+  static std::filesystem::path path;
+  return path;
+}
+
+}  // namespace
+
+const std::filesystem::path& program_path() { return stored_program_path(); }
+
+void report_skip(const std::string& reason) {
+  std::cout << "SKIPPED " << Catch::getResultCapture().getCurrentTestName() << ": " << reason << '\n';
+}
+
+}  // namespace lamina::test
+
+int main(int argc, char** argv) {
+  namespace test = lamina::test;
+  test::stored_program_path() = std::filesystem::absolute(argv[0]);
+  // Tests neither read nor fill the user's own cache.
+  if (!test::get_env("LAMINA_CACHE_DIR")) {
+    test::set_env("LAMINA_CACHE_DIR", (test::program_path().parent_path() / "test-cache").string());
+  }
+  return Catch::Session().run(argc, argv);
+}
