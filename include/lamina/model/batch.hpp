@@ -1,0 +1,76 @@
+// Matching the tensors of a call to a model's ports.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <lamina/model/port.hpp>
+
+namespace lamina::detail {
+
+/// Puts the `member` of each named tensor at its port's index. Reusing `ordered` allocates nothing.
+template <class Named, class Tensor>
+void order_by_port(const std::vector<Port>& ports, std::span<const Named> given, Tensor Named::*member,
+                   std::string_view side, std::vector<std::optional<Tensor>>& ordered) {
+  ordered.assign(ports.size(), std::nullopt);
+  for (const Named& tensor : given) {
+    std::optional<Tensor>& place = ordered[index_of_port(ports, tensor.name, side)];
+    if (place) throw ArgumentError(cat("the ", side, " \"", tensor.name, "\" is given twice; pass it once"));
+    place = tensor.*member;
+  }
+}
+
+template <class Tensor>
+const Tensor& required_input(const std::vector<Port>& ports, const std::vector<std::optional<Tensor>>& inputs,
+                             std::size_t index) {
+  if (const std::optional<Tensor>& input = inputs[index]) return *input;
+  throw ArgumentError(
+      cat("the input \"", ports[index].name, "\" is missing; pass all of ", quoted_names(ports)));
+}
+
+inline std::size_t whole_rows(const Port& input, std::size_t size) {
+  if (size % input.width == 0) return size / input.width;
+  throw ArgumentError(cat("the input \"", input.name, "\" has ", size, " values, and a row has ", input.width,
+                          "; pass a whole number of rows"));
+}
+
+inline void require_rows(const Port& port, std::string_view side, std::size_t size, std::size_t rows) {
+  if (size == rows * port.width) return;
+  throw ArgumentError(cat("the ", side, " \"", port.name, "\" has ", size, " values; pass ",
+                          rows * port.width, ", which is ", rows, rows == 1 ? " row of " : " rows of ",
+                          port.width));
+}
+
+/// The host tensors of one call, checked and in the order of the ports. An output may be absent.
+class HostBatch {
+ public:
+  void assign(const std::vector<Port>& input_ports, const std::vector<Port>& output_ports,
+              std::span<const Input> inputs, std::span<const Output> outputs) {
+    order_by_port(input_ports, inputs, &Input::elements, "input", named_inputs_);
+    order_by_port(output_ports, outputs, &Output::elements, "output", outputs_);
+    inputs_.clear();
+    for (std::size_t i = 0; i < input_ports.size(); ++i) {
+      inputs_.push_back(required_input(input_ports, named_inputs_, i));
+      if (i == 0) rows_ = whole_rows(input_ports[i], inputs_[i].size);
+      require_rows(input_ports[i], "input", inputs_[i].size, rows_);
+    }
+    for (std::size_t i = 0; i < output_ports.size(); ++i) {
+      if (const auto& output = outputs_[i]) require_rows(output_ports[i], "output", output->size, rows_);
+    }
+  }
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] const std::vector<ConstElements>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::vector<std::optional<Elements>>& outputs() const { return outputs_; }
+
+ private:
+  std::size_t rows_ = 0;
+  std::vector<std::optional<ConstElements>> named_inputs_;
+  std::vector<ConstElements> inputs_;
+  std::vector<std::optional<Elements>> outputs_;
+};
+
+}  // namespace lamina::detail

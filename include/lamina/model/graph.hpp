@@ -1,0 +1,248 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lamina/base/arithmetic.hpp>
+#include <lamina/base/error.hpp>
+#include <lamina/base/text.hpp>
+#include <lamina/model/node.hpp>
+#include <lamina/model/port.hpp>
+
+namespace lamina::detail {
+
+// Kernels index with 32 bits.
+inline constexpr std::size_t max_width = std::size_t{1} << 24U;
+inline constexpr std::size_t max_numbers = std::size_t{1} << 30U;
+
+/// Nodes in the order they are computed, and the named ones among them. Each method checks what it adds and
+/// throws a ModelError, so a Graph is always valid.
+class Graph {
+ public:
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+  [[nodiscard]] const Node& operator[](ValueId value) const { return nodes_[value]; }
+
+  [[nodiscard]] const std::vector<Port>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::vector<Port>& outputs() const { return outputs_; }
+  [[nodiscard]] const std::vector<ValueId>& input_values() const { return input_values_; }
+  [[nodiscard]] const std::vector<ValueId>& output_values() const { return output_values_; }
+
+  ValueId input(Port port) {
+    require_new_name(inputs_, port.name, "input");
+    input_values_.push_back(push({.width = port.width, .kind = kind_of(port.type)}));
+    inputs_.push_back(std::move(port));
+    return input_values_.back();
+  }
+
+  /// Names `value`. The port's width is filled in.
+  void output(Port port, ValueId value) {
+    require_new_name(outputs_, port.name, "output");
+    require_kind(value, kind_of(port.type), cat("the ", name_of(port.type), " output \"", port.name, '"'));
+    port.width = nodes_[value].width;
+    outputs_.push_back(std::move(port));
+    output_values_.push_back(value);
+  }
+
+  /// Makes an existing output stand for another value of the same kind.
+  void move_output(std::size_t index, ValueId value) {
+    require_kind(value, kind_of(outputs_[index].type), cat("the output \"", outputs_[index].name, '"'));
+    outputs_[index].width = nodes_[value].width;
+    output_values_[index] = value;
+  }
+
+  ValueId constant(Numbers row) {
+    const Kind kind = kind_of(row.type());
+    return push(
+        {.operation = Operation::constant, .width = row.size(), .kind = kind, .numbers = std::move(row)});
+  }
+
+  ValueId dense(ValueId x, std::size_t outputs, Numbers weights, Numbers bias = {}) {
+    require_kind(x, Kind::real, "a dense layer");
+    require_width(outputs);
+    const std::size_t inputs = nodes_[x].width;
+    if (weights.size() != outputs * inputs) {
+      throw ModelError(cat("a dense layer from ", inputs, " to ", outputs, " got ", weights.size(),
+                           " weights; pass ", outputs * inputs, ", row-major [outputs][inputs]"));
+    }
+    if (!bias.empty() && bias.size() != outputs) {
+      throw ModelError(cat("a dense layer with ", outputs, " outputs got ", bias.size(), " biases; pass ",
+                           outputs, ", or {} for none"));
+    }
+    return push({Operation::dense, {x}, outputs, Kind::real, std::move(weights), std::move(bias)});
+  }
+
+  ValueId map(Function function, std::vector<ValueId> operands) {
+    const FunctionEntry& entry = entry_of(function);
+    if (operands.size() != entry.arity) {
+      throw ModelError(cat(entry.name, " got ", operands.size(), " operands; pass ", entry.arity));
+    }
+    Kind kind = checked(operands.back()).kind;
+    if (entry.on_reals.host == nullptr) kind = Kind::integer;
+    if (entry.on_integers.host == nullptr) kind = Kind::real;
+    std::size_t width = 1;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      require_kind(operands[i], function == Function::where && i == 0 ? Kind::integer : kind, entry.name);
+      const std::size_t own = nodes_[operands[i]].width;
+      if (own != 1 && width != 1 && own != width) {
+        throw ModelError(cat(entry.name, " got widths ", width, " and ", own, "; they must be equal, or 1"));
+      }
+      width = larger(width, own);
+    }
+    return push({.operation = Operation::map,
+                 .operands = std::move(operands),
+                 .width = width,
+                 .kind = result_kind(function, kind),
+                 .function = function});
+  }
+
+  ValueId select(ValueId x, std::vector<std::uint32_t> columns) {
+    const Node& source = checked(x);
+    for (const std::uint32_t column : columns) require_columns(source, column, 1);
+    return push({.operation = Operation::select,
+                 .operands = {x},
+                 .width = columns.size(),
+                 .kind = source.kind,
+                 .columns = std::move(columns)});
+  }
+
+  ValueId slice(ValueId x, std::size_t first, std::size_t count) {
+    require_columns(checked(x), first, count);
+    std::vector<std::uint32_t> columns(count);
+    std::iota(columns.begin(), columns.end(), static_cast<std::uint32_t>(first));
+    return select(x, std::move(columns));
+  }
+
+  ValueId concat(std::vector<ValueId> parts) {
+    if (parts.empty()) throw ModelError("concat got no values; pass at least one");
+    const Kind kind = checked(parts.front()).kind;
+    std::size_t width = 0;
+    for (const ValueId part : parts) {
+      require_kind(part, kind, "concat, like its first value,");
+      width += nodes_[part].width;
+    }
+    return push({Operation::concat, std::move(parts), width, kind});
+  }
+
+  ValueId lookup(ValueId indices, Numbers table, std::size_t entry_width) {
+    require_kind(indices, Kind::integer, "a look-up");
+    require_width(entry_width);
+    if (table.empty() || table.size() % entry_width != 0) {
+      throw ModelError(cat("a table has ", table.size(), " numbers; pass whole entries of ", entry_width));
+    }
+    const Kind kind = kind_of(table.type());
+    return push({.operation = Operation::lookup,
+                 .operands = {indices},
+                 .width = nodes_[indices].width * entry_width,
+                 .kind = kind,
+                 .numbers = std::move(table),
+                 .span = entry_width});
+  }
+
+  ValueId reduce(Reduction reduction, ValueId x, std::size_t span) {
+    Node node = over_spans(Operation::reduce, x, span, "a reduction");
+    node.width /= span;
+    node.reduction = reduction;
+    if (reduction == Reduction::argmax) node.kind = Kind::integer;
+    return push(std::move(node));
+  }
+
+  ValueId softmax(ValueId x, std::size_t span, bool logarithm = false) {
+    Node node = over_spans(Operation::softmax, x, span, "softmax");
+    node.logarithm = logarithm;
+    return push(std::move(node));
+  }
+
+  ValueId layer_norm(ValueId x, std::size_t span, double epsilon, bool centered = true) {
+    Node node = over_spans(Operation::layer_norm, x, span, "layer norm");
+    node.epsilon = epsilon;
+    node.centered = centered;
+    return push(std::move(node));
+  }
+
+  /// Adds a node of another graph, on `operands` of this one that match its own in width and kind.
+  ValueId copy(Node node, std::vector<ValueId> operands) {
+    node.operands = std::move(operands);
+    return push(std::move(node));
+  }
+
+ private:
+  ValueId push(Node node) {
+    require_width(node.width);
+    if (node.numbers.size() > max_numbers) {
+      throw ModelError(cat("a tensor has ", node.numbers.size(), " numbers; split it into parts of at most ",
+                           max_numbers));
+    }
+    nodes_.push_back(std::move(node));
+    return nodes_.size() - 1;
+  }
+
+  [[nodiscard]] const Node& checked(ValueId value) const {
+    if (value < nodes_.size()) return nodes_[value];
+    throw ModelError("a value does not belong to this model; use the values that its own methods returned");
+  }
+
+  [[nodiscard]] Node over_spans(Operation operation, ValueId x, std::size_t span,
+                                std::string_view user) const {
+    require_kind(x, Kind::real, user);
+    const std::size_t width = nodes_[x].width;
+    if (span == 0 || width % span != 0) {
+      throw ModelError(
+          cat(user, " got runs of ", span, " columns; their length must divide the width ", width));
+    }
+    return {.operation = operation, .operands = {x}, .width = width, .span = span};
+  }
+
+  void require_kind(ValueId value, Kind kind, std::string_view user) const {
+    if (checked(value).kind == kind) return;
+    throw ModelError(cat(user, kind == Kind::real ? " needs reals and got integers; apply to_real first"
+                                                  : " needs integers and got reals; apply to_integer first"));
+  }
+
+  static void require_width(std::size_t width) {
+    if (width == 0 || width > max_width) {
+      throw ModelError(cat("a value has width ", width, "; widths go from 1 to ", max_width));
+    }
+  }
+
+  static void require_columns(const Node& source, std::size_t first, std::size_t count) {
+    if (first < source.width && count <= source.width - first) return;
+    throw ModelError(cat("column ", larger(first, source.width), " was asked of a value of width ",
+                         source.width, "; columns count from 0"));
+  }
+
+  static void require_new_name(const std::vector<Port>& ports, std::string_view name, std::string_view side) {
+    for (const Port& port : ports) {
+      if (port.name == name) throw ModelError(cat("two ", side, "s are named \"", name, "\"; rename one"));
+    }
+  }
+
+  std::vector<Node> nodes_;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
+  std::vector<ValueId> input_values_;
+  std::vector<ValueId> output_values_;
+};
+
+/// For each node, whether an output depends on it.
+inline std::vector<bool> needed_values(const Graph& graph) {
+  std::vector<bool> needed(graph.size());
+  for (const ValueId output : graph.output_values()) needed[output] = true;
+  for (ValueId value = graph.size(); value-- > 0;) {
+    if (!needed[value]) continue;
+    for (const ValueId operand : graph[value].operands) needed[operand] = true;
+  }
+  return needed;
+}
+
+inline void require_ports(const Graph& graph) {
+  if (graph.inputs().empty()) throw ModelError("the model has no input; add one with Model::input");
+  if (graph.outputs().empty()) throw ModelError("the model has no output; name one with Model::output");
+}
+
+}  // namespace lamina::detail

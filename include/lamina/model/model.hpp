@@ -1,0 +1,184 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/graph.hpp>
+
+namespace lamina {
+
+/// A value inside a Model, `rows × width`. It belongs to the Model that returned it, and to copies of that.
+class Value {
+ public:
+  [[nodiscard]] std::size_t width() const { return width_; }
+
+ private:
+  friend class Model;
+  Value(detail::ValueId id, std::size_t width) : id_(id), width_(width) {}
+
+  detail::ValueId id_;
+  std::size_t width_;
+};
+
+/// A network as plain host data: a graph of values whose rows are independent of each other.
+/// Copies are cheap, because they share the weights, which never change.
+class Model {
+ public:
+  /// An empty graph, to be built with the methods that take and return a Value.
+  Model() = default;
+
+  /// The start of a chain of layers, with one input, "input", and one output, "output".
+  explicit Model(std::size_t input_width) { output("output", input("input", input_width)); }
+
+  /// For loaders. `precision` is the real type that the source was saved in.
+  Model(detail::Graph graph, ElementType precision) : graph_(std::move(graph)), precision_(precision) {}
+
+  /// Appends a layer to a chain. Weights are row-major [outputs][inputs]; `bias` may be {}.
+  Model& dense(std::size_t outputs, Numbers weights, Numbers bias,
+               Activation activation = Activation::identity) {
+    const Value layer = dense(last(), outputs, std::move(weights), std::move(bias), activation);
+    graph_.move_output(0, layer.id_);
+    return *this;
+  }
+
+  /// The value of the only output, from which a chain can go on as a graph.
+  [[nodiscard]] Value last() const {
+    detail::only_port(outputs(), "output");
+    return value(graph_.output_values().front());
+  }
+
+  /// Adds an input. An integer or bool type makes it hold integers at every precision.
+  Value input(std::string name, std::size_t width, ElementType type = ElementType::float32) {
+    return value(graph_.input({std::move(name), width, type}));
+  }
+
+  /// Makes `x` an output, or makes the output of that name stand for `x`.
+  Model& output(std::string name, Value x) {
+    for (std::size_t i = 0; i < outputs().size(); ++i) {
+      if (outputs()[i].name != name) continue;
+      graph_.move_output(i, id(x));
+      return *this;
+    }
+    const bool real = graph_[id(x)].kind == detail::Kind::real;
+    graph_.output({std::move(name), 0, real ? ElementType::float32 : ElementType::int64}, id(x));
+    return *this;
+  }
+
+  /// The same numbers in every row. A range of integers gives integers, and a braced list reals.
+  Value constant(Numbers row) { return value(graph_.constant(std::move(row))); }
+
+  /// A dense layer on `x`. Weights are row-major [outputs][inputs]; `bias` may be {}.
+  Value dense(Value x, std::size_t outputs, Numbers weights, Numbers bias,
+              Activation activation = Activation::identity) {
+    const ElementType type = weights.type();
+    const Value sums = value(graph_.dense(id(x), outputs, std::move(weights), std::move(bias)));
+    if (is_real(type) && (!precision_ || type > *precision_)) precision_ = type;
+    return apply(activation, sums);
+  }
+
+  /// An activation on its own.
+  Value apply(Activation activation, Value x) {
+    // clang-format off
+    switch (activation) {
+      case Activation::identity: break;
+      case Activation::tanh: return apply(Function::tanh, {x});
+      case Activation::sigmoid: return apply(Function::sigmoid, {x});
+      case Activation::relu: return apply(Function::relu, {x});
+      case Activation::elu: return apply(Function::elu, {x, constant({1})});
+      case Activation::gelu: return apply(Function::gelu, {x});
+      case Activation::silu: return apply(Function::silu, {x});
+      case Activation::softplus: return apply(Function::softplus, {x});
+      case Activation::softmax: return value(graph_.softmax(id(x), x.width()));
+      case Activation::log_softmax: return value(graph_.softmax(id(x), x.width(), /*logarithm=*/true));
+    }
+    // clang-format on
+    return x;
+  }
+
+  /// `function` of each column. The operands have one width, or width 1 to serve every column.
+  Value apply(Function function, const std::vector<Value>& operands) {
+    return value(graph_.map(function, ids(operands)));
+  }
+
+  /// The values side by side.
+  Value concat(const std::vector<Value>& parts) { return value(graph_.concat(ids(parts))); }
+
+  /// `count` columns of `x`, from `first` on.
+  Value slice(Value x, std::size_t first, std::size_t count) {
+    return value(graph_.slice(id(x), first, count));
+  }
+
+  /// The given columns of `x`, in that order.
+  Value select(Value x, std::vector<std::uint32_t> columns) {
+    return value(graph_.select(id(x), std::move(columns)));
+  }
+
+  /// For each integer of `indices`, that entry of `table`, which is row-major [entries][entry_width].
+  Value lookup(Value indices, Numbers table, std::size_t entry_width) {
+    return value(graph_.lookup(id(indices), std::move(table), entry_width));
+  }
+
+  /// One column from each row of `x`.
+  Value reduce(Reduction reduction, Value x) { return value(graph_.reduce(reduction, id(x), x.width())); }
+
+  /// Each row less its mean, over its standard deviation, times `scale`, plus `shift`. Either may be {}.
+  Value layer_norm(Value x, Numbers scale = {}, Numbers shift = {}, double epsilon = 1e-5) {
+    const Value normal = value(graph_.layer_norm(id(x), x.width(), epsilon));
+    return combine(Function::add, combine(Function::multiply, normal, std::move(scale)), std::move(shift));
+  }
+
+  /// Each row over its root mean square, times `scale`, which may be {}.
+  Value rms_norm(Value x, Numbers scale = {}, double epsilon = 1e-5) {
+    const Value normal = value(graph_.layer_norm(id(x), x.width(), epsilon, /*centered=*/false));
+    return combine(Function::multiply, normal, std::move(scale));
+  }
+
+  [[nodiscard]] const std::vector<Port>& inputs() const { return graph_.inputs(); }
+  [[nodiscard]] const std::vector<Port>& outputs() const { return graph_.outputs(); }
+
+  /// The width of the only input.
+  [[nodiscard]] std::size_t input_width() const { return detail::only_port(inputs(), "input").width; }
+  /// The width of the only output.
+  [[nodiscard]] std::size_t output_width() const { return detail::only_port(outputs(), "output").width; }
+
+  /// The real type that the file was saved in, or the widest among the weights of the dense layers.
+  [[nodiscard]] ElementType precision() const { return precision_.value_or(ElementType::float32); }
+
+  /// How many numbers the weights, biases, constants and tables hold.
+  [[nodiscard]] std::size_t parameter_count() const {
+    std::size_t count = 0;
+    for (const detail::Node& node : graph_.nodes()) count += node.numbers.size() + node.bias.size();
+    return count;
+  }
+
+  /// For the rest of the library; like all of `detail`, it may change in any release.
+  [[nodiscard]] const detail::Graph& graph() const { return graph_; }
+
+ private:
+  [[nodiscard]] Value value(detail::ValueId id) const { return {id, graph_[id].width}; }
+
+  [[nodiscard]] detail::ValueId id(Value x) const {
+    if (x.id_ < graph_.size() && graph_[x.id_].width == x.width_) return x.id_;
+    throw ModelError("a value belongs to another model; use the values that this model's methods returned");
+  }
+
+  [[nodiscard]] std::vector<detail::ValueId> ids(const std::vector<Value>& values) const {
+    std::vector<detail::ValueId> result;
+    result.reserve(values.size());
+    for (const Value x : values) result.push_back(id(x));
+    return result;
+  }
+
+  Value combine(Function function, Value x, Numbers row) {
+    return row.empty() ? x : apply(function, {x, constant(std::move(row))});
+  }
+
+  detail::Graph graph_;
+  std::optional<ElementType> precision_;
+};
+
+}  // namespace lamina

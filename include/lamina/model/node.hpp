@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <lamina/model/function_table.hpp>
+#include <lamina/model/numbers.hpp>
+
+namespace lamina::detail {
+
+/// A node's index in its graph. Operands come before their users.
+using ValueId = std::size_t;
+
+/// The few operations to which everything is lowered. Each works on one row at a time.
+enum class Operation : std::uint8_t {
+  input,
+  constant,    ///< `numbers`, the same in every row.
+  dense,       ///< `numbers` [width][operand's width] times the operand, plus `bias` unless that is empty.
+  map,         ///< `function` of each column. An operand of width 1 serves every column.
+  select,      ///< The operand's `columns`, in that order; they may repeat.
+  concat,      ///< The operands side by side.
+  lookup,      ///< For each integer of the operand, that entry of `numbers`; entries are `span` wide.
+  reduce,      ///< `reduction` of each `span` consecutive columns.
+  softmax,     ///< Over each `span` consecutive columns; its logarithm if `logarithm`.
+  layer_norm,  ///< Over each `span` consecutive columns, without scale or shift; RMS norm unless `centered`.
+};
+
+/// One value of `rows × width`, and how it is computed. An operation reads only the fields it names above.
+struct Node {
+  Operation operation = Operation::input;
+  std::vector<ValueId> operands = {};
+  std::size_t width = 0;
+  Kind kind = Kind::real;
+
+  Numbers numbers = {};
+  Numbers bias = {};
+  Function function = Function::identity;
+  std::vector<std::uint32_t> columns = {};
+  std::size_t span = 0;
+  Reduction reduction = Reduction::sum;
+  bool logarithm = false;
+  bool centered = false;
+  double epsilon = 0;
+};
+
+inline Kind kind_of(ElementType type) { return is_real(type) ? Kind::real : Kind::integer; }
+
+/// A look-up takes indices from -entries to entries - 1; a negative one counts from the end.
+inline std::size_t table_entries(const Node& lookup) { return lookup.numbers.size() / lookup.span; }
+
+}  // namespace lamina::detail

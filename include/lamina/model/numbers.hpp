@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include <lamina/base/elements.hpp>
+
+namespace lamina {
+
+/// An immutable list of numbers in their source precision: weights, a bias, a constant or a table.
+/// Making one copies the numbers; copies of it share them.
+class Numbers {
+ public:
+  Numbers() = default;
+
+  /// Copies any contiguous range of reals or integers.
+  template <detail::ElementRange Range>
+  Numbers(const Range& range) : Numbers(detail::elements_of(range)) {}  // NOLINT(google-explicit-constructor)
+
+  /// Takes over a vector without a copy.
+  template <detail::Element T>
+    requires(!std::same_as<T, bool>)
+  Numbers(std::vector<T>&& values) {  // NOLINT(google-explicit-constructor)
+    auto owner = std::make_shared<const std::vector<T>>(std::move(values));
+    elements_ = detail::elements_of(*owner);
+    owner_ = std::move(owner);
+  }
+
+  /// A braced list is kept as float if that loses nothing, and as double otherwise.
+  Numbers(std::initializer_list<double> values) : Numbers(detail::elements_of(values), narrowest(values)) {}
+
+  explicit Numbers(detail::ConstElements source) : Numbers(source, source.type) {}
+
+  Numbers(detail::ConstElements source, ElementType type) {
+    auto bytes = std::make_shared<std::vector<std::byte>>(source.size * size_of(type));
+    detail::convert_elements(source, {bytes->data(), source.size, type});
+    elements_ = {bytes->data(), source.size, type};
+    owner_ = std::move(bytes);
+  }
+
+  /// Refers to memory that `owner` keeps alive and unchanged.
+  Numbers(detail::ConstElements elements, std::shared_ptr<const void> owner)
+      : elements_(elements), owner_(std::move(owner)) {}
+
+  [[nodiscard]] std::size_t size() const { return elements_.size; }
+  [[nodiscard]] bool empty() const { return elements_.size == 0; }
+  [[nodiscard]] ElementType type() const { return elements_.type; }
+  [[nodiscard]] detail::ConstElements elements() const { return elements_; }
+
+  /// One number. For many, `to_vector` is faster.
+  [[nodiscard]] double operator[](std::size_t index) const {
+    double value = 0;
+    detail::read_elements(elements_.slice(index, 1), &value);
+    return value;
+  }
+
+  /// All the numbers, converted to T.
+  template <detail::Element T = double>
+  [[nodiscard]] std::vector<T> to_vector() const {
+    std::vector<T> values(size());
+    detail::convert_elements(elements_, detail::writable_elements_of(values));
+    return values;
+  }
+
+ private:
+  static ElementType narrowest(std::initializer_list<double> values) {
+    for (const double value : values) {
+      if (static_cast<float>(value) != value && !std::isnan(value)) return ElementType::float64;
+    }
+    return ElementType::float32;
+  }
+
+  detail::ConstElements elements_;
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace lamina

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <lamina/base/elements.hpp>
+#include <lamina/base/error.hpp>
+#include <lamina/base/text.hpp>
+
+namespace lamina {
+
+/// An input or an output of a model.
+struct Port {
+  std::string name;
+  /// Elements in one row.
+  std::size_t width = 0;
+  /// As the model declares it. A call may pass any other type, which is converted.
+  ElementType type = ElementType::float32;
+  /// For an output of text labels: its values are indices into this list.
+  std::vector<std::string> labels = {};
+};
+
+/// The caller's data for one named input: a view of any contiguous range, holding whole rows.
+struct Input {
+  template <detail::ElementRange Range>
+  Input(std::string_view port, const Range& range) : name(port), elements(detail::elements_of(range)) {}
+
+  /// `size` elements of a type that is known only at run time.
+  Input(std::string_view port, const void* data, std::size_t size, ElementType type)
+      : name(port), elements{static_cast<const std::byte*>(data), size, type} {}
+
+  std::string_view name;
+  detail::ConstElements elements;
+};
+
+/// The caller's memory for one named output: a view of any contiguous range, of exactly the result's size.
+struct Output {
+  template <detail::WritableRange Range>
+  Output(std::string_view port, Range&& range) : name(port), elements(detail::writable_elements_of(range)) {}
+
+  /// `size` elements of a type that is known only at run time.
+  Output(std::string_view port, void* data, std::size_t size, ElementType type)
+      : name(port), elements{static_cast<std::byte*>(data), size, type} {}
+
+  std::string_view name;
+  detail::Elements elements;
+};
+
+namespace detail {
+
+inline std::string quoted_names(const std::vector<Port>& ports) {
+  std::vector<std::string> names;
+  names.reserve(ports.size());
+  for (const Port& port : ports) names.push_back(cat('"', port.name, '"'));
+  return names.empty() ? "none" : join(names);
+}
+
+/// `side` is "input" or "output", here and below.
+inline std::size_t index_of_port(const std::vector<Port>& ports, std::string_view name,
+                                 std::string_view side) {
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    if (ports[i].name == name) return i;
+  }
+  throw ArgumentError(
+      cat("the model has no ", side, " \"", name, "\"; its ", side, "s are ", quoted_names(ports)));
+}
+
+inline const Port& only_port(const std::vector<Port>& ports, std::string_view side) {
+  if (ports.size() == 1) return ports.front();
+  throw ArgumentError(cat("this call needs a model with one ", side, ", and this one has ", ports.size(),
+                          " (", quoted_names(ports), "); use the form that takes names"));
+}
+
+}  // namespace detail
+}  // namespace lamina
