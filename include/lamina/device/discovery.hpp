@@ -1,0 +1,85 @@
+// Finding the devices of all platforms, and choosing one.
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include <lamina/device/device_info.hpp>
+
+namespace lamina {
+namespace detail {
+
+inline std::vector<cl_platform_id> all_platforms() {
+  constexpr cl_int no_platform = -1001;  // CL_PLATFORM_NOT_FOUND_KHR
+  cl_uint count = 0;
+  const cl_int status = clGetPlatformIDs(0, nullptr, &count);
+  if (status != no_platform) check(status, "clGetPlatformIDs");
+  std::vector<cl_platform_id> platforms(status == CL_SUCCESS ? count : 0);
+  if (!platforms.empty()) check(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
+  return platforms;
+}
+
+inline std::vector<DeviceFacts> all_devices() {
+  std::vector<DeviceFacts> devices;
+  for (cl_platform_id platform : all_platforms()) {
+    cl_uint count = 0;
+    // A driver whose hardware is absent fails here in ways of its own, and must not hide the other platforms.
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0)
+      continue;
+    std::vector<cl_device_id> ids(count);
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "clGetDeviceIDs");
+    for (cl_device_id id : ids) devices.push_back(read_facts(id));
+  }
+  return devices;
+}
+
+inline bool matches(const DeviceInfo& device, std::size_t index, const std::string& wanted) {
+  std::size_t number = 0;
+  const char* end = wanted.data() + wanted.size();
+  if (const auto parsed = std::from_chars(wanted.data(), end, number);
+      parsed.ec == std::errc{} && parsed.ptr == end) {
+    // Longer numbers are parts of names, such as 4090.
+    if (wanted.size() <= 2) return number == index;
+  }
+  if (wanted == "gpu" || wanted == "cpu" || wanted == "accelerator") return wanted == name_of(device.kind);
+  return contains(lower_case(join({device.name, device.vendor, device.platform}, "\n")), wanted);
+}
+
+/// A GPU before a CPU, one with its own memory before an integrated one, then the larger.
+inline bool is_better(const DeviceInfo& a, const DeviceInfo& b) {
+  return std::tie(a.kind, a.shares_host_memory, b.compute_units) <
+         std::tie(b.kind, b.shares_host_memory, a.compute_units);
+}
+
+/// The best device that `wanted` describes: an index, a kind, part of a name, or nothing for any.
+inline const DeviceFacts& choose_device(const std::vector<DeviceFacts>& devices, std::string_view wanted) {
+  if (devices.empty()) {
+    throw DeviceError(
+        "no OpenCL platform with a device was found; install your GPU's OpenCL driver, or PoCL for the CPU "
+        "(pocl-opencl-icd on Debian and Ubuntu)");
+  }
+  const DeviceFacts* best = nullptr;
+  std::vector<std::string> listing;
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    listing.push_back(cat(i, ": ", devices[i].name, " (", name_of(devices[i].kind), ")"));
+    if (!matches(devices[i], i, lower_case(std::string(wanted)))) continue;
+    if (best == nullptr || is_better(devices[i], *best)) best = &devices[i];
+  }
+  if (best != nullptr) return *best;
+  throw DeviceError(cat("no OpenCL device matches \"", wanted,
+                        "\"; give an index, a kind or part of a name from: ", join(listing, "; ")));
+}
+
+}  // namespace detail
+
+/// Every device of every platform, in the order of their indices. Empty if there is none.
+inline std::vector<DeviceInfo> devices() {
+  const std::vector<detail::DeviceFacts> all = detail::all_devices();
+  return {all.begin(), all.end()};
+}
+
+}  // namespace lamina

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <type_traits>
+
+#include <lamina/device/opencl.hpp>
+
+namespace lamina::detail {
+
+/// The shape of a launch. It is always one-dimensional, because some devices allow nothing else.
+struct Grid {
+  std::size_t groups = 0;
+  std::size_t group_size = 1;
+};
+
+/// A kernel with its arguments. It belongs to one thread at a time, and does not keep its buffers alive.
+class Kernel {
+ public:
+  Kernel() = default;
+  Kernel(cl_program program, const std::string& name)
+      : kernel_(create<cl::Kernel>("clCreateKernel", clCreateKernel, program, name.c_str())) {}
+
+  void set_bytes(cl_uint index, const void* value, std::size_t size) {
+    check(clSetKernelArg(kernel_(), index, size, value), "clSetKernelArg");
+  }
+
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  void set(cl_uint index, const T& value) {
+    set_bytes(index, &value, sizeof(T));  // NOLINT(bugprone-sizeof-expression): handles are pointers
+  }
+
+  void set(cl_uint index, const cl::Buffer& buffer) { set(index, buffer()); }
+
+  /// The largest work-group of this kernel, which may be below the device's.
+  [[nodiscard]] std::size_t largest_group(cl_device_id device) const {
+    const cl_kernel_work_group_info key = CL_KERNEL_WORK_GROUP_SIZE;
+    return query<std::size_t>(clGetKernelWorkGroupInfo, kernel_(), device, key);
+  }
+
+  [[nodiscard]] cl_kernel handle() const { return kernel_(); }
+
+ private:
+  cl::Kernel kernel_;
+};
+
+}  // namespace lamina::detail
