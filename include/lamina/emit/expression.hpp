@@ -1,0 +1,167 @@
+// The emitter: a stage's expression as OpenCL statements.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lamina/emit/constant_pool.hpp>
+#include <lamina/emit/functions.hpp>
+#include <lamina/emit/schedule.hpp>
+
+namespace lamina::detail {
+
+/// What the expressions of one program need around them. They read the pools as the arrays `reals` and
+/// `integers`, and run the statement BAD_INDEX when a look-up is out of range.
+struct ExpressionScope {
+  FunctionSet functions;
+  ConstantPool reals;
+  ConstantPool integers;
+  bool checks_indices = false;
+};
+
+/// The text that reads `lanes` columns of a stored value, from `column` on. Where values live is up to the
+/// caller.
+using ReadStored = std::function<std::string(ValueId value, const std::string& column, std::size_t lanes)>;
+
+/// Writes the body of a function that returns a stage's result at `column`. The head's value there, without a
+/// dense layer's bias, is the variable `head`.
+class ExpressionWriter {
+ public:
+  /// `type` gives the precision, and the number of consecutive columns to compute at once.
+  ExpressionWriter(const Graph& graph, const Stage& stage, ComputeType type, ExpressionScope& scope,
+                   ReadStored read)
+      : graph_(&graph), stage_(&stage), type_(type), scope_(&scope), read_(std::move(read)) {}
+
+  /// Whether the stage can be written for several lanes: only real functions of one column can.
+  static bool has_vector_form(const Graph& graph, const Stage& stage) {
+    std::vector<ValueId> pending{stage.result};
+    std::set<ValueId> seen;
+    while (!pending.empty()) {
+      const ValueId value = pending.back();
+      pending.pop_back();
+      const Node& node = graph[value];
+      if (node.kind != Kind::real) return false;
+      if (value == stage.head || stage.reads.contains(value) || node.operation == Operation::constant)
+        continue;
+      if (node.operation != Operation::map || !detail::has_vector_form(node.function)) return false;
+      if (seen.insert(value).second)
+        pending.insert(pending.end(), node.operands.begin(), node.operands.end());
+    }
+    return true;
+  }
+
+  std::string body() && {
+    const std::string result = at(stage_->result, "column");
+    return cat(text_, indent_, "return ", result, ";\n");
+  }
+
+ private:
+  /// The name of a variable that holds `value` at `column`.
+  std::string at(ValueId value, const std::string& wanted_column) {
+    const Node& node = (*graph_)[value];
+    const std::string column = node.width == 1 ? "0" : wanted_column;
+    if (const auto known = names_.find({value, column}); known != names_.end()) return known->second;
+    return names_[{value, column}] = declare(type_.with(node.kind).name(), compute(value, column));
+  }
+
+  std::string compute(ValueId value, const std::string& column) {
+    const Node& node = (*graph_)[value];
+    const std::size_t lanes = node.width == 1 ? 1 : type_.lanes;
+    if (stage_->reads.contains(value)) return read_(value, column, lanes);
+    if (value == stage_->head)
+      return node.bias.empty() ? "head" : cat("head + ", number(Kind::real, node.bias, column, lanes));
+    switch (node.operation) {
+      case Operation::map:
+        return apply(node, column);
+      case Operation::select:
+        return at(node.operands.front(), source_column(node.columns, column));
+      case Operation::concat:
+        return pick_part(node, column);
+      case Operation::lookup:
+        return look_up(node, column);
+      default:
+        return number(node.kind, node.numbers, column, lanes);
+    }
+  }
+
+  std::string apply(const Node& node, const std::string& column) {
+    std::vector<std::string> operands;
+    operands.reserve(node.operands.size());
+    for (const ValueId operand : node.operands) operands.push_back(at(operand, column));
+    return scope_->functions.call(node.function, type_.with((*graph_)[node.operands.back()].kind), operands);
+  }
+
+  /// Arithmetic where the columns are evenly spaced, and a table otherwise.
+  std::string source_column(const std::vector<std::uint32_t>& columns, const std::string& column) {
+    const std::uint32_t step = columns.size() > 1 ? columns[1] - columns[0] : 0;
+    for (std::size_t i = 1; i < columns.size(); ++i) {
+      if (columns[i] - columns[i - 1] != step)
+        return declare("uint", number(Kind::integer, columns, column, 1));
+    }
+    return declare("uint", cat(columns[0], "u + ", step, "u * ", column));
+  }
+
+  /// Branches, since a part must not be read at another part's column.
+  std::string pick_part(const Node& node, const std::string& column) {
+    std::string result = cat('t', variables_++);
+    text_ += cat(indent_, type_.with(node.kind).name(), ' ', result, " = 0;\n");
+    std::size_t first = 0;
+    for (const ValueId part : node.operands) {
+      const std::size_t width = (*graph_)[part].width;
+      const std::string inner = declare("uint", cat(column, " - ", first, 'u'));
+      const auto outer_names = names_;
+      text_ += cat(indent_, "if (", inner, " < ", width, "u) {\n");
+      indent_ += "  ";
+      const std::string piece = at(part, inner);
+      text_ += cat(indent_, result, " = ", piece, ";\n");
+      indent_.resize(indent_.size() - 2);
+      text_ += cat(indent_, "}\n");
+      names_ = outer_names;
+      first += width;
+    }
+    return result;
+  }
+
+  std::string look_up(const Node& node, const std::string& column) {
+    const std::size_t entries = table_entries(node);
+    const std::string index =
+        at(node.operands.front(), node.span == 1 ? column : declare("uint", cat(column, " / ", node.span)));
+    const std::string entry = declare("ulong", cat(index, " < 0 ? ", index, " + ", entries, " : ", index));
+    scope_->checks_indices = true;
+    text_ += cat(indent_, "if (", entry, " >= ", entries, ") BAD_INDEX;\n");
+    const std::string found =
+        number(node.kind, node.numbers, cat(entry, " * ", node.span, " + ", column, " % ", node.span), 1);
+    return cat(entry, " < ", entries, " ? ", found, " : ", node.kind == Kind::real ? "NAN" : "0");
+  }
+
+  std::string number(Kind kind, const Numbers& numbers, const std::string& index, std::size_t lanes) {
+    const std::string place =
+        cat((kind == Kind::real ? scope_->reals : scope_->integers).add(numbers), " + ", index);
+    if (lanes > 1) return cat("vload", lanes, "(0, reals + ", place, ')');
+    return cat(kind == Kind::real ? "reals[" : "integers[", place, ']');
+  }
+
+  std::string declare(const std::string& type, const std::string& expression) {
+    std::string name = cat('t', variables_++);
+    text_ += cat(indent_, "const ", type, ' ', name, " = ", expression, ";\n");
+    return name;
+  }
+
+  const Graph* graph_;
+  const Stage* stage_;
+  ComputeType type_;
+  ExpressionScope* scope_;
+  ReadStored read_;
+  std::string text_;
+  std::string indent_ = "  ";
+  std::size_t variables_ = 0;
+  std::map<std::pair<ValueId, std::string>, std::string> names_;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,112 @@
+// The scalar function table as OpenCL text.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <lamina/base/element_type.hpp>
+#include <lamina/base/text.hpp>
+#include <lamina/kernels.generated.hpp>
+#include <lamina/model/function_table.hpp>
+
+namespace lamina::detail {
+
+template <class Value>
+std::string define(std::string_view name, const Value& value) {
+  return cat("#define ", name, ' ', value, '\n');
+}
+
+/// A type that OpenCL computes in: float, double or long, as a scalar or, for reals, a vector.
+struct ComputeType {
+  Kind kind = Kind::real;
+  bool is_double = false;
+  std::size_t lanes = 1;
+
+  [[nodiscard]] std::string scalar_name() const {
+    if (kind == Kind::integer) return "long";
+    return is_double ? "double" : "float";
+  }
+  [[nodiscard]] std::string name() const { return lanes == 1 ? scalar_name() : cat(scalar_name(), lanes); }
+  [[nodiscard]] ComputeType with(Kind other) const { return {other, is_double, lanes}; }
+};
+
+/// What the functions may use beyond accurate, portable OpenCL C.
+struct MathMode {
+  bool approximate = false;
+  bool nvidia_ptx = false;
+};
+
+/// Whether `function` has a vector form. Integers differ in size from floats, so they stay scalar.
+constexpr bool has_vector_form(Function function) {
+  const FunctionEntry& entry = entry_of(function);
+  return entry.on_reals.host != nullptr && entry.result == ResultKind::same && function != Function::where;
+}
+
+/// Writes calls to scalar functions, and afterwards the definitions of those that were called.
+class FunctionSet {
+ public:
+  /// `type` is that of the operands; `where` takes an integer first.
+  std::string call(Function function, ComputeType type, const std::vector<std::string>& operands) {
+    const FunctionEntry& entry = entry_of(function);
+    const std::string_view body = type.kind == Kind::real ? entry.on_reals.opencl : entry.on_integers.opencl;
+    return use(cat("apply_", entry.name), type, result_kind(function, type.kind), entry.arity, body,
+               operands);
+  }
+
+  /// The derivative by operand number `by`, given the operands and the function's `result` on them.
+  std::string derivative(Function function, std::size_t by, ComputeType type,
+                         std::vector<std::string> operands, const std::string& result) {
+    const FunctionEntry& entry = entry_of(function);
+    operands.push_back(result);
+    const std::string_view body = entry.derivatives[by].empty() ? "C(0.0)" : entry.derivatives[by];
+    return use(cat("slope", by, '_', entry.name), type, Kind::real, entry.arity, body, operands);
+  }
+
+  /// Needs nothing before it, and leaves no macro behind.
+  [[nodiscard]] std::string definitions(MathMode mode) const {
+    std::string text = define("APPROXIMATE", mode.approximate) + define("NVIDIA_PTX", mode.nvidia_ptx);
+    for (const auto& [type_name, used] : by_type_) {
+      const bool real = used.type.kind == Kind::real;
+      if (real) text += open_math(used.type);
+      for (const auto& [name, definition] : used.definitions) text += definition;
+      if (real) text += "#undef T\n#undef T_SCALAR\n#undef T_BITS\n#undef T_LANES\n#undef C\n#undef F\n";
+    }
+    return text + "#undef APPROXIMATE\n#undef NVIDIA_PTX\n";
+  }
+
+ private:
+  struct Used {
+    ComputeType type;
+    std::map<std::string, std::string> definitions;
+  };
+
+  static std::string open_math(ComputeType type) {
+    return cat(define("T", type.name()), define("T_SCALAR", type.scalar_name()),
+               define("T_BITS", type.is_double ? 64 : 32), define("T_LANES", type.lanes),
+               define("C(value)", type.is_double ? "((T)(value))" : "((T)(value##f))"),
+               define("F(name)", cat("lamina_##name##_", type.name())), kernels::math);
+  }
+
+  /// Operands beyond `arity` are the result, f.
+  std::string use(std::string_view stem, ComputeType type, Kind result, std::size_t arity,
+                  std::string_view body, const std::vector<std::string>& operands) {
+    const std::string result_type = type.with(result).name();
+    const std::string name =
+        cat("lamina_", stem, '_', type.name(), result == type.kind ? "" : "_" + result_type);
+    std::vector<std::string> parameters;
+    for (std::size_t i = 0; i < operands.size(); ++i)
+      parameters.push_back(cat(type.name(), ' ', i < arity ? "xyz"[i] : 'f'));
+    Used& used = by_type_[type.name()];
+    used.type = type;
+    used.definitions[name] =
+        cat("static inline ", result_type, ' ', name, '(', join(parameters), ") { return ", body, "; }\n");
+    return cat(name, '(', join(operands), ')');
+  }
+
+  std::map<std::string, Used> by_type_;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,170 @@
+// Cuts a graph into stages, each of which one kernel can compute and store.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/rebuild.hpp>
+
+namespace lamina::detail {
+
+/// At most one operation that needs a whole row, then an expression that gives each column of the result.
+struct Stage {
+  /// The dense layer, reduction, softmax or layer norm. Its operand is stored; it has the result's width.
+  std::optional<ValueId> head;
+  ValueId result = 0;
+  /// The stored values that the expression reads.
+  std::set<ValueId> reads;
+};
+
+struct Schedule {
+  /// Each output has a node of its own, and is the result of a stage.
+  Graph graph;
+  /// Operands first.
+  std::vector<Stage> stages;
+  /// For each stored value, how many times a stage or the caller reads it.
+  std::vector<std::size_t> readers;
+
+  /// The stage's head, if it is an `operation`.
+  [[nodiscard]] const Node* head(std::size_t stage, Operation operation) const {
+    const std::optional<ValueId>& value = stages[stage].head;
+    return value && graph[*value].operation == operation ? &graph[*value] : nullptr;
+  }
+};
+
+/// Whether one column of the node depends on many of its operand.
+inline bool needs_whole_row(const Node& node) {
+  return node.operation == Operation::dense || node.operation == Operation::reduce ||
+         node.operation == Operation::softmax || node.operation == Operation::layer_norm;
+}
+
+/// Works from the outputs back. A value joins the expression of its users if they all want the same column of
+/// it in the same stage; otherwise it is stored, so that nothing is computed twice.
+class Scheduler {
+ public:
+  explicit Scheduler(Graph graph) : graph_(with_own_output_nodes(std::move(graph))), uses_(graph_.size()) {}
+
+  Schedule run() && {
+    std::vector<std::size_t> readers(graph_.size());
+    for (const ValueId output : graph_.output_values()) ++readers[output];
+    for (ValueId value = graph_.size(); value-- > 0;) {
+      if (readers[value] == 0 && uses_[value].empty()) continue;
+      const Node& node = graph_[value];
+      if (node.operation == Operation::constant && readers[value] == 0) continue;
+      if (readers[value] != 0 || !can_join_users(value)) readers[value] += store(value);
+      if (needs_whole_row(node)) {
+        drafts_[uses_[value].begin()->stage].stage.head = value;
+        ++readers[node.operands.front()];
+      } else {
+        pass_uses_to_operands(value);
+      }
+    }
+    std::vector<Stage> stages;
+    for (std::size_t i = drafts_.size(); i-- > 0;) stages.push_back(std::move(drafts_[i].stage));
+    return {std::move(graph_), std::move(stages), std::move(readers)};
+  }
+
+ private:
+  /// A stage, and which columns it wants. Indexing 0 is the result's own column.
+  struct Use {
+    std::size_t stage;
+    std::size_t indexing;
+    auto operator<=>(const Use&) const = default;
+  };
+
+  struct Draft {
+    Stage stage;
+    std::size_t terms = 0;
+    std::size_t operands = 0;
+  };
+
+  // These bound a kernel's text, the emitter's recursion and the kernel's parameters.
+  static constexpr std::size_t most_terms = 128;
+  static constexpr std::size_t most_parts = 12;
+  static constexpr std::size_t most_operands = 24;
+
+  static Graph with_own_output_nodes(Graph graph) {
+    std::set<ValueId> taken;
+    for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
+      const ValueId value = graph.output_values()[i];
+      if (graph[value].operation != Operation::input && taken.insert(value).second) continue;
+      graph.move_output(i, graph.map(Function::identity, {value}));
+    }
+    return with_short_concats(graph);
+  }
+
+  /// Rewrites each concatenation of many parts as a tree of short ones.
+  static Graph with_short_concats(const Graph& graph) {
+    return rebuild(graph, [](Graph& target, const Node& node, std::vector<ValueId> parts) {
+      while (parts.size() > most_parts) {
+        std::vector<ValueId> joined;
+        for (std::size_t first = 0; first < parts.size(); first += most_parts) {
+          const ValueId* begin = parts.data() + first;
+          joined.push_back(target.concat({begin, begin + smaller(most_parts, parts.size() - first)}));
+        }
+        parts = std::move(joined);
+      }
+      return target.copy(node, std::move(parts));
+    });
+  }
+
+  [[nodiscard]] bool can_join_users(ValueId value) const {
+    const Node& node = graph_[value];
+    if (node.operation == Operation::input) return false;
+    // Selecting costs nothing, so it may be repeated.
+    if (uses_[value].size() > (node.operation == Operation::select ? most_parts : 1)) return false;
+    for (const Use use : uses_[value]) {
+      const Draft& draft = drafts_[use.stage];
+      if (needs_whole_row(node)) {
+        const bool stores_integers = graph_[draft.stage.result].kind == Kind::integer;
+        return use.indexing == 0 && !draft.stage.head &&
+               !(node.operation == Operation::dense && stores_integers);
+      }
+      if (draft.terms >= most_terms || draft.operands + node.operands.size() > most_operands + 1)
+        return false;
+    }
+    return true;
+  }
+
+  /// Makes `value` the result of a stage, unless it is an input. Returns how many stages read it.
+  std::size_t store(ValueId value) {
+    std::size_t readers = 0;
+    for (const Use use : uses_[value])
+      readers += drafts_[use.stage].stage.reads.insert(value).second ? 1U : 0U;
+    uses_[value].clear();
+    if (graph_[value].operation != Operation::input) {
+      uses_[value].insert({drafts_.size(), 0});
+      drafts_.push_back({.stage = {.head = {}, .result = value, .reads = {}}, .operands = 1});
+    }
+    return readers;
+  }
+
+  void pass_uses_to_operands(ValueId value) {
+    const Node& node = graph_[value];
+    for (const Use use : uses_[value]) {
+      Draft& draft = drafts_[use.stage];
+      ++draft.terms;
+      --draft.operands;
+      for (const ValueId operand : node.operands) {
+        if (graph_[operand].operation == Operation::constant) continue;
+        const bool same_column = node.operation == Operation::map && graph_[operand].width == node.width;
+        const bool lone_index = node.operation == Operation::lookup && node.span == 1;
+        const Use passed{use.stage, same_column || lone_index ? use.indexing : ++indexings_};
+        draft.operands += uses_[operand].insert(passed).second ? 1U : 0U;
+      }
+    }
+  }
+
+  Graph graph_;
+  std::vector<std::set<Use>> uses_;
+  std::vector<Draft> drafts_;
+  std::size_t indexings_ = 0;
+};
+
+inline Schedule schedule(Graph graph) { return Scheduler{std::move(graph)}.run(); }
+
+}  // namespace lamina::detail

@@ -1,0 +1,108 @@
+// What the scalar functions of function_table.hpp are built from. This text is repeated for each type T that
+// a program computes in: float or double (T_BITS), as a scalar or a vector (T_LANES). C(0.5) is a constant of
+// that type, and F(name) a function's name for it.
+//
+// APPROXIMATE trades the last digits for speed; NVIDIA_PTX allows that vendor's instructions.
+// Nothing here overflows on the way to a finite result, and NaN always passes through.
+
+#define T_QUICK (APPROXIMATE && T_BITS == 32)
+#define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
+
+static inline T F(exp)(T x) {
+#if T_QUICK
+  return native_exp(x);
+#else
+  return exp(x);
+#endif
+}
+
+// exp(x) - 1 for x <= 0.
+static inline T F(expm1_below_zero)(T x) {
+#if T_BITS == 32
+  // The series keeps the digits that the subtraction would cancel; both cost less than expm1.
+#if T_QUICK
+  const T tail = C(0.5) + x * C(0.166666667);
+  const T series_limit = C(-0.03125);
+#else
+  const T higher = C(0.0416666667) + x * (C(0.00833333333) + x * C(0.00138888889));
+  const T tail = C(0.5) + x * (C(0.166666667) + x * higher);
+  const T series_limit = C(-0.25);
+#endif
+  return x > series_limit ? x + x * x * tail : F(exp)(x) - C(1.0);
+#else
+  return expm1(x);
+#endif
+}
+
+static inline T F(tanh)(T x) {
+#if T_QUICK && T_PTX
+  float result;
+  asm("tanh.approx.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+#elif T_BITS == 32
+  // A minimax fit on [0, 9], within 4e-7 of tanh, relative. It has no branch, unlike drivers' own.
+  const T size = fabs(x);
+  const T s = x * x;
+  const T p =
+      C(1.0) + s * (C(0.133839801) + s * (C(3.49899638e-3) + s * (C(2.06612658e-5) + s * C(1.34198279e-8))));
+  const T q =
+      C(1.0) + s * (C(0.46717301) + s * (C(2.58902069e-2) + s * (C(3.29103874e-4) + s * C(7.80473158e-7))));
+  const T ratio = size * p / q;
+  return copysign(size >= C(9.0) || ratio > C(1.0) ? C(1.0) : ratio, x);
+#else
+  return tanh(x);
+#endif
+}
+
+// fmax would turn NaN into 0.
+static inline T F(relu)(T x) {
+#if T_PTX
+  float result;
+  asm("max.NaN.f32 %0, %1, 0f00000000;" : "=f"(result) : "f"(x));
+  return result;
+#else
+  return x < C(0.0) ? C(0.0) : x;
+#endif
+}
+
+static inline T F(unit_clamp)(T x) { return x > C(1.0) ? C(1.0) : F(relu)(x); }
+
+static inline T F(sigmoid)(T x) { return C(1.0) / (C(1.0) + F(exp)(-x)); }
+
+static inline T F(softplus)(T x) { return F(relu)(x) + log1p(F(exp)(-fabs(x))); }
+
+static inline T F(normal_cdf)(T x) { return C(0.5) * erfc(x * C(-0.7071067811865476)); }
+
+// (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative x.
+static inline T F(gelu_gate)(T x) {
+  return F(sigmoid)(C(1.5957691216057308) * x * (C(1.0) + C(0.044715) * x * x));
+}
+
+// tanh(softplus(x)), from one exponential.
+static inline T F(mish_gate)(T x) {
+  const T e = F(exp)(x > C(20.0) ? C(20.0) : x);
+  const T n = e * (e + C(2.0));
+  return n / (n + C(2.0));
+}
+
+#if T_LANES == 1
+static inline T F(sin)(T x) { return sin(x); }
+static inline T F(cos)(T x) { return cos(x); }
+#else
+// One huge lane spoils its neighbours in PoCL 3.1's vector forms, so such a vector goes lane by lane.
+#define T_GUARDED(function)                                                    \
+  if (all(fabs(x) < C(8388608.0))) return function(x);                         \
+  union {                                                                      \
+    T whole;                                                                   \
+    T_SCALAR lanes[T_LANES];                                                   \
+  } parts = {x};                                                               \
+  for (int i = 0; i < T_LANES; ++i) parts.lanes[i] = function(parts.lanes[i]); \
+  return parts.whole
+
+static inline T F(sin)(T x) { T_GUARDED(sin); }
+static inline T F(cos)(T x) { T_GUARDED(cos); }
+#undef T_GUARDED
+#endif
+
+#undef T_PTX
+#undef T_QUICK

@@ -1,0 +1,17 @@
+// Names that every program uses.
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define JOIN_EXPANDED(a, b) a##b
+#define JOIN(a, b) JOIN_EXPANDED(a, b)
+
+// Arrays stay in registers only if every index is known, which takes both of these.
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (int)(count); ++i)
+
+#define KERNEL(group_size) kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
+
+#define DIVIDE_UP(count, step) (((count) + (step)-1) / (step))
+#define ROUND_UP(count, step) (DIVIDE_UP(count, step) * (step))

@@ -1,0 +1,67 @@
+// A network's numbers: held in memory as `storage`, computed as `real`. STORAGE_BITS is 16, 32 or 64.
+// Half is only ever loaded and stored, which needs no extension.
+
+#if STORAGE_BITS == 64
+#define REAL double
+#else
+#define REAL float
+#endif
+
+#define REALS(lanes) JOIN(REAL, lanes)
+typedef REAL real;
+typedef REALS(4) real4;
+
+// Each macro takes the address of its first element, in any address space.
+#if STORAGE_BITS == 16
+typedef half storage;
+#define LOAD(from) vload_half(0, from)
+#define STORE(to, value) vstore_half(value, 0, to)
+#define LOAD_LANES(lanes, from) JOIN(vload_half, lanes)(0, from)
+#define STORE_LANES(lanes, to, values) JOIN(vstore_half, lanes)(values, 0, to)
+#else
+typedef REAL storage;
+#define LOAD(from) (*(from))
+#define STORE(to, value) (*(to) = (value))
+#define LOAD_LANES(lanes, from) JOIN(vload, lanes)(0, from)
+#define STORE_LANES(lanes, to, values) JOIN(vstore, lanes)(values, 0, to)
+#endif
+
+// Four elements, a multiple of four from the start of a tensor, which is 16-byte aligned. Unlike vload4,
+// this lets a GPU use its widest instruction.
+INLINE real4 load_aligned(global const storage* from) {
+#if STORAGE_BITS == 16
+  const ushort4 bits = *(global const ushort4*)from;
+  return vload_half4(0, (const half*)&bits);
+#elif STORAGE_BITS == 32
+  return *(global const float4*)from;
+#else
+  return (double4)(((global const double2*)from)[0], ((global const double2*)from)[1]);
+#endif
+}
+
+INLINE void store_aligned(global storage* to, real4 values) {
+#if STORAGE_BITS == 16
+  ushort4 bits;
+  vstore_half4(values, 0, (half*)&bits);
+  *(global ushort4*)to = bits;
+#elif STORAGE_BITS == 32
+  *(global float4*)to = values;
+#else
+  ((global double2*)to)[0] = values.lo;
+  ((global double2*)to)[1] = values.hi;
+#endif
+}
+
+// Four columns of a row from `column`, a multiple of four, with zeros from `width` on: what lies there may be
+// NaN, or outside the buffer. `aligned` says that rows are a multiple of four elements apart.
+INLINE real4 load_four(global const storage* row, uint column, uint width, bool aligned) {
+  if (aligned && width % 4 == 0) return column < width ? load_aligned(row + column) : (real4)(0);
+  if (aligned && column + 4 <= width) return load_aligned(row + column);
+  real values[4];
+  UNROLLED (i, 4) values[i] = column + i < width ? LOAD(row + column + i) : 0;
+  return (real4)(values[0], values[1], values[2], values[3]);
+}
+
+INLINE real lane_of(real4 values, int lane) {
+  return lane == 0 ? values.x : lane == 1 ? values.y : lane == 2 ? values.z : values.w;
+}
