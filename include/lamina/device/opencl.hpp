@@ -13,7 +13,8 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #endif
 #endif
-#ifndef CL_HPP_MINIMUM_OPENCL_VERSION
+// CLHPP 2023.02 does not compile with a minimum of 120 under a target of 200 or more.
+#if !defined(CL_HPP_MINIMUM_OPENCL_VERSION) && CL_HPP_TARGET_OPENCL_VERSION < 200
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #endif
 
