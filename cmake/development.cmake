@@ -22,3 +22,8 @@ file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
 execute_process(COMMAND "${CMAKE_COMMAND}" -P "${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake"
                 COMMAND_ERROR_IS_FATAL ANY)
+
+add_custom_target(lamina_single_header
+  COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${PROJECT_BINARY_DIR}/single_header/lamina.hpp"
+          -P "${PROJECT_SOURCE_DIR}/cmake/single_header.cmake"
+  COMMENT "Writing single_header/lamina.hpp")

@@ -1,0 +1,27 @@
+# find_package(lamina) gives lamina::lamina and lamina::onnx. Only the second needs protozero; to insist on it,
+# ask for find_package(lamina REQUIRED COMPONENTS onnx).
+include(CMakeFindDependencyMacro)
+find_dependency(OpenCL)
+find_dependency(Threads)
+find_path(LAMINA_CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIR})
+find_path(LAMINA_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
+
+if(NOT LAMINA_CLHPP_INCLUDE_DIR)
+  set(lamina_FOUND FALSE)
+  set(lamina_NOT_FOUND_MESSAGE "CL/opencl.hpp was not found: install OpenCL-CLHPP, or set LAMINA_CLHPP_INCLUDE_DIR")
+  return()
+endif()
+if(lamina_FIND_REQUIRED_onnx AND NOT LAMINA_PROTOZERO_INCLUDE_DIR)
+  set(lamina_FOUND FALSE)
+  set(lamina_NOT_FOUND_MESSAGE "lamina::onnx needs protozero: install it, or set LAMINA_PROTOZERO_INCLUDE_DIR")
+  return()
+endif()
+
+if(NOT TARGET lamina::lamina)
+  include("${CMAKE_CURRENT_LIST_DIR}/lamina-targets.cmake")
+  target_link_libraries(lamina::lamina INTERFACE OpenCL::OpenCL)
+  target_include_directories(lamina::lamina INTERFACE "${LAMINA_CLHPP_INCLUDE_DIR}")
+  if(LAMINA_PROTOZERO_INCLUDE_DIR)
+    target_include_directories(lamina::onnx INTERFACE "${LAMINA_PROTOZERO_INCLUDE_DIR}")
+  endif()
+endif()

@@ -1,0 +1,31 @@
+# One translation unit that shows clang-tidy every header and every one-file program. Linting those one by one
+# would parse the whole engine once for each. The unit is listed in compile_commands.json, and never built.
+file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}/include" CONFIGURE_DEPENDS include/*.hpp)
+file(GLOB programs CONFIGURE_DEPENDS examples/*.cpp examples/host_project/*.cpp tests/consumer/*.cpp tests/fuzz/*.cpp)
+
+list(TRANSFORM headers REPLACE "(.+)" "#include <\\1>" OUTPUT_VARIABLE includes)
+set(bodies "")
+set(index 0)
+foreach(program IN LISTS programs)
+  # Each program gets a namespace of its own. Its headers are included first, so that they stay outside it.
+  get_filename_component(folder "${program}" DIRECTORY)
+  file(STRINGS "${program}" lines REGEX "^#include [<\"]")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "\"(.+)\"" AND EXISTS "${folder}/${CMAKE_MATCH_1}")
+      set(line "#include \"${folder}/${CMAKE_MATCH_1}\"")
+    endif()
+    list(APPEND includes "${line}")
+  endforeach()
+  math(EXPR index "${index} + 1")
+  string(APPEND bodies "namespace program_${index} {\n#include \"${program}\"\n}\n")
+endforeach()
+list(REMOVE_DUPLICATES includes)
+list(JOIN includes "\n" includes)
+
+set(unit "${PROJECT_BINARY_DIR}/lint/small_programs.cxx")
+file(WRITE "${unit}" "// NOLINTBEGIN\n${includes}\n${bodies}// NOLINTEND\n")
+add_library(lamina_lint OBJECT EXCLUDE_FROM_ALL "${unit}")
+target_include_directories(lamina_lint PRIVATE examples examples/cli tests)
+target_link_libraries(lamina_lint PRIVATE lamina::onnx)
+set_target_properties(lamina_lint PROPERTIES CXX_EXTENSIONS OFF)
+lamina_enable_warnings(lamina_lint)

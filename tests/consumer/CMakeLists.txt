@@ -1,0 +1,19 @@
+# lamina as other projects meet it. Each test is a function of check.sh. The slow ones run with `ctest -C slow`.
+if(NOT UNIX OR LAMINA_SANITIZE OR NOT LAMINA_INSTALL OR NOT LAMINA_BUILD_TOOL)
+  return()
+endif()
+
+function(lamina_add_consumer_test name label)
+  add_test(NAME consumer.${name} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" ${name} "${PROJECT_BINARY_DIR}"
+           ${ARGN})
+  set(environment "CXX=${CMAKE_CXX_COMPILER}" "LAMINA_CACHE_DIR=${PROJECT_BINARY_DIR}/bin/test-cache"
+                  "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
+  set_tests_properties(consumer.${name} PROPERTIES LABELS ${label} TIMEOUT 3600 ENVIRONMENT "${environment}")
+endfunction()
+
+foreach(name IN ITEMS installed subdirectory single_header two_clhpp_settings)
+  lamina_add_consumer_test(${name} consumer)
+endforeach()
+foreach(name IN ITEMS plain_compiler fetch_content cpack headers_gcc headers_clang headers_windows)
+  lamina_add_consumer_test(${name} slow CONFIGURATIONS slow)
+endforeach()
