@@ -1,0 +1,5 @@
+// All of lamina.hpp, and ONNX files. Needs protozero.
+#pragma once
+
+#include <lamina/model/reference.hpp>
+#include <lamina/onnx/load.hpp>

@@ -1,0 +1,59 @@
+// The numbers that onnx.proto gives to fields and types, as far as lamina reads or writes them.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include <lamina/base/element_type.hpp>
+#include <lamina/onnx/refusal.hpp>
+
+namespace lamina::detail::onnx {
+
+static_assert(std::endian::native == std::endian::little, "tensors are used in place, and are little-endian");
+
+// clang-format off
+enum class ModelField : std::uint32_t { ir_version = 1, producer_name = 2, graph = 7, opset_import = 8, functions = 25 };
+enum class OpsetField : std::uint32_t { domain = 1, version = 2 };
+enum class GraphField : std::uint32_t { node = 1, name = 2, initializer = 5, input = 11, output = 12 };
+enum class FunctionField : std::uint32_t {
+  name = 1, input = 4, output = 5, node = 7, domain = 10, default_attribute = 11, overload = 13
+};
+enum class NodeField : std::uint32_t {
+  input = 1, output = 2, name = 3, op_type = 4, attribute = 5, domain = 7, overload = 8
+};
+enum class AttributeField : std::uint32_t {
+  name = 1, real = 2, integer = 3, text = 4, tensor = 5, graph = 6, reals = 7, integers = 8, texts = 9,
+  type = 20, reference = 21
+};
+enum class AttributeType : std::uint8_t { real = 1, integer = 2, text = 3, integers = 7 };
+enum class TensorField : std::uint32_t {
+  dims = 1, data_type = 2, float_data = 4, int32_data = 5, string_data = 6, int64_data = 7, name = 8,
+  raw_data = 9, double_data = 10, uint64_data = 11, external_data = 13, data_location = 14
+};
+enum class EntryField : std::uint32_t { key = 1, value = 2 };
+enum class ValueInfoField : std::uint32_t { name = 1, type = 2 };
+enum class TypeField : std::uint32_t { tensor_type = 1 };
+enum class TensorTypeField : std::uint32_t { elem_type = 1, shape = 2 };
+enum class ShapeField : std::uint32_t { dim = 1 };
+enum class DimensionField : std::uint32_t { value = 1, param = 2 };
+// clang-format on
+
+inline constexpr std::int64_t string_code = 8;
+inline constexpr std::int64_t bfloat16_code = 16;
+
+/// In the order of ElementType.
+inline constexpr std::array<std::int64_t, 12> type_codes{9, 3, 2, 5, 4, 6, 12, 7, 13, 10, 1, 11};
+
+constexpr std::int64_t code_of(ElementType type) { return type_codes[static_cast<std::size_t>(type)]; }
+
+inline ElementType type_of_code(std::int64_t code) {
+  for (std::size_t i = 0; i < type_codes.size(); ++i) {
+    if (type_codes[i] == code) return static_cast<ElementType>(i);
+  }
+  throw Unsupported(cat(code == string_code ? "text" : cat("ONNX's data type ", code),
+                        " is not supported here; use reals of 16 to 64 bits, integers or bool"));
+}
+
+}  // namespace lamina::detail::onnx

@@ -1,0 +1,104 @@
+// How the inputs that a file declares are cut into rows.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <lamina/onnx/operators/recurrent.hpp>
+#include <lamina/onnx/order.hpp>
+
+namespace lamina::detail::onnx {
+
+struct DeclaredInput {
+  std::string_view name;
+  ElementType type;
+  /// A symbolic axis has length 1 here.
+  Layout layout;
+  bool symbolic;
+};
+
+/// The tensors that reach a recurrent node with the batch on axis 1: its states, and the input beside them.
+inline NameSet time_major_tensors(const Nodes& nodes) {
+  NameSet names;
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    const NodeMessage& node = *nodes[i];
+    const auto is_one_of = [&](const Names& types) {
+      return std::count(types.begin(), types.end(), node.op_type) != 0;
+    };
+    const auto is_marked = [&](std::string_view name) { return names.contains(name); };
+    const auto swaps_axes = [](const NamedMessage& attribute) {
+      return attribute.name == "layout" && integer_in(attribute.message, AttributeField::integer) != 0;
+    };
+    if (is_one_of({"LSTM", "GRU", "RNN"}) && node.inputs.size() > 5 &&
+        std::none_of(node.attributes.begin(), node.attributes.end(), swaps_axes)) {
+      names.insert({node.inputs[0], node.inputs[5], node.inputs[smaller(6, node.inputs.size() - 1)]});
+    } else if (is_one_of({"Slice", "Split", "Gather", "Identity", "Cast"}) && !node.inputs.empty() &&
+               std::any_of(node.outputs.begin(), node.outputs.end(), is_marked)) {
+      names.insert(node.inputs[0]);
+    }
+  }
+  return names;
+}
+
+/// Exporters mark an unknown length with a name, with no value, with -1, or on the first axis with 0.
+inline bool is_symbolic(std::string_view dimension, std::size_t axis) {
+  const Integers value = integers_in(dimension, DimensionField::value);
+  return value.empty() || value.back() == -1 || (value.back() == 0 && axis == 0);
+}
+
+inline DeclaredInput declared_input(const NamedMessage& input, bool time_major) {
+  const std::string_view type =
+      bytes_in(bytes_in(input.message, ValueInfoField::type), TypeField::tensor_type);
+  const Names shapes = all_bytes_in(type, TensorTypeField::shape);
+  if (shapes.empty()) throw Unsupported("it is not a tensor with a shape; export it with its shape");
+  Integers lengths;
+  Indices symbolic_axes;
+  for (const std::string_view dimension : all_bytes_in(shapes.back(), ShapeField::dim)) {
+    const bool symbolic = is_symbolic(dimension, lengths.size());
+    if (symbolic) symbolic_axes.push_back(lengths.size());
+    lengths.push_back(symbolic ? 1 : integer_in(dimension, DimensionField::value));
+  }
+  Layout layout{checked_shape(lengths)};
+  if (layout.size() == 0) throw Unsupported(cat("its shape ", shape_text(lengths), " is empty; remove it"));
+  if (symbolic_axes.size() > 1) {
+    throw Unsupported(cat("its axes ", shape_text(symbolic_axes),
+                          " have no fixed length, and only the batch may vary; ",
+                          "fix the others, and for a sequence, ", one_step_remedy));
+  }
+  if (layout.rank() > 1) layout.batch_axis = time_major && layout.rank() == 3 ? 1 : 0;
+  if (!symbolic_axes.empty()) layout.batch_axis = symbolic_axes.front();
+  return {input.name, type_of_code(integer_in(type, TensorTypeField::elem_type)), layout,
+          !symbolic_axes.empty()};
+}
+
+/// The batch that a file was saved with. Inputs that agree on none are read as one example together.
+inline std::size_t saved_batch(const std::vector<DeclaredInput>& inputs) {
+  Indices batches;
+  for (const DeclaredInput& input : inputs) {
+    if (input.symbolic) return symbolic_batch;
+    if (input.layout.batch_axis) batches.push_back(input.layout.shape[*input.layout.batch_axis]);
+  }
+  return !batches.empty() && batches == Indices(batches.size(), batches.front()) ? batches.front() : 1;
+}
+
+/// Adds `input` to the workspace's graph.
+inline Tensor add_input(Workspace& workspace, const DeclaredInput& input) {
+  Layout layout = input.layout;
+  if (layout.batch_axis) {
+    std::size_t& length = layout.shape[*layout.batch_axis];
+    if (workspace.single_example() && length != 1) {
+      layout.batch_axis.reset();
+    } else {
+      length = 1;
+    }
+  }
+  const ValueId value = workspace.graph.input({std::string{input.name}, layout.size(), input.type});
+  workspace.spend(layout.size());
+  return {layout, &workspace, input.type, value};
+}
+
+}  // namespace lamina::detail::onnx

@@ -1,0 +1,156 @@
+// One load, from the bytes of a file to a Model.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/model.hpp>
+#include <lamina/model/rebuild.hpp>
+#include <lamina/onnx/importer.hpp>
+#include <lamina/onnx/inputs.hpp>
+
+namespace lamina::detail::onnx {
+
+class Loader {
+ public:
+  Loader(const SharedBytes& bytes, std::optional<std::filesystem::path> path, const OnnxOptions& options)
+      : options_(&options),
+        file_(MessageParser{}.model(bytes.view)),
+        storage_(bytes, std::move(path), options, workspace_),
+        importer_(file_, storage_, workspace_),
+        sorted_(sorted_nodes(file_.graph)) {}
+
+  // The members point at each other.
+  Loader(const Loader&) = delete;
+  Loader& operator=(const Loader&) = delete;
+
+  Model load() {
+    if (file_.opset.value_or(oldest_opset) < oldest_opset) {
+      throw ModelError(
+          cat("its opset is ", *file_.opset, "; export it with opset ", oldest_opset, " or later"));
+    }
+    const Names wanted = wanted_outputs();
+    const Dependencies needed = dependencies_of(sorted_, wanted);
+    scope_.bind_initializers(file_.graph);
+    add_inputs(needed);
+    importer_.lower(scope_, needed.nodes);
+    Graph graph = assemble(computable(wanted));
+    if (options_->report != nullptr) *options_->report = std::move(report_);
+    const ElementType precision = importer_.precision().value_or(ElementType::float32);
+    return {std::move(graph), precision};
+  }
+
+ private:
+  static void require_port_count(std::size_t count, std::string_view side) {
+    if (count > max_ports) throw ModelError(cat("it has ", count, ' ', side, "; the limit is ", max_ports));
+  }
+
+  [[nodiscard]] Names wanted_outputs() const {
+    const Names& all = file_.graph.outputs;
+    require_port_count(all.size(), "outputs");
+    std::vector<Port> ports;
+    for (const std::string_view name : all) ports.push_back({std::string{name}});
+    Names wanted;
+    for (const std::string& name : options_->outputs)
+      wanted.push_back(all[index_of_port(ports, name, "output")]);
+    return wanted.empty() ? all : wanted;
+  }
+
+  void add_inputs(const Dependencies& needed) {
+    // Old files list their initializers as inputs too.
+    std::erase_if(file_.graph.inputs,
+                  [&](const NamedMessage& input) { return scope_.names.contains(input.name); });
+    require_port_count(file_.graph.inputs.size(), "inputs");
+    const NameSet time_major = time_major_tensors(sorted_);
+    std::vector<DeclaredInput> declared;
+    for (const NamedMessage& input : file_.graph.inputs) {
+      if (!needed.names.contains(input.name)) continue;
+      const auto problem = importer_.attempt(
+          [&] { return cat("the input ", in_quotes(input.name)); },
+          [&] { declared.push_back(declared_input(input, time_major.contains(input.name))); });
+      if (problem) scope_.bind(input.name, {.problem = problem});
+    }
+    workspace_.batch = saved_batch(declared);
+    for (const DeclaredInput& input : declared)
+      scope_.bind(input.name, {.tensor = add_input(workspace_, input)});
+  }
+
+  /// The problem that keeps `name` from being an output, if there is one.
+  std::optional<std::size_t> problem_of(std::string_view name) {
+    const Binding& binding = importer_.resolve(scope_, name);
+    if (binding.problem) return binding.problem;
+    return importer_.attempt([&] { return cat("the output ", in_quotes(name)); },
+                             [&] {
+                               if (!binding.tensor) throw Unsupported("its node does not give it");
+                               if (binding.tensor->counts_rows())
+                                 refuse_mixing("it holds the size of the batch");
+                               if (binding.tensor->size() == 0) throw Unsupported("it is empty");
+                             });
+  }
+
+  [[nodiscard]] const Tensor& tensor(std::string_view name) const { return *scope_.names.at(name).tensor; }
+
+  /// Those of `wanted` that the Model gets. Throws if a requested one is not among them, or none is.
+  Names computable(const Names& wanted) {
+    const bool requested = !options_->outputs.empty();
+    Names kept;
+    for (const std::string_view name : wanted) {
+      if (const auto problem = problem_of(name)) {
+        report_.left_out.push_back({std::string{name}, importer_.problems()[*problem]});
+      } else if (!requested && !tensor(name).has_rows()) {
+        report_.left_out.push_back(
+            {std::string{name}, "it is a constant; request it by name to get it in every row"});
+      } else {
+        kept.push_back(name);
+      }
+    }
+    const bool has_rows =
+        std::any_of(kept.begin(), kept.end(), [&](auto name) { return tensor(name).has_rows(); });
+    if (has_rows && (!requested || report_.left_out.empty())) return kept;
+    if (importer_.problems().empty())
+      throw ModelError("no output depends on an input; include one that does");
+    throw ModelError(cat("lamina cannot run this model:\n  ", join(importer_.problems(), "\n  "),
+                         "\nExport it without these, or request only outputs that do not need them."));
+  }
+
+  /// The graph of `outputs`, without the inputs and nodes that only others needed.
+  Graph assemble(const Names& outputs) {
+    Graph& all = workspace_.graph;
+    for (const std::string_view name : outputs) {
+      const Tensor& x = tensor(name);
+      if (x.labels) {
+        for (const std::string& label : *x.labels) workspace_.spend(sizeof label + label.size());
+      }
+      all.output({std::string{name}, 0, x.type, x.labels ? *x.labels : std::vector<std::string>{}},
+                 value_in(all, x));
+    }
+    const NameSet read = dependencies_of(sorted_, outputs).names;
+    for (const NamedMessage& input : file_.graph.inputs) {
+      if (!read.contains(input.name)) report_.unused_inputs.emplace_back(input.name);
+    }
+    return rebuild(all, copy_node, [&](const Port& input) { return read.contains(input.name); });
+  }
+
+  const OnnxOptions* options_;
+  ModelMessage file_;
+  Workspace workspace_;
+  Storage storage_;
+  Importer importer_;
+  Nodes sorted_;
+  Scope scope_;
+  OnnxReport report_;
+};
+
+inline void require_file_size(std::uintmax_t bytes) {
+  if (bytes <= max_file_bytes) return;
+  throw ModelError(cat("it has ", bytes, " bytes, and the format ends at ", max_file_bytes,
+                       "; save its weights as external data"));
+}
+
+}  // namespace lamina::detail::onnx

@@ -1,0 +1,147 @@
+// Arithmetic, comparisons, logic and casts.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <limits>
+
+#include <lamina/onnx/operators/call.hpp>
+#include <lamina/onnx/tensor/elementwise.hpp>
+
+namespace lamina::detail::onnx {
+
+template <Function function>
+Tensors lower_unary(Call& call) {
+  return {map(function, {call[0]})};
+}
+
+/// Integers are whole already.
+template <Function function>
+Tensors lower_rounding(Call& call) {
+  return {is_real(call[0].type) ? map(function, {call[0]}) : call[0]};
+}
+
+/// Before opset 7, "axis" said where the axes of the second operand begin among those of the first.
+inline Tensor second_operand(Call& call) {
+  if (call.opset() >= 7 || !call.has("axis")) return call[1];
+  return pad_rank(call[1], call[0].rank() - call[0].axis(call.integer("axis")));
+}
+
+template <Function function>
+Tensors lower_binary(Call& call) {
+  return {wrap_around(map(function, {call[0], second_operand(call)}))};
+}
+
+template <Function function>
+Tensors lower_mirrored(Call& call) {
+  return {map(function, {second_operand(call), call[0]})};
+}
+
+template <Function function>
+Tensors lower_variadic(Call& call) {
+  const Tensors inputs = call.inputs();
+  Tensor result = inputs.front();
+  for (std::size_t i = 1; i < inputs.size(); ++i) result = map(function, {result, inputs[i]});
+  return {result};
+}
+
+inline Tensors lower_mean(Call& call) {
+  return {lower_variadic<Function::add>(call).front() / static_cast<double>(call.inputs().size())};
+}
+
+inline Tensors lower_pow(Call& call) {
+  const Tensor& base = call[0];
+  const Tensor exponent = second_operand(call);
+  if (is_real(base.type)) return {map(Function::pow, {base, cast(exponent, base.type)})};
+  const Tensor power = map(Function::pow, {cast(base, ElementType::float64), as_real(exponent)});
+  if (is_real(exponent.type)) return {cast(power, base.type)};
+  // A device's pow may fall just short of a whole result.
+  return {cast(map(Function::floor, {map(Function::abs, {power}) + 0.25}) * map(Function::sign, {power}),
+               base.type)};
+}
+
+inline Tensors lower_mod(Call& call) {
+  const bool sign_of_dividend = call.flag("fmod");
+  if (is_real(call[0].type)) throw Unsupported("it takes the remainder of reals; write that with Floor");
+  return {sign_of_dividend ? call[0] - call[0] / call[1] * call[1] : floor_remainder(call[0], call[1])};
+}
+
+inline Tensors lower_clip(Call& call) {
+  Tensor x = call[0];
+  if (call.has("min")) x = map(Function::maximum, x, call.real("min", 0));
+  if (call.has(1)) x = map(Function::maximum, {x, call[1]});
+  if (call.has("max")) x = map(Function::minimum, x, call.real("max", 0));
+  if (call.has(2)) x = map(Function::minimum, {x, call[2]});
+  return {x};
+}
+
+inline Tensors lower_tan(Call& call) {
+  return {map(Function::sin, {call[0]}) / map(Function::cos, {call[0]})};
+}
+
+inline Tensors lower_xor(Call& call) {
+  return {map(Function::logical_not, lower_binary<Function::equal>(call))};
+}
+
+inline Tensors lower_is_inf(Call& call) {
+  const auto equals = [&](std::string_view attribute, double infinity) {
+    const double never = std::numeric_limits<double>::quiet_NaN();
+    return map(Function::equal, call[0], call.flag(attribute, true) ? infinity : never);
+  };
+  const double infinity = std::numeric_limits<double>::infinity();
+  return {
+      map(Function::logical_or, {equals("detect_negative", -infinity), equals("detect_positive", infinity)})};
+}
+
+inline Tensors lower_cast(Call& call) {
+  const std::int64_t code = call.integer("to");
+  return {code == string_code && call[0].labels ? call[0] : cast(call[0], type_of_code(code))};
+}
+
+inline Tensors lower_cast_like(Call& call) {
+  return {cast(call[0], call[1].labels ? type_of_code(string_code) : call[1].type)};
+}
+
+inline constexpr auto arithmetic_operators = std::to_array<Operator>({
+    {"Abs", lower_unary<Function::abs>},
+    {"Add", lower_binary<Function::add>},
+    {"And", lower_binary<Function::logical_and>},
+    {"Cast", lower_cast},
+    {"CastLike", lower_cast_like},
+    {"Ceil", lower_rounding<Function::ceil>},
+    {"Clip", lower_clip},
+    {"Cos", lower_unary<Function::cos>},
+    {"Div", lower_binary<Function::divide>},
+    {"Equal", lower_binary<Function::equal>},
+    {"Erf", lower_unary<Function::erf>},
+    {"Exp", lower_unary<Function::exp>},
+    {"Floor", lower_rounding<Function::floor>},
+    {"Greater", lower_mirrored<Function::less>},
+    {"GreaterOrEqual", lower_mirrored<Function::less_equal>},
+    {"IsInf", lower_is_inf},
+    {"IsNaN", lower_unary<Function::is_nan>},
+    {"Less", lower_binary<Function::less>},
+    {"LessOrEqual", lower_binary<Function::less_equal>},
+    {"Log", lower_unary<Function::log>},
+    {"Max", lower_variadic<Function::maximum>},
+    {"Mean", lower_mean},
+    {"Min", lower_variadic<Function::minimum>},
+    {"Mod", lower_mod},
+    {"Mul", lower_binary<Function::multiply>},
+    {"Neg", lower_unary<Function::negate>},
+    {"Not", lower_unary<Function::logical_not>},
+    {"Or", lower_binary<Function::logical_or>},
+    {"Pow", lower_pow},
+    {"Reciprocal", lower_unary<Function::reciprocal>},
+    {"Round", lower_rounding<Function::round>},
+    {"Sign", lower_unary<Function::sign>},
+    {"Sin", lower_unary<Function::sin>},
+    {"Sqrt", lower_unary<Function::sqrt>},
+    {"Sub", lower_binary<Function::subtract>},
+    {"Sum", lower_variadic<Function::add>},
+    {"Tan", lower_tan},
+    {"Where", [](Call& call) { return Tensors{where(call[0], call[1], call[2])}; }},
+    {"Xor", lower_xor},
+});
+
+}  // namespace lamina::detail::onnx

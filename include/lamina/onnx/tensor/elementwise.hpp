@@ -1,0 +1,84 @@
+// Functions of each element, with ONNX's broadcasting, and operators that let a lowering read as its formula.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <lamina/onnx/tensor/combine.hpp>
+
+namespace lamina::detail::onnx {
+
+inline ElementType result_type(Function function, ElementType operands) {
+  if (function == Function::to_integer) return ElementType::int64;
+  if (function == Function::to_real) return ElementType::float64;
+  return entry_of(function).result == ResultKind::integer ? ElementType::boolean : operands;
+}
+
+inline Tensor map(Function function, Tensors operands) {
+  const Layout layout = broadcast(operands);
+  ElementType type = operands.back().type;
+  for (Tensor& x : operands) {
+    if (x.size() != 1) x = expand(x, layout);
+    if (is_real(type) && x.type > type) type = x.type;
+  }
+  return compute(operands, layout, result_type(function, type),
+                 [&](Graph& graph, const Values& values) { return graph.map(function, values); });
+}
+
+inline Tensor map(Function function, const Tensor& x, double y) {
+  return map(function, {x, scalar_like(x, y)});
+}
+
+inline Tensor operator-(const Tensor& x) { return map(Function::negate, {x}); }
+inline Tensor operator+(const Tensor& x, const Tensor& y) { return map(Function::add, {x, y}); }
+inline Tensor operator-(const Tensor& x, const Tensor& y) { return map(Function::subtract, {x, y}); }
+inline Tensor operator*(const Tensor& x, const Tensor& y) { return map(Function::multiply, {x, y}); }
+inline Tensor operator/(const Tensor& x, const Tensor& y) { return map(Function::divide, {x, y}); }
+inline Tensor operator+(const Tensor& x, double y) { return y == 0 ? x : map(Function::add, x, y); }
+inline Tensor operator*(const Tensor& x, double y) { return y == 1 ? x : map(Function::multiply, x, y); }
+inline Tensor operator/(const Tensor& x, double y) { return y == 1 ? x : map(Function::divide, x, y); }
+
+inline Tensor where(const Tensor& condition, const Tensor& yes, const Tensor& no) {
+  return map(Function::where, {condition, yes, no});
+}
+
+inline Tensor is_zero(const Tensor& x) { return map(Function::equal, x, 0); }
+inline Tensor is_negative(const Tensor& x) { return map(Function::less, x, 0); }
+
+/// The remainder of integers, with the sign of the divisor.
+inline Tensor floor_remainder(const Tensor& x, const Tensor& divisor) {
+  const Tensor remainder = x - x / divisor * divisor;
+  return where(is_negative(remainder * map(Function::sign, {divisor})), remainder + divisor, remainder);
+}
+
+/// Integers are computed in 64 bits. This gives those of 8 or 16 bits the overflow that their type has.
+inline Tensor wrap_around(const Tensor& x) {
+  if (is_real(x.type) || x.type == ElementType::boolean || size_of(x.type) > 2) return x;
+  const double count = size_of(x.type) == 1 ? 0x1p8 : 0x1p16;
+  const double offset = x.type == ElementType::int8 || x.type == ElementType::int16 ? count / 2 : 0;
+  const Tensor wide = x.with_type(ElementType::int64);
+  return (floor_remainder(wide + offset, scalar_like(wide, count)) + -offset).with_type(x.type);
+}
+
+/// Rows keep the network's precision through a cast between real types; constants are rounded.
+inline Tensor cast(const Tensor& x, ElementType type) {
+  if (x.labels) throw Unsupported("it turns text into numbers; export the labels as numbers instead");
+  if (x.type == type) return x;
+  if (x.is_constant()) {
+    Tensor result = x.with_type(type);
+    if (is_real(x.numbers.type()) && type >= x.numbers.type()) return result;
+    x.workspace->spend(x.size());
+    result.numbers = Numbers{x.numbers.elements(), type};
+    return result;
+  }
+  if (type == ElementType::boolean) return map(Function::logical_not, {is_zero(x)}).with_type(type);
+  if (is_real(x.type) != is_real(type)) {
+    return map(is_real(type) ? Function::to_real : Function::to_integer, {x}).with_type(type);
+  }
+  return x.type == ElementType::boolean ? x.with_type(type) : wrap_around(x.with_type(type));
+}
+
+/// `x` if it is real, else its conversion to float.
+inline Tensor as_real(const Tensor& x) { return is_real(x.type) ? x : cast(x, ElementType::float32); }
+
+}  // namespace lamina::detail::onnx
