@@ -1,31 +1,16 @@
 #pragma once
 
-#include <cstddef>
-#include <utility>
-#include <vector>
-
-#include <lamina/model/graph.hpp>
+#include <lamina/model/rebuild.hpp>
+#include <lamina/model/simplify/absorb.hpp>
+#include <lamina/model/simplify/local.hpp>
 
 namespace lamina::detail {
 
-/// A graph with the same ports and results that is cheaper to run when stored in `precision`.
-inline Graph simplify(const Graph& graph, [[maybe_unused]] ElementType precision) {
-  const std::vector<bool> needed = needed_values(graph);
-  Graph result;
-  std::vector<ValueId> moved(graph.size());
-  for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
-    moved[graph.input_values()[i]] = result.input(graph.inputs()[i]);
-  }
-  for (ValueId value = 0; value < graph.size(); ++value) {
-    if (!needed[value] || graph[value].operation == Operation::input) continue;
-    std::vector<ValueId> operands = graph[value].operands;
-    for (ValueId& operand : operands) operand = moved[operand];
-    moved[value] = result.copy(graph[value], std::move(operands));
-  }
-  for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
-    result.output(graph.outputs()[i], moved[graph.output_values()[i]]);
-  }
-  return result;
+/// A graph with the same ports and results that is cheaper to run when stored in `precision`. It shares the
+/// weights that it leaves as they are. The time taken is linear in the size of `graph`.
+inline Graph simplify(const Graph& graph, ElementType precision) {
+  const Graph rewritten = rebuild(rewrite_locally(graph, PrecisionLimits::of(precision)), copy_node);
+  return rebuild(Absorber{rewritten, precision}.run(), copy_node);
 }
 
 }  // namespace lamina::detail

@@ -1,0 +1,41 @@
+// Questions that the rewrites ask of a graph.
+#pragma once
+
+#include <cmath>
+#include <optional>
+
+#include <lamina/model/graph.hpp>
+
+namespace lamina::detail {
+
+inline bool is_map(const Node& node, Function function) {
+  return node.operation == Operation::map && node.function == function;
+}
+
+/// The number that `node` holds, if it is a real constant of width 1.
+inline std::optional<double> scalar_of(const Node& node) {
+  if (node.operation != Operation::constant || node.kind != Kind::real || node.width != 1)
+    return std::nullopt;
+  return node.numbers[0];
+}
+
+/// What a rewrite has to respect of the type in which a network stores its numbers.
+struct PrecisionLimits {
+  double smallest_normal;
+  double largest;
+  /// How far two functions may differ, relative to their argument, and still count as one.
+  double tolerance;
+  /// How many deviations from zero a mean may lie and still be folded into a bias. The dense layer then adds
+  /// terms that much larger than its result, and its rounding errors grow alike.
+  double largest_shift;
+
+  static PrecisionLimits of(ElementType precision) {
+    if (precision == ElementType::float16) return {0x1p-14, 65504, 3e-4, 2};
+    if (precision == ElementType::float32) return {0x1p-126, 0x1.fffffep127, 2e-7, 8};
+    return {0x1p-1022, 0x1.fffffffffffffp1023, 1e-14, 256};
+  }
+
+  [[nodiscard]] bool holds(double number) const { return std::abs(number) <= largest; }
+};
+
+}  // namespace lamina::detail
