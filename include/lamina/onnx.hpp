@@ -3,3 +3,4 @@
 
 #include <lamina/model/reference.hpp>
 #include <lamina/onnx/load.hpp>
+#include <lamina/onnx/save.hpp>
