@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -78,6 +79,9 @@ struct Device {
   DiskCache disk;
   ProgramCache programs;
   std::atomic<std::size_t> buffers_created = 0;
+  /// What array/ keeps for this device, from its first use on.
+  std::shared_ptr<void> array_state;
+  std::mutex array_mutex;
 };
 
 }  // namespace detail

@@ -24,13 +24,15 @@ struct ComputeType {
   Kind kind = Kind::real;
   bool is_double = false;
   std::size_t lanes = 1;
+  /// Only arrays have unsigned integers.
+  bool is_unsigned = false;
 
   [[nodiscard]] std::string scalar_name() const {
-    if (kind == Kind::integer) return "long";
+    if (kind == Kind::integer) return is_unsigned ? "ulong" : "long";
     return is_double ? "double" : "float";
   }
   [[nodiscard]] std::string name() const { return lanes == 1 ? scalar_name() : cat(scalar_name(), lanes); }
-  [[nodiscard]] ComputeType with(Kind other) const { return {other, is_double, lanes}; }
+  [[nodiscard]] ComputeType with(Kind other) const { return {other, is_double, lanes, is_unsigned}; }
 };
 
 /// What the functions may use beyond accurate, portable OpenCL C.

@@ -74,7 +74,7 @@ inline constexpr auto function_table = std::to_array<FunctionEntry>({
      {LAMINA_INTEGER(host::bits(x) * host::bits(y)), "(ulong)x * (ulong)y"}},
     {Function::divide, "divide", 2, {LAMINA_REAL(x / y), "x / y"}, {"C(1.0) / y", "-f / y"},
      {LAMINA_INTEGER(y == 0 ? 0 : y == -1 ? 0 - host::bits(x) : host::bits(x / y)),
-      "y == 0 ? 0 : y == -1 ? (long)-(ulong)x : x / y"}},
+      "y == 0 ? 0 : y < 0 && y == -1 ? (long)-(ulong)x : x / y"}},
     {Function::minimum, "minimum", 2, {LAMINA_REAL(x <= y || std::isnan(x) ? x : y), "x <= y || x != x ? x : y"},
      {"x <= y ? C(1.0) : C(0.0)", "x <= y ? C(0.0) : C(1.0)"}, {LAMINA_INTEGER(x < y ? x : y), "min(x, y)"}},
     {Function::maximum, "maximum", 2, {LAMINA_REAL(x >= y || std::isnan(x) ? x : y), "x >= y || x != x ? x : y"},

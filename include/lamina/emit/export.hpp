@@ -1,0 +1,182 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lamina/emit/export_text.hpp>
+#include <lamina/emit/expression.hpp>
+#include <lamina/model/model.hpp>
+#include <lamina/model/simplify.hpp>
+
+namespace lamina {
+
+struct ExportOptions {
+  /// The function's name. Every other name in the text starts with it too.
+  std::string name = "network";
+  /// float32 or float64.
+  ElementType precision = ElementType::float32;
+  /// The constant memory that the weights may take. Every full-profile device has the default.
+  std::size_t constant_bytes = std::size_t{64} << 10U;
+};
+
+namespace detail {
+
+/// Writes a schedule as one function of one row. Each stored value is a private array, v0, v1 and so on.
+class FunctionExporter {
+ public:
+  FunctionExporter(Schedule schedule, ExportOptions options)
+      : schedule_(std::move(schedule)), options_(std::move(options)) {}
+
+  std::string text() && {
+    for (std::size_t i = 0; i < schedule_.stages.size(); ++i) write_stage(schedule_.stages[i], i);
+    const std::string entry = entry_function();
+    require_room();
+    const std::string before =
+        cat(define("REAL", type_name(Kind::real)), define("BAD_INDEX", "(void)0"),
+            pool(Kind::real, scope_.reals, "reals"), pool(Kind::integer, scope_.integers, "integers"),
+            scope_.functions.definitions({}), kernels::export_rows, stages_);
+    return cat(
+        "// A neural network as a function of one row, written by lamina.\n",
+        options_.precision == ElementType::float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+        with_private_names(cat(before, "\nstatic inline void lamina_run", entry), options_.name + '_'),
+        "\nvoid ", options_.name, '(', join(parameters_), ") {\n  ", options_.name, "_lamina_run(",
+        join(arguments_), ");\n}\n");
+  }
+
+ private:
+  [[nodiscard]] const Node& node(ValueId value) const { return schedule_.graph[value]; }
+  [[nodiscard]] ComputeType type() const { return {Kind::real, options_.precision == ElementType::float64}; }
+  [[nodiscard]] std::string type_name(Kind kind) const { return type().with(kind).name(); }
+
+  static std::string loop(std::size_t count, std::size_t step, const std::string& statement) {
+    return cat("  for (uint i = 0; i < ", count, "; i += ", step, ") ", statement, ";\n");
+  }
+
+  void declare(const std::string& name, ValueId value) {
+    body_ += cat("  ", type_name(node(value).kind), ' ', name, '[', node(value).width, "];\n");
+  }
+
+  /// The statement that fills the array `to` with an operation on whole rows.
+  std::string head_statement(const Node& head, const std::string& to) {
+    const std::string from = cat('v', head.operands.front());
+    const std::size_t width = node(head.operands.front()).width;
+    if (head.operation == Operation::dense) {
+      return cat("  lamina_dense(", from, ", ", width, ", reals + ", scope_.reals.add(head.numbers), ", ", to,
+                 ", ", head.width, ");\n");
+    }
+    if (head.operation == Operation::reduce) {
+      constexpr std::array<std::string_view, 5> names{"sum", "mean", "minimum", "maximum", "argmax"};
+      return loop(width, head.span,
+                  cat(to, "[i / ", head.span, "] = lamina_", names[static_cast<std::size_t>(head.reduction)],
+                      '(', from, " + i, ", head.span, ')'));
+    }
+    const std::string run = cat('(', from, " + i, ", to, " + i, ", head.span, ", ");
+    if (head.operation == Operation::softmax)
+      return loop(width, head.span, cat("lamina_softmax", run, head.logarithm, ')'));
+    return loop(width, head.span,
+                cat("lamina_layer_norm", run, real_literal(head.epsilon, options_.precision), ", ",
+                    head.centered, ')'));
+  }
+
+  void write_stage(const Stage& stage, std::size_t index) {
+    std::vector<std::string> parameters{"uint column"};
+    std::vector<std::string> arguments{"i"};
+    if (stage.head) {
+      const std::string head = cat('h', index);
+      declare(head, *stage.head);
+      body_ += head_statement(node(*stage.head), head);
+      parameters.push_back(type_name(node(*stage.head).kind) + " head");
+      arguments.push_back(head + "[i]");
+    }
+    for (const ValueId value : stage.reads) {
+      parameters.push_back(cat("const ", type_name(node(value).kind), "* v", value));
+      arguments.push_back(cat('v', value));
+    }
+    const auto read = [](ValueId value, const std::string& column, std::size_t) {
+      return cat('v', value, '[', column, ']');
+    };
+    stages_ += cat("\nstatic inline ", type_name(node(stage.result).kind), " lamina_stage", index, '(',
+                   join(parameters), ") {\n",
+                   ExpressionWriter{schedule_.graph, stage, type(), scope_, read}.body(), "}\n");
+    declare(cat('v', stage.result), stage.result);
+    body_ += loop(node(stage.result).width, 1,
+                  cat('v', stage.result, "[i] = lamina_stage", index, '(', join(arguments), ')'));
+  }
+
+  /// Outputs are written last, so one may be an input's memory. Ports are numbered, never named: their names
+  /// come from a file.
+  std::string entry_function() {
+    std::string first;
+    const Graph& graph = schedule_.graph;
+    for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
+      const ValueId value = graph.input_values()[i];
+      const std::string pointer = cat("const ", type_name(node(value).kind), "* ");
+      add_parameter(pointer, cat("input", i), value);
+      first += cat("  ", pointer, 'v', value, " = input", i, ";\n");
+    }
+    for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
+      const ValueId value = graph.output_values()[i];
+      add_parameter(type_name(node(value).kind) + "* ", cat("output", i), value);
+      body_ += loop(node(value).width, 1, cat("output", i, "[i] = v", value, "[i]"));
+    }
+    return cat('(', join(parameters_), ") {\n", first, body_, "}\n");
+  }
+
+  void add_parameter(const std::string& pointer, const std::string& name, ValueId value) {
+    parameters_.push_back(cat(pointer, name, " /* ", node(value).width, " */"));
+    arguments_.push_back(name);
+  }
+
+  /// The array, and the macro by which expressions know it.
+  [[nodiscard]] std::string pool(Kind kind, const ConstantPool& numbers, std::string_view name) const {
+    if (numbers.size() == 0) return {};
+    const ElementType stored = kind == Kind::real ? options_.precision : ElementType::int64;
+    const std::vector<std::byte> bytes = numbers.bytes(stored);
+    return cat("constant ", type_name(kind), " lamina_", name,
+               "[] = ", initializer({bytes.data(), numbers.size(), stored}), ";\n",
+               define(name, cat("lamina_", name)));
+  }
+
+  void require_room() const {
+    const std::size_t bytes = scope_.reals.size() * size_of(options_.precision) + scope_.integers.size() * 8;
+    if (bytes <= options_.constant_bytes) return;
+    throw ModelError(
+        cat("the model needs ", bytes, " bytes of constant memory, and an export may use ",
+            options_.constant_bytes,
+            "; run it as a Network, or raise ExportOptions::constant_bytes if the device has more"));
+  }
+
+  Schedule schedule_;
+  ExportOptions options_;
+  ExpressionScope scope_;
+  std::string stages_;
+  std::string body_;
+  std::vector<std::string> parameters_;
+  std::vector<std::string> arguments_;
+};
+
+}  // namespace detail
+
+/// A small model, weights included, as OpenCL C 1.2 text that defines
+/// `void name(const float* input0, ..., float* output0, ...)`, for a work-item to call on one row in its
+/// private memory. The parameters follow the order of the model's ports, and integers are `long`.
+inline std::string export_opencl(const Model& model, const ExportOptions& options = {}) {
+  if (!detail::is_identifier(options.name)) {
+    throw ArgumentError(detail::cat(
+        '"', options.name, "\" cannot name a function; use letters, digits and _, and no digit first"));
+  }
+  if (options.precision != ElementType::float32 && options.precision != ElementType::float64) {
+    throw ArgumentError(detail::cat("a function cannot be exported in ", name_of(options.precision),
+                                    "; use float32 or float64"));
+  }
+  detail::require_ports(model.graph());
+  return detail::FunctionExporter{detail::schedule(detail::simplify(model.graph(), options.precision)),
+                                  options}
+      .text();
+}
+
+}  // namespace lamina

@@ -1,0 +1,51 @@
+// The least or, with GREATEST, the greatest element, or with INDEX its column, for reduce.cl. NaN beats
+// every number, and the first of equals wins. NEUTRAL beats nothing. LANE_INDEX is an integer as wide as
+// LANE.
+
+typedef struct {
+  PACK(LANE) best;
+  PACK(LANE_INDEX) column;
+} Lanes;
+
+typedef struct {
+  TOTAL best;
+  ulong column;
+} State;
+
+#if GREATEST
+#define BEATS(a, b) (!((a) <= (b)) && (b) == (b))
+#else
+#define BEATS(a, b) (!((a) >= (b)) && (b) == (b))
+#endif
+
+INLINE void clear(Lanes* lanes) {
+  lanes->best = (PACK(LANE))(NEUTRAL);
+  lanes->column = (PACK(LANE_INDEX))(0);
+}
+
+// Packs must come in the order of their columns.
+INLINE void take(Lanes* lanes, PACK(LANE) values, int column) {
+  const PACK(LANE_INDEX) wins = BEATS(values, lanes->best);
+  lanes->best = wins ? values : lanes->best;
+  lanes->column = wins ? (PACK(LANE_INDEX))(column) : lanes->column;
+}
+
+INLINE void take_batch(Lanes* lanes, PACK(LANE) values[BATCH], int column, int step) {
+  UNROLLED (i, BATCH) take(lanes, values[i], column + i * step);
+}
+
+INLINE State lane_state(const Lanes* lanes, int lane, ulong origin) {
+  const ulong column = origin + ((const LANE_INDEX*)&lanes->column)[lane] + lane;
+  const State state = {((const LANE*)&lanes->best)[lane], INDEX ? column : 0};
+  return state;
+}
+
+INLINE State merge(State a, State b) {
+  const bool b_wins = BEATS(b.best, a.best) | (!BEATS(a.best, b.best) & (b.column < a.column));
+  const State state = {b_wins ? b.best : a.best, b_wins ? b.column : a.column};
+  return state;
+}
+
+INLINE OUTCOME outcome(State state, ulong width) {
+  return INDEX ? (OUTCOME)state.column : (OUTCOME)state.best;
+}

@@ -1,0 +1,54 @@
+// A pack is LANES consecutive elements of a row, held as a vector. ALIGNED says that whole packs start at a
+// multiple of their size, which lets a GPU move one with a single instruction. Half is held as its bits.
+
+#if LANES == 1
+#define PACK(type) type
+#define PACK_AT(from) (*(from))
+#define UNPACK_TO(to, pack) (*(to) = (pack))
+#else
+#define PACK(type) JOIN(type, LANES)
+#define PACK_AT(from) JOIN(vload, LANES)(0, from)
+#define UNPACK_TO(to, pack) JOIN(vstore, LANES)(pack, 0, to)
+#endif
+
+#define CONVERT(type, value) JOIN(convert_, type)(value)
+
+// Only the first `count` elements are touched; a load fills the other lanes with the first.
+#define DEFINE_ACCESS(type)                                                \
+  INLINE PACK(type) load_##type(global const type* from, int count) {      \
+    if (count == LANES && ALIGNED) return *(global const PACK(type)*)from; \
+    if (count == LANES) return PACK_AT(from);                              \
+    type lanes[LANES];                                                     \
+    UNROLLED (i, LANES) lanes[i] = from[i < count ? i : 0];                \
+    return PACK_AT(lanes);                                                 \
+  }                                                                        \
+  INLINE void store_##type(global type* to, PACK(type) pack, int count) {  \
+    if (count == LANES && ALIGNED) {                                       \
+      *(global PACK(type)*)to = pack;                                      \
+    } else if (count == LANES) {                                           \
+      UNPACK_TO(to, pack);                                                 \
+    } else {                                                               \
+      type lanes[LANES];                                                   \
+      UNPACK_TO(lanes, pack);                                              \
+      UNROLLED (i, LANES)                                                  \
+        if (i < count) to[i] = lanes[i];                                   \
+    }                                                                      \
+  }
+
+STORED_TYPES(DEFINE_ACCESS)
+
+#define DEFINE_HALF(lanes)                                   \
+  INLINE float##lanes from_half##lanes(ushort##lanes bits) { \
+    return vload_half##lanes(0, (const half*)&bits);         \
+  }                                                          \
+  INLINE ushort##lanes to_half##lanes(float##lanes values) { \
+    ushort##lanes bits;                                      \
+    vstore_half##lanes(values, 0, (half*)&bits);             \
+    return bits;                                             \
+  }
+#define DEFINE_HALF_EXPANDED(lanes) DEFINE_HALF(lanes)
+
+DEFINE_HALF()
+#if LANES > 1
+DEFINE_HALF_EXPANDED(LANES)
+#endif

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include <lamina/array/functions.hpp>
+#include <lamina/array/reductions.hpp>
+
+#include "support/catch.hpp"
+
+namespace lamina::test {
+
+using Catch::Matchers::ContainsSubstring;
+
+inline constexpr float nan_value = std::numeric_limits<float>::quiet_NaN();
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+
+/// The default device. Unless it is a CPU, on which a GPU's kernels take long to build, the test case runs a
+/// second time with the kernels that are shaped for a CPU. So Oclgrind and GPUs check both.
+inline Context context_of_each_kind() {
+  Context context;
+  const bool as_cpu = context.device().kind == DeviceKind::cpu || GENERATE(false, true);
+  if (as_cpu) context.state()->facts.kind = DeviceKind::cpu;
+  return context;
+}
+
+inline std::size_t programs_built(const Context& context) {
+  return context.state()->programs.compiled() + context.state()->programs.loaded();
+}
+
+template <class T = float>
+std::vector<T> uniform(std::size_t count, double low, double high, unsigned seed = 1) {
+  std::mt19937 random{seed};
+  std::uniform_real_distribution<double> distribution{low, high};
+  std::vector<T> values(count);
+  for (T& value : values) value = detail::convert_element<T>(distribution(random));
+  return values;
+}
+
+/// The worst error of any element, over the larger of the right value's size and `floor`.
+template <class T, class Right>
+double worst_error(const std::vector<T>& values, const Right& right_at, double floor = 1e-30) {
+  double worst = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const auto value = static_cast<double>(values[i]);
+    const auto right = static_cast<double>(right_at(i));
+    if (value == right || (std::isnan(value) && std::isnan(right))) continue;
+    const double error = std::abs(value - right) / std::fmax(std::abs(right), floor);
+    if (std::isnan(error)) return infinity;
+    worst = std::fmax(worst, error);
+  }
+  return worst;
+}
+
+}  // namespace lamina::test
