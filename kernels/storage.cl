@@ -65,3 +65,14 @@ INLINE real4 load_four(global const storage* row, uint column, uint width, bool 
 INLINE real lane_of(real4 values, int lane) {
   return lane == 0 ? values.x : lane == 1 ? values.y : lane == 2 ? values.z : values.w;
 }
+
+// The counterpart of load_four: columns from `width` on are left as they are.
+INLINE void store_four(global storage* row, uint column, uint width, bool aligned, real4 values) {
+  if (aligned && (width % 4 == 0 ? column < width : column + 4 <= width)) {
+    store_aligned(row + column, values);
+  } else if (!aligned || width % 4 != 0) {
+    UNROLLED (i, 4) {
+      if (column + i < width) STORE(row + column + i, lane_of(values, i));
+    }
+  }
+}

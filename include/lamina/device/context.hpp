@@ -14,6 +14,7 @@
 
 #include <lamina/base/element_type.hpp>
 #include <lamina/device/discovery.hpp>
+#include <lamina/device/findings.hpp>
 #include <lamina/device/program_cache.hpp>
 #include <lamina/device/queue.hpp>
 
@@ -56,7 +57,8 @@ struct Device {
         context(std::move(own_context)),
         queue(std::move(own_queue)),
         disk(options.cache_dir.value_or(default_cache_folder()), facts.identity(), options.cache_limit),
-        programs(context(), facts.id, disk) {}
+        programs(context(), facts.id, disk),
+        findings(disk) {}
 
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
@@ -78,6 +80,7 @@ struct Device {
   Queue queue;
   DiskCache disk;
   ProgramCache programs;
+  Findings findings;
   std::atomic<std::size_t> buffers_created = 0;
   /// What array/ keeps for this device, from its first use on.
   std::shared_ptr<void> array_state;

@@ -229,15 +229,27 @@ class Graph {
   std::vector<ValueId> output_values_;
 };
 
-/// For each node, whether an output depends on it.
-inline std::vector<bool> needed_values(const Graph& graph) {
+/// For each node, whether one of `results` depends on it.
+inline std::vector<bool> needed_values(const Graph& graph, const std::vector<ValueId>& results) {
   std::vector<bool> needed(graph.size());
-  for (const ValueId output : graph.output_values()) needed[output] = true;
+  for (const ValueId result : results) needed[result] = true;
   for (ValueId value = graph.size(); value-- > 0;) {
     if (!needed[value]) continue;
     for (const ValueId operand : graph[value].operands) needed[operand] = true;
   }
   return needed;
+}
+
+inline std::vector<bool> needed_values(const Graph& graph) {
+  return needed_values(graph, graph.output_values());
+}
+
+inline std::vector<ValueId> lookups_of(const Graph& graph) {
+  std::vector<ValueId> lookups;
+  for (ValueId value = 0; value < graph.size(); ++value) {
+    if (graph[value].operation == Operation::lookup) lookups.push_back(value);
+  }
+  return lookups;
 }
 
 inline void require_ports(const Graph& graph) {

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <initializer_list>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include <lamina/model/batch.hpp>
@@ -16,37 +15,39 @@ namespace detail {
 /// Runs a graph on the CPU, a row at a time.
 class Interpreter {
  public:
-  explicit Interpreter(const Graph& graph) : graph_(&graph), needed_(needed_values(graph)) {
+  /// Computes `results`, and what they depend on.
+  Interpreter(const Graph& graph, const std::vector<ValueId>& results)
+      : graph_(&graph), needed_(needed_values(graph, results)) {
     rows_.reserve(graph.size());
     for (const Node& node : graph.nodes()) rows_.push_back(Row::sized_for(node));
   }
 
-  /// Reads one row of the batch's inputs and writes that row of its outputs.
-  void run(const HostBatch& batch, std::size_t row) {
-    for (std::size_t i = 0; i < batch.inputs().size(); ++i) {
+  void run(const std::vector<ConstElements>& inputs, std::size_t row) try {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
       const Elements place = rows_[graph_->input_values()[i]].elements();
-      convert_elements(batch.inputs()[i].slice(row * place.size, place.size), place);
+      convert_elements(inputs[i].slice(row * place.size, place.size), place);
     }
-    try {
-      for (ValueId value = 0; value < graph_->size(); ++value) {
-        if (needed_[value]) evaluate((*graph_)[value], rows_, rows_[value]);
-      }
-    } catch (const ArgumentError& error) {
-      throw ArgumentError(cat("row ", row, ": ", error.what()));
+    for (ValueId value = 0; value < graph_->size(); ++value) {
+      if (needed_[value]) evaluate((*graph_)[value], rows_, rows_[value]);
     }
-    for (std::size_t i = 0; i < batch.outputs().size(); ++i) {
-      const ConstElements result = std::as_const(rows_[graph_->output_values()[i]]).elements();
-      if (const auto& output = batch.outputs()[i]) {
-        convert_elements(result, output->slice(row * result.size, result.size));
-      }
-    }
+  } catch (const ArgumentError& error) {
+    throw ArgumentError(cat("row ", row, ": ", error.what()));
   }
+
+  [[nodiscard]] ConstElements operator[](ValueId value) const { return rows_[value].elements(); }
 
  private:
   const Graph* graph_;
   std::vector<bool> needed_;
   std::vector<Row> rows_;
 };
+
+/// Throws an ArgumentError that names the first index outside its table, if there is one.
+inline void require_valid_indices(const Graph& graph, const std::vector<ConstElements>& inputs,
+                                  std::size_t rows) {
+  Interpreter interpreter{graph, lookups_of(graph)};
+  for (std::size_t row = 0; row < rows; ++row) interpreter.run(inputs, row);
+}
 
 }  // namespace detail
 
@@ -55,8 +56,16 @@ inline void reference(const Model& model, std::span<const Input> inputs, std::sp
   detail::require_ports(model.graph());
   detail::HostBatch batch;
   batch.assign(model.inputs(), model.outputs(), inputs, outputs);
-  detail::Interpreter interpreter{model.graph()};
-  for (std::size_t row = 0; row < batch.rows(); ++row) interpreter.run(batch, row);
+  const std::vector<detail::ValueId>& results = model.graph().output_values();
+  detail::Interpreter interpreter{model.graph(), results};
+  for (std::size_t row = 0; row < batch.rows(); ++row) {
+    interpreter.run(batch.inputs(), row);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const detail::ConstElements result = interpreter[results[i]];
+      if (const auto& output = batch.outputs()[i])
+        convert_elements(result, output->slice(row * result.size, result.size));
+    }
+  }
 }
 
 inline void reference(const Model& model, std::initializer_list<Input> inputs,

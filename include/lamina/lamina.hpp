@@ -1,0 +1,7 @@
+// lamina: dense neural networks on any OpenCL device. Everything but ONNX and training.
+#pragma once
+
+#include <lamina/device/context.hpp>
+#include <lamina/model/model.hpp>
+#include <lamina/model/reference.hpp>
+#include <lamina/network.hpp>

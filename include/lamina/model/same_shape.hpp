@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <lamina/model/graph.hpp>
+
+namespace lamina::detail {
+
+inline std::string shapes_of(const std::vector<Port>& ports) {
+  std::vector<std::string> parts;
+  parts.reserve(ports.size());
+  for (const Port& port : ports)
+    parts.push_back(cat('"', port.name, "\" of ", port.width, is_real(port.type) ? " reals" : " integers"));
+  return join(parts);
+}
+
+/// What two models must share for one to replace the other in a Network.
+inline std::string shapes_of(const Graph& graph) {
+  std::vector<std::string> layers;
+  for (const Node& node : graph.nodes()) {
+    if (node.operation == Operation::dense)
+      layers.push_back(cat(graph[node.operands.front()].width, 'x', node.width));
+  }
+  return cat("inputs ", shapes_of(graph.inputs()), ", dense layers [", join(layers), "] and outputs ",
+             shapes_of(graph.outputs()));
+}
+
+inline void require_same_shape(const Graph& current, const Graph& next) {
+  if (shapes_of(current) == shapes_of(next)) return;
+  throw ModelError(cat("the network has ", shapes_of(current), ", and the new model has ", shapes_of(next),
+                       "; update with the same shapes, or make a new Network"));
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <lamina/plan/engine.hpp>
+
+namespace lamina {
+
+/// A Model on a device, with its reals stored as T: float, double or half.
+///
+/// One thread uses a Network at a time; `clone` makes one for another thread. It keeps what it needs of its
+/// Context and its Model, and is usable after any Error that it throws.
+template <detail::Real T>
+class Network {
+ public:
+  /// Uploads the weights and builds the kernels.
+  explicit Network(const Context& context, const Model& model, const NetworkOptions& options = {})
+      : engine_(std::make_unique<detail::Engine>(context.state(), model, detail::element_type_of<T>(),
+                                                 options)) {}
+
+  /// Runs any whole number of rows. The result has the element type of `x`, or T where `x` holds integers.
+  template <detail::ElementRange Range = std::initializer_list<T>>
+  auto run(const Range& x) {
+    using Element = std::conditional_t<detail::Real<detail::ElementOf<Range>>, detail::ElementOf<Range>, T>;
+    std::vector<Element> y(detail::whole_rows(detail::only_port(inputs(), "input"), std::size(x)) *
+                           output_width());
+    run(x, y);
+    return y;
+  }
+
+  /// Runs into the caller's memory, which must have the result's size. Once warm, it allocates nothing.
+  template <detail::ElementRange Range, detail::WritableRange Result>
+  void run(const Range& x, Result&& y) {
+    run({{detail::only_port(inputs(), "input").name, x}}, {{detail::only_port(outputs(), "output").name, y}});
+  }
+
+  /// Runs on named tensors. All inputs are needed; outputs may be left out.
+  void run(std::initializer_list<Input> inputs, std::initializer_list<Output> outputs) {
+    engine().run(inputs, outputs);
+  }
+
+  void run(std::span<const Input> inputs, std::span<const Output> outputs) { engine().run(inputs, outputs); }
+
+  /// Takes the weights of a model of the same shapes, and builds nothing.
+  void update(const Model& model) { engine().update(model); }
+
+  /// Another Network that shares these weights on the device, until `update` gives either its own.
+  [[nodiscard]] Network clone() const { return Network{std::make_unique<detail::Engine>(engine())}; }
+
+  [[nodiscard]] const std::vector<Port>& inputs() const { return engine().model().inputs(); }
+  [[nodiscard]] const std::vector<Port>& outputs() const { return engine().model().outputs(); }
+
+  /// The width of the only input.
+  [[nodiscard]] std::size_t input_width() const { return engine().model().input_width(); }
+  /// The width of the only output.
+  [[nodiscard]] std::size_t output_width() const { return engine().model().output_width(); }
+
+  /// The kernels that run `rows` rows. They are built now if they have not been yet.
+  PlanReport plan(std::size_t rows = 1) { return engine().plan(rows); }
+
+  /// As `plan`, with each step's time on the device, measured on made-up inputs.
+  PlanReport profile(std::size_t rows = 1) { return engine().profile(rows); }
+
+  /// Times other kernels and tile shapes for `rows` rows for about `seconds`, and keeps the fastest right
+  /// ones, for this Network and, through the cache, for later ones.
+  TuningReport tune(std::size_t rows, double seconds) { return engine().tune(rows, seconds); }
+
+  /// What it holds on the device now.
+  [[nodiscard]] MemoryReport memory() const { return engine().memory(); }
+
+ private:
+  explicit Network(std::unique_ptr<detail::Engine> engine) : engine_(std::move(engine)) {}
+
+  [[nodiscard]] detail::Engine& engine() const {
+    if (!engine_) throw ArgumentError("this Network was moved from; use the one that it was moved to");
+    return *engine_;
+  }
+
+  std::unique_ptr<detail::Engine> engine_;
+};
+
+}  // namespace lamina

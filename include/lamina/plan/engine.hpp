@@ -1,0 +1,180 @@
+#pragma once
+
+#include <bit>
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/reference.hpp>
+#include <lamina/model/same_shape.hpp>
+#include <lamina/plan/host/direct.hpp>
+#include <lamina/plan/host/pipeline.hpp>
+#include <lamina/plan/plan_book.hpp>
+
+namespace lamina::detail {
+
+struct NamedView {
+  std::string_view name;
+  DeviceView view;
+};
+
+/// All of Network that does not depend on its element type.
+class Engine {
+ public:
+  Engine(std::shared_ptr<Device> device, const Model& model, ElementType storage,
+         const NetworkOptions& options)
+      : Engine(device, first_plans(*device, model, storage, options), byte_limit(*device, options)) {
+    if (options.tune_seconds > 0 && !plans_.is_tuned(options.rows)) tune(options.rows, options.tune_seconds);
+    // Drivers put off allocating and compiling until the first launch, and so also failing.
+    Trial{*device_, plans_.problem(options.rows), 1}.repeat(plans_.plan(options.rows), 1);
+  }
+
+  /// The Engine of a clone.
+  Engine(const Engine& other)
+      : Engine(other.device_, other.plans_.for_model(other.plans_.model()), other.byte_limit_) {}
+  Engine& operator=(const Engine&) = delete;
+
+  [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
+  [[nodiscard]] const Model& model() const { return plans_.model()->source; }
+
+  void run(std::span<const Input> inputs, std::span<const Output> outputs) {
+    batch_.assign(model().inputs(), model().outputs(), inputs, outputs);
+    if (batch_.rows() == 0) return;
+    tensors_.assign(batch_, executor_.native());
+    transfer_and_run();
+    if (plans_.model()->has_lookups) report_bad_index();
+  }
+
+  /// The views are of this device, and overlap only as `Executor::enqueue` allows.
+  void enqueue(std::span<const NamedView> inputs, std::span<const NamedView> outputs, Order order) {
+    gather_views(inputs, outputs);
+    const std::size_t rows = views_.front().rows;
+    if (rows == 0) return device_->queue.mark(order);
+    BoundPlan& plan = plans_.plan(rows);
+    if (!order.after.empty()) device_->queue.mark({.after = order.after});
+    plan.forget_buffers();
+    executor_.enqueue(plan, views_, order.done);
+    plan.forget_buffers();
+  }
+
+  /// Either all of the new weights are in place, or the old ones still are.
+  void update(const Model& model) {
+    require_same_shape(this->model().graph(), model.graph());
+    plans_ = plans_.for_model(std::make_shared<PreparedModel>(model, plans_.precision().storage));
+  }
+
+  PlanReport plan(std::size_t rows) { return plans_.report(rows); }
+
+  PlanReport profile(std::size_t rows) {
+    PlanReport report = plan(rows);
+    device_->queue.finish();  // The plan's kernels keep state, so they must not run on two queues at once.
+    time_steps(*device_, plans_.problem(rows), trial_rows(rows), plans_.plan(rows), report.steps);
+    return report;
+  }
+
+  TuningReport tune(std::size_t rows, double seconds) {
+    return plans_.tune(rows, trial_rows(rows), std::chrono::duration<double>{seconds});
+  }
+
+  [[nodiscard]] MemoryReport memory() const {
+    return {plans_.model()->weights.bytes(),
+            executor_.bytes() + direct_.bytes() + (pipeline_ ? pipeline_->bytes() : 0)};
+  }
+
+ private:
+  /// Half of the limit is for the values between layers, and a quarter each for the two kinds of transfer.
+  Engine(std::shared_ptr<Device> device, PlanBook plans, std::size_t limit)
+      : device_(std::move(device)),
+        plans_(std::move(plans)),
+        byte_limit_(limit),
+        executor_(*device_, plans_.graph(), plans_.precision(), limit / 2) {}
+
+  static PlanBook first_plans(Device& device, const Model& model, ElementType storage,
+                              const NetworkOptions& options) {
+    device.require_type(storage);
+    require_ports(model.graph());
+    const Precision precision{storage, options.fast && storage == ElementType::float32};
+    return {device, std::make_shared<PreparedModel>(model, storage), precision, options.strategy};
+  }
+
+  static std::size_t byte_limit(const Device& device, const NetworkOptions& options) {
+    return options.workspace_limit != 0 ? options.workspace_limit
+                                        : smaller(device.facts.memory / 4, std::size_t{1} << 31U);
+  }
+
+  void transfer_and_run() {
+    constexpr std::size_t small_batch = std::size_t{1} << 20U;
+    const bool is_small =
+        std::bit_ceil(batch_.rows()) * tensors_.row_bytes() <= smaller(small_batch, byte_limit_ / 4);
+    if (is_small || DirectTransfer::can_wrap(device_->facts, tensors_)) {
+      return direct_.run(*device_, executor_, plans_.plan(batch_.rows()), tensors_, !is_small);
+    }
+    if (!pipeline_) pipeline_.emplace(*device_);
+    const std::size_t chunk = Pipeline::chunk_rows(tensors_, byte_limit_ / 4);
+    pipeline_->run(executor_, plans_.plan(chunk), tensors_, chunk);
+  }
+
+  /// The device only raises a flag, which an earlier `enqueue` may have done; the CPU finds the row and the
+  /// index.
+  void report_bad_index() {
+    const cl::Buffer& flag = executor_.workspace().bad_index;
+    cl_int raised = 0;
+    device_->queue.read(flag, 0, sizeof raised, &raised, Wait::yes);
+    if (raised == 0) return;
+    raised = 0;
+    device_->queue.write(flag, 0, sizeof raised, &raised, Wait::yes);
+    std::vector<ConstElements> inputs;
+    for (std::size_t i = 0; i < model().inputs().size(); ++i)
+      inputs.push_back(as_const(tensors_.all()[i].elements));
+    require_valid_indices(plans_.graph(), inputs, batch_.rows());
+  }
+
+  /// As many of `rows` as fit the workspace along with their inputs and outputs.
+  std::size_t trial_rows(std::size_t rows) {
+    const BoundPlan& plan = plans_.plan(rows);
+    std::size_t row_bytes = plan.row_bytes();
+    for (const DeviceView& port : executor_.native()) row_bytes += port.width * size_of(port.type);
+    return smaller(larger(rows, 1), executor_.chunk_rows(plan, row_bytes));
+  }
+
+  void gather_views(std::span<const NamedView> inputs, std::span<const NamedView> outputs) {
+    const auto add = [this](const Port& port, std::string_view side, const DeviceView& view) {
+      const std::size_t rows = views_.empty() ? view.rows : views_.front().rows;
+      if (view.width != port.width || view.rows != rows) {
+        throw ArgumentError(cat("the ", side, " \"", port.name, "\" has ", view.rows, " rows of ", view.width,
+                                "; pass ", rows, " rows of ", port.width));
+      }
+      views_.push_back(view);
+    };
+    views_.clear();
+    order_by_port(model().inputs(), inputs, &NamedView::view, "input", named_views_);
+    for (std::size_t i = 0; i < named_views_.size(); ++i) {
+      add(model().inputs()[i], "input", required_input(model().inputs(), named_views_, i));
+    }
+    order_by_port(model().outputs(), outputs, &NamedView::view, "output", named_views_);
+    for (std::size_t i = 0; i < named_views_.size(); ++i) {
+      const Port& port = model().outputs()[i];
+      add(port, "output",
+          named_views_[i].value_or(DeviceView{.rows = views_.front().rows, .width = port.width}));
+    }
+  }
+
+  std::shared_ptr<Device> device_;
+  PlanBook plans_;
+  std::size_t byte_limit_;
+  Executor executor_;
+  DirectTransfer direct_;
+  std::optional<Pipeline> pipeline_;
+  // Kept between calls only so that a call allocates nothing.
+  HostBatch batch_;
+  HostTensors tensors_;
+  std::vector<std::optional<DeviceView>> named_views_;
+  std::vector<DeviceView> views_;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <lamina/plan/executor.hpp>
+#include <lamina/plan/host/tensors.hpp>
+
+namespace lamina::detail {
+
+/// Runs a whole batch with one write for each input and one read for each output.
+///
+/// With `in_place`, for devices that share the host's memory, the buffers wrap the caller's own. The writes
+/// and reads then copy nothing, and only tell the driver who has the latest values.
+class DirectTransfer {
+ public:
+  /// Whether all of `tensors` can be wrapped.
+  static bool can_wrap(const DeviceFacts& device, const HostTensors& tensors) {
+    for (const HostTensor& tensor : tensors.all()) {
+      if (!tensor.is_wanted()) continue;
+      const bool aligned = reinterpret_cast<std::uintptr_t>(tensor.elements.data) % 16 == 0;
+      if (!aligned || tensor.wire != tensor.elements.type || tensor.elements.bytes() > device.largest_buffer)
+        return false;
+    }
+    return device.shares_host_memory;
+  }
+
+  void run(Device& device, Executor& executor, BoundPlan& plan, const HostTensors& tensors, bool in_place) {
+    const std::size_t rows = tensors.rows();
+    const std::vector<HostTensor>& all = tensors.all();
+    ports_.resize(all.size());
+    views_.resize(all.size());
+    // A GPU pins the pages that it wraps, and they may be other pages by the next call.
+    const Unwrap unwrap{in_place && !device.facts.is_cpu() ? &ports_ : nullptr};
+    const DrainOnFailure drain{device.queue};
+    std::size_t last_output = 0;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      views_[i] = all[i].view(nullptr, rows);
+      if (!all[i].is_wanted()) continue;
+      Port& port = ports_[i];
+      port.prepare(device, all[i], rows, in_place);
+      views_[i].buffer = (*port.buffer)();
+      if (!all[i].is_input) {
+        last_output = i;
+        continue;
+      }
+      if (port.host.data != all[i].elements.data) convert_elements(as_const(all[i].elements), port.host);
+      device.queue.write(*port.buffer, 0, port.host.bytes(), port.host.data, Wait::no);
+    }
+    executor.enqueue(plan, views_, nullptr);
+    if (last_output == 0) return device.queue.finish();
+    for (std::size_t i = 0; i <= last_output; ++i) {
+      if (all[i].is_input || !all[i].is_wanted()) continue;
+      const Port& port = ports_[i];
+      device.queue.read(*port.buffer, 0, port.host.bytes(), port.host.data,
+                        i == last_output ? Wait::yes : Wait::no);
+    }
+    for (std::size_t i = 0; i <= last_output; ++i) {
+      const bool converted =
+          !all[i].is_input && all[i].is_wanted() && ports_[i].host.data != all[i].elements.data;
+      if (converted) convert_elements(as_const(ports_[i].host), all[i].elements);
+    }
+  }
+
+  [[nodiscard]] std::size_t bytes() const {
+    std::size_t total = 0;
+    for (const Port& port : ports_) total += port.own.bytes();
+    return total;
+  }
+
+ private:
+  struct Port {
+    /// Chooses `buffer` and `host` for this call.
+    void prepare(Device& device, const HostTensor& tensor, std::size_t rows, bool in_place) {
+      host = tensor.elements;
+      if (tensor.wire != host.type) {
+        converted.resize(tensor.wire_bytes(rows));
+        host = {converted.data(), host.size, tensor.wire};
+      }
+      if (in_place &&
+          (wrapper() == nullptr || wrapped.data != host.data || wrapped.bytes() != host.bytes())) {
+        wrapper = {};
+        wrapper = make_buffer(device, host.bytes(),
+                              (tensor.is_input ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE) | CL_MEM_USE_HOST_PTR,
+                              host.data);
+        wrapped = host;
+      }
+      buffer = in_place ? &wrapper : &own.reserve(device, tensor.wire_bytes(std::bit_ceil(rows)));
+    }
+
+    const cl::Buffer* buffer = nullptr;
+    Elements host;
+    GrowingBuffer own;
+    Bytes converted;
+    cl::Buffer wrapper;
+    Elements wrapped;
+  };
+
+  struct Unwrap {
+    std::vector<Port>* ports;
+    ~Unwrap() {
+      if (ports == nullptr) return;
+      for (Port& port : *ports) port.wrapper = {};
+    }
+  };
+
+  std::vector<Port> ports_;
+  std::vector<DeviceView> views_;
+};
+
+}  // namespace lamina::detail

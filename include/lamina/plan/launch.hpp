@@ -1,0 +1,59 @@
+// A kernel launch as plain data, before anything is built or allocated.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <lamina/base/arithmetic.hpp>
+#include <lamina/device/kernel.hpp>
+#include <lamina/device/program_cache.hpp>
+
+namespace lamina::detail {
+
+using Bytes = std::vector<std::byte>;
+
+struct Argument {
+  enum class Type : std::uint8_t {
+    rows,     ///< A uint: the number of rows.
+    tensor,   ///< Two parameters: the buffer of the stored value `id`, and a ulong offset in elements.
+    packed,   ///< A read-only buffer of what `pack` returns. Plans share the one of each `key`.
+    scratch,  ///< As a tensor, with `bytes` for each row. The launches of a step share the one of each `id`.
+    state,    ///< A buffer of `bytes` for this launch alone, zero at first, and kept from run to run.
+    bad_index,  ///< An int that a kernel sets when a look-up is out of range.
+  };
+
+  Type type = Type::rows;
+  std::size_t id = 0;
+  std::size_t bytes = 0;
+  std::string key = {};
+  std::function<Bytes()> pack = {};
+};
+
+/// How the number of work-groups follows the number of rows. A row is `row_units` units of work, a tile is
+/// `tile_units` of them, and each tile takes `tile_groups` work-groups.
+struct Geometry {
+  std::size_t group_size = 1;
+  std::size_t tile_units = 1;
+  std::size_t tile_groups = 1;
+  std::size_t row_units = 1;
+  /// For kernels whose work-groups loop over the tiles.
+  std::size_t most_groups = SIZE_MAX;
+
+  [[nodiscard]] Grid grid(std::size_t rows) const {
+    return {smaller(divide_up(rows * row_units, tile_units) * tile_groups, most_groups), group_size};
+  }
+};
+
+struct Launch {
+  ProgramSource source;
+  std::string kernel;
+  std::vector<Argument> arguments;
+  Geometry geometry;
+  /// The most rows that one launch takes, if the kernel has a limit of its own.
+  std::size_t most_rows = SIZE_MAX;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace lamina {
+
+/// One part of a network, and how it runs.
+struct PlanStep {
+  /// What it computes, such as "dense 512x256 +tanh".
+  std::string work;
+  /// "strategy:shape", as NetworkOptions::strategy takes it.
+  std::string kernel;
+  /// Whether the kernel goes beyond the OpenCL specification.
+  bool vendor = false;
+  std::size_t launches = 1;
+  /// Time on the device. Only `Network::profile` fills it in.
+  double microseconds = 0;
+};
+
+/// How a Network runs a number of rows.
+struct PlanReport {
+  std::vector<PlanStep> steps;
+  /// Why a faster way was passed over, if one was.
+  std::vector<std::string> notes;
+
+  /// Launches for one pass.
+  [[nodiscard]] std::size_t launches() const {
+    std::size_t total = 0;
+    for (const PlanStep& step : steps) total += step.launches;
+    return total;
+  }
+};
+
+/// What `Network::tune` did. Times are for one pass, with the data on the device.
+struct TuningReport {
+  std::size_t tried = 0;
+  /// Candidates that gave a wrong result.
+  std::size_t rejected = 0;
+  double microseconds_before = 0;
+  double microseconds_after = 0;
+};
+
+/// Bytes that a Network holds on the device.
+struct MemoryReport {
+  /// Weights and constants, in every layout in use. Clones share them.
+  std::size_t weights = 0;
+  /// Inputs, outputs and the values between layers.
+  std::size_t workspace = 0;
+};
+
+}  // namespace lamina

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+
+#include <lamina/plan/strategies/fused.hpp>
+#include <lamina/plan/strategies/panels.hpp>
+#include <lamina/plan/strategies/pointwise.hpp>
+#include <lamina/plan/strategies/runs.hpp>
+#include <lamina/plan/strategies/tiled.hpp>
+#include <lamina/plan/strategies/vector.hpp>
+
+namespace lamina::detail {
+
+// clang-format off
+inline constexpr std::array strategies{
+    pointwise_strategy::strategy,
+    runs_strategy::strategy,
+    vector_strategy::strategy,
+    tiled_strategy::strategy,
+    panels_strategy::strategy,
+    fused_strategy::strategy,
+};
+// clang-format on
+
+}  // namespace lamina::detail

@@ -1,0 +1,83 @@
+// Packed panels and register tiles for CPU devices: kernels/dense/panels.cl.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include <lamina/plan/product.hpp>
+
+namespace lamina::detail::panels_strategy {
+
+struct Shape {
+  std::size_t item_rows;
+  std::size_t chains;
+  std::size_t block_rows;
+  /// The share of the peak that its inner loop reaches.
+  double efficiency;
+};
+
+// Twelve sums and two weights fit the 16 vector registers that every x86-64 core has.
+inline constexpr auto shapes = std::to_array<Shape>({{1, 4, 1, 0.2}, {6, 1, 12, 0.7}, {6, 1, 96, 0.85}});
+
+/// A shape, fitted to one layer.
+struct Fit {
+  std::size_t lanes;
+  std::size_t vectors;
+  std::size_t block_panels;
+  std::size_t column_blocks;
+
+  [[nodiscard]] std::size_t panel() const { return lanes * vectors; }
+};
+
+inline Fit fit(const Problem& problem, const Layer& layer, const Shape& shape) {
+  const std::size_t lanes = vector_lanes(problem.device, problem.precision);
+  const std::size_t vectors = layer.columns > lanes ? 2 : 1;
+  const std::size_t panels = divide_up(layer.columns, lanes * vectors);
+  // A block is worth a core's attention from this many multiply-adds; beyond that, more blocks balance
+  // better.
+  const std::size_t least_work = shape.block_rows == 1 ? 1U << 16U : 1U << 22U;
+  const std::size_t least_panels = divide_up(least_work, shape.block_rows * layer.depth * lanes * vectors);
+  const std::size_t blocks = larger(1, smaller(panels / least_panels, problem.device.compute_units));
+  const std::size_t block_panels = divide_up(panels, blocks);
+  return {lanes, vectors, block_panels, divide_up(panels, block_panels)};
+}
+
+inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
+  std::vector<Offer> result;
+  if (problem.schedule.head(first, Operation::dense) == nullptr) return result;
+  const Layer layer = layer_at(problem, first);
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    const Shape& shape = shapes[i];
+    const Fit fitted = fit(problem, layer, shape);
+    const std::size_t blocks = divide_up(problem.rows, shape.block_rows) * fitted.column_blocks;
+    const std::size_t rows = round_up(smaller(problem.rows, shape.block_rows), shape.item_rows);
+    const double block = cost::products(problem, rows * fitted.block_panels * fitted.panel() * layer.depth);
+    const double time = cost::launch + 5 * cost::groups_per_unit(problem, blocks) * block / shape.efficiency;
+    result.push_back({cat(shape.item_rows, '/', shape.block_rows), i, cost::shaped_for_cpu(problem, time)});
+  }
+  return result;
+}
+
+inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
+  const Shape& shape = shapes[offer.variant];
+  const Layer layer = layer_at(problem, first);
+  const Fit fitted = fit(problem, layer, shape);
+  const auto pack = [panel = fitted.panel(), type = problem.precision.storage](const Layer& each) {
+    return pack_panels(each, type, panel, each.depth);
+  };
+
+  LaunchWriter writer{problem};
+  writer.define("LANES", fitted.lanes).define("VECTORS", fitted.vectors).define("CHAINS", shape.chains);
+  writer.define("ITEM_ROWS", shape.item_rows)
+      .define("BLOCK_ROWS", shape.block_rows)
+      .define("BLOCK_PANELS", fitted.block_panels);
+  writer.define("W_STRIDE", fitted.panel()).define("W_PANEL_STRIDE", fitted.panel() * layer.depth);
+  write_product(writer, problem, first, packed_weights("panels", {layer}, pack), 1, fitted.lanes);
+  return {writer.finish("dense_panels", {kernels::dense_product, kernels::dense_panels},
+                        {1, shape.block_rows, fitted.column_blocks})};
+}
+
+inline constexpr Strategy strategy{"panels", false, offers, launches};
+
+}  // namespace lamina::detail::panels_strategy

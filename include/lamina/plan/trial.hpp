@@ -1,0 +1,111 @@
+#pragma once
+
+#include <chrono>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <lamina/plan/bound_plan.hpp>
+
+namespace lamina::detail {
+
+/// Runs plans on made-up inputs, to check or to time them. It has its own queue and memory, so that it
+/// neither waits for the application's commands nor disturbs them.
+class Trial {
+ public:
+  /// Each output's values.
+  using Results = std::vector<std::vector<double>>;
+
+  Trial(Device& device, const Problem& problem, std::size_t rows, cl_command_queue_properties properties = 0)
+      : queue_(device.new_queue(properties)),
+        workspace_(device),
+        inputs_(problem.graph().inputs().size()),
+        rows_(rows) {
+    for (const ValueId value : port_values(problem.graph())) {
+      const Node& node = problem.graph()[value];
+      const ElementType type = problem.precision.stored_type(node.kind);
+      Bytes bytes = made_up(rows * node.width, type);
+      buffers_.push_back(
+          make_buffer(device, bytes.size(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.data()));
+      ports_.push_back({buffers_.back()(), type, rows, node.width, 0, node.width});
+    }
+  }
+
+  Results run(BoundPlan& plan) {
+    // A kernel that wrote nothing must not pass on the results of the one before.
+    for (std::size_t i = inputs_; i < ports_.size(); ++i) {
+      const Bytes noise = made_up(ports_[i].extent(), ports_[i].type);
+      queue_.write(buffers_[i], 0, noise.size(), noise.data(), Wait::yes);
+    }
+    repeat(plan, 1);
+    Results results;
+    for (std::size_t i = inputs_; i < ports_.size(); ++i) {
+      Bytes bytes(ports_[i].extent() * size_of(ports_[i].type));
+      queue_.read(buffers_[i], 0, bytes.size(), bytes.data(), Wait::yes);
+      read_elements({bytes.data(), ports_[i].extent(), ports_[i].type},
+                    results.emplace_back(ports_[i].extent()).data());
+    }
+    return results;
+  }
+
+  /// Microseconds for each of `count` passes, queued back to back.
+  double repeat(BoundPlan& plan, std::size_t count, std::span<cl::Event> each_launch = {}) {
+    plan.reserve(workspace_, rows_);
+    plan.forget_buffers();
+    const auto start = std::chrono::steady_clock::now();
+    for (std::size_t pass = 0; pass < count; ++pass)
+      plan.enqueue(queue_, workspace_, ports_, nullptr, each_launch);
+    queue_.finish();
+    const std::chrono::duration<double, std::micro> elapsed = std::chrono::steady_clock::now() - start;
+    plan.forget_buffers();
+    return elapsed.count() / static_cast<double>(count);
+  }
+
+ private:
+  /// Reals in [-1, 1), or zeros and ones, which are valid as masks and as indices.
+  Bytes made_up(std::size_t count, ElementType type) {
+    std::vector<float> values(count);
+    for (float& value : values) {
+      seed_ = seed_ * 6364136223846793005U + 1442695040888963407U;
+      value =
+          is_real(type) ? static_cast<float>(seed_ >> 40U) * 0x1p-23F - 1 : static_cast<float>(seed_ >> 63U);
+    }
+    Bytes bytes(count * size_of(type));
+    convert_elements(elements_of(values), {bytes.data(), count, type});
+    return bytes;
+  }
+
+  Queue queue_;
+  Workspace workspace_;
+  std::size_t inputs_;
+  std::size_t rows_;
+  std::vector<cl::Buffer> buffers_;
+  std::vector<DeviceView> ports_;
+  std::uint64_t seed_ = 1;
+};
+
+/// Whether two plans computed the same, as far as their precision lets one tell. A wrong kernel is off by the
+/// size of the values; a right one may still flip an argmax or a comparison that was a near tie.
+inline bool agree(const Graph& graph, const Trial::Results& got, const Trial::Results& expected,
+                  Precision precision) {
+  const bool coarse = precision.fast || precision.storage == ElementType::float16;
+  const double tolerance = coarse ? 2e-2 : precision.storage == ElementType::float32 ? 1e-4 : 1e-10;
+  for (std::size_t output = 0; output < expected.size(); ++output) {
+    const bool real = is_real(graph.outputs()[output].type);
+    double miss = 0;
+    double norm = 0;
+    for (std::size_t i = 0; i < expected[output].size(); ++i) {
+      const double a = got[output][i];
+      const double b = expected[output][i];
+      if (std::isfinite(b)) norm += real ? b * b : 1;
+      if (a != b && !(std::isnan(a) && std::isnan(b))) miss += real ? (a - b) * (a - b) : 1;
+    }
+    const bool close = miss <= (real ? tolerance * tolerance : tolerance) * norm;
+    if (!close) return false;
+  }
+  return true;
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,152 @@
+// Replacing estimates by measurements.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <lamina/plan/describe.hpp>
+#include <lamina/plan/planner.hpp>
+
+namespace lamina::detail {
+
+/// Models of the same layers share what tuning found: their weights don't change the speed.
+inline std::string tuning_question(const Problem& problem, bool vendor) {
+  return cat("tuning ", name_of(problem.precision.storage), ' ', problem.precision.fast, vendor, ' ',
+             problem.rows, ' ', describe_stages(problem.schedule, 0, problem.schedule.stages.size()));
+}
+
+/// The ids of the choices that tuning found; none if it has not run.
+inline std::set<std::string> tuned_choices(Device& device, const Problem& problem, bool vendor) {
+  const std::string lines = device.findings.recall(tuning_question(problem, vendor)).value_or("");
+  std::set<std::string> ids;
+  for (std::size_t start = 0, end = 0; (end = lines.find('\n', start)) != std::string::npos;
+       start = end + 1) {
+    ids.insert(lines.substr(start, end - start));
+  }
+  return ids;
+}
+
+/// Tries one choice after another in the best plan so far, and keeps what is right and faster.
+class Tuner {
+ public:
+  /// `rows` is how many to time, which memory may hold below the problem's.
+  Tuner(Device& device, const Problem& problem, bool vendor, std::size_t rows)
+      : device_(&device),
+        problem_(problem),
+        vendor_(vendor),
+        planner_(device, problem),
+        trial_(device, problem, rows),
+        expected_(planner_.portable_results(trial_)) {}
+
+  /// The time limit is looked at between candidates.
+  TuningReport run(std::chrono::duration<double> limit) && {
+    const auto start = std::chrono::steady_clock::now();
+    consider({.vendor = vendor_, .pinned = tuned_choices(*device_, problem_, vendor_)});
+    if (best_.empty()) consider({});
+    report_.microseconds_before = report_.microseconds_after;
+    for (const auto& [promise, candidate] : candidates()) {
+      if (std::chrono::steady_clock::now() - start >= limit) break;
+      consider({.vendor = vendor_, .pinned = best_with(candidate)});
+    }
+    std::string lines;
+    for (const Choice& choice : best_) lines += choice.id() + '\n';
+    device_->findings.record(tuning_question(problem_, vendor_), lines);
+    return report_;
+  }
+
+ private:
+  /// By their estimate over that of the best for the same stage, without the hopeless ones.
+  [[nodiscard]] std::multimap<double, Choice> candidates() const {
+    std::multimap<double, Choice> ranked;
+    for (std::size_t first = 0; first < problem_.schedule.stages.size(); ++first) {
+      const std::vector<Choice> choices = choices_at(problem_, first, vendor_);
+      std::map<std::size_t, double> least;  // By the number of stages.
+      for (const Choice& choice : choices) {
+        double& time = least.try_emplace(choice.offer.stages, choice.offer.microseconds).first->second;
+        if (choice.offer.microseconds < time) time = choice.offer.microseconds;
+      }
+      for (const Choice& choice : choices) {
+        const double ratio = choice.offer.microseconds / least[choice.offer.stages];
+        const bool suits_device = choice.offer.microseconds < least[1] * cost::wrong_device / 10;
+        if (ratio < 4 && suits_device) ranked.emplace(ratio, choice);
+      }
+    }
+    return ranked;
+  }
+
+  [[nodiscard]] std::set<std::string> best_with(const Choice& candidate) const {
+    std::set<std::string> ids{candidate.id()};
+    for (const Choice& choice : best_) {
+      const bool overlaps = choice.first < candidate.first + candidate.offer.stages &&
+                            candidate.first < choice.first + choice.offer.stages;
+      if (!overlaps) ids.insert(choice.id());
+    }
+    return ids;
+  }
+
+  void consider(const Preferences& preferences) {
+    const std::vector<Step> steps = planner_.built_steps(preferences);
+    std::string ids;
+    for (const Step& step : steps) ids += step.choice.id();
+    if (!seen_.insert(ids).second) return;
+    ++report_.tried;
+    WeightStore weights;
+    BoundPlan plan{*device_, problem_, steps, weights};
+    if (!agree(problem_.graph(), trial_.run(plan), expected_, problem_.precision)) {
+      ++report_.rejected;
+      return;
+    }
+    const double time = measure(plan);
+    // A gain within the noise is not worth leaving the default for.
+    if (!best_.empty() && time > 0.98 * report_.microseconds_after) return;
+    best_ = plan.choices();
+    report_.microseconds_after = time;
+  }
+
+  /// The best of three spells of about five milliseconds.
+  double measure(BoundPlan& plan) {
+    double best = trial_.repeat(plan, 1);
+    const auto passes = static_cast<std::size_t>(1 + 5000 / (best + 1));
+    for (int spell = 0; spell < 3; ++spell) {
+      if (const double time = trial_.repeat(plan, passes); time < best) best = time;
+    }
+    return best;
+  }
+
+  Device* device_;
+  Problem problem_;
+  bool vendor_;
+  Planner planner_;
+  Trial trial_;
+  Trial::Results expected_;
+  std::set<std::string> seen_;
+  std::vector<Choice> best_;
+  TuningReport report_;
+};
+
+/// Sets each step's time on the device, the best of a few passes over `rows` rows.
+inline void time_steps(Device& device, const Problem& problem, std::size_t rows, BoundPlan& plan,
+                       std::vector<PlanStep>& steps) {
+  Trial trial{device, problem, rows, CL_QUEUE_PROFILING_ENABLE};
+  std::vector<cl::Event> events(plan.launches().size());
+  for (int pass = 0; pass < 5; ++pass) {
+    trial.repeat(plan, 1, events);
+    std::vector<double> times(steps.size());
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      const auto at = [&](cl_profiling_info moment) {
+        return query<cl_ulong>(clGetEventProfilingInfo, events[i](), moment);
+      };
+      times[plan.launches()[i].step()] +=
+          static_cast<double>(at(CL_PROFILING_COMMAND_END) - at(CL_PROFILING_COMMAND_START)) / 1000;
+    }
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (pass == 0 || times[i] < steps[i].microseconds) steps[i].microseconds = times[i];
+    }
+  }
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,75 @@
+// The product on a CPU: no local memory and no barriers, which only cost there.
+//
+// A work-item is a task for one core: BLOCK_PANELS panels of BLOCK_ROWS rows. A panel is VECTORS vectors of
+// LANES columns, padded with zeros; its weights for one k are W_STRIDE after the last, and panels
+// W_PANEL_STRIDE apart. It stays in the core's cache while the rows pass by, ITEM_ROWS at a time. With few
+// rows, each sum is split into CHAINS that alternate along the depth, so that no multiply-add waits for the
+// one before.
+
+#define PANEL (VECTORS * LANES)
+#define PANELS DIVIDE_UP(COLUMNS, PANEL)
+#define COLUMN_BLOCKS DIVIDE_UP(PANELS, BLOCK_PANELS)
+
+typedef REALS(LANES) lanes;
+
+INLINE void multiply_at(global const storage* const* inputs, global const storage* panel, size_t k,
+                        lanes sums[ITEM_ROWS][VECTORS]) {
+  lanes weights[VECTORS];
+  UNROLLED (v, VECTORS) weights[v] = LOAD_LANES(LANES, panel + k * W_STRIDE + v * LANES);
+  UNROLLED (r, ITEM_ROWS) {
+    const real input = LOAD(inputs[r] + k * (X_TRANSPOSED ? X_STRIDE : 1));
+    UNROLLED (v, VECTORS) sums[r][v] += input * weights[v];
+  }
+}
+
+INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, EPILOGUE_PARAMETERS) {
+#if FINISH_HAS_LANES
+  if (COLUMNS % PANEL == 0 || column + LANES <= COLUMNS) {
+    STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
+    return;
+  }
+#endif
+  real each[LANES];
+  JOIN(vstore, LANES)(sums, 0, each);
+  for (uint i = 0; i < LANES && column + i < COLUMNS; ++i)
+    deliver(y, 0, row, column + i, each[i], EPILOGUE_ARGUMENTS);
+}
+
+INLINE void compute_tile(uint first_row, uint panel, PRODUCT_PARAMETERS) {
+  global const storage* inputs[ITEM_ROWS];
+  UNROLLED (r, ITEM_ROWS)
+    inputs[r] = x + x_offset + min(first_row + r, rows - 1) * (X_TRANSPOSED ? 1 : X_STRIDE);
+  w += (size_t)panel * W_PANEL_STRIDE;
+
+  lanes sums[CHAINS][ITEM_ROWS][VECTORS];
+  UNROLLED (chain, CHAINS)
+    UNROLLED (r, ITEM_ROWS)
+      UNROLLED (v, VECTORS) sums[chain][r][v] = 0;
+  size_t k = 0;
+  for (; k + 4 <= DEPTH; k += 4) {
+    UNROLLED (step, 4) multiply_at(inputs, w, k + step, sums[step % CHAINS]);
+  }
+  for (; k < DEPTH; ++k) multiply_at(inputs, w, k, sums[0]);
+
+  // A copy to index at run time: the sums stay in registers, and the epilogue is compiled once.
+  lanes totals[ITEM_ROWS * VECTORS];
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (v, VECTORS) {
+      totals[r * VECTORS + v] = sums[0][r][v];
+      UNROLLED (chain, CHAINS - 1) totals[r * VECTORS + v] += sums[chain + 1][r][v];
+    }
+  for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i) {
+    deliver_lanes(y + y_offset, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
+                  EPILOGUE_ARGUMENTS);
+  }
+}
+
+KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
+  const uint first_panel = get_group_id(0) % COLUMN_BLOCKS * BLOCK_PANELS;
+  const uint first_row = get_group_id(0) / COLUMN_BLOCKS * BLOCK_ROWS;
+  for (uint panel = first_panel; panel < min(first_panel + BLOCK_PANELS, (uint)PANELS); ++panel) {
+    for (uint row = first_row; row < min(first_row + BLOCK_ROWS, rows); row += ITEM_ROWS) {
+      compute_tile(row, panel, rows, x, x_offset, w, y, y_offset, EPILOGUE_ARGUMENTS);
+    }
+  }
+}

@@ -1,0 +1,149 @@
+// The product for batches on a GPU.
+//
+// A work-group computes a tile of TILE_ROWS × TILE_COLUMNS, and each work-item ITEM_ROWS × ITEM_COLUMNS of it
+// in registers. Both operands pass through local memory as slabs of TILE_DEPTH, stored [k][row or column];
+// the next slab is fetched while this one is multiplied. In small tiles, SLICES work-items share each sum.
+
+#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
+#define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
+#define GROUP (ROW_ITEMS * COLUMN_ITEMS * SLICES)
+#define COLUMN_TILES DIVIDE_UP(COLUMNS, TILE_COLUMNS)
+
+// Local memory is counted in fours. One more in each line spreads a transposing store over the banks.
+#define PITCH(extent) ((extent) / 4 + 1)
+#define X_SLAB (TILE_DEPTH * PITCH(TILE_ROWS))
+#define SLABS (X_SLAB + TILE_DEPTH * PITCH(TILE_COLUMNS))
+#define TILE_FOURS (TILE_ROWS * TILE_COLUMNS / 4)
+#define SLICE_SUMS (SLICES > 1 ? SLICES * TILE_FOURS : 0)
+#define FETCHES(extent) DIVIDE_UP((extent)*TILE_DEPTH / 4, GROUP)
+
+// One operand's part in a tile. Its lines are the rows of x, or the columns of w.
+typedef struct {
+  global const storage* data;
+  uint stride;
+  bool along_depth;  // Whether neighbours in memory differ in k.
+  uint first_line;
+  uint lines;
+  uint extent;
+} Operand;
+
+INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
+  const bool aligned = from.stride % 4 == 0;
+  UNROLLED (i, FETCHES(from.extent)) {
+    const uint four = (i * GROUP + get_local_id(0)) % (from.extent * TILE_DEPTH / 4);
+    if (from.along_depth) {
+      const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
+      const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
+      global const storage* start = from.data + line * from.stride;
+      fetched[i] =
+          aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k) : load_four(start, k, depth, aligned);
+    } else {
+      const uint k = first_k + four / (from.extent / 4);
+      const uint line = from.first_line + four % (from.extent / 4) * 4;
+      global const storage* start = from.data + k * from.stride;
+      if (depth % TILE_DEPTH != 0 && k >= depth) {
+        fetched[i] = 0;
+      } else {
+        const bool whole = aligned && from.lines % from.extent == 0;
+        fetched[i] = whole ? load_aligned(start + line) : load_four(start, line, from.lines, aligned);
+      }
+    }
+  }
+}
+
+INLINE void stash(Operand from, const real4* fetched, local real4* slab) {
+  const uint fours = from.extent * TILE_DEPTH / 4;
+  UNROLLED (i, FETCHES(from.extent)) {
+    const uint four = i * GROUP + get_local_id(0);
+    if (fours % GROUP != 0 && four >= fours) continue;
+    if (from.along_depth) {
+      local real* line =
+          (local real*)(slab + four % (TILE_DEPTH / 4) * 4 * PITCH(from.extent)) + four / (TILE_DEPTH / 4);
+      UNROLLED (k, 4) line[k * 4 * PITCH(from.extent)] = lane_of(fetched[i], k);
+    } else {
+      slab[four / (from.extent / 4) * PITCH(from.extent) + four % (from.extent / 4)] = fetched[i];
+    }
+  }
+}
+
+// A work-item's place in the tile, as (row, column). Blocks of 4 × 8 read less local memory than lines do.
+INLINE uint2 item_place(uint item) {
+  if (ROW_ITEMS % 4 != 0 || COLUMN_ITEMS % 8 != 0) return (uint2)(item / COLUMN_ITEMS, item % COLUMN_ITEMS);
+  const uint block = item / 32;
+  return (uint2)(block % DIVIDE_UP(ROW_ITEMS, 4) * 4 + item % 2 + item / 16 % 2 * 2,
+                 block / DIVIDE_UP(ROW_ITEMS, 4) * 8 + item / 2 % 8);
+}
+
+// A work-item's rows and columns come in fours, which alternate with those of its neighbours.
+INLINE void multiply(local const real4* slabs, uint2 place, uint slice,
+                     real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
+  UNROLLED (step, TILE_DEPTH / SLICES) {
+    const uint k = step * SLICES + slice;
+    real4 inputs[ITEM_ROWS / 4];
+    real4 weights[ITEM_COLUMNS / 4];
+    UNROLLED (r, ITEM_ROWS / 4) inputs[r] = slabs[k * PITCH(TILE_ROWS) + r * ROW_ITEMS + place.x];
+    UNROLLED (c, ITEM_COLUMNS / 4)
+      weights[c] = slabs[X_SLAB + k * PITCH(TILE_COLUMNS) + c * COLUMN_ITEMS + place.y];
+    UNROLLED (r, ITEM_ROWS)
+      UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] += lane_of(inputs[r / 4], r % 4) * weights[c];
+  }
+}
+
+KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
+  local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
+  const uint first_column = get_group_id(0) % COLUMN_TILES * TILE_COLUMNS;
+  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
+  const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
+  const Operand inputs = {x + x_offset, X_STRIDE, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
+  const Operand weights = {w, W_STRIDE, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
+  const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), PARTS);
+  const uint first_k = part * part_slabs * TILE_DEPTH;
+  const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
+
+  real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4];
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] = 0;
+  real4 next_inputs[FETCHES(TILE_ROWS)];
+  real4 next_weights[FETCHES(TILE_COLUMNS)];
+  if (first_k < end_k) {
+    fetch(inputs, first_k, DEPTH, next_inputs);
+    fetch(weights, first_k, DEPTH, next_weights);
+  }
+  uint side = 0;
+#pragma unroll 1
+  for (uint k = first_k; k < end_k; k += TILE_DEPTH, side = SLABS - side) {
+    stash(inputs, next_inputs, shared + side);
+    stash(weights, next_weights, shared + side + X_SLAB);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (k + TILE_DEPTH < end_k) {
+      fetch(inputs, k + TILE_DEPTH, DEPTH, next_inputs);
+      fetch(weights, k + TILE_DEPTH, DEPTH, next_weights);
+    }
+    multiply(shared + side, place, slice, sums);
+  }
+
+  y += y_offset;
+  if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, ITEM_COLUMNS / 4) {
+      const uint row = (r / 4 * ROW_ITEMS + place.x) * 4 + r % 4;
+      const uint four = c * COLUMN_ITEMS + place.y;
+      if (SLICES > 1) {
+        shared[slice * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
+      } else if (first_row + row < rows) {
+        deliver_four(y, part, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
+      }
+    }
+#if SLICES > 1
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
+    real4 total = 0;
+    UNROLLED (s, SLICES) total += shared[s * TILE_FOURS + four];
+    const uint row = first_row + four / (TILE_COLUMNS / 4);
+    if (row < rows)
+      deliver_four(y, part, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
+  }
+#endif
+}
