@@ -345,6 +345,525 @@ INLINE OUTCOME outcome(State state, ulong width) {
 }
 )lamina";
 
+inline constexpr const char* copy_rows = R"lamina(
+// Copies rows between two buffers that may differ in element type and stride. LOAD_ELEMENT and STORE_ELEMENT
+// convert. Work-items take ITEM_ELEMENTS consecutive elements each.
+
+kernel void copy_rows(uint elements, uint width, global const FROM* from, ulong from_offset,
+                      ulong from_stride, global TO* to, ulong to_offset, ulong to_stride) {
+  const uint first = get_global_id(0) * ITEM_ELEMENTS;
+  uint row = first / width;
+  uint column = first % width;
+  for (uint element = first; element < min(first + ITEM_ELEMENTS, elements); ++element) {
+    STORE_ELEMENT(to + to_offset + row * to_stride + column,
+                  LOAD_ELEMENT(from + from_offset + row * from_stride + column));
+    if (++column == width) {
+      column = 0;
+      ++row;
+    }
+  }
+}
+)lamina";
+
+inline constexpr const char* dense_add_parts = R"lamina(
+// Finishes a product whose sums were left in PARTS parts. They are added in a fixed order, so the result is
+// the same on every run.
+
+KERNEL(GROUP)
+add_parts(uint rows, global const real* restrict parts, ulong parts_offset, global storage* restrict y,
+          ulong y_offset, EPILOGUE_PARAMETERS) {
+  const uint row = get_global_id(0) / COLUMNS;
+  const uint column = get_global_id(0) % COLUMNS;
+  if (row >= rows) return;
+  real sum = 0;
+#pragma unroll 8
+  for (uint part = 0; part < PARTS; ++part)
+    sum += parts[parts_offset + (row * PARTS + part) * COLUMNS + column];
+  STORE(y + y_offset + row * Y_STRIDE + column, FINISH(0, sum, row, column));
+}
+)lamina";
+
+inline constexpr const char* dense_fused = R"lamina(
+// A run of narrow layers in one launch. A work-group keeps its TILE_ROWS rows in local memory from the first
+// layer to the last, and brings each layer's weights there, SLAB_DEPTH lines at a time.
+//
+// FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are [k][column], padded with
+// zeros to four lines and to a four of columns for each of the COLUMN_ITEMS work-items along a row.
+
+#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
+#define GROUP (ROW_ITEMS * COLUMN_ITEMS)
+#define ITEM_FOURS(columns) DIVIDE_UP(columns, 4 * COLUMN_ITEMS)
+#define MOST_FOURS ITEM_FOURS(WIDEST_OUTPUT)
+// In fours, and odd, so that neighbouring rows lie in different banks.
+#define PITCH (DIVIDE_UP(WIDEST_INPUT, 4) | 1)
+
+INLINE void multiply_slab(local const real4* inputs, local const real4* slab, int depth, int fours,
+                          real4 sums[ITEM_ROWS][MOST_FOURS]) {
+#pragma unroll 2
+  for (int k = 0; k < depth; k += 4) {
+    real4 input[ITEM_ROWS];
+    UNROLLED (r, ITEM_ROWS) input[r] = inputs[r * ROW_ITEMS * PITCH + k / 4];
+    UNROLLED (step, 4)
+      UNROLLED (c, fours) {
+        const real4 weight = slab[((k + step) * fours + c) * COLUMN_ITEMS];
+        UNROLLED (r, ITEM_ROWS) sums[r][c] += lane_of(input[r], step) * weight;
+      }
+  }
+}
+
+INLINE void run_layer(int layer, int depth, int columns, global const storage* w, local real4* values,
+                      local real4* slab, uint rows, global storage* y, EPILOGUE_PARAMETERS) {
+  const int fours = ITEM_FOURS(columns);
+  const uint own_row = get_local_id(0) / COLUMN_ITEMS;
+  const uint own_four = get_local_id(0) % COLUMN_ITEMS;
+  real4 sums[ITEM_ROWS][MOST_FOURS];
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, fours) sums[r][c] = 0;
+
+#pragma unroll 1
+  for (int k = 0; k < depth; k += SLAB_DEPTH) {
+    const int slab_depth = depth % SLAB_DEPTH == 0 ? SLAB_DEPTH : min(SLAB_DEPTH, ROUND_UP(depth, 4) - k);
+    for (int four = get_local_id(0); four < slab_depth * fours * COLUMN_ITEMS; four += GROUP) {
+      slab[four] = load_aligned(w + (k * fours * COLUMN_ITEMS + four) * 4);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    multiply_slab(values + own_row * PITCH + k / 4, slab + own_four, slab_depth, fours, sums);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, fours) {
+      const uint tile_row = r * ROW_ITEMS + own_row;
+      const uint row = get_group_id(0) * TILE_ROWS + tile_row;
+      const uint four = c * COLUMN_ITEMS + own_four;
+      if (four * 4 >= columns) continue;
+      const real4 results = FINISH_FOUR(layer, sums[r][c], min(row, rows - 1), four * 4, columns);
+      if (layer + 1 < LAYERS) {
+        values[tile_row * PITCH + four] = results;
+      } else if (row < rows) {
+        store_four(y + row * Y_STRIDE, four * 4, columns, Y_STRIDE % 4 == 0, results);
+      }
+    }
+}
+
+KERNEL(GROUP)
+dense_fused(uint rows, global const storage* restrict x, ulong x_offset, global const storage* restrict w,
+            global storage* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  local real4 values[TILE_ROWS * PITCH];
+  local real4 slab[SLAB_DEPTH * MOST_FOURS * COLUMN_ITEMS];
+  const uint row_fours = DIVIDE_UP(DEPTH, 4);
+#pragma unroll 4
+  for (uint four = get_local_id(0); four < TILE_ROWS * row_fours; four += GROUP) {
+    const uint row = min((uint)get_group_id(0) * TILE_ROWS + four / row_fours, rows - 1);
+    values[four / row_fours * PITCH + four % row_fours] =
+        load_four(x + x_offset + row * X_STRIDE, four % row_fours * 4, DEPTH, X_STRIDE % 4 == 0);
+  }
+#define RUN_LAYER(layer, depth, columns, first) \
+  run_layer(layer, depth, columns, w + first, values, slab, rows, y + y_offset, EPILOGUE_ARGUMENTS);
+  FOR_EACH_LAYER(RUN_LAYER)
+}
+)lamina";
+
+inline constexpr const char* dense_panels = R"lamina(
+// The product on a CPU: no local memory and no barriers, which only cost there.
+//
+// A work-item is a task for one core: BLOCK_PANELS panels of BLOCK_ROWS rows. A panel is VECTORS vectors of
+// LANES columns, padded with zeros; its weights for one k are W_STRIDE after the last, and panels
+// W_PANEL_STRIDE apart. It stays in the core's cache while the rows pass by, ITEM_ROWS at a time. With few
+// rows, each sum is split into CHAINS that alternate along the depth, so that no multiply-add waits for the
+// one before.
+
+#define PANEL (VECTORS * LANES)
+#define PANELS DIVIDE_UP(COLUMNS, PANEL)
+#define COLUMN_BLOCKS DIVIDE_UP(PANELS, BLOCK_PANELS)
+
+typedef REALS(LANES) lanes;
+
+INLINE void multiply_at(global const storage* const* inputs, global const storage* panel, size_t k,
+                        lanes sums[ITEM_ROWS][VECTORS]) {
+  lanes weights[VECTORS];
+  UNROLLED (v, VECTORS) weights[v] = LOAD_LANES(LANES, panel + k * W_STRIDE + v * LANES);
+  UNROLLED (r, ITEM_ROWS) {
+    const real input = LOAD(inputs[r] + k * (X_TRANSPOSED ? X_STRIDE : 1));
+    UNROLLED (v, VECTORS) sums[r][v] += input * weights[v];
+  }
+}
+
+INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, EPILOGUE_PARAMETERS) {
+#if FINISH_HAS_LANES
+  if (COLUMNS % PANEL == 0 || column + LANES <= COLUMNS) {
+    STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
+    return;
+  }
+#endif
+  real each[LANES];
+  JOIN(vstore, LANES)(sums, 0, each);
+  for (uint i = 0; i < LANES && column + i < COLUMNS; ++i)
+    deliver(y, 0, row, column + i, each[i], EPILOGUE_ARGUMENTS);
+}
+
+INLINE void compute_tile(uint first_row, uint panel, PRODUCT_PARAMETERS) {
+  global const storage* inputs[ITEM_ROWS];
+  UNROLLED (r, ITEM_ROWS)
+    inputs[r] = x + x_offset + min(first_row + r, rows - 1) * (X_TRANSPOSED ? 1 : X_STRIDE);
+  w += (size_t)panel * W_PANEL_STRIDE;
+
+  lanes sums[CHAINS][ITEM_ROWS][VECTORS];
+  UNROLLED (chain, CHAINS)
+    UNROLLED (r, ITEM_ROWS)
+      UNROLLED (v, VECTORS) sums[chain][r][v] = 0;
+  size_t k = 0;
+  for (; k + 4 <= DEPTH; k += 4) {
+    UNROLLED (step, 4) multiply_at(inputs, w, k + step, sums[step % CHAINS]);
+  }
+  for (; k < DEPTH; ++k) multiply_at(inputs, w, k, sums[0]);
+
+  // A copy to index at run time: the sums stay in registers, and the epilogue is compiled once.
+  lanes totals[ITEM_ROWS * VECTORS];
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (v, VECTORS) {
+      totals[r * VECTORS + v] = sums[0][r][v];
+      UNROLLED (chain, CHAINS - 1) totals[r * VECTORS + v] += sums[chain + 1][r][v];
+    }
+  for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i) {
+    deliver_lanes(y + y_offset, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
+                  EPILOGUE_ARGUMENTS);
+  }
+}
+
+KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
+  const uint first_panel = get_group_id(0) % COLUMN_BLOCKS * BLOCK_PANELS;
+  const uint first_row = get_group_id(0) / COLUMN_BLOCKS * BLOCK_ROWS;
+  for (uint panel = first_panel; panel < min(first_panel + BLOCK_PANELS, (uint)PANELS); ++panel) {
+    for (uint row = first_row; row < min(first_row + BLOCK_ROWS, rows); row += ITEM_ROWS) {
+      compute_tile(row, panel, rows, x, x_offset, w, y, y_offset, EPILOGUE_ARGUMENTS);
+    }
+  }
+}
+)lamina";
+
+inline constexpr const char* dense_product = R"lamina(
+// The contract of the dense kernels, for inference and for training:
+//
+//   y[row][column] = FINISH(0, sum over k of x[row][k] * w[k][column], row, column)
+//
+// with k below DEPTH and column below COLUMNS. DEPTH may name one of the EPILOGUE_PARAMETERS, when it is only
+// known at run time. X_STRIDE, W_STRIDE and Y_STRIDE count elements; X_TRANSPOSED or W_TRANSPOSED says that
+// the matrix is stored with its indices swapped. Offsets count elements, and keep 16-byte alignment.
+//
+// With PARTS above 1, that many work-groups share each sum, and y takes the unfinished parts, as
+// real[row][part][column], for add_parts.cl.
+
+#if PARTS > 1
+typedef real product_result;
+#else
+typedef storage product_result;
+#endif
+
+#define PRODUCT_PARAMETERS                                                                       \
+  uint rows, global const storage *restrict x, ulong x_offset, global const storage *restrict w, \
+      global product_result *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
+
+INLINE void deliver(global product_result* y, uint part, uint row, uint column, real sum,
+                    EPILOGUE_PARAMETERS) {
+#if PARTS > 1
+  y[(row * PARTS + part) * COLUMNS + column] = sum;
+#else
+  STORE(y + row * Y_STRIDE + column, FINISH(0, sum, row, column));
+#endif
+}
+
+// Four columns from `column`, a multiple of four. Those from COLUMNS on are dropped.
+INLINE void deliver_four(global product_result* y, uint part, uint row, uint column, real4 sums,
+                         EPILOGUE_PARAMETERS) {
+  if (column >= COLUMNS) return;
+#if PARTS > 1
+  UNROLLED (i, 4) {
+    if (column + i < COLUMNS) deliver(y, part, row, column + i, lane_of(sums, i), EPILOGUE_ARGUMENTS);
+  }
+#else
+  store_four(y + row * Y_STRIDE, column, COLUMNS, Y_STRIDE % 4 == 0,
+             FINISH_FOUR(0, sums, row, column, COLUMNS));
+#endif
+}
+)lamina";
+
+inline constexpr const char* dense_tiled = R"lamina(
+// The product for batches on a GPU.
+//
+// A work-group computes a tile of TILE_ROWS × TILE_COLUMNS, and each work-item ITEM_ROWS × ITEM_COLUMNS of it
+// in registers. Both operands pass through local memory as slabs of TILE_DEPTH, stored [k][row or column];
+// the next slab is fetched while this one is multiplied. In small tiles, SLICES work-items share each sum.
+
+#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
+#define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
+#define GROUP (ROW_ITEMS * COLUMN_ITEMS * SLICES)
+#define COLUMN_TILES DIVIDE_UP(COLUMNS, TILE_COLUMNS)
+
+// Local memory is counted in fours. One more in each line spreads a transposing store over the banks.
+#define PITCH(extent) ((extent) / 4 + 1)
+#define X_SLAB (TILE_DEPTH * PITCH(TILE_ROWS))
+#define SLABS (X_SLAB + TILE_DEPTH * PITCH(TILE_COLUMNS))
+#define TILE_FOURS (TILE_ROWS * TILE_COLUMNS / 4)
+#define SLICE_SUMS (SLICES > 1 ? SLICES * TILE_FOURS : 0)
+#define FETCHES(extent) DIVIDE_UP((extent)*TILE_DEPTH / 4, GROUP)
+
+// One operand's part in a tile. Its lines are the rows of x, or the columns of w.
+typedef struct {
+  global const storage* data;
+  uint stride;
+  bool along_depth;  // Whether neighbours in memory differ in k.
+  uint first_line;
+  uint lines;
+  uint extent;
+} Operand;
+
+INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
+  const bool aligned = from.stride % 4 == 0;
+  UNROLLED (i, FETCHES(from.extent)) {
+    const uint four = (i * GROUP + get_local_id(0)) % (from.extent * TILE_DEPTH / 4);
+    if (from.along_depth) {
+      const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
+      const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
+      global const storage* start = from.data + line * from.stride;
+      fetched[i] =
+          aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k) : load_four(start, k, depth, aligned);
+    } else {
+      const uint k = first_k + four / (from.extent / 4);
+      const uint line = from.first_line + four % (from.extent / 4) * 4;
+      global const storage* start = from.data + k * from.stride;
+      if (depth % TILE_DEPTH != 0 && k >= depth) {
+        fetched[i] = 0;
+      } else {
+        const bool whole = aligned && from.lines % from.extent == 0;
+        fetched[i] = whole ? load_aligned(start + line) : load_four(start, line, from.lines, aligned);
+      }
+    }
+  }
+}
+
+INLINE void stash(Operand from, const real4* fetched, local real4* slab) {
+  const uint fours = from.extent * TILE_DEPTH / 4;
+  UNROLLED (i, FETCHES(from.extent)) {
+    const uint four = i * GROUP + get_local_id(0);
+    if (fours % GROUP != 0 && four >= fours) continue;
+    if (from.along_depth) {
+      local real* line =
+          (local real*)(slab + four % (TILE_DEPTH / 4) * 4 * PITCH(from.extent)) + four / (TILE_DEPTH / 4);
+      UNROLLED (k, 4) line[k * 4 * PITCH(from.extent)] = lane_of(fetched[i], k);
+    } else {
+      slab[four / (from.extent / 4) * PITCH(from.extent) + four % (from.extent / 4)] = fetched[i];
+    }
+  }
+}
+
+// A work-item's place in the tile, as (row, column). Blocks of 4 × 8 read less local memory than lines do.
+INLINE uint2 item_place(uint item) {
+  if (ROW_ITEMS % 4 != 0 || COLUMN_ITEMS % 8 != 0) return (uint2)(item / COLUMN_ITEMS, item % COLUMN_ITEMS);
+  const uint block = item / 32;
+  return (uint2)(block % DIVIDE_UP(ROW_ITEMS, 4) * 4 + item % 2 + item / 16 % 2 * 2,
+                 block / DIVIDE_UP(ROW_ITEMS, 4) * 8 + item / 2 % 8);
+}
+
+// A work-item's rows and columns come in fours, which alternate with those of its neighbours.
+INLINE void multiply(local const real4* slabs, uint2 place, uint slice,
+                     real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
+  UNROLLED (step, TILE_DEPTH / SLICES) {
+    const uint k = step * SLICES + slice;
+    real4 inputs[ITEM_ROWS / 4];
+    real4 weights[ITEM_COLUMNS / 4];
+    UNROLLED (r, ITEM_ROWS / 4) inputs[r] = slabs[k * PITCH(TILE_ROWS) + r * ROW_ITEMS + place.x];
+    UNROLLED (c, ITEM_COLUMNS / 4)
+      weights[c] = slabs[X_SLAB + k * PITCH(TILE_COLUMNS) + c * COLUMN_ITEMS + place.y];
+    UNROLLED (r, ITEM_ROWS)
+      UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] += lane_of(inputs[r / 4], r % 4) * weights[c];
+  }
+}
+
+KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
+  local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
+  const uint first_column = get_group_id(0) % COLUMN_TILES * TILE_COLUMNS;
+  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
+  const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
+  const Operand inputs = {x + x_offset, X_STRIDE, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
+  const Operand weights = {w, W_STRIDE, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
+  const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), PARTS);
+  const uint first_k = part * part_slabs * TILE_DEPTH;
+  const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
+
+  real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4];
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] = 0;
+  real4 next_inputs[FETCHES(TILE_ROWS)];
+  real4 next_weights[FETCHES(TILE_COLUMNS)];
+  if (first_k < end_k) {
+    fetch(inputs, first_k, DEPTH, next_inputs);
+    fetch(weights, first_k, DEPTH, next_weights);
+  }
+  uint side = 0;
+#pragma unroll 1
+  for (uint k = first_k; k < end_k; k += TILE_DEPTH, side = SLABS - side) {
+    stash(inputs, next_inputs, shared + side);
+    stash(weights, next_weights, shared + side + X_SLAB);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (k + TILE_DEPTH < end_k) {
+      fetch(inputs, k + TILE_DEPTH, DEPTH, next_inputs);
+      fetch(weights, k + TILE_DEPTH, DEPTH, next_weights);
+    }
+    multiply(shared + side, place, slice, sums);
+  }
+
+  y += y_offset;
+  if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, ITEM_COLUMNS / 4) {
+      const uint row = (r / 4 * ROW_ITEMS + place.x) * 4 + r % 4;
+      const uint four = c * COLUMN_ITEMS + place.y;
+      if (SLICES > 1) {
+        shared[slice * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
+      } else if (first_row + row < rows) {
+        deliver_four(y, part, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
+      }
+    }
+#if SLICES > 1
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
+    real4 total = 0;
+    UNROLLED (s, SLICES) total += shared[s * TILE_FOURS + four];
+    const uint row = first_row + four / (TILE_COLUMNS / 4);
+    if (row < rows)
+      deliver_four(y, part, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
+  }
+#endif
+}
+)lamina";
+
+inline constexpr const char* dense_vector = R"lamina(
+// The product for one or a few rows, whose cost is reading the weights once.
+//
+// A team of TEAM work-items computes TEAM_COLUMNS columns of TILE_ROWS rows. Its members take turns along the
+// depth, 16 bytes each, so that their loads coalesce; each weight meets all the rows while it is in a
+// register. Several teams in a work-group share the input through local memory. w is [column][k], in rows of
+// whole packets that are padded with zeros.
+
+#define TEAMS (GROUP / TEAM)
+#define PACKET (STORAGE_BITS == 16 ? 8 : 4)
+#define FOURS (PACKET / 4)
+#define CHUNK (TEAM * TURNS * PACKET)
+#define COLUMN_TILES DIVIDE_UP(COLUMNS, TEAMS* TEAM_COLUMNS)
+#define PART_DEPTH ROUND_UP(DIVIDE_UP(DEPTH, PARTS), CHUNK)
+
+INLINE void load_packet(global const storage* column, uint k, real4* packet) {
+  const bool inside = DEPTH % (CHUNK * PARTS) == 0 || k < DEPTH;
+#if STORAGE_BITS == 16
+  const uint4 bits = inside ? *(global const uint4*)(column + k) : (uint4)(0);
+  UNROLLED (f, FOURS) packet[f] = vload_half4(f, (const half*)&bits);
+#else
+  packet[0] = inside ? load_aligned(column + k) : (real4)(0);
+#endif
+}
+
+INLINE real4 load_input(global const storage* x, uint row, uint k) {
+  if (DEPTH % (CHUNK * PARTS) == 0 && X_STRIDE % 4 == 0) return load_aligned(x + row * X_STRIDE + k);
+  return load_four(x + row * X_STRIDE, k, DEPTH, X_STRIDE % 4 == 0);
+}
+
+KERNEL(GROUP) dense_vector(PRODUCT_PARAMETERS) {
+  local real4 inputs[TILE_ROWS][TEAMS > 1 ? CHUNK / 4 : 1];
+  local real shared[TEAM > 1 ? TILE_ROWS * TEAM_COLUMNS * GROUP : 1];
+  const uint member = item_index() % TEAM;
+  const uint first_column = (get_group_id(0) % COLUMN_TILES * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
+  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  x += x_offset;
+
+  real sums[TILE_ROWS * TEAM_COLUMNS] = {0};
+  for (uint step = 0; step < PART_DEPTH; step += CHUNK) {
+    const uint first_k = part * PART_DEPTH + step;
+    // Ask for the weights first: they travel while the input is staged.
+    real4 weights[TURNS][TEAM_COLUMNS][FOURS];
+    UNROLLED (turn, TURNS)
+      UNROLLED (c, TEAM_COLUMNS) {
+        const uint column = min(first_column + c, (uint)COLUMNS - 1);
+        load_packet(w + (size_t)column * W_STRIDE, first_k + (turn * TEAM + member) * PACKET,
+                    weights[turn][c]);
+      }
+#if TEAMS > 1
+    if (PART_DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (r, TILE_ROWS) {
+      for (uint four = item_index(); four < CHUNK / 4; four += GROUP) {
+        inputs[r][four] = load_input(x, min(first_row + r, rows - 1), first_k + four * 4);
+      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    UNROLLED (turn, TURNS)
+      UNROLLED (f, FOURS)
+        UNROLLED (r, TILE_ROWS) {
+          const uint four = (turn * TEAM + member) * FOURS + f;
+          const real4 input =
+              TEAMS > 1 ? inputs[r][four] : load_input(x, min(first_row + r, rows - 1), first_k + four * 4);
+          UNROLLED (c, TEAM_COLUMNS) {
+            const real4 weight = weights[turn][c][f];
+            sums[r * TEAM_COLUMNS + c] +=
+                input.x * weight.x + input.y * weight.y + input.z * weight.z + input.w * weight.w;
+          }
+        }
+  }
+
+  add_across_team(sums, TILE_ROWS * TEAM_COLUMNS, TEAM, shared);
+  UNROLLED (r, TILE_ROWS)
+    UNROLLED (c, TEAM_COLUMNS) {
+      if (member == 0 && first_row + r < rows && first_column + c < COLUMNS) {
+        deliver(y + y_offset, part, first_row + r, first_column + c, sums[r * TEAM_COLUMNS + c],
+                EPILOGUE_ARGUMENTS);
+      }
+    }
+}
+)lamina";
+
+inline constexpr const char* epilogue = R"lamina(
+// What a kernel does with each value before it stores it. The emitter writes `finish`, which adds the bias
+// and applies everything fused after layer number `layer` of the kernel, and lists the tensors and constants
+// that it reads in EPILOGUE_PARAMETERS. `row` and `column` must exist.
+
+#define FINISH(layer, head, row, column) finish(layer, head, row, column, EPILOGUE_ARGUMENTS)
+
+// Zero from `width` on, so that the result can be the next layer's padded input.
+INLINE real finish_or_zero(int layer, real head, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
+  const real value = FINISH(layer, head, row, min(column, width - 1));
+  return column < width ? value : 0;
+}
+
+#define FINISH_OR_ZERO(layer, head, row, column, width) \
+  finish_or_zero(layer, head, row, column, width, EPILOGUE_ARGUMENTS)
+
+// `column` is a multiple of four, and below `width`.
+INLINE real4 finish_four(int layer, real4 heads, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
+  real values[4];
+  UNROLLED (i, 4) {
+    const real head = lane_of(heads, i);
+    values[i] = width % 4 == 0 ? FINISH(layer, head, row, column + i)
+                               : FINISH_OR_ZERO(layer, head, row, column + i, width);
+  }
+  return (real4)(values[0], values[1], values[2], values[3]);
+}
+
+#define FINISH_FOUR(layer, heads, row, column, width) \
+  finish_four(layer, heads, row, column, width, EPILOGUE_ARGUMENTS)
+
+// A stage without a dense layer may give integers.
+#if INTEGER_RESULT
+typedef long stage_result;
+#define STORE_RESULT(to, value) (*(to) = (value))
+#else
+typedef storage stage_result;
+#define STORE_RESULT STORE
+#endif
+)lamina";
+
 inline constexpr const char* export_rows = R"lamina(
 // The operations on whole rows. One work-item does each alone, in its private memory.
 
@@ -506,6 +1025,30 @@ static inline T F(cos)(T x) { T_GUARDED(cos); }
 #undef T_QUICK
 )lamina";
 
+inline constexpr const char* pointwise = R"lamina(
+// A stage that is only an expression. A work-item computes ITEM_ELEMENTS consecutive elements: one on a GPU,
+// where neighbours should read neighbouring addresses, and many on a CPU.
+
+KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  uint element = get_global_id(0) * ITEM_ELEMENTS;
+  const uint end = min(element + ITEM_ELEMENTS, rows * COLUMNS);
+  y += y_offset;
+  while (element < end) {
+    const uint row = element / COLUMNS;
+    const uint column = element % COLUMNS;
+#if FINISH_HAS_LANES
+    if (column + LANES <= COLUMNS && element + LANES <= end) {
+      STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
+      element += LANES;
+      continue;
+    }
+#endif
+    STORE_RESULT(y + row * Y_STRIDE + column, FINISH(0, 0, row, column));
+    ++element;
+  }
+}
+)lamina";
+
 inline constexpr const char* prelude = R"lamina(
 // Names that every program uses.
 
@@ -524,6 +1067,118 @@ inline constexpr const char* prelude = R"lamina(
 
 #define DIVIDE_UP(count, step) (((count) + (step)-1) / (step))
 #define ROUND_UP(count, step) (DIVIDE_UP(count, step) * (step))
+)lamina";
+
+inline constexpr const char* runs = R"lamina(
+// Reductions, softmax and layer norm. A row is RUNS runs of SPAN columns, and a team of TEAM work-items takes
+// one run. OPERATION is one of the names below.
+
+#define SUM 0
+#define MEAN 1
+#define MINIMUM 2
+#define MAXIMUM 3
+#define ARGMAX 4
+#define SOFTMAX 5
+#define LOG_SOFTMAX 6
+#define LAYER_NORM 7
+#define RMS_NORM 8
+
+#define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
+
+// Gives every member the first member's value.
+INLINE real share(real value, local real* shared) {
+  if (TEAM == 1) return value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  shared[item_index()] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  value = shared[item_index() / TEAM * TEAM];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return value;
+}
+
+INLINE real team_sum(real sum, local real* shared) {
+  add_across_team(&sum, 1, TEAM, shared);
+  return share(sum, shared);
+}
+
+// Adds to a compensated sum, (total, lost low bits), whose error does not grow with the length of the run.
+INLINE REALS(2) add_term(REALS(2) sum, real term) {
+  const real corrected = term + sum.y;
+  const real total = sum.x + corrected;
+  return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
+}
+
+// Whether column `a` wins over column `b`: a NaN does, then the more extreme value, then the earlier column.
+INLINE bool wins(global const storage* run, uint a, uint b) {
+  const real first = LOAD(run + a);
+  const real second = LOAD(run + b);
+  if (isnan(first) != isnan(second)) return isnan(first);
+  if (first == second || isnan(first)) return a < b;
+  return OPERATION == MINIMUM ? first < second : first > second;
+}
+
+INLINE uint winning_column(global const storage* run, local uint* shared) {
+  uint best = 0;
+  FOR_OWN_COLUMNS(i) best = wins(run, i, best) ? i : best;
+  if (TEAM == 1) return best;
+  shared[item_index()] = best;
+  for (uint distance = TEAM / 2; distance > 0; distance /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item_index() % TEAM < distance && wins(run, shared[item_index() + distance], best)) {
+      shared[item_index()] = best = shared[item_index() + distance];
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return shared[item_index() / TEAM * TEAM];
+}
+
+KERNEL(GROUP)
+over_runs(uint rows, global const storage* restrict x, ulong x_offset, global stage_result* restrict y,
+          ulong y_offset, EPILOGUE_PARAMETERS) {
+  local real sums[GROUP];
+  local uint columns[GROUP];
+  // A team past the end repeats the last run, because it must reach the barriers too.
+  const uint wanted = get_group_id(0) * (GROUP / TEAM) + item_index() / TEAM;
+  const bool exists = wanted < rows * RUNS;
+  const uint row = min(wanted / RUNS, rows - 1);
+  const uint index = wanted % RUNS;
+  global const storage* run = x + x_offset + row * X_STRIDE + index * SPAN;
+  y += y_offset + row * Y_STRIDE;
+
+  REALS(2) sum = 0;
+#if OPERATION <= MEAN || OPERATION == LAYER_NORM
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, LOAD(run + i));
+  const real centre = team_sum(sum.x, sums) / (OPERATION == SUM ? 1 : SPAN);
+#elif OPERATION == RMS_NORM
+  const real centre = 0;
+#elif OPERATION == ARGMAX
+  const uint centre = winning_column(run, columns);
+#else
+  const real centre = LOAD(run + winning_column(run, columns));
+#endif
+
+#if OPERATION <= ARGMAX
+  if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, FINISH(0, centre, row, index));
+#else
+  sum = 0;
+  FOR_OWN_COLUMNS(i) {
+    const real offset = LOAD(run + i) - centre;
+    sum = add_term(sum, OPERATION <= LOG_SOFTMAX ? exp(offset) : offset * offset);
+  }
+  const real total = team_sum(sum.x, sums);
+  const real scale = OPERATION == SOFTMAX       ? total
+                     : OPERATION == LOG_SOFTMAX ? log(total)
+                                                : sqrt(total / SPAN + EPSILON);
+  if (!exists) return;
+  FOR_OWN_COLUMNS(i) {
+    const real offset = LOAD(run + i) - centre;
+    const real head = OPERATION == SOFTMAX       ? exp(offset) / scale
+                      : OPERATION == LOG_SOFTMAX ? offset - scale
+                                                 : offset / scale;
+    STORE_RESULT(y + index * SPAN + i, FINISH(0, head, row, index * SPAN + i));
+  }
+#endif
+}
 )lamina";
 
 inline constexpr const char* storage = R"lamina(
@@ -593,6 +1248,57 @@ INLINE real4 load_four(global const storage* row, uint column, uint width, bool 
 
 INLINE real lane_of(real4 values, int lane) {
   return lane == 0 ? values.x : lane == 1 ? values.y : lane == 2 ? values.z : values.w;
+}
+
+// The counterpart of load_four: columns from `width` on are left as they are.
+INLINE void store_four(global storage* row, uint column, uint width, bool aligned, real4 values) {
+  if (aligned && (width % 4 == 0 ? column < width : column + 4 <= width)) {
+    store_aligned(row + column, values);
+  } else if (!aligned || width % 4 != 0) {
+    UNROLLED (i, 4) {
+      if (column + i < width) STORE(row + column + i, lane_of(values, i));
+    }
+  }
+}
+)lamina";
+
+inline constexpr const char* team = R"lamina(
+// Combining one value from each member of a team: `size` consecutive work-items, a power of two that divides
+// the work-group. Every work-item of the group must make the same calls.
+
+#if SUB_GROUPS
+#ifdef cl_khr_subgroups
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#endif
+// Drivers choose which work-items share a sub-group, so number them by sub-group.
+INLINE uint item_index(void) {
+  return get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();
+}
+#else
+INLINE uint item_index(void) { return get_local_id(0); }
+#endif
+
+// Leaves each team's `count` sums in its first member's `sums`. `shared` has `count` places for each
+// work-item.
+INLINE void add_across_team(real* sums, int count, uint size, local real* shared) {
+  if (size == 1) return;
+  uint added = 1;
+#if SUB_GROUPS
+  if (size % get_max_sub_group_size() == 0) {
+    added = get_max_sub_group_size();
+    UNROLLED (i, count) sums[i] = sub_group_reduce_add(sums[i]);
+  }
+#endif
+  const uint group_size = get_local_size(0);
+  shared += item_index();
+  for (uint distance = size / 2; distance >= added; distance /= 2) {
+    UNROLLED (i, count) shared[i * group_size] = sums[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    // Only the lower half is read from here on, so the upper half's places need no second barrier.
+    if (item_index() % size < distance) {
+      UNROLLED (i, count) sums[i] += shared[i * group_size + distance];
+    }
+  }
 }
 )lamina";
 

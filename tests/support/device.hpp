@@ -1,0 +1,64 @@
+// The device under test, which LAMINA_DEVICE chooses.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <lamina/lamina.hpp>
+
+#include "support/catch.hpp"
+#include "support/networks.hpp"
+
+namespace lamina::test {
+
+/// One Context for a whole test program, so that each kernel is built once.
+inline const Context& shared_context() {
+  static const Context context;
+  return context;
+}
+
+/// Oclgrind interprets every instruction, so it gets the smallest shapes.
+inline bool is_simulated() { return detail::contains(shared_context().device().name, "Oclgrind"); }
+
+/// A real GPU compiles and runs fast enough for every combination.
+inline bool is_real_gpu() { return shared_context().device().kind == DeviceKind::gpu && !is_simulated(); }
+
+template <class T>
+bool device_has() {
+  return !std::is_same_v<T, double> || shared_context().device().has_double;
+}
+
+/// Every "strategy:shape" that this device offers for some part of `model`.
+template <class T>
+std::set<std::string> kernels_for(const Model& model, std::size_t rows, bool fast = false) {
+  const detail::Device& device = *shared_context().state();
+  const detail::PreparedModel prepared{model, detail::element_type_of<T>()};
+  const detail::Problem problem{
+      prepared.schedule, device.facts, {detail::element_type_of<T>(), fast}, std::bit_ceil(rows)};
+  std::set<std::string> names;
+  for (std::size_t first = 0; first < prepared.schedule.stages.size(); ++first) {
+    for (const detail::Choice& choice : detail::choices_at(problem, first, !device.portable))
+      names.insert(choice.name());
+  }
+  return names;
+}
+
+/// Whether a kernel whose name starts with `prefix` is in the plan.
+inline bool uses(const PlanReport& plan, std::string_view prefix) {
+  return std::any_of(plan.steps.begin(), plan.steps.end(),
+                     [&](const PlanStep& step) { return step.kernel.starts_with(prefix); });
+}
+
+/// The error of `net` on random rows, against the reference of `model`.
+template <class T>
+double error_on_random_rows(Network<T>& net, const Model& model, std::size_t rows, unsigned seed = 7) {
+  const std::vector<T> x = random_values<T>(rows * model.input_width(), seed);
+  return relative_error(net.run(x), reference(model, x));
+}
+
+}  // namespace lamina::test
