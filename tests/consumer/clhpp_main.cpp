@@ -1,5 +1,5 @@
-// CLHPP's exception setting changes its inline functions but not their names, so the linker keeps one of each.
-// lamina must fail in the same way whichever it keeps.
+// CLHPP's exception setting changes its inline functions but not their names, so the linker keeps one of
+// each. lamina must fail in the same way whichever it keeps.
 #include <string>
 
 std::string failure_with_exceptions();

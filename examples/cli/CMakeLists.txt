@@ -1,0 +1,8 @@
+lamina_require_cli11()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+lamina_add_program(lamina_cli ${sources})
+set_target_properties(lamina_cli PROPERTIES OUTPUT_NAME lamina)
+target_include_directories(lamina_cli PRIVATE .)
+target_compile_definitions(lamina_cli PRIVATE LAMINA_TOOL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(lamina_cli PRIVATE CLI11::CLI11)

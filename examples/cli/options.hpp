@@ -1,0 +1,104 @@
+// Options that several commands share.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <lamina/onnx.hpp>
+
+#include "table/csv_reader.hpp"
+#include "text.hpp"
+
+namespace lamina::cli {
+
+/// Where and how precisely to compute.
+struct DeviceOptions {
+  std::string device;
+  std::optional<ElementType> precision;
+  bool fast = false;
+
+  void add_to(CLI::App& command) {
+    command.add_option("-d,--device", device, "An index, gpu or cpu, or part of a name; default: the best");
+    const std::map<std::string, ElementType> types{
+        {"half", ElementType::float16}, {"float", ElementType::float32}, {"double", ElementType::float64}};
+    command
+        .add_option_function<std::string>(
+            "-p,--precision", [this, types](const std::string& name) { precision = types.at(name); },
+            "Default: the model's own")
+        ->check(CLI::IsMember(types));
+    command.add_flag("--fast", fast, "In float, trade accuracy (to 2e-3) for speed");
+  }
+
+  [[nodiscard]] ElementType precision_for(const Model& model) const {
+    return precision.value_or(model.precision());
+  }
+};
+
+/// Which model, and which of its outputs.
+struct ModelOptions {
+  std::string path;
+  std::vector<std::string> outputs;
+
+  void add_path_to(CLI::App& command) { command.add_option("MODEL", path, "An ONNX file")->required(); }
+
+  void add_to(CLI::App& command) {
+    add_path_to(command);
+    command.add_option("--only", outputs, "Compute only this output; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+  }
+
+  Model load(OnnxReport* report = nullptr) const {
+    return load_onnx(path, {.outputs = outputs, .report = report});
+  }
+};
+
+inline void add_rows_option(CLI::App& command, std::vector<std::size_t>& rows, const std::string& help) {
+  constexpr int most = 1 << 30;
+  command.add_option("-r,--rows", rows, help)
+      ->type_name("N[,N...]")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, most).description(""));
+}
+
+inline void add_seconds_option(CLI::App& command, double& seconds, const std::string& help) {
+  const auto check = [](const std::string& text) {
+    const double value = parse_number(text, '.').value_or(0);
+    return value > 0 && value <= 86'400 ? "" : cat(excerpt(text), " is not a time above 0 and up to 86400");
+  };
+  command.add_option("-s,--seconds", seconds, cat(help, "; default: ", seconds))->check(check);
+}
+
+inline void add_csv_options(CLI::App& command, CsvOptions& csv) {
+  const std::string group = "CSV input";
+  command.add_flag("--empty-as-nan", csv.empty_as_nan, "Read empty cells as NaN, for models that impute")
+      ->group(group);
+  CLI::Option* header = command.add_flag_callback(
+      "--header", [&csv] { csv.header = true; }, "The first full line names the columns");
+  header->group(group);
+  command
+      .add_flag_callback(
+          "--no-header", [&csv] { csv.header = false; }, "The first line is data")
+      ->excludes(header)
+      ->group(group);
+
+  const std::map<std::string, char> separators{
+      {",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}};
+  const auto set_separator = [&csv, separators](const std::string& name) {
+    csv.separator = separators.at(name);
+  };
+  command.add_option_function<std::string>("--separator", set_separator, "One of , ; | tab space")
+      ->check(CLI::IsMember(separators).description(""))
+      ->group(group);
+  const auto set_mark = [&csv](const std::string& mark) { csv.decimal_mark = mark.front(); };
+  command.add_option_function<std::string>("--decimal", set_mark, "The decimal mark: . or ,")
+      ->check(CLI::IsMember({".", ","}).description(""))
+      ->group(group);
+}
+
+}  // namespace lamina::cli

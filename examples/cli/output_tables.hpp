@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "file_arguments.hpp"
+#include "host_rows.hpp"
+#include "table/open_table.hpp"
+
+namespace lamina::cli {
+
+/// The files that a model's outputs go to. Outputs that name the same file stand side by side in it.
+class OutputTables {
+ public:
+  /// `files` has one entry for each of `outputs`, or one for all of them.
+  OutputTables(std::vector<HostRows>& outputs, const FileArguments& files, bool column_names) {
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      table_for(files[files.size() == 1 ? 0 : i].path).tensors.push_back(&outputs[i]);
+    }
+    for (Table& table : tables_) {
+      std::vector<Port> ports;
+      for (const HostRows* tensor : table.tensors) ports.push_back(tensor->port());
+      table.writer = table_writer(*table.file, ports, column_names);
+    }
+  }
+
+  [[nodiscard]] bool use_standard_output() const {
+    return std::any_of(tables_.begin(), tables_.end(),
+                       [](const Table& table) { return table.file->path() == standard_stream; });
+  }
+
+  /// Appends the first `rows` rows of each output.
+  void write(std::size_t rows) {
+    for (const Table& table : tables_) {
+      std::vector<ConstElements> values;
+      for (HostRows* tensor : table.tensors) values.push_back(detail::as_const(tensor->elements(rows)));
+      table.writer->write(values);
+    }
+  }
+
+  /// No file is replaced until all are complete.
+  void commit() {
+    for (const Table& table : tables_) {
+      table.writer->finish();
+      table.file->flush();
+    }
+    for (const Table& table : tables_) table.file->commit();
+  }
+
+ private:
+  struct Table {
+    std::filesystem::path identity;
+    std::unique_ptr<OutputFile> file;
+    std::vector<HostRows*> tensors = {};
+    std::unique_ptr<TableWriter> writer = {};
+  };
+
+  Table& table_for(const std::string& path) {
+    std::error_code unresolved;
+    std::filesystem::path identity =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+    if (unresolved) identity = path;
+    for (Table& table : tables_) {
+      if (table.identity == identity) return table;
+    }
+    return tables_.emplace_back(Table{identity, std::make_unique<OutputFile>(path)});
+  }
+
+  std::vector<Table> tables_;
+};
+
+}  // namespace lamina::cli

@@ -1,0 +1,73 @@
+// Guesses about the top of a CSV file: which separator it uses, and which lines are not data.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "table/csv_cells.hpp"
+#include "table/csv_number.hpp"
+
+namespace lamina::cli {
+
+/// What one line holds when it is split at a separator.
+struct LineCensus {
+  std::size_t cells = 0;
+  std::size_t numbers = 0;
+  std::size_t words = 0;
+  /// Words such as 1.2.3 or 5kg, which are more likely damaged numbers than names.
+  std::size_t near_numbers = 0;
+  bool starts_with_word = false;
+  /// The cells are 0, 1, 2 and so on: the names that pandas gives to columns that have none.
+  bool counts_from_zero = true;
+};
+
+inline LineCensus take_census(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  split_cells(line, separator, cells);
+  LineCensus census;
+  for (const std::string_view cell : cells) {
+    census.counts_from_zero = census.counts_from_zero && cell == cat(census.cells);
+    ++census.cells;
+    if (is_number(cell)) {
+      ++census.numbers;
+    } else if (!is_missing(cell)) {
+      census.starts_with_word = census.starts_with_word || census.numbers == 0;
+      ++census.words;
+      if (cell.find_first_of("0123456789+-.#") == 0) ++census.near_numbers;
+    }
+  }
+  return census;
+}
+
+/// The separator that makes the most numbers and the fewest words of a line; of two, the one that gives
+/// `width`.
+inline char guess_separator(std::string_view line, std::size_t width) {
+  char best = ',';
+  std::optional<std::pair<std::ptrdiff_t, bool>> best_score;
+  for (const char separator : csv_separators) {
+    const LineCensus census = take_census(line, separator);
+    const std::pair score{static_cast<std::ptrdiff_t>(census.numbers - census.words), census.cells == width};
+    // Names with spaces in them are still cut at their commas.
+    if (separator == ' ' && best_score && census.numbers == 0) continue;
+    if (census.cells == 1 || (best_score && score <= *best_score)) continue;
+    best = separator;
+    best_score = score;
+  }
+  return best;
+}
+
+/// Whether a line above the data is a title or the columns' names. To drop a damaged first row in silence
+/// would shift every answer by one, so in doubt it is data, and is refused with its line and column.
+inline bool is_heading(const LineCensus& line, std::size_t width) {
+  const std::size_t filled = line.numbers + line.words;
+  const bool fills_a_row = filled >= (width == any_width ? line.cells : width);
+  if (!line.starts_with_word) return false;
+  if (!fills_a_row) return line.words >= line.numbers;
+  return line.words > 2 * line.numbers && line.near_numbers < line.words;
+}
+
+}  // namespace lamina::cli

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "table/labels.hpp"
+#include "table/output_file.hpp"
+#include "table/table.hpp"
+
+namespace lamina::cli {
+
+/// Whether a spreadsheet would evaluate this text, quoted or not. A signed number, such as the label -1, is
+/// safe.
+inline bool could_be_formula(std::string_view text) {
+  const std::size_t start = text.find_first_not_of(' ');
+  if (start == std::string_view::npos) return false;
+  if (text[start] == '+' || text[start] == '-') {
+    return text.find_first_not_of("0123456789.", start + 1) != std::string_view::npos;
+  }
+  return text.find_first_of("=@\t\r\n", start) == start;
+}
+
+/// A name or a label as a cell: in quotes, and behind an apostrophe if it could be a formula.
+inline std::string text_cell(std::string_view text) {
+  std::string cell = could_be_formula(text) ? "\"'" : "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
+/// Writes tensors side by side. Each number has the fewest digits that read back as the same value.
+class CsvWriter final : public TableWriter {
+ public:
+  CsvWriter(OutputFile& file, std::vector<Port> ports, char separator, bool column_names)
+      : file_(&file), ports_(std::move(ports)), separator_(separator) {
+    if (!column_names) return;
+    for (const Port& port : ports_) {
+      for (std::size_t column = 0; column < port.width; ++column) {
+        text_ += text_cell(port.width == 1 ? port.name : cat(port.name, '[', column, ']')) + separator_;
+      }
+    }
+    text_.back() = '\n';  // It waits for the first rows, so a run that fails at once prints nothing.
+  }
+
+  void write(std::span<const ConstElements> tensors) override {
+    const std::size_t rows = tensors.front().size / ports_.front().width;
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t i = 0; i < ports_.size(); ++i) {
+        const ConstElements values = tensors[i].slice(row * ports_[i].width, ports_[i].width);
+        ports_[i].labels.empty() ? append_numbers(values) : append_labels(ports_[i], values);
+      }
+      text_.back() = '\n';
+    }
+    flush();
+  }
+
+  void finish() override { flush(); }
+
+ private:
+  void flush() {
+    file_->write(text_);
+    text_.clear();
+  }
+
+  void append_numbers(ConstElements values) {
+    detail::visit_type(values.type, [&]<class T>(T value) {
+      for (std::size_t i = 0; i < values.size; ++i) {
+        std::memcpy(&value, values.data + i * sizeof value, sizeof value);
+        const auto number = +value;  // half prints as float, and bool as int
+        // The sign of a NaN differs between devices and means nothing.
+        std::isnan(number) ? detail::append(text_, "nan") : detail::append(text_, number);
+        text_ += separator_;
+      }
+    });
+  }
+
+  void append_labels(const Port& port, ConstElements values) {
+    for (std::size_t i = 0; i < values.size; ++i) {
+      text_ += text_cell(port.labels[label_index(port, values, i)]) + separator_;
+    }
+  }
+
+  OutputFile* file_;
+  std::vector<Port> ports_;
+  char separator_;
+  std::string text_;
+};
+
+}  // namespace lamina::cli
