@@ -1,8 +1,8 @@
-# Each folder here is one Google Benchmark program: dense/ is the target bench_dense.
+# Each folder here is one Google Benchmark program: networks/ is the target bench_networks.
 lamina_require_benchmark()
 
 add_library(lamina_bench_support INTERFACE)
-target_include_directories(lamina_bench_support INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(lamina_bench_support INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(lamina_bench_support INTERFACE benchmark::benchmark benchmark::benchmark_main)
 
 # Links a library to compare with, if it is installed, and defines LAMINA_HAS_<peer>.

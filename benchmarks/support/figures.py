@@ -1,0 +1,46 @@
+"""The measurements of one run, by case name."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Figure:
+    """One case's time, the device that it ran on, and whatever else it reported."""
+
+    microseconds: float
+    device: str
+    counters: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Figures:
+    """Holds lamina's figures and the peers'. `pattern` selects the cases to run."""
+
+    pattern: str = "."
+    seconds: float = 0.2
+    cases: dict[str, Figure] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def wants(self, name: str) -> bool:
+        return re.search(self.pattern, name) is not None
+
+    def measure(self, name: str, timer: Callable[..., Figure], *arguments: object) -> None:
+        """Records `timer(*arguments, seconds=...)` if the name is wanted. A failure ends that case alone."""
+        if not self.wants(name):
+            return
+        try:
+            self.cases[name] = timer(*arguments, seconds=self.seconds)
+        except Exception as error:  # Each framework has exceptions of its own.
+            self.failures[name] = repr(error)
+
+    def time(self, name: str) -> float | None:
+        """Microseconds, or None if the case did not run."""
+        return self.cases[name].microseconds if name in self.cases else None
+
+    def counter(self, name: str, counter: str) -> float | None:
+        return self.cases[name].counters.get(counter) if name in self.cases else None
+
+    def device(self, name: str) -> str:
+        return self.cases[name].device if name in self.cases else ""

@@ -1,0 +1,54 @@
+"""Runs the Google Benchmark programs."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from support.figures import Figure, Figures
+
+# What Google Benchmark reports about every case; the rest are the case's own counters.
+BOOKKEEPING = {
+    *("family_index", "per_family_instance_index", "repetitions", "repetition_index"),
+    *("threads", "iterations", "real_time", "cpu_time"),
+}
+
+
+def case_name(reported: str) -> str:
+    return reported.partition("/iterations:")[0]
+
+
+def wanted_cases(program: Path, figures: Figures) -> list[str]:
+    listing = subprocess.run([program, "--benchmark_list_tests"], check=True, capture_output=True, text=True)
+    return [name for name in map(case_name, listing.stdout.splitlines()) if figures.wants(name)]
+
+
+def start(program: Path, names: list[str], seconds: float, *options: str) -> "subprocess.Popen[bytes]":
+    command = [str(program), f"--benchmark_filter=^({'|'.join(names)})/iterations:", *options]
+    environment = {**os.environ, "LAMINA_BENCH_SECONDS": str(seconds)}
+    # Standard output is for the tables.
+    output = 2 if seconds else subprocess.DEVNULL
+    return subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+
+
+def start_building(program: Path, names: list[str], jobs: int) -> "list[subprocess.Popen[bytes]]":
+    """Starts processes that share out the cases and time nothing, so that the kernels reach the cache."""
+    return [start(program, names[i::jobs], 0) for i in range(min(jobs, len(names)))]
+
+
+def run(program: Path, names: list[str], figures: Figures) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        status = start(program, names, figures.seconds, f"--benchmark_out={report}").wait()
+        if status != 0:
+            figures.failures[program.name] = f"exit status {status}"
+            return
+        cases = json.loads(report.read_text())["benchmarks"]
+    for case in cases:
+        name, error = case_name(case["name"]), case.get("error_message")
+        if error is None:
+            counters = {k: v for k, v in case.items() if isinstance(v, float | int) and k not in BOOKKEEPING}
+            figures.cases[name] = Figure(case["real_time"], case.get("label", ""), counters)
+        elif not error.startswith("skipped"):
+            figures.failures[name] = error

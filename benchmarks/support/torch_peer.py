@@ -1,0 +1,76 @@
+"""PyTorch on CUDA as a peer, replayed as a CUDA graph, which is its fastest form for these cases."""
+
+import functools
+from typing import Any
+
+from support import timing
+from support.figures import Figure
+from support.timing import Work
+from support.workloads import Chain
+
+
+@functools.cache
+def load() -> Any:
+    """The torch module, or None without PyTorch or a CUDA device."""
+    try:
+        import torch
+    except ImportError:
+        return None
+    return torch if torch.cuda.is_available() else None
+
+
+def device() -> str:
+    return str(load().cuda.get_device_name())
+
+
+def capture(work: Work) -> Work:
+    """`work` as a CUDA graph."""
+    torch = load()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(3):
+            work()
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        work()
+    replay: Work = graph.replay
+    return replay
+
+
+def time_queued(work: Work, seconds: float) -> Figure:
+    """Times `work`, or the graph that `capture` made of it, with the data on the device."""
+    return timing.time_queued(work, load().cuda.synchronize, device(), seconds)
+
+
+def network(chain: Chain, dtype: Any = None) -> Any:
+    nn = load().nn
+    activation = {"Tanh": nn.Tanh, "Elu": nn.ELU, "Relu": nn.ReLU}[chain.activation]
+    layers = []
+    for inputs, outputs in chain.layers:
+        layers += [nn.Linear(inputs, outputs, device="cuda", dtype=dtype), activation()]
+    return nn.Sequential(*layers)
+
+
+def time_on_device(chain: Chain, rows: int, precision: str, seconds: float) -> Figure:
+    """One pass with the data on the device. `precision` is "float", "fast" (TF32) or "half"."""
+    torch = load()
+    torch.backends.cuda.matmul.allow_tf32 = precision == "fast"
+    dtype = torch.float16 if precision == "half" else torch.float32
+    net = network(chain, dtype).requires_grad_(False)
+    x = torch.randn(rows, chain.widths[0], device="cuda", dtype=dtype)
+    replay = capture(lambda: net(x))
+    torch.backends.cuda.matmul.allow_tf32 = False
+    return time_queued(replay, seconds)
+
+
+def time_host_to_host(chain: Chain, rows: int, least_calls: int = 3, *, seconds: float) -> Figure:
+    """One float pass from pinned host memory to pinned host memory."""
+    torch = load()
+    net = network(chain).requires_grad_(False)
+    host_x = torch.randn(rows, chain.widths[0]).pin_memory()
+    host_y = torch.empty(rows, chain.widths[-1]).pin_memory()
+    x = host_x.cuda()
+    replay = capture(lambda: host_y.copy_(net(x.copy_(host_x, non_blocking=True)), non_blocking=True))
+    finish = torch.cuda.current_stream().synchronize
+    return timing.time_calls(lambda: (replay(), finish()), device(), seconds, least_calls)
