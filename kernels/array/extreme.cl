@@ -13,9 +13,9 @@ typedef struct {
 } State;
 
 #if GREATEST
-#define BEATS(a, b) (!((a) <= (b)) && (b) == (b))
+#define BEATS(a, b) (!((a) <= (b)) & ((b) == (b)))
 #else
-#define BEATS(a, b) (!((a) >= (b)) && (b) == (b))
+#define BEATS(a, b) (!((a) >= (b)) & ((b) == (b)))
 #endif
 
 INLINE void clear(Lanes* lanes) {
