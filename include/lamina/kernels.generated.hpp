@@ -20,9 +20,9 @@ typedef struct {
 } State;
 
 #if GREATEST
-#define BEATS(a, b) (!((a) <= (b)) && (b) == (b))
+#define BEATS(a, b) (!((a) <= (b)) & ((b) == (b)))
 #else
-#define BEATS(a, b) (!((a) >= (b)) && (b) == (b))
+#define BEATS(a, b) (!((a) >= (b)) & ((b) == (b)))
 #endif
 
 INLINE void clear(Lanes* lanes) {
@@ -1002,25 +1002,69 @@ static inline T F(mish_gate)(T x) {
   return n / (n + C(2.0));
 }
 
+#if T_BITS == 32
+#define T_PASTE_EXPANDED(a, b) a##b
+#define T_PASTE(a, b) T_PASTE_EXPANDED(a, b)
 #if T_LANES == 1
-static inline T F(sin)(T x) { return sin(x); }
-static inline T F(cos)(T x) { return cos(x); }
+#define T_AS_INT as_int
 #else
-// One huge lane spoils its neighbours in PoCL 3.1's vector forms, so such a vector goes lane by lane.
-#define T_GUARDED(function)                                                    \
-  if (all(fabs(x) < C(8388608.0))) return function(x);                         \
+#define T_AS_INT T_PASTE(as_int, T_LANES)
+#endif
+
+// sin(x + quarters * pi / 2) within 2 ulp, several times faster than PoCL's own. Beyond T_LARGEST_ANGLE,
+// pi / 2 in three parts is too short, and the driver's forms take over.
+#define T_LARGEST_ANGLE C(65536.0)
+
+static inline T F(shifted_sin)(T x, int quarters) {
+  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
+  const T shifted = fma(x, C(0.636619772), C(12582912.0));
+  const T turns = shifted - C(12582912.0);
+  const T rough = fma(turns, C(-1.57079637), x);
+  const T r = fma(turns, C(1.71512451e-15), fma(turns, C(4.37113883e-8), rough));
+  // Minimax fits on [-pi / 4, pi / 4].
+  const T s = r * r;
+  const T sine = r + r * s * (C(-0.166666538) + s * (C(0.00833211467) + s * C(-0.000195089524)));
+  const T tail = C(0.0416666456) + s * (C(-0.00138872536) + s * C(2.44259227e-05));
+  const T cosine = C(1.0) + s * (C(-0.5) + s * tail);
+  const T value = ((T_AS_INT(shifted) + quarters) & 1) == 0 ? sine : cosine;
+  return ((T_AS_INT(shifted) + quarters) & 2) == 0 ? value : -value;
+}
+
+static inline T F(moderate_sin)(T x) { return x == C(0.0) ? x : F(shifted_sin)(x, 0); }
+static inline T F(moderate_cos)(T x) { return F(shifted_sin)(x, 1); }
+
+#undef T_AS_INT
+#undef T_PASTE
+#undef T_PASTE_EXPANDED
+#else
+// One lane beyond this spoils its neighbours in PoCL 3.1's vector forms.
+#define T_LARGEST_ANGLE C(8388608.0)
+
+static inline T F(moderate_sin)(T x) { return sin(x); }
+static inline T F(moderate_cos)(T x) { return cos(x); }
+#endif
+
+#if T_LANES > 1
+#define T_GUARDED(function, moderate)                                          \
+  const T quick = moderate(fabs(x) < T_LARGEST_ANGLE ? x : C(0.0));            \
+  if (all(fabs(x) < T_LARGEST_ANGLE)) return quick;                            \
   union {                                                                      \
     T whole;                                                                   \
     T_SCALAR lanes[T_LANES];                                                   \
   } parts = {x};                                                               \
   for (int i = 0; i < T_LANES; ++i) parts.lanes[i] = function(parts.lanes[i]); \
-  return parts.whole
-
-static inline T F(sin)(T x) { T_GUARDED(sin); }
-static inline T F(cos)(T x) { T_GUARDED(cos); }
-#undef T_GUARDED
+  return fabs(x) < T_LARGEST_ANGLE ? quick : parts.whole
+#elif T_BITS == 32
+#define T_GUARDED(function, moderate) return fabs(x) < T_LARGEST_ANGLE ? moderate(x) : function(x)
+#else
+#define T_GUARDED(function, moderate) return moderate(x)
 #endif
 
+static inline T F(sin)(T x) { T_GUARDED(sin, F(moderate_sin)); }
+static inline T F(cos)(T x) { T_GUARDED(cos, F(moderate_cos)); }
+
+#undef T_GUARDED
+#undef T_LARGEST_ANGLE
 #undef T_PTX
 #undef T_QUICK
 )lamina";

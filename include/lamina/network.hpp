@@ -4,10 +4,12 @@
 #include <initializer_list>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <lamina/array/named.hpp>
 #include <lamina/plan/engine.hpp>
 
 namespace lamina {
@@ -37,7 +39,7 @@ class Network {
   /// Runs into the caller's memory, which must have the result's size. Once warm, it allocates nothing.
   template <detail::ElementRange Range, detail::WritableRange Result>
   void run(const Range& x, Result&& y) {
-    run({{detail::only_port(inputs(), "input").name, x}}, {{detail::only_port(outputs(), "output").name, y}});
+    run({{only_input(), x}}, {{only_output(), y}});
   }
 
   /// Runs on named tensors. All inputs are needed; outputs may be left out.
@@ -46,6 +48,41 @@ class Network {
   }
 
   void run(std::span<const Input> inputs, std::span<const Output> outputs) { engine().run(inputs, outputs); }
+
+  /// Runs from array to array once the events of `wait_for` are complete, and returns an event that completes
+  /// afterwards; the host does not wait. The arrays have the ports' widths, the same number of rows, and any
+  /// element type. An output may be the very array of an input, but must not overlap one otherwise.
+  template <class In, detail::WritableArray Result>
+  cl::Event enqueue(const Array<In>& x, Result&& y, WaitList wait_for = {}) {
+    return enqueue({{only_input(), x}}, {{only_output(), y}}, wait_for);
+  }
+
+  /// The same on named arrays. All inputs are needed; outputs may be left out.
+  cl::Event enqueue(std::initializer_list<ArrayInput> inputs, std::initializer_list<ArrayOutput> outputs,
+                    WaitList wait_for = {}) {
+    return enqueue(std::span(inputs), std::span(outputs), wait_for);
+  }
+
+  cl::Event enqueue(std::span<const ArrayInput> inputs, std::span<const ArrayOutput> outputs,
+                    WaitList wait_for = {}) {
+    cl::Event done;
+    enqueue_in_order(inputs, outputs, {wait_for.events(), &done});
+    return done;
+  }
+
+  /// As `enqueue`, without the cost of an event. Later work on the same Context still comes after it.
+  template <class In, detail::WritableArray Result>
+  void submit(const Array<In>& x, Result&& y) {
+    submit({{only_input(), x}}, {{only_output(), y}});
+  }
+
+  void submit(std::initializer_list<ArrayInput> inputs, std::initializer_list<ArrayOutput> outputs) {
+    enqueue_in_order(inputs, outputs, {});
+  }
+
+  void submit(std::span<const ArrayInput> inputs, std::span<const ArrayOutput> outputs) {
+    enqueue_in_order(inputs, outputs, {});
+  }
 
   /// Takes the weights of a model of the same shapes, and builds nothing.
   void update(const Model& model) { engine().update(model); }
@@ -82,7 +119,21 @@ class Network {
     return *engine_;
   }
 
+  [[nodiscard]] std::string_view only_input() const { return detail::only_port(inputs(), "input").name; }
+  [[nodiscard]] std::string_view only_output() const { return detail::only_port(outputs(), "output").name; }
+
+  void enqueue_in_order(std::span<const ArrayInput> inputs, std::span<const ArrayOutput> outputs,
+                        detail::Order order) {
+    detail::require_arrays(*engine().device(), inputs, outputs);
+    views_.clear();
+    for (const ArrayInput& input : inputs) views_.push_back({input.name, input.array->view});
+    for (const ArrayOutput& output : outputs) views_.push_back({output.name, output.array->view});
+    engine().enqueue(std::span(views_).first(inputs.size()), std::span(views_).subspan(inputs.size()), order);
+  }
+
   std::unique_ptr<detail::Engine> engine_;
+  /// Kept between calls only so that a call allocates nothing.
+  std::vector<detail::NamedView> views_;
 };
 
 }  // namespace lamina

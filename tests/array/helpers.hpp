@@ -7,10 +7,7 @@
 #include <random>
 #include <vector>
 
-#include <lamina/array/functions.hpp>
-#include <lamina/array/reductions.hpp>
-
-#include "support/catch.hpp"
+#include "support/device.hpp"
 
 namespace lamina::test {
 
@@ -34,10 +31,10 @@ inline std::size_t programs_built(const Context& context) {
 
 template <class T = float>
 std::vector<T> uniform(std::size_t count, double low, double high, unsigned seed = 1) {
-  std::mt19937 random{seed};
-  std::uniform_real_distribution<double> distribution{low, high};
-  std::vector<T> values(count);
-  for (T& value : values) value = detail::convert_element<T>(distribution(random));
+  std::vector<T> values;
+  values.reserve(count);
+  for (const double offset : random_values<double>(count, seed, (high - low) / 2))
+    values.push_back(detail::convert_element<T>((low + high) / 2 + offset));
   return values;
 }
 

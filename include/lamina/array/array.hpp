@@ -8,6 +8,7 @@
 
 #include <lamina/array/expression.hpp>
 #include <lamina/array/transfer.hpp>
+#include <lamina/device/wait_list.hpp>
 
 namespace lamina {
 
@@ -74,16 +75,10 @@ class Array {
 
   /// Assigns once the events of `wait_for` are complete, and returns an event that completes afterwards.
   template <detail::Pending Work>
-  cl::Event assign(const Work& work, std::span<const cl::Event> wait_for = {}) {
+  cl::Event assign(const Work& work, WaitList wait_for = {}) {
     cl::Event done;
-    run(work, {wait_for, &done});
+    run(work, {wait_for.events(), &done});
     return done;
-  }
-
-  /// The same with a braced list of events.
-  template <detail::Pending Work>
-  cl::Event assign(const Work& work, std::initializer_list<cl::Event> wait_for) {
-    return assign(work, std::span(wait_for));
   }
 
   /// Copies `size()` values from the host, converting them to T, and waits.

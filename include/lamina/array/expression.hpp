@@ -77,6 +77,11 @@ concept Pending = requires(const X& x, const ArrayRef& result) { x.run_into(resu
 template <class X>
 concept OnDevice = Pending<X> || std::same_as<X, Array<typename X::value_type>>;
 
+/// A forwarded Array that is not const. It may be a temporary, since that may be a view.
+template <class X>
+concept WritableArray =
+    std::same_as<std::remove_reference_t<X>, Array<typename std::remove_reference_t<X>::value_type>>;
+
 template <class X>
 concept Operand = Element<X> || OnDevice<X>;
 

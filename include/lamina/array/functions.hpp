@@ -29,13 +29,11 @@ auto cast(const X& x) {
   auto name(const X& x, const Y& y) {              \
     return detail::call<Function::function>(x, y); \
   }
-#define LAMINA_COMPOUND(name, function)                                                \
-  template <class Target, detail::Operand Y>                                           \
-    requires std::same_as<std::remove_reference_t<Target>,                             \
-                          Array<typename std::remove_reference_t<Target>::value_type>> \
-  Target name(Target&& x, const Y& y) {                                                \
-    x = detail::call<Function::function>(x, y);                                        \
-    return static_cast<Target&&>(x);                                                   \
+#define LAMINA_COMPOUND(name, function)                      \
+  template <detail::WritableArray Target, detail::Operand Y> \
+  Target name(Target&& x, const Y& y) {                      \
+    x = detail::call<Function::function>(x, y);              \
+    return static_cast<Target&&>(x);                         \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -1,7 +1,6 @@
 // An array expression as OpenCL text.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -15,9 +14,7 @@ namespace lamina::detail {
 
 /// The OpenCL type that holds `type` in memory. Half is held as its bits.
 constexpr std::string_view stored_name(ElementType type) {
-  constexpr std::array<std::string_view, 12> names{"uchar", "char", "uchar", "short",  "ushort", "int",
-                                                   "uint",  "long", "ulong", "ushort", "float",  "double"};
-  return names[static_cast<std::size_t>(type)];
+  return opencl_name(type == ElementType::float16 ? ElementType::uint16 : type);
 }
 
 /// The text that converts `lanes` values as convert_element does.

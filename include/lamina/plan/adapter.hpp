@@ -1,22 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <map>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include <lamina/device/memory.hpp>
 #include <lamina/emit/functions.hpp>
 
 namespace lamina::detail {
-
-constexpr std::string_view opencl_name(ElementType type) {
-  constexpr std::array<std::string_view, 12> names{"uchar", "char", "uchar", "short", "ushort", "int",
-                                                   "uint",  "long", "ulong", "half",  "float",  "double"};
-  return names[static_cast<std::size_t>(type)];
-}
 
 /// Copies rows on the device between views that differ in type or stride. It converts as `convert_element`
 /// does.
