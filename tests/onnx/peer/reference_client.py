@@ -51,12 +51,16 @@ class Lamina:
         }
 
 
-def run_onnx_runtime(path: Path, inputs: Tensors) -> Tensors:
+def open_session(model: Path | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def run_onnx_runtime(path: Path, inputs: Tensors) -> Tensors:
+    session = open_session(path)
     return dict(
         zip((output.name for output in session.get_outputs()), session.run(None, inputs), strict=True)
     )

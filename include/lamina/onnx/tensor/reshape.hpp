@@ -95,7 +95,8 @@ inline Tensor reshape(const Tensor& x, Integers lengths) {
 inline Tensor flatten(const Tensor& x, std::size_t axis) {
   Integers lengths{1, 1};
   for (std::size_t i = 0; const std::int64_t length : x.lengths()) lengths[i++ < axis ? 0 : 1] *= length;
-  return reshape(x, std::move(lengths));
+  const bool loses_batch = x.workspace->single_example() && x.batch_axis >= axis;
+  return reshape(loses_batch ? x.with_layout({x.shape}) : x, std::move(lengths));
 }
 
 }  // namespace lamina::detail::onnx
