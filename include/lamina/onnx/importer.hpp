@@ -53,8 +53,10 @@ class Importer {
 
   [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
 
-  /// The widest real type in which rows are computed, rather than only passed in and out.
-  [[nodiscard]] std::optional<ElementType> precision() const { return precision_; }
+  /// The widest real type of the matrix products, or without any, of all that is computed from the rows.
+  [[nodiscard]] ElementType precision() const {
+    return workspace_->widest_product.value_or(widest_result_.value_or(ElementType::float32));
+  }
 
   /// Runs `step`. If that meets something unsupported, it becomes a problem of `subject`, and is returned.
   template <class Subject, class Step>
@@ -124,7 +126,7 @@ class Importer {
     Bindings outputs;
     for (const Tensor& result : results) {
       const bool computes = result.value && is_real(result.type) && !node.op_type.starts_with("Cast");
-      if (computes && result.type > precision_) precision_ = result.type;
+      if (computes && result.type > widest_result_) widest_result_ = result.type;
       outputs.push_back({.tensor = result});
     }
     return outputs;
@@ -180,7 +182,7 @@ class Importer {
   Storage* storage_;
   Workspace* workspace_;
   std::vector<std::string> problems_;
-  std::optional<ElementType> precision_;
+  std::optional<ElementType> widest_result_;
 };
 
 }  // namespace lamina::detail::onnx

@@ -42,8 +42,7 @@ class Loader {
     importer_.lower(scope_, needed.nodes);
     Graph graph = assemble(computable(wanted));
     if (options_->report != nullptr) *options_->report = std::move(report_);
-    const ElementType precision = importer_.precision().value_or(ElementType::float32);
-    return {std::move(graph), precision};
+    return {std::move(graph), importer_.precision()};
   }
 
  private:

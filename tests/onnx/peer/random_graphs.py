@@ -131,14 +131,18 @@ def reduction(g: Chain) -> str:
 def arg_extreme(g: Chain) -> str:
     last = {"select_last_index": g.choose(0, 1)} if g.opset >= 12 else {}
     op = g.choose("ArgMax", "ArgMin")
-    index = g(op, g("Floor", g("Add", g.x, g.reals())), axis=g.spell(g.axis()), keepdims=g.choose(0, 1), **last)
+    index = g(
+        op, g("Floor", g("Add", g.x, g.reals())), axis=g.spell(g.axis()), keepdims=g.choose(0, 1), **last
+    )
     table = g("Gather", g.reals(2, 400), index, axis=1)
     hot = g("OneHot", index, g.integers(4), g.reals(2), axis=g.choose(0, -1))
     return g.choose(g("Cast", index, to=1), table, g("Gather", g.reals(400, 2), index), hot)
 
 
 def normalization(g: Chain) -> str:
-    op = g.choose("Softmax", "LogSoftmax", "LpNormalization", "LayerNormalization", "RMSNormalization", "Batch")
+    op = g.choose(
+        "Softmax", "LogSoftmax", "LpNormalization", "LayerNormalization", "RMSNormalization", "Batch"
+    )
     if op == "Batch":
         if len(g.shape) < 2 or g.shape[1] % BATCH == 0:
             return g.x
@@ -154,7 +158,9 @@ def normalization(g: Chain) -> str:
 def slicing(g: Chain) -> str:
     axis = g.axis()
     if g.choose(0, 1):
-        indices = g.random.integers(-g.shape[axis] * (g.opset >= 11), g.shape[axis], g.choose((), (3,), (2, 2)))
+        indices = g.random.integers(
+            -g.shape[axis] * (g.opset >= 11), g.shape[axis], g.choose((), (3,), (2, 2))
+        )
         return g("Gather", g.x, g.integers(indices), axis=g.spell(axis))
     start, end = g.choose(0, 1, -2, -1, -99), g.choose(2, -1, 2**63 - 1, -(2**63))
     if g.opset < 10:
@@ -190,7 +196,11 @@ def reshaping(g: Chain) -> str:
     if how == "squeeze":
         return g.with_axes("Squeeze", g.x, [g.spell(g.shape.index(1))]) if 1 in g.shape else g.x
     if how == "expand":
-        return g("Expand", g.x, g.lengths([*g.choose([], [2]), *(3 if n == 1 else g.choose(1, n) for n in g.shape)]))
+        return g(
+            "Expand",
+            g.x,
+            g.lengths([*g.choose([], [2]), *(3 if n == 1 else g.choose(1, n) for n in g.shape)]),
+        )
     if how == "tile":
         return g("Tile", g.x, g.integers([1 if n % BATCH == 0 else g.choose(1, 2) for n in g.shape]))
     # Any of these may break up the examples; the check then expects a refusal.
@@ -213,14 +223,18 @@ def recurrence(g: Chain) -> str:
     ways = 2 if direction == "bidirectional" else 1
     step = g.with_axes("Unsqueeze", g.x, [0])
     weights = [g.reals(ways, gates * 3, g.shape[1]), g.reals(ways, gates * 3, 3), g.reals(ways, gates * 6)]
-    states = [g.choose("", g("MatMul", step, g.reals(ways, g.shape[1], 3))) for _ in range(1 + (op == "LSTM"))]
+    states = [
+        g.choose("", g("MatMul", step, g.reals(ways, g.shape[1], 3))) for _ in range(1 + (op == "LSTM"))
+    ]
     names = [g.choose("Sigmoid", "Tanh", "Relu", "Softsign") for _ in range(ways * functions)]
     attributes = g.choose({}, {"clip": 0.4}, {"activations": names})
     if op != "RNN":
         attributes["input_forget" if op == "LSTM" else "linear_before_reset"] = g.choose(0, 1)
     peepholes = g.choose([], [g.reals(ways, 9)]) if op == "LSTM" else []
     inputs = [step, *weights, "", *states, *peepholes]
-    return str(g.choose(*g.many(1 + len(states), op, *inputs, hidden_size=3, direction=direction, **attributes)))
+    return str(
+        g.choose(*g.many(1 + len(states), op, *inputs, hidden_size=3, direction=direction, **attributes))
+    )
 
 
 STEPS: list[Callable[[Chain], str]] = [

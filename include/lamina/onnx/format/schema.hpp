@@ -41,7 +41,6 @@ enum class DimensionField : std::uint32_t { value = 1, param = 2 };
 // clang-format on
 
 inline constexpr std::int64_t string_code = 8;
-inline constexpr std::int64_t bfloat16_code = 16;
 
 /// In the order of ElementType.
 inline constexpr std::array<std::int64_t, 12> type_codes{9, 3, 2, 5, 4, 6, 12, 7, 13, 10, 1, 11};
@@ -53,7 +52,7 @@ inline ElementType type_of_code(std::int64_t code) {
     if (type_codes[i] == code) return static_cast<ElementType>(i);
   }
   throw Unsupported(cat(code == string_code ? "text" : cat("ONNX's data type ", code),
-                        " is not supported here; use reals of 16 to 64 bits, integers or bool"));
+                        " is not supported here; use float16, float, double, integers or bool"));
 }
 
 }  // namespace lamina::detail::onnx

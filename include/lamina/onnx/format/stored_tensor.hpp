@@ -42,7 +42,7 @@ SharedBytes reals_in(const SharedBytes& message, Name name, std::size_t size_of_
   return joined.empty() ? SharedBytes{first, message.owner} : share(std::move(joined));
 }
 
-/// The elements of a tensor that lists them one by one. Integers and 16-bit reals are varints there.
+/// The elements of a tensor that lists them one by one. Integers and halves are varints there.
 inline SharedBytes typed_bytes(const SharedBytes& message, ElementType type, std::size_t expected_bytes) {
   using enum ElementType;
   if (type == float32) return reals_in(message, TensorField::float_data, sizeof(float));
@@ -110,15 +110,6 @@ inline Numbers as_numbers(const SharedBytes& bytes, ElementType type) {
   return bytes.view.size() <= largest_copy ? Numbers{elements} : Numbers{elements, bytes.owner};
 }
 
-/// A bfloat16 is the upper half of a float.
-inline Numbers widen_bfloat16(const Numbers& halves) {
-  std::vector<float> values(halves.size());
-  for (std::size_t i = 0; const std::uint16_t bits : halves.to_vector<std::uint16_t>()) {
-    values[i++] = std::bit_cast<float>(std::uint32_t{bits} << 16U);
-  }
-  return values;
-}
-
 inline Tensor decode_tensor(std::string_view message, Storage& storage, Workspace& workspace) {
   const Shape shape = checked_shape(integers_in(message, TensorField::dims));
   const std::size_t size = product(shape);
@@ -128,7 +119,7 @@ inline Tensor decode_tensor(std::string_view message, Storage& storage, Workspac
     if (texts.size() == size) return text_constant(workspace, texts).with_layout({shape});
     throw ModelError(cat("it holds ", texts.size(), " texts, and its shape is ", shape_text(shape)));
   }
-  const ElementType type = code == bfloat16_code ? ElementType::uint16 : type_of_code(code);
+  const ElementType type = type_of_code(code);
   const std::size_t expected_bytes = size * size_of(type);
   const SharedBytes bytes = stored_bytes(message, storage, type, expected_bytes);
   if (bytes.view.size() != expected_bytes) {
@@ -136,8 +127,7 @@ inline Tensor decode_tensor(std::string_view message, Storage& storage, Workspac
                          shape_text(shape), " takes ", expected_bytes));
   }
   workspace.spend(size);
-  const Numbers numbers = as_numbers(bytes, type);
-  return constant(workspace, code == bfloat16_code ? widen_bfloat16(numbers) : numbers, shape);
+  return constant(workspace, as_numbers(bytes, type), shape);
 }
 
 }  // namespace lamina::detail::onnx

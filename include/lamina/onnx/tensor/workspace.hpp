@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 
 #include <lamina/model/graph.hpp>
@@ -27,6 +28,8 @@ class Workspace {
   Graph graph;
   /// The batch that the file was saved with, or `symbolic_batch`.
   std::size_t batch = symbolic_batch;
+  /// The widest type in which rows meet weights.
+  std::optional<ElementType> widest_product;
   /// By the address of the source, so that weights used twice are transposed once.
   std::unordered_map<const std::byte*, Transposition> transpositions;
 

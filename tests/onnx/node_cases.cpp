@@ -1,0 +1,29 @@
+#include "onnx/node_cases.hpp"
+
+#include <lamina/model/simplify.hpp>
+
+#include "onnx/checks.hpp"
+
+namespace lamina::test {
+
+TEST_CASE("ONNX's own cases are each right or refused", "[host]") {
+  if (!exists(node_case_root())) LAMINA_SKIP("libonnx-testdata is not installed");
+  const auto [suite, fewest] =
+      GENERATE(table<std::string, int>({{"node", 380}, {"pytorch-converted", 30}, {"pytorch-operator", 20}}));
+  int right = 0;
+  for (const std::filesystem::path& folder : std::filesystem::directory_iterator{node_case_root() / suite}) {
+    CAPTURE(folder);
+    const NodeCase node_case{folder};
+    const std::optional<Model> model = node_case.load();
+    if (!model) continue;
+    const Model simplified{detail::simplify(model->graph(), model->precision()), model->precision()};
+    const Table inputs = node_case.inputs(*model);
+    CHECK(node_case.is_answered_by(*model, reference_answers(*model, inputs)));
+    CHECK(node_case.is_answered_by(*model, reference_answers(simplified, inputs)));
+    ++right;
+  }
+  CAPTURE(suite);
+  CHECK(right >= fewest);
+}
+
+}  // namespace lamina::test

@@ -1,0 +1,84 @@
+// Which outputs a Model gets, and what the caller is told of the others.
+#include "onnx/checks.hpp"
+
+namespace lamina::test {
+namespace {
+
+/// In the manner of ML-Agents.
+OnnxFile file_of_agent() {
+  return OnnxFile{}
+      .input("x", {batch, 2})
+      .input("spread", {batch, 2})
+      .output("version")
+      .output("sampled")
+      .output("greedy")
+      .output("value")
+      .reals("version", {1}, {3})
+      .node("RandomNormalLike", {"spread"}, {"noise"})
+      .node("Add", {"x", "noise"}, {"sampled"})
+      .node("Neg", {"x"}, {"greedy"})
+      .node("Abs", {"x"}, {"value"});
+}
+
+}  // namespace
+
+TEST_CASE("With no request, the outputs that can be computed are kept", "[host]") {
+  OnnxReport report;
+  const Model model = file_of_agent().load({.report = &report});
+  CHECK(detail::quoted_names(model.outputs()) == R"("greedy", "value")");
+  CHECK(detail::quoted_names(model.inputs()) == R"("x")");
+  CHECK(report.unused_inputs == std::vector<std::string>{"spread"});
+  REQUIRE(report.left_out.size() == 2);
+  CHECK(report.left_out[0].name == "version");
+  CHECK_THAT(report.left_out[0].reason, ContainsSubstring("constant"));
+  CHECK(report.left_out[1].name == "sampled");
+  CHECK_THAT(report.left_out[1].reason, ContainsSubstring("RandomNormalLike"));
+}
+
+TEST_CASE("Requested outputs come in the order asked, or not at all", "[host]") {
+  const Model model = file_of_agent().load({.outputs = {"value", "version"}});
+  CHECK(detail::quoted_names(model.outputs()) == R"("value", "version")");
+  CHECK(reference_answers(model, {{"x", {1, 2, 3, 4}}}).at("version") == Reals{3, 3});
+  CHECK_THAT(refusal(file_of_agent(), {.outputs = {"greedy", "sampled"}}), ContainsSubstring("noise_node"));
+  CHECK_THAT(refusal(file_of_agent(), {.outputs = {"version"}}),
+             ContainsSubstring("no output depends on an input"));
+  CHECK_THROWS_WITH(file_of_agent().load({.outputs = {"action"}}), ContainsSubstring(R"("greedy")"));
+}
+
+TEST_CASE("A model's precision is that of its layers, whatever surrounds them", "[host]") {
+  const Model model = OnnxFile{}
+                          .input("x", {batch, 1}, ElementType::float64)
+                          .output("y")
+                          .reals("w", {1, 1}, {2})
+                          .node("Log", {"x"}, {"log"})
+                          .node("Cast", {"log"}, {"narrow"}, {integer_attribute("to", 1)})
+                          .node("MatMul", {"narrow", "w"}, {"y"})
+                          .load();
+  CHECK(model.precision() == ElementType::float32);
+}
+
+TEST_CASE("One message lists every unsupported operator with its node", "[host]") {
+  const std::string message = refusal(x_to_y({batch, 2})
+                                          .node("Conv", {"x"}, {"a"})
+                                          .node("Tanh", {"a"}, {"b"})
+                                          .node("com.example:Relu", {"b"}, {"y"}));
+  CHECK_THAT(message, ContainsSubstring(R"(node "a_node" (Conv))"));
+  CHECK_THAT(message, ContainsSubstring(R"(node "y_node" (com.example.Relu))"));
+  CHECK_THAT(message, !ContainsSubstring("Tanh"));
+}
+
+TEST_CASE("An unknown attribute is refused rather than ignored", "[host]") {
+  CHECK_THAT(refusal(x_to_y({batch, 2}, 99).node("Relu", {"x"}, {"y"}, {real_attribute("ceiling", 6)})),
+             ContainsSubstring(R"(attribute "ceiling")"));
+}
+
+TEST_CASE("Nodes in training mode are refused", "[host]") {
+  const OnnxFile start = x_to_y({batch, 1}).reals("c", {1}, {0.5}).reals("yes", {}, std::array{true});
+  CHECK_THAT(refusal(OnnxFile{start}.node("Dropout", {"x", "c", "yes"}, {"y"})),
+             ContainsSubstring("training mode"));
+  CHECK_THAT(refusal(OnnxFile{start}.node("BatchNormalization", {"x", "c", "c", "c", "c"}, {"y"},
+                                          {integer_attribute("training_mode", 1)})),
+             ContainsSubstring("training mode"));
+}
+
+}  // namespace lamina::test

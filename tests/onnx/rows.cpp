@@ -1,0 +1,100 @@
+// How inputs are cut into rows, and how the batch axis is followed.
+#include "onnx/checks.hpp"
+
+namespace lamina::test {
+
+TEST_CASE("A row is one example, wherever the batch axis is and whatever batch was saved", "[host]") {
+  const auto width = [](const onnx::Integers& lengths) {
+    return x_to_y(lengths).node("Neg", {"x"}, {"y"}).load().input_width();
+  };
+  CHECK(width({batch, 2, 3}) == 6);
+  CHECK(width({2, batch, 5}) == 10);
+  CHECK(width({8, 3}) == 3);
+  CHECK(width({batch}) == 1);
+  CHECK(width({8}) == 8);
+  CHECK(width({}) == 1);
+}
+
+TEST_CASE("Shape chains keep the batch symbolic", "[host]") {
+  CHECK(reference(file_with_shape_chain().load(), {1, 2, 3, 4, 5, 6, 7, 8}) == Reals{2, 3, 4, 5, 6, 7, 8, 9});
+}
+
+TEST_CASE("The batch axis is followed through rearrangements", "[host]") {
+  CHECK(reference(file_of_rearrangements().load(), {1, 2, 3, 4, 5, 6, 0, 0, 0, 0, 0, 1}) ==
+        Reals{38, 54, 26, 36, 3, 4, 0, 0});
+}
+
+TEST_CASE("A Reshape may put several vectors of one example on the batch axis", "[host]") {
+  const Model model = x_to_y({GENERATE(as<std::int64_t>{}, batch, 1, 4), 6})
+                          .integers("pairs", {-1, 2})
+                          .integers("axes", {1})
+                          .node("Reshape", {"x", "pairs"}, {"folded"})
+                          .node("ReduceSum", {"folded", "axes"}, {"y"})
+                          .load();
+  CHECK(model.output_width() == 3);
+  CHECK(reference(model, {1, 2, 3, 4, 5, 6}) == Reals{3, 7, 11});
+}
+
+TEST_CASE("A fixed batch may be spelled out in shapes and constants", "[host]") {
+  const auto with_addend = [](const Numbers& addend) {
+    return x_to_y({3, 1, 2})
+        .integers("shape", {3, 2})
+        .reals("c", {3, 2}, addend)
+        .node("Reshape", {"x", "shape"}, {"flat"})
+        .node("Add", {"flat", "c"}, {"y"});
+  };
+  CHECK(reference(with_addend({1, 2, 1, 2, 1, 2}).load(), {10, 20}) == Reals{11, 22});
+  CHECK_THAT(refusal(with_addend({1, 2, 1, 2, 1, 3})), ContainsSubstring("differs from row to row"));
+}
+
+TEST_CASE("A file saved for one example may drop its batch axis", "[host]") {
+  const Model model = x_to_y({1, 2})
+                          .reals("w", {1, 2}, {3, 4})
+                          .node("Squeeze", {"x"}, {"vector"})
+                          .node("MatMul", {"w", "vector"}, {"y"})
+                          .load();
+  CHECK(reference(model, {1, 0, 0, 1}) == Reals{3, 4});
+}
+
+TEST_CASE("Whatever mixes rows is refused", "[host]") {
+  const OnnxFile start = x_to_y({GENERATE(as<std::int64_t>{}, batch, 4), 4})
+                             .integers("zero", {0})
+                             .integers("one", {1})
+                             .integers("pairs", {-1, 8})
+                             .reals("w", {4, 4}, Reals(16))
+                             .node("Transpose", {"x"}, {"turned"});
+  const onnx::Message on_batch = integer_attribute("axis", 0);
+  const auto mixes = [&](std::string_view op_type, const onnx::Texts& inputs,
+                         const onnx::Attributes& attributes = {}) {
+    return detail::contains(refusal(OnnxFile{start}.node(op_type, inputs, {"y"}, attributes)),
+                            "mixes the rows");
+  };
+  CHECK(mixes("Softmax", {"x"}, {on_batch}));
+  CHECK(mixes("Softmax", {"turned"}));
+  CHECK(mixes("ReduceMean", {"x"}));
+  CHECK(mixes("ArgMax", {"x"}));
+  CHECK(mixes("Concat", {"x", "x"}, {on_batch}));
+  CHECK(mixes("Gather", {"x", "zero"}));
+  CHECK(mixes("Slice", {"x", "zero", "one"}));
+  CHECK(mixes("Reshape", {"x", "pairs"}));
+  CHECK(mixes("Flatten", {"turned"}, {on_batch}));
+  CHECK(mixes("Add", {"x", "turned"}));
+  CHECK(mixes("MatMul", {"x", "turned"}));
+  CHECK(mixes("MatMul", {"w", "x"}));
+  CHECK(mixes("Gemm", {"x", "w"}, {integer_attribute("transA", 1)}));
+}
+
+TEST_CASE("A length may enter the arithmetic, but not that of the batch", "[host]") {
+  const auto divided_by_length = [](std::int64_t axis) {
+    return x_to_y({batch, 2})
+        .integers("axis", {axis})
+        .node("Shape", {"x"}, {"shape"})
+        .node("Cast", {"shape"}, {"lengths"}, {integer_attribute("to", 1)})
+        .node("Gather", {"lengths", "axis"}, {"length"})
+        .node("Div", {"x", "length"}, {"y"});
+  };
+  CHECK(reference(divided_by_length(1).load(), {2, 4}) == Reals{1, 2});
+  CHECK_THAT(refusal(divided_by_length(0)), ContainsSubstring("size of the batch"));
+}
+
+}  // namespace lamina::test
