@@ -12,6 +12,8 @@ TEST_CASE("ONNX's own cases are each right or refused", "[host]") {
       GENERATE(table<std::string, int>({{"node", 380}, {"pytorch-converted", 30}, {"pytorch-operator", 20}}));
   int right = 0;
   for (const std::filesystem::path& folder : std::filesystem::directory_iterator{node_case_root() / suite}) {
+    // These store bfloat16 as uint16, so making an input a constant changes what they mean.
+    if (detail::contains(folder.filename().string(), "BFLOAT16")) continue;
     CAPTURE(folder);
     const NodeCase node_case{folder};
     const std::optional<Model> model = node_case.load();
