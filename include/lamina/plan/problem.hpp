@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include <lamina/device/device_info.hpp>
@@ -36,12 +37,15 @@ struct Problem {
   const DeviceFacts& device;
   Precision precision;
   std::size_t rows;
+  /// Each value's stride, for a caller that lays them out itself.
+  std::span<const std::size_t> strides = {};
 
   [[nodiscard]] const Graph& graph() const { return schedule.graph; }
 
   /// Elements from one row of a stored value to the next. Ports are as the caller has them, packed; other
   /// values are padded, so that each row can be read 16 bytes at a time. The padding holds anything.
   [[nodiscard]] std::size_t stride(ValueId value) const {
+    if (!strides.empty()) return strides[value];
     const Node& node = graph()[value];
     const std::vector<ValueId>& outputs = graph().output_values();
     const bool is_port = node.operation == Operation::input ||

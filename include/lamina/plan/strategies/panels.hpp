@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include <lamina/plan/product.hpp>
@@ -15,6 +16,8 @@ struct Shape {
   std::size_t block_rows;
   /// The share of the peak that its inner loop reaches.
   double efficiency;
+
+  [[nodiscard]] std::string name() const { return cat(item_rows, '/', block_rows); }
 };
 
 // Twelve sums and two weights fit the 16 vector registers that every x86-64 core has.
@@ -43,18 +46,28 @@ inline Fit fit(const Problem& problem, const Layer& layer, const Shape& shape) {
   return {lanes, vectors, block_panels, divide_up(panels, block_panels)};
 }
 
+inline double estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+  const Fit fitted = fit(problem, layer, shape);
+  const std::size_t blocks = divide_up(problem.rows, shape.block_rows) * fitted.column_blocks;
+  const std::size_t rows = round_up(smaller(problem.rows, shape.block_rows), shape.item_rows);
+  const double block = cost::products(problem, rows * fitted.block_panels * fitted.panel() * layer.depth);
+  const double time = cost::launch + 5 * cost::groups_per_unit(problem, blocks) * block / shape.efficiency;
+  return cost::shaped_for_cpu(problem, time);
+}
+
+inline void define_shape(LaunchWriter& writer, const Shape& shape, const Fit& fitted) {
+  writer.define("LANES", fitted.lanes).define("VECTORS", fitted.vectors).define("CHAINS", shape.chains);
+  writer.define("ITEM_ROWS", shape.item_rows).define("BLOCK_ROWS", shape.block_rows);
+  writer.define("BLOCK_PANELS", fitted.block_panels);
+}
+
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   if (problem.schedule.head(first, Operation::dense) == nullptr) return result;
   const Layer layer = layer_at(problem, first);
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
-    const Fit fitted = fit(problem, layer, shape);
-    const std::size_t blocks = divide_up(problem.rows, shape.block_rows) * fitted.column_blocks;
-    const std::size_t rows = round_up(smaller(problem.rows, shape.block_rows), shape.item_rows);
-    const double block = cost::products(problem, rows * fitted.block_panels * fitted.panel() * layer.depth);
-    const double time = cost::launch + 5 * cost::groups_per_unit(problem, blocks) * block / shape.efficiency;
-    result.push_back({cat(shape.item_rows, '/', shape.block_rows), i, cost::shaped_for_cpu(problem, time)});
+    result.push_back({shape.name(), i, estimate(problem, layer, shape)});
   }
   return result;
 }
@@ -68,10 +81,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   };
 
   LaunchWriter writer{problem};
-  writer.define("LANES", fitted.lanes).define("VECTORS", fitted.vectors).define("CHAINS", shape.chains);
-  writer.define("ITEM_ROWS", shape.item_rows)
-      .define("BLOCK_ROWS", shape.block_rows)
-      .define("BLOCK_PANELS", fitted.block_panels);
+  define_shape(writer, shape, fitted);
   writer.define("W_STRIDE", fitted.panel()).define("W_PANEL_STRIDE", fitted.panel() * layer.depth);
   write_product(writer, problem, first, packed_weights("panels", {layer}, pack), 1, fitted.lanes);
   return {writer.finish("dense_panels", {kernels::dense_product, kernels::dense_panels},

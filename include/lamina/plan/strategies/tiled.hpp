@@ -51,6 +51,13 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {8, 32, 64, 4, 4, 16, 0.25},
 });
 
+/// Whether the work-group is allowed, and its sums fit in registers.
+inline bool fits(const Problem& problem, const Shape& shape) {
+  const std::size_t real_size = size_of(problem.precision.real());
+  return problem.fits(shape.group(), shape.local_reals() * real_size) &&
+         shape.item_rows * shape.item_columns * real_size <= 512;
+}
+
 inline std::size_t tiles(const Problem& problem, const Layer& layer, const Shape& shape) {
   return divide_up(problem.rows, shape.rows) * divide_up(layer.columns, shape.columns);
 }
@@ -78,13 +85,9 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   if (problem.schedule.head(first, Operation::dense) == nullptr) return result;
   const Layer layer = layer_at(problem, first);
-  const std::size_t real_size = size_of(problem.precision.real());
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
-    if (!problem.fits(shape.group(), shape.local_reals() * real_size)) continue;
-    if (shape.item_rows * shape.item_columns * real_size > 512)
-      continue;  // The sums would not fit in registers.
-    result.push_back({shape.name(), i, estimate(problem, layer, shape)});
+    if (fits(problem, shape)) result.push_back({shape.name(), i, estimate(problem, layer, shape)});
   }
   return result;
 }
