@@ -35,10 +35,10 @@ INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, 
     deliver(y, 0, row, column + i, each[i], EPILOGUE_ARGUMENTS);
 }
 
-INLINE void compute_tile(uint first_row, uint panel, PRODUCT_PARAMETERS) {
+INLINE void compute_tile(uint first_row, uint panel, uint rows, global const storage* x,
+                         global const storage* w, global storage* y, EPILOGUE_PARAMETERS) {
   global const storage* inputs[ITEM_ROWS];
-  UNROLLED (r, ITEM_ROWS)
-    inputs[r] = x + x_offset + min(first_row + r, rows - 1) * (X_TRANSPOSED ? 1 : X_STRIDE);
+  UNROLLED (r, ITEM_ROWS) inputs[r] = x + min(first_row + r, rows - 1) * (X_TRANSPOSED ? 1 : X_STRIDE);
   w += (size_t)panel * W_PANEL_STRIDE;
 
   lanes sums[CHAINS][ITEM_ROWS][VECTORS];
@@ -59,7 +59,7 @@ INLINE void compute_tile(uint first_row, uint panel, PRODUCT_PARAMETERS) {
       UNROLLED (chain, CHAINS - 1) totals[r * VECTORS + v] += sums[chain + 1][r][v];
     }
   for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i) {
-    deliver_lanes(y + y_offset, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
+    deliver_lanes(y, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
                   EPILOGUE_ARGUMENTS);
   }
 }
@@ -69,7 +69,7 @@ KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
   const uint first_row = get_group_id(0) / COLUMN_BLOCKS * BLOCK_ROWS;
   for (uint panel = first_panel; panel < min(first_panel + BLOCK_PANELS, (uint)PANELS); ++panel) {
     for (uint row = first_row; row < min(first_row + BLOCK_ROWS, rows); row += ITEM_ROWS) {
-      compute_tile(row, panel, rows, x, x_offset, w, y, y_offset, EPILOGUE_ARGUMENTS);
+      compute_tile(row, panel, rows, x + x_offset, w, y + y_offset, EPILOGUE_ARGUMENTS);
     }
   }
 }

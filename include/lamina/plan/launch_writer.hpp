@@ -72,6 +72,7 @@ class LaunchWriter {
     const bool has_lanes = lanes > 1 && count == 1 && ExpressionWriter::has_vector_form(graph, last);
     epilogue_ = finish_function("finish", first, count, 1);
     if (has_lanes) epilogue_ += finish_function("finish_lanes", first, count, lanes);
+    epilogue_ += kernels::epilogue;
     define("FINISH_HAS_LANES", has_lanes).define("INTEGER_RESULT", graph[last.result].kind == Kind::integer);
     add_epilogue_arguments(cat(first, '+', count));
     return *this;
@@ -81,7 +82,7 @@ class LaunchWriter {
   Launch finish(std::string kernel, std::initializer_list<const char*> sources, Geometry geometry) {
     launch_.source.text =
         cat(kernels::prelude, detail::define("STORAGE_BITS", 8 * size_of(problem_->precision.storage)),
-            kernels::storage, constants_, scope_.functions.definitions(math_), epilogue_, kernels::epilogue);
+            kernels::storage, constants_, scope_.functions.definitions(math_), epilogue_);
     for (const char* source : sources) launch_.source.text += source;
     launch_.kernel = std::move(kernel);
     launch_.geometry = geometry;
@@ -117,6 +118,11 @@ class LaunchWriter {
     return lanes == 1 ? cat("LOAD(", address, ')') : cat("LOAD_LANES(", lanes, ", ", address, ')');
   }
 
+  /// `restrict` lets NVIDIA's compiler load ahead of stores. In an inlined function, Oclgrind cannot run it.
+  [[nodiscard]] std::string pointer_to(std::string_view type) const {
+    return cat("global const ", type, math_.nvidia_ptx ? "* restrict" : "*");
+  }
+
   void add_epilogue_arguments(const std::string& stages) {
     std::vector<std::string> parameters;
     std::vector<std::string> names;
@@ -126,7 +132,7 @@ class LaunchWriter {
     };
     const auto add_pool = [&](std::string_view type, const std::string& name, const ConstantPool& pool,
                               ElementType stored) {
-      declare(cat("global const ", type, "* restrict"), name);
+      declare(pointer_to(type), name);
       packed(cat(name, ' ', stages), [pool, stored] { return pool.bytes(stored); });
     };
     add_pool("real", "reals", scope_.reals, problem_->precision.real());
@@ -139,7 +145,7 @@ class LaunchWriter {
     for (const auto& [value, number] : read_) in_order[number] = value;
     for (std::size_t number = 0; number < in_order.size(); ++number) {
       const bool real = problem_->graph()[in_order[number]].kind == Kind::real;
-      declare(real ? "global const storage* restrict" : "global const long* restrict", cat('v', number));
+      declare(pointer_to(real ? "storage" : "long"), cat('v', number));
       declare("ulong", cat('v', number, "_offset"));
       tensor(in_order[number]);
     }
