@@ -21,6 +21,8 @@ struct LineCensus {
   /// Words such as 1.2.3 or 5kg, which are more likely damaged numbers than names.
   std::size_t near_numbers = 0;
   bool starts_with_word = false;
+  /// An empty cell comes before a number.
+  bool has_gap = false;
   /// The cells are 0, 1, 2 and so on: the names that pandas gives to columns that have none.
   bool counts_from_zero = true;
 };
@@ -34,6 +36,7 @@ inline LineCensus take_census(std::string_view line, char separator) {
     ++census.cells;
     if (is_number(cell)) {
       ++census.numbers;
+      census.has_gap = census.numbers + census.words < census.cells;
     } else if (!is_missing(cell)) {
       census.starts_with_word = census.starts_with_word || census.numbers == 0;
       ++census.words;
@@ -66,6 +69,8 @@ inline bool is_heading(const LineCensus& line, std::size_t width) {
   const std::size_t filled = line.numbers + line.words;
   const bool fills_a_row = filled >= (width == any_width ? line.cells : width);
   if (!line.starts_with_word) return false;
+  // Titles are padded with empty cells, but have none in the middle.
+  if (line.has_gap && line.numbers > 0) return false;
   if (!fills_a_row) return line.words >= line.numbers;
   return line.words > 2 * line.numbers && line.near_numbers < line.words;
 }

@@ -69,15 +69,38 @@ class CsvReader final : public TableReader {
     return true;
   }
 
-  /// Stops before the first row of data, whose separator and width stand for the whole file.
+  /// The record `index` places after the current one; null past the end, or past what is worth keeping.
+  const Record* look_ahead(std::size_t index) {
+    constexpr std::size_t most_records = 1000;
+    constexpr std::size_t most_bytes = std::size_t{4} << 20U;
+    if (index < ahead_.size()) return &ahead_[index];
+    if (index >= most_records || (index > 1 && index * ahead_.back().text.size() > most_bytes))
+      return nullptr;
+    Record record;
+    return read_record(lines_, record) ? &ahead_.emplace_back(std::move(record)) : nullptr;
+  }
+
+  /// Excel may declare the separator. Otherwise the first line of only numbers shows it best.
+  std::optional<char> find_separator() {
+    if (const Record* first = look_ahead(0);
+        first && first->text.size() == 5 && first->text.starts_with("sep=")) {
+      next_record();
+      return options_.separator.value_or(record_.text.back());
+    }
+    if (options_.separator) return options_.separator;
+    for (std::size_t i = 0; const Record* record = look_ahead(i); ++i) {
+      const char separator = guess_separator(record->text, width_);
+      if (take_census(record->text, separator).words == 0) return separator;
+    }
+    return std::nullopt;
+  }
+
+  /// Stops before the first row of data.
   void skip_headings() {
+    const std::optional<char> separator = find_separator();
     bool header_seen = false;
     while (next_record()) {
-      if (record_.text.size() == 5 && record_.text.starts_with("sep=")) {  // Excel's declaration
-        options_.separator = options_.separator.value_or(record_.text.back());
-        continue;
-      }
-      separator_ = options_.separator ? *options_.separator : guess_separator(record_.text, width_);
+      separator_ = separator ? *separator : guess_separator(record_.text, width_);
       const LineCensus census = take_census(record_.text, separator_);
       if (options_.header.value_or(true) && is_heading(census, width_)) {
         header_seen = header_seen || width_ == any_width || census.numbers + census.words == width_;
@@ -98,10 +121,8 @@ class CsvReader final : public TableReader {
       lines_.source().refuse("line ", record_.line, " counts from 0, as the column names of pandas do; pass ",
                              "--header if it is those, or --no-header if it is data");
     }
-    // One column has no separator, and a space in it may group digits.
-    if (width_ == 1 && separator_ == ' ' && is_number(trimmed(record_.text))) separator_ = ';';
     if (census.words > 0 && !header_seen) first_line_ = record_.line;
-    ahead_.push_back(record_);
+    ahead_.push_front(record_);
   }
 
   void split_row() {
@@ -170,17 +191,15 @@ class CsvReader final : public TableReader {
   }
 
   std::optional<char> decimal_mark_nearby() {
-    constexpr std::size_t look_ahead_bytes = std::size_t{1} << 20U;
     std::vector<std::string_view> cells = cells_;
-    for (std::size_t bytes = 0; bytes < look_ahead_bytes; bytes += ahead_.back().text.size()) {
+    for (std::size_t i = 0;; ++i) {
       for (const std::string_view cell : cells) {
         if (const std::optional<char> mark = proven_decimal_mark(cell)) return mark;
       }
-      Record record;
-      if (!read_record(lines_, record)) break;
-      split_cells(ahead_.emplace_back(std::move(record)).text, separator_, cells);
+      const Record* record = look_ahead(i);
+      if (record == nullptr) return std::nullopt;
+      split_cells(record->text, separator_, cells);
     }
-    return std::nullopt;
   }
 
   TextLines lines_;

@@ -26,7 +26,8 @@ class NpyReader final : public TableReader {
     column_sizes_.assign(shape.begin() + static_cast<std::ptrdiff_t>(split), shape.end());
     rows_ = product(row_sizes_);
     width_ = product(column_sizes_);
-    if (width_ == 0) source_.refuse("the shape is ", shape_text(header_.shape), "; save at least one column");
+    if (width == any_width && rows_ * width_ == 0)
+      source_.refuse("the shape is ", shape_text(header_.shape), "; save at least one value");
     if (const auto size = source_.size()) {
       if (*size - start_ != data_bytes()) wrong_length(cat(*size - start_));
     } else if (header_.fortran_order) {

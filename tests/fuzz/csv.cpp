@@ -1,0 +1,34 @@
+// The first byte chooses the width, the type and the options; the rest is the file.
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tool/tables.hpp"
+
+std::vector<std::string> fuzz_seeds() {
+  const std::vector<std::string> files{"a,b,c\r\n1.5,-2,3e-4\r\n,,\r\nnan,\"inf\",12%\r\n",
+                                       "sep=;\nTitle\n\"x\ny\";\"\"\"\";z\n1.234;(2);3\n1.234,5;NA;1 000\n",
+                                       "\xef\xbb\xbf# note\n 0  1  2\n1d5 TRUE 1.#INF\n#N/A 1 2",
+                                       lamina::test::utf16_file(u"\ufeff1\t\u22122\t3\r4\t\t6\r", false)};
+  std::vector<std::string> seeds;
+  for (const std::string& file : files) {
+    for (const char choices : {'\x00', '\x03', '\x07', '\x1b'}) seeds.push_back(choices + file);
+  }
+  return seeds;
+}
+
+void fuzz_read(std::string_view bytes) {
+  if (bytes.empty()) return;
+  const auto choices = static_cast<unsigned char>(bytes.front());
+  bytes.remove_prefix(1);
+  const std::size_t width = choices & 3U;
+  lamina::cli::CsvOptions options{.empty_as_nan = (choices & 8U) != 0};
+  if ((choices & 16U) != 0) options.header = (choices & 32U) != 0;
+  if ((choices & 64U) != 0) options.separator = lamina::cli::csv_separators[bytes.size() % 5];
+  if ((choices & 4U) != 0) {
+    lamina::test::read_csv<std::int32_t>(bytes, width, options);
+  } else {
+    lamina::test::read_csv<float>(bytes, width, options);
+  }
+}

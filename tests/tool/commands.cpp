@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <lamina/onnx/save.hpp>
+
+#include "run_tool.hpp"
+#include "support/catch.hpp"
+#include "support/real_models.hpp"
+#include "tables.hpp"
+
+namespace lamina::test {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+/// A folder with two models and inputs for them.
+struct ToolFolder : TempDir {
+  ToolFolder() {
+    Model chain{2};
+    chain.dense(2, {1, 1, 1, -1}, {0.5, 0}, Activation::relu);
+    save_onnx(chain, *this / "chain.onnx");
+    write_file(*this / "x.csv", "a,b\n3,1\n1,2\n");
+
+    Model pair;
+    const Value x = pair.input("x", 2);
+    const Value index = pair.input("index", 1, ElementType::int64);
+    pair.output("total", pair.reduce(Reduction::sum, x))
+        .output("/entry/0", pair.lookup(index, {10, 20, 30}, 1));
+    save_onnx(pair, *this / "pair.onnx");
+    write_file(*this / "index.csv", "2\n0\n");
+  }
+
+  [[nodiscard]] std::string output_of(const std::string& arguments) const {
+    const ToolResult result = run_tool(*this, arguments);
+    INFO(arguments << '\n' << result.err);
+    CHECK(result.status == 0);
+    return result.out;
+  }
+
+  void check_failure(const std::string& arguments, int status, const std::string& message) const {
+    const ToolResult result = run_tool(*this, arguments);
+    CAPTURE(arguments);
+    CHECK(result.status == status);
+    CHECK(result.out.empty());
+    CHECK_THAT(result.err, Catch::Matchers::StartsWith("lamina: ") && ContainsSubstring(message));
+    CHECK(std::count(result.err.begin(), result.err.end(), '\n') == 1);
+  }
+
+  [[nodiscard]] std::ptrdiff_t file_count() const {
+    return std::distance(std::filesystem::directory_iterator{path()}, {});
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(ToolFolder, "run reads and writes each format") {
+  const std::string answer = "4.5,2\n3.5,0\n";
+  write_file(*this / "x.npy", npy_file("=i2", "(2, 2)", bytes_of<short>({3, 1, 1, 2})));
+  CHECK(output_of("run chain.onnx x.csv") == answer);
+  CHECK(output_of("run chain.onnx - < x.npy") == answer);
+  CHECK(run_shell(*this, "cat x.csv | \"$lamina\" run chain.onnx -").out == answer);
+  CHECK(output_of("run chain.onnx x.csv --column-names") == "\"output[0]\",\"output[1]\"\n" + answer);
+
+  CHECK(output_of("run chain.onnx -o y.npy x.npy").empty());
+  CHECK(npy_numbers(*this / "y.npy") == std::vector{4.5, 2.0, 3.5, 0.0});
+  CHECK(output_of("run chain.onnx x.npy -o y.npy --precision half").empty());
+  CHECK_THAT(read_file(*this / "y.npy"), ContainsSubstring("f2'"));
+
+  std::filesystem::create_directory(*this / "rate=1");
+  CHECK(output_of("run chain.onnx x.csv -o rate=1/y.csv").empty());
+  CHECK(read_file(*this / "rate=1/y.csv") == answer);
+  CHECK(output_of("run chain.onnx x.csv -o x.csv").empty());
+  CHECK(read_file(*this / "x.csv") == answer);
+}
+
+TEST_CASE_METHOD(ToolFolder, "run takes named inputs and outputs") {
+  const std::string inputs = "run pair.onnx -i index=index.csv -i x=x.csv ";
+  CHECK(output_of(inputs) == "\"total\",\"/entry/0\"\n4,30\n3,10\n");
+  CHECK(output_of(inputs + "-o /entry/0=entry.npy -o total=-") == "4\n3\n");
+  CHECK(npy_numbers(*this / "entry.npy") == std::vector{30.0, 10.0});
+  CHECK(output_of("run pair.onnx -i x=x.csv -i index=absent.csv -o total=-") == "4\n3\n");
+}
+
+TEST_CASE_METHOD(ToolFolder, "run streams any number of rows") {
+  write_file(*this / "none.csv", "a,b\n");
+  CHECK(output_of("run chain.onnx none.csv -o y.npy").empty());
+  CHECK_THAT(read_file(*this / "y.npy"), ContainsSubstring("(0, 2)"));
+
+  std::vector<float> x;
+  std::vector<double> expected;
+  for (int row = 0; row < 140'001; ++row) {  // two batches and a part
+    x.insert(x.end(), {static_cast<float>(row), 0});
+    expected.insert(expected.end(), {row + 0.5, row + 0.0});
+  }
+  write_file(*this / "x.npy", npy_file("=f4", "(140001, 2)", bytes_of(x)));
+  CHECK(output_of("run chain.onnx x.npy -o y.npy").empty());
+  CHECK((npy_numbers(*this / "y.npy") == expected));
+}
+
+TEST_CASE_METHOD(ToolFolder, "a failed run gives one message and leaves the output as it was") {
+  std::string late = "a,b\n";
+  for (int row = 0; row < 70'000; ++row) late += "1,2\n";
+  write_file(*this / "late.csv", late + "1,x\n");
+  write_file(*this / "far.csv", "0\n3\n");
+  write_file(*this / "short.csv", "0\n");
+  write_file(*this / "y.csv", "old");
+  const std::ptrdiff_t files = file_count();
+
+  check_failure("run chain.onnx late.csv -o y.csv", 1, "late.csv: line 70002, column 2");
+  check_failure("run chain.onnx absent.csv -o y.csv", 1, "absent.csv");
+  check_failure("run x.csv x.csv -o y.csv", 1, "x.csv");
+  check_failure("run chain.onnx x.csv -o y.csv --device no-such-device", 1, "no-such-device");
+  check_failure("run chain.onnx x.csv -o absent/y.csv", 1, "absent/y.csv");
+  check_failure("run chain.onnx x.csv -o typo=y.csv", 1, "typo");
+  check_failure("run pair.onnx x.csv -o y.csv", 1, "-i NAME=FILE");
+  check_failure("run pair.onnx -i x=x.csv -o y.csv", 1, "-i index=FILE");
+  check_failure("run pair.onnx -i x=x.csv -i typo=index.csv -o y.csv", 1, "no input \"typo\"");
+  check_failure("run pair.onnx -i x=x.csv -i index=short.csv -o y.csv", 1, "short.csv ends after 1 row");
+  check_failure("run pair.onnx -i x=x.csv -i index=far.csv -o y.csv", 1, "row 1: the index 3");
+  CHECK(read_file(*this / "y.csv") == "old");
+  CHECK(file_count() == files);
+}
+
+TEST_CASE_METHOD(ToolFolder, "an interrupted run leaves no file behind") {
+  const std::ptrdiff_t files = file_count();
+  const ToolResult result = run_shell(*this, R"(yes 1,2 2>/dev/null | "$lamina" run chain.onnx - -o y.npy &
+      for try in $(seq 600); do ls | grep -q y.npy && break; sleep 0.1; done; kill $!; wait $!)");
+  CHECK(result.status == 1);
+  CHECK_THAT(result.err, ContainsSubstring("interrupted"));
+  CHECK(file_count() == files);
+}
+
+TEST_CASE_METHOD(ToolFolder, "wrong usage has exit status 2") {
+  CHECK(run_tool(*this, "").status == 2);
+  check_failure("rnu", 2, "rnu");
+  check_failure("run chain.onnx", 2, "INPUT");
+  check_failure("run chain.onnx x.csv --precision quad", 2, "quad");
+  check_failure("run chain.onnx x.csv -o a.csv -o b.csv", 2, "NAME=FILE");
+  check_failure("run chain.onnx -i input=", 2, "NAME=FILE");
+  check_failure("run pair.onnx -i x=x.csv -i x=x.csv", 2, "twice");
+  check_failure("run pair.onnx -i x=- -i index=-", 2, "standard input");
+  check_failure("bench chain.onnx --rows 0", 2, "--rows");
+  check_failure("tune chain.onnx --seconds nan", 2, "--seconds");
+  CHECK_THAT(output_of("run --help"), ContainsSubstring("--empty-as-nan"));
+}
+
+TEST_CASE_METHOD(ToolFolder, "devices, inspect, bench and tune report on the model and the device") {
+  CHECK_THAT(output_of("devices"), ContainsSubstring("is the default"));
+  CHECK_THAT(output_of("inspect chain.onnx --rows 2"),
+             ContainsSubstring("6 parameters in float32") && ContainsSubstring("input  [rows, 2]  float32") &&
+                 ContainsSubstring("then relu") && ContainsSubstring("Kernels for 2 rows: 1 launch"));
+  CHECK_THAT(output_of("bench chain.onnx --rows 2,1 --seconds 0.01"),
+             ContainsSubstring("differs from the CPU's by") && ContainsSubstring("speed-up") &&
+                 ContainsSubstring("The device "));
+  const ScopedEnv cache{"LAMINA_CACHE_DIR", (*this / "cache").string()};
+  CHECK_THAT(output_of("tune chain.onnx --rows 2 --seconds 0.01"),
+             ContainsSubstring("2 rows: ") && ContainsSubstring(" tried"));
+}
+
+TEST_CASE_METHOD(ToolFolder, "without a device, the tool says what to install, and still inspects") {
+  std::filesystem::create_directory(*this / "vendors");
+  const ScopedEnv vendors{"OCL_ICD_VENDORS", (*this / "vendors").string()};
+  const ScopedEnv libraries{"OCL_ICD_FILENAMES", std::nullopt};
+  check_failure("devices", 1, "install");
+  check_failure("run chain.onnx x.csv", 1, "install");
+  CHECK_THAT(output_of("inspect pair.onnx --only total"),
+             ContainsSubstring("not needed") && ContainsSubstring("no OpenCL device"));
+}
+
+}  // namespace lamina::test
