@@ -46,10 +46,25 @@ class Case {
   explicit Case(benchmark::State& state) : state_(&state) {}
 
   /// For work that does not run on `context()`.
-  void runs_on(const std::string& device) { state_->SetLabel(device); }
+  void runs_on(std::string device) { device_ = std::move(device); }
+
+  /// Names the kernels that were timed.
+  void describe(const PlanReport& plan) {
+    for (const PlanStep& step : plan.steps) kernels_ += " | " + step.kernel;
+  }
+
+  /// The device, then the kernels.
+  [[nodiscard]] std::string label() const {
+    return (device_.empty() ? context().device().name : device_) + kernels_;
+  }
 
   /// Adds a figure to the report.
   void report(const std::string& name, double value) { state_->counters[name] = value; }
+
+  /// Adds `amount` for each second of the time that was measured.
+  void report_rate(const std::string& name, double amount) {
+    if (seconds_ > 0) report(name, amount / seconds_);
+  }
 
   /// Ends the case unless the result is right. Nothing is timed before this has passed.
   void check(double error, double tolerance) {
@@ -93,7 +108,7 @@ class Case {
   }
 
   /// For a time that the case measures itself.
-  void set_seconds(double seconds) { state_->SetIterationTime(seconds); }
+  void set_seconds(double seconds) { state_->SetIterationTime(seconds_ = seconds); }
 
   /// How long to time for: LAMINA_BENCH_SECONDS. With 0 a case only checks, which fills the kernel cache.
   static double spell() {
@@ -109,6 +124,9 @@ class Case {
   }
 
   benchmark::State* state_;
+  std::string device_;
+  std::string kernels_;
+  double seconds_ = 0;
   bool is_checked_ = false;
 };
 
@@ -118,8 +136,8 @@ inline void add_case(const std::string& name, std::function<void(Case&)> body) {
     while (state.KeepRunning()) {
       try {
         Case running{state};
-        running.runs_on(context().device().name);
         body(running);
+        state.SetLabel(running.label());
       } catch (const Skipped& reason) {
         state.SkipWithError(detail::cat("skipped: ", reason.what()).c_str());
       } catch (const std::exception& error) {

@@ -12,14 +12,16 @@ class Figure:
     microseconds: float
     device: str
     counters: dict[str, float] = field(default_factory=dict)
+    kernels: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Figures:
-    """Holds lamina's figures and the peers'. `pattern` selects the cases to run."""
+    """Holds lamina's figures and the peers'. `pattern` selects the cases; `programs` is a folder."""
 
     pattern: str = "."
     seconds: float = 0.2
+    programs: str = "."
     cases: dict[str, Figure] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 

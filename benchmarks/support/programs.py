@@ -1,10 +1,13 @@
 """Runs the Google Benchmark programs."""
 
+import contextlib
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from support.figures import Figure, Figures
 
@@ -27,8 +30,8 @@ def wanted_cases(program: Path, figures: Figures) -> list[str]:
 def start(program: Path, names: list[str], seconds: float, *options: str) -> "subprocess.Popen[bytes]":
     command = [str(program), f"--benchmark_filter=^({'|'.join(names)})/iterations:", *options]
     environment = {**os.environ, "LAMINA_BENCH_SECONDS": str(seconds)}
-    # Standard output is for the tables.
-    output = 2 if seconds else subprocess.DEVNULL
+    # Standard output is for the tables; a person at a terminal also sees the progress.
+    output = sys.stderr if seconds and sys.stderr.isatty() else subprocess.DEVNULL
     return subprocess.Popen(command, env=environment, stdout=output, stderr=output)
 
 
@@ -37,18 +40,26 @@ def start_building(program: Path, names: list[str], jobs: int) -> "list[subproce
     return [start(program, names[i::jobs], 0) for i in range(min(jobs, len(names)))]
 
 
+def reported_cases(report: Path) -> list[dict[str, Any]]:
+    """Those that finished, even if the program then crashed and left its report open."""
+    for ending in ("", "]}"):
+        with contextlib.suppress(OSError, ValueError):
+            return list(json.loads(report.read_text() + ending)["benchmarks"])
+    return []
+
+
 def run(program: Path, names: list[str], figures: Figures) -> None:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         status = start(program, names, figures.seconds, f"--benchmark_out={report}").wait()
         if status != 0:
             figures.failures[program.name] = f"exit status {status}"
-            return
-        cases = json.loads(report.read_text())["benchmarks"]
+        cases = reported_cases(report)
     for case in cases:
         name, error = case_name(case["name"]), case.get("error_message")
         if error is None:
             counters = {k: v for k, v in case.items() if isinstance(v, float | int) and k not in BOOKKEEPING}
-            figures.cases[name] = Figure(case["real_time"], case.get("label", ""), counters)
+            device, *kernels = case["label"].split(" | ")
+            figures.cases[name] = Figure(case["real_time"], device, counters, kernels)
         elif not error.startswith("skipped"):
             figures.failures[name] = error

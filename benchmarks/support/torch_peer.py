@@ -23,17 +23,27 @@ def device() -> str:
     return str(load().cuda.get_device_name())
 
 
+@functools.cache
+def side_stream() -> Any:
+    """The default stream cannot be captured."""
+    return load().cuda.Stream()
+
+
 def capture(work: Work) -> Work:
     """`work` as a CUDA graph."""
     torch = load()
     torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
+    graph = torch.cuda.CUDAGraph()
+    # Not torch.cuda.graph, whose clean-up beforehand takes longer than timing a case.
+    with torch.cuda.stream(side_stream()):
         for _ in range(3):
             work()
-    torch.cuda.synchronize()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        work()
+        torch.cuda.synchronize()
+        graph.capture_begin()
+        try:
+            work()
+        finally:
+            graph.capture_end()
     replay: Work = graph.replay
     return replay
 
