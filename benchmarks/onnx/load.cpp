@@ -3,9 +3,9 @@
 #include <lamina/onnx/format/encode.hpp>
 #include <lamina/onnx/load.hpp>
 
-#include <benchmark/benchmark.h>
-
-#include <chrono>
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
@@ -13,9 +13,17 @@
 #include <string>
 #include <vector>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "support/case.hpp"
+#include "support/workloads.hpp"
+
 namespace {
 
 namespace onnx = lamina::detail::onnx;
+using namespace lamina::bench;
 using lamina::detail::cat;
 
 constexpr std::size_t width = 2048;
@@ -25,10 +33,7 @@ constexpr int layers = 12;
 /// does.
 enum class Form : std::uint8_t { gemm, matmul, matmul_float_data };
 
-void write_model(const std::filesystem::path& path, Form form) {
-  std::mt19937 random{1};
-  std::vector<float> weights(width * width);
-  for (float& weight : weights) weight = std::uniform_real_distribution<float>{-1, 1}(random);
+void write_model(const std::filesystem::path& path, Form form, const std::vector<float>& weights) {
   const auto field =
       form == Form::matmul_float_data ? onnx::TensorField::float_data : onnx::TensorField::raw_data;
   const std::int64_t type = onnx::code_of(lamina::ElementType::float32);
@@ -70,38 +75,41 @@ double peak_bytes(const Work& work) {
   return memory_figure("VmHWM:") - before;
 }
 
-template <class Work>
-double seconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  const auto result = work();
-  benchmark::DoNotOptimize(&result);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-void load_200_mb(benchmark::State& state, Form form) {
+/// Loads and reads take turns, so that both meet the same machine. The read is into a std::string.
+void load_200_mb(Case& c, Form form) {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 1 << 17);  // or else each load would reuse the warm memory of the one before
+#endif
+  c.runs_on("host CPU");
   const auto path =
       std::filesystem::temp_directory_path() / cat("lamina-bench-", std::random_device{}(), ".onnx");
-  write_model(path, form);
-  const auto load = [&] { return lamina::load_onnx(path); };
-  state.counters["memory_over_file"] = peak_bytes(load) / static_cast<double>(file_size(path));
-  double reading = 0;
-  double loading = 0;
-  for ([[maybe_unused]] const auto iteration : state) {
-    reading += seconds([&] { return lamina::detail::read_file(path); });
-    const double once = seconds(load);
-    state.SetIterationTime(once);
-    loading += once;
+  const std::vector<float> weights = noise<float>(width * width, 1);
+  write_model(path, form, weights);
+  lamina::Model model;
+  const auto load = [&] { model = lamina::load_onnx(path); };
+  c.report("memory_over_file", peak_bytes(load) / static_cast<double>(file_size(path)));
+  const double second_weight = model.graph().nodes().back().numbers[1];
+
+  std::array<double, 7> reads{};
+  std::array<double, 7> loads{};
+  for (std::size_t i = 0; i < loads.size(); ++i) {
+    model = {};
+    std::string bytes;
+    reads[i] = seconds_of([&] { bytes = lamina::detail::read_file(path); });
+    loads[i] = seconds_of(load);
   }
-  state.counters["time_over_read"] = loading / reading;
   remove(path);
+  c.check(std::abs(second_weight - weights[form == Form::gemm ? 1 : width]), 0);
+  std::sort(reads.begin(), reads.end());
+  std::sort(loads.begin(), loads.end());
+  c.report("read_us", reads[reads.size() / 2] * 1e6);
+  c.set_seconds(loads[loads.size() / 2]);
 }
 
-void few_runs(benchmark::internal::Benchmark* runs) {
-  runs->UseManualTime()->Iterations(8)->Unit(benchmark::kMillisecond);
-}
-
-BENCHMARK_CAPTURE(load_200_mb, gemm, Form::gemm)->Apply(few_runs);
-BENCHMARK_CAPTURE(load_200_mb, matmul, Form::matmul)->Apply(few_runs);
-BENCHMARK_CAPTURE(load_200_mb, matmul_float_data, Form::matmul_float_data)->Apply(few_runs);
+const Cases cases{[] {
+  add_case("load/gemm/lamina", [](Case& c) { load_200_mb(c, Form::gemm); });
+  add_case("load/matmul/lamina", [](Case& c) { load_200_mb(c, Form::matmul); });
+  add_case("load/typed/lamina", [](Case& c) { load_200_mb(c, Form::matmul_float_data); });
+}};
 
 }  // namespace

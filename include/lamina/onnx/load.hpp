@@ -1,10 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <span>
 #include <system_error>
-#include <vector>
 
 #include <lamina/onnx/loader.hpp>
 
@@ -17,7 +17,7 @@ inline Model load_onnx(const std::filesystem::path& path, const OnnxOptions& opt
     std::error_code unreadable;  // read_file reports that
     const auto size = std::filesystem::file_size(path, unreadable);
     if (!unreadable) detail::onnx::require_file_size(size);
-    return detail::onnx::Loader{detail::onnx::share(detail::read_file(path)), path, options}.load();
+    return detail::onnx::Loader{detail::onnx::read_shared(path), path, options}.load();
   } catch (const ModelError& error) {
     throw ModelError(detail::cat(path.string(), ": ", error.what()));
   }
@@ -26,8 +26,10 @@ inline Model load_onnx(const std::filesystem::path& path, const OnnxOptions& opt
 /// Reads an ONNX file from memory, which the Model does not refer to afterwards.
 inline Model load_onnx(std::span<const std::byte> bytes, const OnnxOptions& options = {}) {
   detail::onnx::require_file_size(bytes.size());
-  return detail::onnx::Loader{detail::onnx::share(std::vector(bytes.begin(), bytes.end())), {}, options}
-      .load();
+  detail::BulkBytes copy;
+  copy.resize(bytes.size());
+  std::copy(bytes.begin(), bytes.end(), copy.data());
+  return detail::onnx::Loader{detail::onnx::share(copy), {}, options}.load();
 }
 
 }  // namespace lamina

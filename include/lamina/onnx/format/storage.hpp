@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include <lamina/base/bulk_bytes.hpp>
 #include <lamina/base/file.hpp>
 #include <lamina/onnx/options.hpp>
 #include <lamina/onnx/tensor/workspace.hpp>
@@ -27,6 +28,10 @@ template <class Bytes>
 SharedBytes share(Bytes bytes) {
   const auto owner = std::make_shared<const Bytes>(std::move(bytes));
   return {{reinterpret_cast<const char*>(owner->data()), owner->size()}, owner};
+}
+
+inline SharedBytes read_shared(const std::filesystem::path& path) {
+  return share(read_file<BulkBytes>(path));
 }
 
 /// Whether `file` is in `folder` or below it. Both are canonical.
@@ -52,8 +57,7 @@ class Storage {
     const bool supplied = static_cast<bool>(options_->external_data);
     const std::filesystem::path file = supplied ? utf8_path(location) : find_on_disk(location);
     if (const auto known = files_.find(file); known != files_.end()) return known->second;
-    SharedBytes bytes =
-        supplied ? share(options_->external_data(std::string{location})) : share(read_file(file));
+    SharedBytes bytes = supplied ? share(options_->external_data(std::string{location})) : read_shared(file);
     workspace_->earn(bytes.view.size());
     return files_[file] = std::move(bytes);
   }

@@ -1,4 +1,3 @@
-// Most of the time of loading a file of MatMul nodes is spent here.
 #pragma once
 
 #include <cstddef>
