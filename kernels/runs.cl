@@ -1,15 +1,5 @@
 // Reductions, softmax and layer norm. A row is RUNS runs of SPAN columns, and a team of TEAM work-items takes
-// one run. OPERATION is one of the names below.
-
-#define SUM 0
-#define MEAN 1
-#define MINIMUM 2
-#define MAXIMUM 3
-#define ARGMAX 4
-#define SOFTMAX 5
-#define LOG_SOFTMAX 6
-#define LAYER_NORM 7
-#define RMS_NORM 8
+// one run. OPERATION is one of the names in run_rules.cl.
 
 #define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
 
@@ -29,20 +19,8 @@ INLINE real team_sum(real sum, local real* shared) {
   return share(sum, shared);
 }
 
-// Adds to a compensated sum, (total, lost low bits), whose error does not grow with the length of the run.
-INLINE REALS(2) add_term(REALS(2) sum, real term) {
-  const real corrected = term + sum.y;
-  const real total = sum.x + corrected;
-  return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
-}
-
-// Whether column `a` wins over column `b`: a NaN does, then the more extreme value, then the earlier column.
 INLINE bool wins(global const storage* run, uint a, uint b) {
-  const real first = LOAD(run + a);
-  const real second = LOAD(run + b);
-  if (isnan(first) != isnan(second)) return isnan(first);
-  if (first == second || isnan(first)) return a < b;
-  return OPERATION == MINIMUM ? first < second : first > second;
+  return outranks(OPERATION, LOAD(run + a), a, LOAD(run + b), b);
 }
 
 INLINE uint winning_column(global const storage* run, local uint* shared) {
@@ -89,20 +67,11 @@ over_runs(uint rows, global const storage* restrict x, ulong x_offset, global st
   if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, FINISH(0, centre, row, index));
 #else
   sum = 0;
-  FOR_OWN_COLUMNS(i) {
-    const real offset = LOAD(run + i) - centre;
-    sum = add_term(sum, OPERATION <= LOG_SOFTMAX ? exp(offset) : offset * offset);
-  }
-  const real total = team_sum(sum.x, sums);
-  const real scale = OPERATION == SOFTMAX       ? total
-                     : OPERATION == LOG_SOFTMAX ? log(total)
-                                                : sqrt(total / SPAN + EPSILON);
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD(run + i) - centre));
+  const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
-    const real offset = LOAD(run + i) - centre;
-    const real head = OPERATION == SOFTMAX       ? exp(offset) / scale
-                      : OPERATION == LOG_SOFTMAX ? offset - scale
-                                                 : offset / scale;
+    const real head = scaled(OPERATION, LOAD(run + i) - centre, scale);
     STORE_RESULT(y + index * SPAN + i, FINISH(0, head, row, index * SPAN + i));
   }
 #endif

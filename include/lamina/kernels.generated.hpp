@@ -1113,9 +1113,507 @@ inline constexpr const char* prelude = R"lamina(
 #define ROUND_UP(count, step) (DIVIDE_UP(count, step) * (step))
 )lamina";
 
-inline constexpr const char* runs = R"lamina(
-// Reductions, softmax and layer norm. A row is RUNS runs of SPAN columns, and a team of TEAM work-items takes
-// one run. OPERATION is one of the names below.
+inline constexpr const char* row_cpu = R"lamina(
+// Dense stages on a CPU, where a work-group is one work-item. Weights are [column / PANEL][k][column %
+// PANEL], padded with zeros, so a core reads them in one stream. A slice is whole panels.
+
+#define PANEL (2 * LANES)
+#define CHAINS 4
+
+// The core's cache holds the weights.
+typedef int held_weights;
+INLINE void hold_weights(held_weights* held, dense_stage layer, uint slice, global const storage* weights) {}
+
+INLINE void finish_vector(dense_stage layer, uint column, REALS(LANES) sums, ROW_PARAMETERS) {
+  if (column + LANES <= layer.columns && finish_lanes(layer.stage, sums, column, ROW_ARGUMENTS)) return;
+  real each[LANES];
+  JOIN(vstore, LANES)(sums, 0, each);
+  for (uint i = 0; i < LANES && column + i < layer.columns; ++i)
+    finish(layer.stage, each[i], column + i, ROW_ARGUMENTS);
+}
+
+INLINE void add_line(REALS(LANES) sums[2], real input, global const storage* line) {
+  UNROLLED (v, 2) sums[v] += input * LOAD_LANES(LANES, line + v * LANES);
+}
+
+INLINE void compute_columns(dense_stage layer, column_range own, ROW_PARAMETERS) {
+  local const real* input = REALS_AT(layer.input);
+#pragma unroll 1
+  for (uint column = own.x; column < own.y; column += PANEL) {
+    global const storage* panel = weights + layer.weights + (size_t)column * layer.depth;
+    // Sums that alternate along the depth, so that no multiply-add waits for the one before.
+    REALS(LANES) sums[CHAINS][2];
+    UNROLLED (chain, CHAINS) sums[chain][0] = sums[chain][1] = 0;
+    size_t k = 0;
+#pragma unroll 1
+    for (; k + CHAINS <= layer.depth; k += CHAINS) {
+      UNROLLED (chain, CHAINS) add_line(sums[chain], input[k + chain], panel + (k + chain) * PANEL);
+    }
+    for (; k < layer.depth; ++k) add_line(sums[0], input[k], panel + k * PANEL);
+
+    REALS(LANES) totals[2];
+    UNROLLED (v, 2) totals[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+#pragma unroll 1
+    for (uint v = 0; v < 2; ++v) finish_vector(layer, column + v * LANES, totals[v], ROW_ARGUMENTS);
+  }
+}
+
+INLINE void compute_slice(const held_weights* held, dense_stage layer, uint slice, ROW_PARAMETERS) {
+  compute_columns(layer, columns_of_slice(layer, slice), ROW_ARGUMENTS);
+}
+
+INLINE void compute_dense(dense_stage layer, ROW_PARAMETERS) {
+  compute_columns(layer, (column_range)(0, layer.columns), ROW_ARGUMENTS);
+}
+)lamina";
+
+inline constexpr const char* row_exchange = R"lamina(
+// Passing values between work-groups, and to and from the host. OpenCL promises none of this.
+//
+// A word travels in 64 bits along with the tag of its pass, so a reader that sees the tag has the word: there
+// is no flag, and no order between words to rely on. A board has a place for each word of the row, after
+// HEADER places for other uses. Every word that is ever sent is sent in every pass, and no pass has tag 0.
+
+typedef volatile global ulong* board;
+
+// A wait ends after `patience` nanoseconds, or once the board's first place reaches `session`.
+typedef struct {
+  ulong session, patience;
+} wait_limit;
+
+// With TIMER the device's clock, and otherwise an estimate from the number of polls. That one stands still
+// while the device runs another process, which holds up the sender too.
+INLINE ulong nanoseconds(ulong polls) {
+#if TIMER
+  ulong time;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+#else
+  return polls * POLL_NANOSECONDS;
+#endif
+}
+
+#define WORDS_PER_POLL 4
+#define POLLS_PER_CHECK 8
+
+// Fetches `count` words from `place` on, or else sets `late`.
+INLINE void receive(board from, uint place, uint count, uint tag, wait_limit limit, local word* words,
+                    volatile local int* late) {
+  const ulong start = nanoseconds(0);
+#pragma unroll 1
+  for (uint first = ITEM; first < count; first += WORDS_PER_POLL * GROUP) {
+    ulong seen[WORDS_PER_POLL];
+    for (ulong polls = 1;; ++polls) {
+      const bool checks = polls % POLLS_PER_CHECK == 0;
+      const ulong ended = checks ? from[0] : 0;
+      bool complete = true;
+      UNROLLED (i, WORDS_PER_POLL) {
+        if (i * GROUP < count) seen[i] = from[HEADER + place + min(first + i * GROUP, count - 1)];
+      }
+      UNROLLED (i, WORDS_PER_POLL) complete &= i * GROUP >= count || (uint)(seen[i] >> 32) == tag;
+      if (complete) break;
+      if (checks && (*late || ended >= limit.session || nanoseconds(polls) - start > limit.patience)) {
+        *late = 1;
+        return;
+      }
+    }
+    UNROLLED (i, WORDS_PER_POLL) {
+      if (i * GROUP < count && first + i * GROUP < count) words[place + first + i * GROUP] = (uint)seen[i];
+    }
+  }
+}
+
+// Sends the columns `own` of the value at `place`, whose elements have `size` words.
+INLINE void send(board to, uint place, uint size, column_range own, uint tag, local const word* words) {
+  FOR_OWN(i, place + own.x * size, place + own.y * size) to[HEADER + i] = upsample(tag, words[i]);
+}
+
+// The steps of which the host writes tasks. FOR_EACH_TASK lists (first work-group, work-groups, what to hold,
+// what to wait for, what to do), senders before their receivers.
+#define HOLD(layer) hold_weights(&held, layer, slice, weights);
+#define RECEIVE(place, count) receive(exchange, place, count, tag, limit, words, &late);
+#define COMPUTE_SLICE(layer) compute_slice(&held, layer, slice, ROW_ARGUMENTS);
+#define OWN_SLICE(layer) columns_of_slice(layer, slice)
+)lamina";
+
+inline constexpr const char* row_gpu = R"lamina(
+// Dense stages on a GPU. Weights are [k / 4][column][k % 4], so neighbouring work-items take neighbouring
+// columns: their loads coalesce, and they all read the same inputs. The `parts` work-items of one column take
+// turns along the depth.
+
+// What a work-item needs for its share of one slice. It stays in registers while the input is awaited.
+typedef struct {
+  real4 fours[TURNS];
+} held_weights;
+
+// Which four of the depth a work-item takes in a turn. It may lie past the end.
+INLINE uint four_in_turn(dense_stage layer, uint turn) {
+  const uint part = ITEM / layer.slice_columns;
+  const bool is_idle = layer.parts * layer.slice_columns < GROUP && part >= layer.parts;
+  return is_idle ? layer.depth : turn * layer.parts + part;
+}
+
+INLINE uint turns_of(dense_stage layer) { return DIVIDE_UP(layer.depth, 4 * layer.parts); }
+
+INLINE real4 load_weights(dense_stage layer, uint slice, uint turn, global const storage* weights) {
+  const uint four = min(four_in_turn(layer, turn), (layer.depth - 1) / 4);
+  const uint column = min(slice * layer.slice_columns + ITEM % layer.slice_columns, layer.columns - 1);
+  return load_aligned(weights + layer.weights + (four * layer.columns + column) * 4);
+}
+
+INLINE real4 add_turn(real4 sums, dense_stage layer, uint turn, real4 weight, local word* words) {
+  const uint k = 4 * four_in_turn(layer, turn);
+  real4 input = ((local real4*)REALS_AT(layer.input))[min(k, layer.depth - 1) / 4];
+  if (layer.depth % 4 != 0) {  // What follows the input may be NaN.
+    input.y = k + 1 < layer.depth ? input.y : 0;
+    input.z = k + 2 < layer.depth ? input.z : 0;
+    input.w = k + 3 < layer.depth ? input.w : 0;
+  }
+  const bool all_inside = layer.depth % (4 * layer.parts) == 0 && layer.parts * layer.slice_columns == GROUP;
+  return all_inside || k < layer.depth ? sums + input * weight : sums;
+}
+
+// Adds each column's parts, and finishes it.
+INLINE void finish_slice(dense_stage layer, uint slice, real4 sums, ROW_PARAMETERS) {
+  real sum = (sums.x + sums.y) + (sums.z + sums.w);
+  if (layer.parts > 1) {
+    shared[ITEM] = sum;
+    GROUP_BARRIER;
+  }
+  const column_range own = columns_of_slice(layer, slice);
+  if (own.x + ITEM < own.y) {
+    real chains[4] = {sum, 0, 0, 0};
+    UNROLLED (part, MOST_PARTS) {
+      if (part > 0 && part < layer.parts) chains[part % 4] += shared[part * layer.slice_columns + ITEM];
+    }
+    finish(layer.stage, (chains[0] + chains[1]) + (chains[2] + chains[3]), own.x + ITEM, ROW_ARGUMENTS);
+  }
+  GROUP_BARRIER;
+}
+
+INLINE void hold_weights(held_weights* held, dense_stage layer, uint slice, global const storage* weights) {
+  UNROLLED (turn, TURNS) {
+    if (turn < turns_of(layer)) held->fours[turn] = load_weights(layer, slice, turn, weights);
+  }
+}
+
+INLINE void compute_slice(const held_weights* held, dense_stage layer, uint slice, ROW_PARAMETERS) {
+  real4 sums = 0;
+  UNROLLED (turn, TURNS) {
+    if (turn < turns_of(layer)) sums = add_turn(sums, layer, turn, held->fours[turn], words);
+  }
+  finish_slice(layer, slice, sums, ROW_ARGUMENTS);
+}
+
+INLINE void compute_dense(dense_stage layer, ROW_PARAMETERS) {
+#pragma unroll 1
+  for (uint slice = 0; slice < DIVIDE_UP(layer.columns, layer.slice_columns); ++slice) {
+    real4 sums = 0;
+#pragma unroll 1
+    for (uint first = 0; first < turns_of(layer); first += TURNS) {
+      real4 fours[TURNS];
+      UNROLLED (turn, TURNS) {
+        if (turn < turns_of(layer)) fours[turn] = load_weights(layer, slice, first + turn, weights);
+      }
+      UNROLLED (turn, TURNS) {
+        if (first + turn < turns_of(layer)) sums = add_turn(sums, layer, first + turn, fours[turn], words);
+      }
+    }
+    finish_slice(layer, slice, sums, ROW_ARGUMENTS);
+  }
+}
+)lamina";
+
+inline constexpr const char* row_hosted = R"lamina(
+// One row from the host and back, through a board in host memory: the mailbox (plan/row/mailbox.hpp).
+//
+// With RESIDENT the kernel stays for pass after pass, its weights in registers, until a wait ends in vain. A
+// work-group that gives up says so on both boards: the others then leave, and the host takes another way. So
+// does one that meets a bad index, and it sends nothing.
+
+typedef struct {
+  ulong session, patience;
+  uint tag, unused[3];
+#if ARGUMENT_WORDS
+  uint4 inputs[ARGUMENT_WORDS / 4];
+#endif
+} request;
+
+// Reading host memory is slow. With RELAYS the first work-group does nothing but pass the inputs on.
+#define READ_MAILBOX receive(mailbox, 0, INPUT_WORDS, tag, limit, words, &late);
+#if ARGUMENT_WORDS
+#define TAKE_INPUTS FOR_OWN(i, 0, ARGUMENT_WORDS / 4)((local uint4*)words)[i] = call.inputs[i];
+#elif RELAYS
+#define TAKE_INPUTS RECEIVE(0, INPUT_WORDS)
+#else
+#define TAKE_INPUTS READ_MAILBOX
+#endif
+
+#define SEND_TO(to, place, size, own) \
+  if (!bad) send(to, place, size, own, tag, words);
+#define SEND(place, size, own) SEND_TO(exchange, place, size, own)
+#define DELIVER_REALS(port, place, width, own) SEND_TO(mailbox, place, sizeof(real) / 4, own)
+#define DELIVER_INTEGERS(port, place, width, own) SEND_TO(mailbox, place, 2, own)
+
+#define HOSTED_TASK(first, count, hold, wait, work) \
+  if (group - first < count) {                      \
+    const uint slice = group - first;               \
+    held_weights held;                              \
+    hold FETCH_REALS GROUP_BARRIER;                 \
+    for (uint tag = call.tag;; tag += TAG_STEP) {   \
+      wait GROUP_BARRIER;                           \
+      if (late) break;                              \
+      work if (bad) break;                          \
+      if (!RESIDENT) return;                        \
+      GROUP_BARRIER;                                \
+    }                                               \
+  }
+
+KERNEL(GROUP) row_hosted(request call, CONSTANT_PARAMETERS, board exchange, board mailbox) {
+  DECLARE_ROW
+  local int late;
+  local int bad;
+  local int* const bad_index = &bad;
+  if (ITEM == 0) late = bad = 0;
+  const wait_limit limit = {call.session, call.patience};
+  const uint group = get_group_id(0) - RELAYS;
+#if RELAYS
+  HOSTED_TASK(-1u, 1, , READ_MAILBOX, SEND(0, 1, (column_range)(0, INPUT_WORDS)))
+#endif
+  FOR_EACH_TASK(HOSTED_TASK)
+  if (ITEM == 0) exchange[0] = mailbox[LEFT_PLACE] = limit.session;
+}
+)lamina";
+
+inline constexpr const char* row_memory = R"lamina(
+// A whole network for one row, out of local memory.
+//
+// Every stored value has a place in one array of 32-bit words, the same in every work-group. Reals are held
+// as `real` and integers as `long`. Each function that computes a stage leaves its result there, and ends
+// with a barrier.
+
+typedef uint __attribute__((may_alias)) word;
+
+#define ITEM ((uint)get_local_id(0))
+#define FOR_OWN(i, first, end) for (uint i = (first) + ITEM; i < (end); i += GROUP)
+#define REALS_AT(place) ((local real*)(words + (place)))
+#define INTEGERS_AT(place) ((local long*)(words + (place)))
+
+// A CPU's compiler takes seconds over barriers, even those of a lone work-item.
+#if GROUP > 1
+#define GROUP_BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#else
+#define GROUP_BARRIER
+#endif
+
+// A bias is needed at the very end of a layer, when there is nothing left to hide a trip to global memory.
+#if LOCAL_REALS
+#define REALS_SPACE local
+#else
+#define REALS_SPACE global
+#endif
+
+#define CONSTANT_PARAMETERS \
+  global const storage *weights, global const real *all_reals, global const long *integers
+
+// `shared` has a place for each work-item.
+#define ROW_PARAMETERS                                                                                 \
+  local word *words, local real *shared, global const storage *weights, REALS_SPACE const real *reals, \
+      global const long *integers, BAD_INDEX_SPACE int *bad_index
+#define ROW_ARGUMENTS words, shared, weights, reals, integers, bad_index
+#define BAD_INDEX atomic_or(bad_index, 1)
+
+#define DECLARE_ROW                                 \
+  local real4 all_words[WORDS * 4 / sizeof(real4)]; \
+  local real shared[GROUP];                         \
+  local word* const words = (local word*)all_words; \
+  DECLARE_REALS
+
+#if LOCAL_REALS
+#define DECLARE_REALS                       \
+  local real4 local_reals[LOCAL_REALS / 4]; \
+  local const real* const reals = (local const real*)local_reals;
+#define FETCH_REALS                                                        \
+  UNROLLED (turn, DIVIDE_UP(LOCAL_REALS / 4, GROUP)) {                     \
+    const uint four = min(turn * GROUP + ITEM, (uint)LOCAL_REALS / 4 - 1); \
+    const real4 fetched = ((global const real4*)all_reals)[four];          \
+    if (turn * GROUP + ITEM == four) local_reals[four] = fetched;          \
+  }
+#else
+#define DECLARE_REALS global const real* const reals = all_reals;
+#define FETCH_REALS
+#endif
+
+// Columns from x up to y.
+typedef uint2 column_range;
+
+// A dense stage. `input` is a place, and `weights` counts elements. It is cut into slices of
+// `slice_columns`, and `parts` work-items share each sum.
+typedef struct {
+  int stage;
+  uint input, depth, columns, weights, slice_columns, parts;
+} dense_stage;
+
+INLINE column_range columns_of_slice(dense_stage layer, uint slice) {
+  return (column_range)(slice * layer.slice_columns, min((slice + 1) * layer.slice_columns, layer.columns));
+}
+)lamina";
+
+inline constexpr const char* row_queued = R"lamina(
+// Many work-groups run one row between tensors, with no host to watch over them.
+//
+// A work-group draws a ticket when it starts, and the ticket says what it does. It waits only for lower
+// tickets, whose work-groups have therefore started. If a wait ends in vain all the same, it computes the
+// whole row alone, and sends and delivers everything.
+
+// The counter holds the pass above TICKET_BITS, and the next ticket below.
+#define TICKET_BITS 24
+#define COUNTER_PLACE 1
+
+INLINE uint draw_ticket(board exchange) {
+  volatile global uint* counter = (volatile global uint*)(exchange + COUNTER_PLACE);
+  const uint drawn = atomic_inc(counter);
+  if (drawn % (1u << TICKET_BITS) == GROUPS - 1) atomic_add(counter, (1u << TICKET_BITS) - GROUPS);
+  return drawn;
+}
+
+#define TAKE_INPUTS  // They are loaded while the ticket is on its way.
+#define SEND(place, size, own) send(exchange, place, size, own, tag, words);
+
+#define QUEUED_TASK(first, count, hold, wait, work) \
+  if (ticket - first < count) {                     \
+    const uint slice = ticket - first;              \
+    held_weights held;                              \
+    hold wait GROUP_BARRIER;                        \
+    if (!late) {                                    \
+      work return;                                  \
+    }                                               \
+  }
+
+KERNEL(GROUP)
+row_queued(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETERS, board exchange) {
+  DECLARE_ROW
+  local uint drawn;
+  local int late;
+  const uint row = 0;
+  const uint own_draw = ITEM == GROUP - 1 ? draw_ticket(exchange) : 0;
+  FETCH_REALS
+  LOAD_INPUTS
+  if (ITEM == GROUP - 1) {
+    drawn = own_draw;
+    late = 0;
+  }
+  GROUP_BARRIER;
+  const uint ticket = drawn % (1u << TICKET_BITS);
+  const uint tag = (drawn >> TICKET_BITS) + 1;
+  const wait_limit limit = {1, PATIENCE};
+  FOR_EACH_TASK(QUEUED_TASK)
+  ALL_STAGES
+}
+)lamina";
+
+inline constexpr const char* row_stages = R"lamina(
+// The stages without a dense layer. They are cheap, so each work-group that needs one computes all of it.
+
+INLINE void compute_expression(int stage, uint columns, ROW_PARAMETERS) {
+  FOR_OWN(column, 0, columns) finish(stage, 0, column, ROW_ARGUMENTS);
+  GROUP_BARRIER;
+}
+
+// An `operation` of run_rules.cl on `runs` runs of `span` columns. A team of `team` work-items takes one run.
+typedef struct {
+  int stage, operation;
+  uint input, runs, span, team;
+  real epsilon;
+} run_stage;
+
+#define FOR_OWN_COLUMNS(i) for (uint i = ITEM % runs.team; i < runs.span; i += runs.team)
+
+// Returns the values of all members of the team.
+INLINE local const real* gather(run_stage runs, real value, local real* shared) {
+  GROUP_BARRIER;
+  shared[ITEM] = value;
+  GROUP_BARRIER;
+  return shared + ITEM / runs.team * runs.team;
+}
+
+INLINE real team_sum(run_stage runs, real own, local real* shared) {
+  local const real* sums = gather(runs, own, shared);
+  real sum = 0;
+  for (uint member = 0; member < runs.team; ++member) sum += sums[member];
+  return sum;
+}
+
+INLINE uint better_column(run_stage runs, local const real* run, uint a, uint b) {
+  return outranks(runs.operation, run[a], a, run[b], b) ? a : b;
+}
+
+// A reduction's result, or the centre of a softmax or norm. A real holds any column's number exactly.
+INLINE real centre_of(run_stage runs, local const real* run, local real* shared) {
+  if (runs.operation == RMS_NORM) return 0;
+  if (runs.operation <= MEAN || runs.operation == LAYER_NORM) {
+    REALS(2) sum = 0;
+    FOR_OWN_COLUMNS(i) sum = add_term(sum, run[i]);
+    return team_sum(runs, sum.x, shared) / (runs.operation == SUM ? 1 : runs.span);
+  }
+  uint best = 0;
+  FOR_OWN_COLUMNS(i) best = better_column(runs, run, i, best);
+  local const real* winners = gather(runs, best, shared);
+  for (uint member = 0; member < runs.team; ++member) best = better_column(runs, run, winners[member], best);
+  return runs.operation == ARGMAX ? best : run[best];
+}
+
+INLINE void compute_runs(run_stage runs, ROW_PARAMETERS) {
+  for (uint first = 0; first < runs.runs; first += GROUP / runs.team) {
+    // A team past the end repeats the last run, because it must reach the barriers too.
+    const uint index = first + ITEM / runs.team;
+    local const real* run = REALS_AT(runs.input) + min(index, runs.runs - 1) * runs.span;
+    const real centre = centre_of(runs, run, shared);
+    if (runs.operation <= ARGMAX) {
+      if (index < runs.runs && ITEM % runs.team == 0) finish(runs.stage, centre, index, ROW_ARGUMENTS);
+      continue;
+    }
+    REALS(2) sum = 0;
+    FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(runs.operation, run[i] - centre));
+    const real scale = scale_of(runs.operation, team_sum(runs, sum.x, shared), runs.span, runs.epsilon);
+    FOR_OWN_COLUMNS(i) {
+      const real head = scaled(runs.operation, run[i] - centre, scale);
+      if (index < runs.runs) finish(runs.stage, head, index * runs.span + i, ROW_ARGUMENTS);
+    }
+  }
+  GROUP_BARRIER;
+}
+)lamina";
+
+inline constexpr const char* row_tensors = R"lamina(
+// Ports that are tensors in device memory: PORT_PARAMETERS has a pointer and an offset for each.
+
+#define PORT(number, width) (port##number + port##number##_offset + row * (width))
+
+#define LOAD_REALS(port, place, width) FOR_OWN(i, 0, width) REALS_AT(place)[i] = LOAD(PORT(port, width) + i);
+#define LOAD_INTEGERS(port, place, width) FOR_OWN(i, 0, width) INTEGERS_AT(place)[i] = PORT(port, width)[i];
+
+#define DELIVER_REALS(port, place, width, own) \
+  FOR_OWN(i, (own).x, (own).y) STORE(PORT(port, width) + i, REALS_AT(place)[i]);
+#define DELIVER_INTEGERS(port, place, width, own) \
+  FOR_OWN(i, (own).x, (own).y) PORT(port, width)[i] = INTEGERS_AT(place)[i];
+)lamina";
+
+inline constexpr const char* row_whole = R"lamina(
+// One work-group runs the whole network for one row.
+
+KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETERS) {
+  DECLARE_ROW
+  const uint row = get_group_id(0);
+  FETCH_REALS
+  LOAD_INPUTS
+  GROUP_BARRIER;
+  ALL_STAGES
+}
+)lamina";
+
+inline constexpr const char* run_rules = R"lamina(
+// The arithmetic of reductions, softmax and layer norm, whoever shares out the columns.
 
 #define SUM 0
 #define MEAN 1
@@ -1126,6 +1624,41 @@ inline constexpr const char* runs = R"lamina(
 #define LOG_SOFTMAX 6
 #define LAYER_NORM 7
 #define RMS_NORM 8
+
+// Adds to a compensated sum, (total, lost low bits), whose error does not grow with the length of the run.
+INLINE REALS(2) add_term(REALS(2) sum, real term) {
+  const real corrected = term + sum.y;
+  const real total = sum.x + corrected;
+  return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
+}
+
+// Whether `first`, in column `a`, wins over `second`, in column `b`: a NaN does, then the more extreme value,
+// then the earlier column.
+INLINE bool outranks(int operation, real first, uint a, real second, uint b) {
+  if (isnan(first) != isnan(second)) return isnan(first);
+  if (first == second || isnan(first)) return a < b;
+  return operation == MINIMUM ? first < second : first > second;
+}
+
+// Softmax and the norms take each column's offset from a centre, add up a term for each offset, and turn the
+// total into a scale.
+INLINE real term_of(int operation, real offset) {
+  return operation <= LOG_SOFTMAX ? exp(offset) : offset * offset;
+}
+
+INLINE real scale_of(int operation, real total, uint span, real epsilon) {
+  return operation == SOFTMAX ? total : operation == LOG_SOFTMAX ? log(total) : sqrt(total / span + epsilon);
+}
+
+INLINE real scaled(int operation, real offset, real scale) {
+  if (operation == LOG_SOFTMAX) return offset - scale;
+  return (operation == SOFTMAX ? exp(offset) : offset) / scale;
+}
+)lamina";
+
+inline constexpr const char* runs = R"lamina(
+// Reductions, softmax and layer norm. A row is RUNS runs of SPAN columns, and a team of TEAM work-items takes
+// one run. OPERATION is one of the names in run_rules.cl.
 
 #define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
 
@@ -1145,20 +1678,8 @@ INLINE real team_sum(real sum, local real* shared) {
   return share(sum, shared);
 }
 
-// Adds to a compensated sum, (total, lost low bits), whose error does not grow with the length of the run.
-INLINE REALS(2) add_term(REALS(2) sum, real term) {
-  const real corrected = term + sum.y;
-  const real total = sum.x + corrected;
-  return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
-}
-
-// Whether column `a` wins over column `b`: a NaN does, then the more extreme value, then the earlier column.
 INLINE bool wins(global const storage* run, uint a, uint b) {
-  const real first = LOAD(run + a);
-  const real second = LOAD(run + b);
-  if (isnan(first) != isnan(second)) return isnan(first);
-  if (first == second || isnan(first)) return a < b;
-  return OPERATION == MINIMUM ? first < second : first > second;
+  return outranks(OPERATION, LOAD(run + a), a, LOAD(run + b), b);
 }
 
 INLINE uint winning_column(global const storage* run, local uint* shared) {
@@ -1205,20 +1726,11 @@ over_runs(uint rows, global const storage* restrict x, ulong x_offset, global st
   if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, FINISH(0, centre, row, index));
 #else
   sum = 0;
-  FOR_OWN_COLUMNS(i) {
-    const real offset = LOAD(run + i) - centre;
-    sum = add_term(sum, OPERATION <= LOG_SOFTMAX ? exp(offset) : offset * offset);
-  }
-  const real total = team_sum(sum.x, sums);
-  const real scale = OPERATION == SOFTMAX       ? total
-                     : OPERATION == LOG_SOFTMAX ? log(total)
-                                                : sqrt(total / SPAN + EPSILON);
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD(run + i) - centre));
+  const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
-    const real offset = LOAD(run + i) - centre;
-    const real head = OPERATION == SOFTMAX       ? exp(offset) / scale
-                      : OPERATION == LOG_SOFTMAX ? offset - scale
-                                                 : offset / scale;
+    const real head = scaled(OPERATION, LOAD(run + i) - centre, scale);
     STORE_RESULT(y + index * SPAN + i, FINISH(0, head, row, index * SPAN + i));
   }
 #endif

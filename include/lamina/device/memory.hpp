@@ -55,13 +55,14 @@ class GrowingBuffer {
 class MappedBuffer {
  public:
   MappedBuffer(Device& device, std::size_t bytes)
-      : MappedBuffer(device, make_buffer(device, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR), bytes) {}
+      : MappedBuffer(device.queue, make_buffer(device, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR),
+                     bytes) {}
 
-  MappedBuffer(Device& device, cl::Buffer buffer, std::size_t bytes)
-      : queue_(device.queue.handle()()),
+  /// `queue` must outlive it.
+  MappedBuffer(Queue& queue, cl::Buffer buffer, std::size_t bytes)
+      : queue_(queue.handle()()),
         buffer_(std::move(buffer)),
-        memory_(static_cast<std::byte*>(device.queue.map(buffer_, bytes, CL_MAP_READ | CL_MAP_WRITE)),
-                bytes) {}
+        memory_(static_cast<std::byte*>(queue.map(buffer_, bytes, CL_MAP_READ | CL_MAP_WRITE)), bytes) {}
 
   MappedBuffer(const MappedBuffer&) = delete;
   MappedBuffer& operator=(const MappedBuffer&) = delete;

@@ -15,6 +15,7 @@
 #include <lamina/plan/host/direct.hpp>
 #include <lamina/plan/host/pipeline.hpp>
 #include <lamina/plan/plan_book.hpp>
+#include <lamina/plan/row/path.hpp>
 
 namespace lamina::detail {
 
@@ -28,15 +29,19 @@ class Engine {
  public:
   Engine(std::shared_ptr<Device> device, const Model& model, ElementType storage,
          const NetworkOptions& options)
-      : Engine(device, first_plans(*device, model, storage, options), byte_limit(*device, options)) {
+      : Engine(device, first_plans(*device, model, storage, options), byte_limit(*device, options),
+               row::idle_time(options)) {
     if (options.tune_seconds > 0 && !plans_.is_tuned(options.rows)) tune(options.rows, options.tune_seconds);
     // Drivers put off allocating and compiling until the first launch, and so also failing.
     Trial{*device_, plans_.problem(options.rows), 1}.repeat(plans_.plan(options.rows), 1);
+    if (options.rows <= 1 || options.resident) row_path();
   }
 
   /// The Engine of a clone.
   Engine(const Engine& other)
-      : Engine(other.device_, other.plans_.for_model(other.plans_.model()), other.byte_limit_) {}
+      : Engine(other.device_, other.plans_.for_model(other.plans_.model()), other.byte_limit_, other.idle_) {
+    if (other.row_path_) row_path();
+  }
   Engine& operator=(const Engine&) = delete;
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
@@ -46,7 +51,9 @@ class Engine {
     batch_.assign(model().inputs(), model().outputs(), inputs, outputs);
     if (batch_.rows() == 0) return;
     tensors_.assign(batch_, executor_.native());
-    transfer_and_run();
+    const bool done = batch_.rows() == 1 && row_path().run(executor_, plans_, tensors_);
+    if (done && row_path_->declines_bad_indices()) return;
+    if (!done) transfer_and_run();
     if (plans_.model()->has_lookups) report_bad_index();
   }
 
@@ -55,6 +62,7 @@ class Engine {
     gather_views(inputs, outputs);
     const std::size_t rows = views_.front().rows;
     if (rows == 0) return device_->queue.mark(order);
+    vacate();
     BoundPlan& plan = plans_.plan(rows);
     if (!order.after.empty()) device_->queue.mark({.after = order.after});
     plan.forget_buffers();
@@ -65,33 +73,46 @@ class Engine {
   /// Either all of the new weights are in place, or the old ones still are.
   void update(const Model& model) {
     require_same_shape(this->model().graph(), model.graph());
-    plans_ = plans_.for_model(std::make_shared<PreparedModel>(model, plans_.precision().storage));
+    vacate();
+    PlanBook plans = plans_.for_model(std::make_shared<PreparedModel>(model, plans_.precision().storage));
+    if (row_path_) row_path_ = row::Path{*device_, plans, executor_.native(), idle_};
+    plans_ = std::move(plans);
   }
 
-  PlanReport plan(std::size_t rows) { return plans_.report(rows); }
+  PlanReport plan(std::size_t rows) {
+    if (rows > 1) vacate();
+    PlanReport report = plans_.report(rows);
+    if (rows <= 1) row_path().describe(report);
+    return report;
+  }
 
   PlanReport profile(std::size_t rows) {
     PlanReport report = plan(rows);
+    vacate();
     device_->queue.finish();  // The plan's kernels keep state, so they must not run on two queues at once.
     time_steps(*device_, plans_.problem(rows), trial_rows(rows), plans_.plan(rows), report.steps);
     return report;
   }
 
   TuningReport tune(std::size_t rows, double seconds) {
+    vacate();
+    if (rows <= 1) row_path_.reset();  // It follows the plan for one row.
     return plans_.tune(rows, trial_rows(rows), std::chrono::duration<double>{seconds});
   }
 
   [[nodiscard]] MemoryReport memory() const {
-    return {plans_.model()->weights.bytes(),
-            executor_.bytes() + direct_.bytes() + (pipeline_ ? pipeline_->bytes() : 0)};
+    return {plans_.model()->weights.bytes(), executor_.bytes() + direct_.bytes() +
+                                                 (pipeline_ ? pipeline_->bytes() : 0) +
+                                                 (row_path_ ? row_path_->bytes() : 0)};
   }
 
  private:
   /// Half of the limit is for the values between layers, and a quarter each for the two kinds of transfer.
-  Engine(std::shared_ptr<Device> device, PlanBook plans, std::size_t limit)
+  Engine(std::shared_ptr<Device> device, PlanBook plans, std::size_t limit, std::chrono::nanoseconds idle)
       : device_(std::move(device)),
         plans_(std::move(plans)),
         byte_limit_(limit),
+        idle_(idle),
         executor_(*device_, plans_.graph(), plans_.precision(), limit / 2) {}
 
   static PlanBook first_plans(Device& device, const Model& model, ElementType storage,
@@ -107,7 +128,18 @@ class Engine {
                                         : smaller(device.facts.memory / 4, std::size_t{1} << 31U);
   }
 
+  row::Path& row_path() {
+    if (!row_path_) row_path_.emplace(*device_, plans_, executor_.native(), idle_);
+    return *row_path_;
+  }
+
+  /// Other work gets the whole device. Drivers may also wait for all kernels before they allocate or build.
+  void vacate() {
+    if (row_path_) row_path_->leave();
+  }
+
   void transfer_and_run() {
+    vacate();
     constexpr std::size_t small_batch = std::size_t{1} << 20U;
     const bool is_small =
         std::bit_ceil(batch_.rows()) * tensors_.row_bytes() <= smaller(small_batch, byte_limit_ / 4);
@@ -167,9 +199,11 @@ class Engine {
   std::shared_ptr<Device> device_;
   PlanBook plans_;
   std::size_t byte_limit_;
+  std::chrono::nanoseconds idle_;
   Executor executor_;
   DirectTransfer direct_;
   std::optional<Pipeline> pipeline_;
+  std::optional<row::Path> row_path_;
   // Kept between calls only so that a call allocates nothing.
   HostBatch batch_;
   HostTensors tensors_;

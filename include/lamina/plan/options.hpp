@@ -15,6 +15,13 @@ struct NetworkOptions {
   std::size_t workspace_limit = 0;
   /// Above 0: the time to spend tuning for `rows`, unless the cache already has the result.
   double tune_seconds = 0;
+  /// Keeps a kernel on the GPU that answers single rows from `run` with no launch. It occupies compute units,
+  /// and `run` spins. Where it is not possible, `run` works as usual and `Network::plan` says why.
+  bool resident = false;
+  /// The resident kernel leaves when no row has come for this long, 0.001 to 60, and the next row restarts
+  /// it. On a GPU that drives a display, stay well below the watchdog's limit, which is two seconds on
+  /// Windows.
+  double idle_seconds = 0.1;
   /// For tests and benchmarks: a strategy, or "strategy:shape", to use wherever it applies. The names are
   /// those of `Network::plan`, and may change in any release.
   std::string strategy = {};

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace lamina {
@@ -19,11 +21,27 @@ struct PlanStep {
   double microseconds = 0;
 };
 
+/// How `Network::run` takes rows to the device and back. All but the first are for single rows.
+enum class Transfer : std::uint8_t {
+  copied,    ///< A command for each input and output.
+  shared,    ///< None: a CPU device works in the host's memory.
+  polled,    ///< The launch brings the inputs, and the host polls its own memory for the outputs.
+  resident,  ///< Not even a launch: see NetworkOptions::resident.
+};
+
+/// The name as spelled above.
+constexpr std::string_view name_of(Transfer transfer) {
+  if (transfer == Transfer::copied) return "copied";
+  if (transfer == Transfer::shared) return "shared";
+  return transfer == Transfer::polled ? "polled" : "resident";
+}
+
 /// How a Network runs a number of rows.
 struct PlanReport {
   std::vector<PlanStep> steps;
   /// Why a faster way was passed over, if one was.
   std::vector<std::string> notes;
+  Transfer transfer = Transfer::copied;
 
   /// Launches for one pass.
   [[nodiscard]] std::size_t launches() const {

@@ -6,8 +6,10 @@
 #include <lamina/plan/strategies/panels.hpp>
 #include <lamina/plan/strategies/pointwise.hpp>
 #include <lamina/plan/strategies/runs.hpp>
+#include <lamina/plan/strategies/spread.hpp>
 #include <lamina/plan/strategies/tiled.hpp>
 #include <lamina/plan/strategies/vector.hpp>
+#include <lamina/plan/strategies/whole.hpp>
 
 namespace lamina::detail {
 
@@ -19,6 +21,8 @@ inline constexpr std::array strategies{
     tiled_strategy::strategy,
     panels_strategy::strategy,
     fused_strategy::strategy,
+    whole_strategy::strategy,
+    spread_strategy::strategy,
 };
 // clang-format on
 

@@ -40,15 +40,11 @@ class Trial {
       queue_.write(buffers_[i], 0, noise.size(), noise.data(), Wait::yes);
     }
     repeat(plan, 1);
-    Results results;
-    for (std::size_t i = inputs_; i < ports_.size(); ++i) {
-      Bytes bytes(ports_[i].extent() * size_of(ports_[i].type));
-      queue_.read(buffers_[i], 0, bytes.size(), bytes.data(), Wait::yes);
-      read_elements({bytes.data(), ports_[i].extent(), ports_[i].type},
-                    results.emplace_back(ports_[i].extent()).data());
-    }
-    return results;
+    return read_ports(inputs_, ports_.size());
   }
+
+  /// Each input's values.
+  Results inputs() { return read_ports(0, inputs_); }
 
   /// Microseconds for each of `count` passes, queued back to back.
   double repeat(BoundPlan& plan, std::size_t count, std::span<cl::Event> each_launch = {}) {
@@ -64,6 +60,17 @@ class Trial {
   }
 
  private:
+  Results read_ports(std::size_t first, std::size_t end) {
+    Results results;
+    for (std::size_t i = first; i < end; ++i) {
+      Bytes bytes(ports_[i].extent() * size_of(ports_[i].type));
+      queue_.read(buffers_[i], 0, bytes.size(), bytes.data(), Wait::yes);
+      read_elements({bytes.data(), ports_[i].extent(), ports_[i].type},
+                    results.emplace_back(ports_[i].extent()).data());
+    }
+    return results;
+  }
+
   /// Reals in [-1, 1), or zeros and ones, which are valid as masks and as indices.
   Bytes made_up(std::size_t count, ElementType type) {
     std::vector<float> values(count);

@@ -78,7 +78,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   if (shape.team > 1) writer.allow_sub_groups();
   writer.rows().tensor(input).tensor(stage.result).epilogue(first);
   return {
-      writer.finish("over_runs", {kernels::team, kernels::runs},
+      writer.finish("over_runs", {kernels::team, kernels::run_rules, kernels::runs},
                     {.group_size = shape.group, .tile_units = shape.group / shape.team, .row_units = runs})};
 }
 

@@ -1,0 +1,41 @@
+// The arithmetic of reductions, softmax and layer norm, whoever shares out the columns.
+
+#define SUM 0
+#define MEAN 1
+#define MINIMUM 2
+#define MAXIMUM 3
+#define ARGMAX 4
+#define SOFTMAX 5
+#define LOG_SOFTMAX 6
+#define LAYER_NORM 7
+#define RMS_NORM 8
+
+// Adds to a compensated sum, (total, lost low bits), whose error does not grow with the length of the run.
+INLINE REALS(2) add_term(REALS(2) sum, real term) {
+  const real corrected = term + sum.y;
+  const real total = sum.x + corrected;
+  return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
+}
+
+// Whether `first`, in column `a`, wins over `second`, in column `b`: a NaN does, then the more extreme value,
+// then the earlier column.
+INLINE bool outranks(int operation, real first, uint a, real second, uint b) {
+  if (isnan(first) != isnan(second)) return isnan(first);
+  if (first == second || isnan(first)) return a < b;
+  return operation == MINIMUM ? first < second : first > second;
+}
+
+// Softmax and the norms take each column's offset from a centre, add up a term for each offset, and turn the
+// total into a scale.
+INLINE real term_of(int operation, real offset) {
+  return operation <= LOG_SOFTMAX ? exp(offset) : offset * offset;
+}
+
+INLINE real scale_of(int operation, real total, uint span, real epsilon) {
+  return operation == SOFTMAX ? total : operation == LOG_SOFTMAX ? log(total) : sqrt(total / span + epsilon);
+}
+
+INLINE real scaled(int operation, real offset, real scale) {
+  if (operation == LOG_SOFTMAX) return offset - scale;
+  return (operation == SOFTMAX ? exp(offset) : offset) / scale;
+}

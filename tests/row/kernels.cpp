@@ -1,0 +1,145 @@
+// The kernels that run a whole network in one launch.
+#include <chrono>
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "row/helpers.hpp"
+
+using namespace lamina;
+using namespace lamina::test;
+
+namespace {
+
+/// The shape in which this device spreads a row over work-groups, if it does.
+std::optional<detail::row::Shape> spread_shape() {
+  for (const detail::row::Shape& shape : detail::spread_strategy::shapes) {
+    if (detail::spread_strategy::suits(Planned::device().facts, shape) && !Planned::device().portable)
+      return shape;
+  }
+  return std::nullopt;
+}
+
+template <class T>
+void check_one_launch_kernels(const Model& model) {
+  for (const std::string& kernel : kernels_for<T>(model, 1)) {
+    if (!kernel.starts_with("whole") && !kernel.starts_with("spread")) continue;
+    for (const bool resident : {false, true}) {
+      INFO(kernel << (resident ? ", resident, " : ", ") << sizeof(T) << " bytes");
+      Network<T> net{shared_context(), model, {.resident = resident, .strategy = kernel}};
+      for (unsigned seed = 0; seed < 3; ++seed)
+        CHECK(error_on(net, model, random_row(model, seed)) <= tolerance<T>);
+      INFO(detail::join(net.plan().notes));
+      CHECK(uses(net.plan(), kernel));
+      CHECK((net.plan().transfer != Transfer::copied) == can_be_resident());
+      CHECK_FALSE(has_note(net.plan(), "missed"));
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("one work-group runs a branching network in one launch", "[oclgrind]") {
+  const Model model = branching_model();
+  for (const std::string& kernel : kernels_for<float>(model, 1)) {
+    if (!kernel.starts_with("whole")) continue;
+    INFO(kernel);
+    Network<float> net{shared_context(), model, {.strategy = kernel}};
+    CHECK(net.plan().launches() == 1);
+    CHECK_FALSE(net.plan().steps.front().vendor);
+    CHECK(error_on(net, model, random_row(model, 5)) <= tolerance<float>);
+  }
+}
+
+TEST_CASE("one launch does every operation, in double and in half") {
+  const Model model = model_of_operations(ElementType::float16);
+  const Table inputs = sample_inputs(model, 1);
+  Network<half> coarse{shared_context(), model, {.strategy = "whole"}};
+  CHECK(coarse.plan().launches() == 1);
+  CHECK(error_on(coarse, model, inputs) <= tolerance<half>);
+  if (!device_has<double>()) return;
+  Network<double> fine{shared_context(), model, {.strategy = "whole"}};
+  CHECK(error_on(fine, model, inputs) <= tolerance<double>);
+}
+
+TEST_CASE("work-groups that share a row are right while their counter wraps, however impatient") {
+  const auto shape = spread_shape();
+  if (!shape) LAMINA_SKIP("this device does not spread a row");
+  const Model model = random_chain({301, 515, 270, 7}, Activation::tanh);
+  Planned planned{model, ElementType::float32, *shape};
+  REQUIRE(detail::row::groups_of(detail::row::tasks_of(planned.layout)) > 3);
+  detail::Device& device = Planned::device();
+  detail::Executor executor{device, planned.problem.graph(), planned.problem.precision, 1U << 20U};
+  const std::vector<float> x = random_values(3 * 301, 2);
+  const std::vector<double> expected = reference(model, x);
+
+  for (const std::size_t patience : {detail::row::usual_patience, std::size_t{0}}) {
+    INFO("patience " << patience);
+    const detail::Step step{{&detail::spread_strategy::strategy, 0, {}},
+                            {detail::row::tensor_launch(planned.layout, patience)}};
+    detail::BoundPlan plan{device, planned.problem, {step}, planned.prepared.weights};
+    detail::DirectTransfer transfer;
+    detail::HostBatch batch;
+    detail::HostTensors tensors;
+    for (int passes = 0; passes < 300; passes += 3) {
+      std::vector<float> y(expected.size());
+      batch.assign(model.inputs(), model.outputs(), std::vector<Input>{{"input", x}},
+                   std::vector<Output>{{"output", y}});
+      tensors.assign(batch, executor.native());
+      transfer.run(device, executor, plan, tensors, false);
+      REQUIRE(relative_error(y, expected) <= tolerance<float>);
+    }
+  }
+}
+
+// A CPU device shares the host's memory, so it can stand in for the GPU that this route is for.
+TEST_CASE("a polled kernel answers row after row, launched or resident") {
+  const auto shape = spread_shape();
+  if (!shape) LAMINA_SKIP("this device does not spread a row");
+  const Model model = branching_model();
+  for (const bool resident : {false, true}) {
+    INFO("resident " << resident);
+    // A CPU may have too few cores for several work-groups to stay.
+    const bool spread = !resident || !shape->for_cpu();
+    Planned planned{model, ElementType::float32, {shape->group, shape->turns, spread}};
+    detail::row::PolledRoute route{Planned::device(), planned.layout,
+                                   detail::row::hosted_launch(planned.layout, resident),
+                                   planned.prepared.weights, std::chrono::milliseconds{resident ? 5 : 0}};
+    bool answered = false;
+    const auto run = [&](const std::vector<Input>& from, const std::vector<Output>& to) {
+      detail::HostBatch batch;
+      detail::HostTensors tensors;
+      batch.assign(model.inputs(), model.outputs(), from, to);
+      tensors.assign(batch, std::vector<detail::DeviceView>(from.size() + to.size()));
+      answered = route.run(tensors.all());
+    };
+    int answers_given = 0;
+    for (unsigned call = 0; call < 250; ++call) {
+      if (call % 100 == 99) std::this_thread::sleep_for(std::chrono::milliseconds{30});
+      const Table inputs = random_row(model, call);
+      const Table got = answers(model, inputs, run);
+      // A busy machine may make it decline a row, but never answer wrongly.
+      if (answered) REQUIRE(worst_difference(model, inputs, got) <= tolerance<float>);
+      answers_given += answered ? 1 : 0;
+    }
+    CHECK(answers_given > 0);
+    Table bad = random_row(model, 1);
+    bad["index"][1] = 4;
+    answers(model, bad, run);
+    CHECK_FALSE(answered);
+  }
+}
+
+TEST_CASE("every one-launch kernel is right at every precision") {
+  if (!is_real_gpu()) LAMINA_SKIP("it compiles too many kernels for this device");
+  check_one_launch_kernels<float>(branching_model());
+  check_one_launch_kernels<half>(branching_model());
+  if (device_has<double>()) check_one_launch_kernels<double>(branching_model());
+}
+
+TEST_CASE("every one-launch kernel is right at awkward widths") {
+  if (!is_real_gpu()) LAMINA_SKIP("it compiles too many kernels for this device");
+  check_one_launch_kernels<float>(random_chain({2501, 3, 1, 1030, 1}, Activation::sigmoid));
+}

@@ -1,0 +1,89 @@
+// One row through Network, by whichever way this device allows.
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include <lamina/onnx.hpp>
+
+#include "row/helpers.hpp"
+#include "support/environment.hpp"
+#include "support/real_models.hpp"
+
+using namespace lamina;
+using namespace lamina::test;
+using Catch::Matchers::ContainsSubstring;
+
+TEST_CASE("the plan says how one row travels, and why it is not resident") {
+  const Model model = branching_model();
+  const bool on_cpu = shared_context().device().kind == DeviceKind::cpu && !Planned::device().portable;
+  const Transfer usual = can_be_resident() ? Transfer::polled : on_cpu ? Transfer::shared : Transfer::copied;
+  Network<float> plain{shared_context(), model};
+  CHECK(plain.plan().transfer == usual);
+  CHECK(plain.plan().notes.empty());
+
+  Network<float> wishful{shared_context(), model, {.resident = true}};
+  CHECK(wishful.plan().transfer == (can_be_resident() ? Transfer::resident : usual));
+  CHECK(has_note(wishful.plan(), "resident mode is off") == !can_be_resident());
+
+  Network<float> portable{Context{ContextOptions{.portable = true}}, model, {.resident = true}};
+  CHECK(portable.plan().transfer == Transfer::copied);
+  CHECK(portable.plan().launches() == 1);
+  CHECK(has_note(portable.plan(), "portable"));
+  CHECK(error_on(portable, model, random_row(model, 1)) <= tolerance<float>);
+}
+
+TEST_CASE("an idle time out of range is refused") {
+  for (const double seconds : {0.0, -1.0, 61.0, std::nan("")}) {
+    CHECK_THROWS_WITH(
+        (Network<float>{shared_context(), branching_model(), {.resident = true, .idle_seconds = seconds}}),
+        ContainsSubstring("idle_seconds") && ContainsSubstring("0.001 to 60"));
+  }
+}
+
+TEST_CASE("single rows stay right among updates, clones, NaN and bad indices") {
+  const bool resident = GENERATE(false, true);
+  const Model before = branching_model(1);
+  const Model after = branching_model(50);
+  Table row = random_row(before, 1);
+  Network<float> net{shared_context(), before, {.resident = resident}};
+  CHECK(error_on(net, before, row) <= tolerance<float>);
+
+  Network<float> copy = net.clone();
+  net.update(after);
+  CHECK(error_on(net, after, row) <= tolerance<float>);
+  CHECK(error_on(copy, before, row) <= tolerance<float>);
+  CHECK(copy.plan().transfer == net.plan().transfer);
+
+  std::vector<float> chances(5);
+  row["x"][12] = std::nan("");
+  net.run({{"x", row["x"]}, {"index", row["index"]}}, {{"chances", chances}});
+  CHECK(std::isnan(chances[4]));
+
+  row["index"][1] = 9;
+  CHECK_THROWS_WITH(error_on(net, after, row), ContainsSubstring("9"));
+  const std::size_t buffers = Planned::device().buffers_created;
+  CHECK(error_on(net, after, random_row(after, 2)) <= tolerance<float>);
+  CHECK(Planned::device().buffers_created == buffers);
+}
+
+TEST_CASE("real models answer single rows, resident or not") {
+  if (!is_real_gpu()) LAMINA_SKIP("it compiles too many kernels for this device");
+  const auto folder = model_dir();
+  if (!folder) LAMINA_SKIP("LAMINA_MODEL_DIR is not set");
+  for (const RealModel& real : real_models(*folder)) {
+    if (real.may_refuse) continue;
+    const Model model = load_onnx(real.file);
+    Table row;
+    for (const Port& port : model.inputs()) {
+      row[port.name] = npy_numbers(real.inputs.at(port.name));
+      row[port.name].resize(port.width);
+    }
+    for (const bool resident : {false, true}) {
+      Network<float> net{shared_context(), model, {.resident = resident}};
+      INFO(real.name << ": " << detail::join(net.plan().notes));
+      CHECK(error_on(net, model, row) <= real_model_tolerance(ElementType::float32));
+      if (can_be_resident()) CHECK(net.plan().transfer == (resident ? Transfer::resident : Transfer::polled));
+    }
+  }
+}
