@@ -1342,7 +1342,7 @@ typedef struct {
 // Reading host memory is slow. With RELAYS the first work-group does nothing but pass the inputs on.
 #define READ_MAILBOX receive(mailbox, 0, INPUT_WORDS, tag, limit, words, &late);
 #if ARGUMENT_WORDS
-#define TAKE_INPUTS FOR_OWN(i, 0, ARGUMENT_WORDS / 4)((local uint4*)words)[i] = call.inputs[i];
+#define TAKE_INPUTS FOR_OWN(i, 0, ARGUMENT_WORDS / 4) vstore4(call.inputs[i], i, (local uint*)words);
 #elif RELAYS
 #define TAKE_INPUTS RECEIVE(0, INPUT_WORDS)
 #else
@@ -1355,22 +1355,26 @@ typedef struct {
 #define DELIVER_REALS(port, place, width, own) SEND_TO(mailbox, place, sizeof(real) / 4, own)
 #define DELIVER_INTEGERS(port, place, width, own) SEND_TO(mailbox, place, 2, own)
 
-#define HOSTED_TASK(first, count, hold, wait, work) \
-  if (group - first < count) {                      \
-    const uint slice = group - first;               \
-    held_weights held;                              \
-    hold FETCH_REALS GROUP_BARRIER;                 \
-    for (uint tag = call.tag;; tag += TAG_STEP) {   \
-      wait GROUP_BARRIER;                           \
-      if (late) break;                              \
-      work if (bad) break;                          \
-      if (!RESIDENT) return;                        \
-      GROUP_BARRIER;                                \
-    }                                               \
+#define HOSTED_TASK(first, count, HOLDING, WAITING, WORKING) \
+  if (group - first < count) {                               \
+    const uint slice = group - first;                        \
+    held_weights held;                                       \
+    HOLDING;                                                 \
+    FETCH_REALS;                                             \
+    GROUP_BARRIER;                                           \
+    for (uint tag = call.tag;; tag += TAG_STEP) {            \
+      WAITING;                                               \
+      GROUP_BARRIER;                                         \
+      if (late) break;                                       \
+      WORKING;                                               \
+      if (bad) break;                                        \
+      if (!RESIDENT) return;                                 \
+      GROUP_BARRIER;                                         \
+    }                                                        \
   }
 
 KERNEL(GROUP) row_hosted(request call, CONSTANT_PARAMETERS, board exchange, board mailbox) {
-  DECLARE_ROW
+  DECLARE_ROW;
   local int late;
   local int bad;
   local int* const bad_index = &bad;
@@ -1480,25 +1484,28 @@ INLINE uint draw_ticket(board exchange) {
 #define TAKE_INPUTS  // They are loaded while the ticket is on its way.
 #define SEND(place, size, own) send(exchange, place, size, own, tag, words);
 
-#define QUEUED_TASK(first, count, hold, wait, work) \
-  if (ticket - first < count) {                     \
-    const uint slice = ticket - first;              \
-    held_weights held;                              \
-    hold wait GROUP_BARRIER;                        \
-    if (!late) {                                    \
-      work return;                                  \
-    }                                               \
+#define QUEUED_TASK(first, count, HOLDING, WAITING, WORKING) \
+  if (ticket - first < count) {                              \
+    const uint slice = ticket - first;                       \
+    held_weights held;                                       \
+    HOLDING;                                                 \
+    WAITING;                                                 \
+    GROUP_BARRIER;                                           \
+    if (!late) {                                             \
+      WORKING;                                               \
+      return;                                                \
+    }                                                        \
   }
 
 KERNEL(GROUP)
 row_queued(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETERS, board exchange) {
-  DECLARE_ROW
+  DECLARE_ROW;
   local uint drawn;
   local int late;
   const uint row = 0;
   const uint own_draw = ITEM == GROUP - 1 ? draw_ticket(exchange) : 0;
-  FETCH_REALS
-  LOAD_INPUTS
+  FETCH_REALS;
+  LOAD_INPUTS;
   if (ITEM == GROUP - 1) {
     drawn = own_draw;
     late = 0;
@@ -1508,7 +1515,7 @@ row_queued(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETER
   const uint tag = (drawn >> TICKET_BITS) + 1;
   const wait_limit limit = {1, PATIENCE};
   FOR_EACH_TASK(QUEUED_TASK)
-  ALL_STAGES
+  ALL_STAGES;
 }
 )lamina";
 
@@ -1603,12 +1610,12 @@ inline constexpr const char* row_whole = R"lamina(
 // One work-group runs the whole network for one row.
 
 KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETERS) {
-  DECLARE_ROW
+  DECLARE_ROW;
   const uint row = get_group_id(0);
-  FETCH_REALS
-  LOAD_INPUTS
+  FETCH_REALS;
+  LOAD_INPUTS;
   GROUP_BARRIER;
-  ALL_STAGES
+  ALL_STAGES;
 }
 )lamina";
 

@@ -15,7 +15,7 @@ typedef struct {
 // Reading host memory is slow. With RELAYS the first work-group does nothing but pass the inputs on.
 #define READ_MAILBOX receive(mailbox, 0, INPUT_WORDS, tag, limit, words, &late);
 #if ARGUMENT_WORDS
-#define TAKE_INPUTS FOR_OWN(i, 0, ARGUMENT_WORDS / 4)((local uint4*)words)[i] = call.inputs[i];
+#define TAKE_INPUTS FOR_OWN(i, 0, ARGUMENT_WORDS / 4) vstore4(call.inputs[i], i, (local uint*)words);
 #elif RELAYS
 #define TAKE_INPUTS RECEIVE(0, INPUT_WORDS)
 #else
@@ -28,22 +28,26 @@ typedef struct {
 #define DELIVER_REALS(port, place, width, own) SEND_TO(mailbox, place, sizeof(real) / 4, own)
 #define DELIVER_INTEGERS(port, place, width, own) SEND_TO(mailbox, place, 2, own)
 
-#define HOSTED_TASK(first, count, hold, wait, work) \
-  if (group - first < count) {                      \
-    const uint slice = group - first;               \
-    held_weights held;                              \
-    hold FETCH_REALS GROUP_BARRIER;                 \
-    for (uint tag = call.tag;; tag += TAG_STEP) {   \
-      wait GROUP_BARRIER;                           \
-      if (late) break;                              \
-      work if (bad) break;                          \
-      if (!RESIDENT) return;                        \
-      GROUP_BARRIER;                                \
-    }                                               \
+#define HOSTED_TASK(first, count, HOLDING, WAITING, WORKING) \
+  if (group - first < count) {                               \
+    const uint slice = group - first;                        \
+    held_weights held;                                       \
+    HOLDING;                                                 \
+    FETCH_REALS;                                             \
+    GROUP_BARRIER;                                           \
+    for (uint tag = call.tag;; tag += TAG_STEP) {            \
+      WAITING;                                               \
+      GROUP_BARRIER;                                         \
+      if (late) break;                                       \
+      WORKING;                                               \
+      if (bad) break;                                        \
+      if (!RESIDENT) return;                                 \
+      GROUP_BARRIER;                                         \
+    }                                                        \
   }
 
 KERNEL(GROUP) row_hosted(request call, CONSTANT_PARAMETERS, board exchange, board mailbox) {
-  DECLARE_ROW
+  DECLARE_ROW;
   local int late;
   local int bad;
   local int* const bad_index = &bad;

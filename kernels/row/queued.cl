@@ -18,25 +18,28 @@ INLINE uint draw_ticket(board exchange) {
 #define TAKE_INPUTS  // They are loaded while the ticket is on its way.
 #define SEND(place, size, own) send(exchange, place, size, own, tag, words);
 
-#define QUEUED_TASK(first, count, hold, wait, work) \
-  if (ticket - first < count) {                     \
-    const uint slice = ticket - first;              \
-    held_weights held;                              \
-    hold wait GROUP_BARRIER;                        \
-    if (!late) {                                    \
-      work return;                                  \
-    }                                               \
+#define QUEUED_TASK(first, count, HOLDING, WAITING, WORKING) \
+  if (ticket - first < count) {                              \
+    const uint slice = ticket - first;                       \
+    held_weights held;                                       \
+    HOLDING;                                                 \
+    WAITING;                                                 \
+    GROUP_BARRIER;                                           \
+    if (!late) {                                             \
+      WORKING;                                               \
+      return;                                                \
+    }                                                        \
   }
 
 KERNEL(GROUP)
 row_queued(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETERS, board exchange) {
-  DECLARE_ROW
+  DECLARE_ROW;
   local uint drawn;
   local int late;
   const uint row = 0;
   const uint own_draw = ITEM == GROUP - 1 ? draw_ticket(exchange) : 0;
-  FETCH_REALS
-  LOAD_INPUTS
+  FETCH_REALS;
+  LOAD_INPUTS;
   if (ITEM == GROUP - 1) {
     drawn = own_draw;
     late = 0;
@@ -46,5 +49,5 @@ row_queued(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETER
   const uint tag = (drawn >> TICKET_BITS) + 1;
   const wait_limit limit = {1, PATIENCE};
   FOR_EACH_TASK(QUEUED_TASK)
-  ALL_STAGES
+  ALL_STAGES;
 }

@@ -54,7 +54,8 @@ inline void add_needs(const Schedule& schedule, std::size_t stage, Task& task) {
       add_operands(earlier);
     }
   }
-  task.needs_inputs = task.needs_inputs || !needed.empty();
+  // A resident task keeps in step by what it waits for, so even one that computes a constant must wait.
+  task.needs_inputs = task.needs_inputs || !needed.empty() || task.received.empty();
 }
 
 /// Senders come before their receivers.
