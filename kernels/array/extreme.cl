@@ -13,10 +13,13 @@ typedef struct {
 } State;
 
 #if GREATEST
-#define BEATS(a, b) (!((a) <= (b)) & ((b) == (b)))
+#define AHEAD >
+#define NOT_AHEAD <=
 #else
-#define BEATS(a, b) (!((a) >= (b)) & ((b) == (b)))
+#define AHEAD <
+#define NOT_AHEAD >=
 #endif
+#define BEATS(a, b) (!((a)NOT_AHEAD(b)) & ((b) == (b)))
 
 INLINE void clear(Lanes* lanes) {
   lanes->best = (PACK(LANE))(NEUTRAL);
@@ -26,8 +29,10 @@ INLINE void clear(Lanes* lanes) {
 // Packs must come in the order of their columns.
 INLINE void take(Lanes* lanes, PACK(LANE) values, int column) {
   const PACK(LANE_INDEX) wins = BEATS(values, lanes->best);
-  lanes->best = wins ? values : lanes->best;
   lanes->column = wins ? (PACK(LANE_INDEX))(column) : lanes->column;
+  // Choosing by `wins` would cost a CPU a branch that it cannot predict.
+  const PACK(LANE) ahead = values AHEAD lanes->best ? values : lanes->best;
+  lanes->best = values != values ? values : ahead;
 }
 
 INLINE void take_batch(Lanes* lanes, PACK(LANE) values[BATCH], int column, int step) {

@@ -67,6 +67,8 @@ kernel void reduce_rows(OPERAND_PARAMETERS global RESULT* result, ulong2 place, 
   const uint member = get_local_id(0) & (team - 1);
   ulong task = (ulong)get_group_id(0) * turns * teams + (get_local_id(0) >> team_bits);
 
+  if (LANES == 1) pieces = 1;  // As it is anyway; short rows run faster if the compiler knows.
+
   for (uint turn = 0; turn < turns; ++turn, task += teams) {
     const ulong row = pieces == 1 ? task : task / pieces;
     const ulong first = (task - row * pieces) * share;

@@ -58,29 +58,31 @@ TEST_CASE("an export runs every operation, in double, whatever the ports are nam
       model.layer_norm(model.dense(joined, 6, uniform<double>(30, -1, 1), {}, Activation::gelu),
                        uniform(6, 1, 2), uniform(6, -1, 1));
   const Value capped = model.apply(Function::minimum, {x, model.constant({infinity, 1e-30, 1, -0.0})});
+  const Value spoilt =
+      model.apply(Function::add, {model.slice(x, 0, 2), model.constant({nan_value, -infinity})});
   model.output(hostile,
-               model.concat({model.apply(Activation::log_softmax, hidden), model.rms_norm(capped),
+               model.concat({model.apply(Activation::log_softmax, hidden), model.rms_norm(capped), spoilt,
                              model.reduce(Reduction::minimum, x), model.reduce(Reduction::sum, hidden)}));
   model.output("best", model.reduce(Reduction::argmax, hidden));
 
   const std::string text = export_opencl(model, {.precision = ElementType::float64});
   CHECK_THAT(text, !ContainsSubstring("injected"));
   const std::vector<double> xs = uniform<double>(16, -2, 2);
-  const Array<double> y{context, Shape{4, 12}};
+  const Array<double> y{context, Shape{4, 14}};
   const Array<std::int64_t> tokens{context, {0, 2, -1, 3}};
   run_user_kernel(context, text + R"(
     kernel void user(global const double4* xs, global long* tokens, global double* ys) {
       const size_t row = get_global_id(0);
       const double4 x = xs[row];
       long token = tokens[row], best;
-      double y[12];
+      double y[14];
       network((const double*)&x, &token, y, &best);
       tokens[row] = best;
-      for (int i = 0; i < 12; ++i) ys[12 * row + i] = y[i];
+      for (int i = 0; i < 14; ++i) ys[14 * row + i] = y[i];
     })",
                   Array{context, xs, 4}, tokens, y);
 
-  std::vector<double> right(36);
+  std::vector<double> right(42);
   std::vector<std::int64_t> best(3);
   reference(model, {{hostile, std::span(xs).first(12)}, {"token", std::vector{0, 2, -1}}},
             {{hostile, right}, {"best", best}});

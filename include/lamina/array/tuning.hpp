@@ -39,11 +39,11 @@ inline ArrayTuning array_tuning(const DeviceFacts& facts) {
   // A reduction keeps 16 bytes of local memory for each work-item.
   return {
       .pack_bytes = 16,
-      .largest_group = std::bit_floor(smaller(smaller(256, facts.largest_group), facts.local_memory / 32)),
+      .largest_group = std::bit_floor(smaller(smaller(128, facts.largest_group), facts.local_memory / 32)),
       .map_batch = 2,
       .reduce_batch = 4,
-      .full_groups = 8 * facts.compute_units,
-      .least_share = 4,
+      .full_groups = 16 * facts.compute_units,
+      .least_share = 8,
       .least_piece = 8,
       .for_cpu = false};
 }

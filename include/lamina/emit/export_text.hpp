@@ -16,9 +16,9 @@ namespace lamina::detail {
 /// The shortest OpenCL literal that reads back as `value` in `type`, which is float32 or float64.
 inline std::string real_literal(double value, ElementType type) {
   const bool single = type == ElementType::float32;
-  if (std::isnan(value)) return "NAN";
-  if (single ? std::isinf(static_cast<float>(value)) : std::isinf(value))
-    return value < 0 ? "-INFINITY" : "INFINITY";
+  // NVIDIA's NAN and INFINITY cannot initialize a constant.
+  if (std::isnan(value)) return "(0.0f / 0.0f)";
+  if (std::isinf(value)) return value < 0 ? "(-1.0f / 0.0f)" : "(1.0f / 0.0f)";
   const std::string digits = single ? cat(static_cast<float>(value)) : cat(value);
   return cat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", single ? "f" : "");
 }
