@@ -20,10 +20,13 @@ typedef struct {
 } State;
 
 #if GREATEST
-#define BEATS(a, b) (!((a) <= (b)) & ((b) == (b)))
+#define AHEAD >
+#define NOT_AHEAD <=
 #else
-#define BEATS(a, b) (!((a) >= (b)) & ((b) == (b)))
+#define AHEAD <
+#define NOT_AHEAD >=
 #endif
+#define BEATS(a, b) (!((a)NOT_AHEAD(b)) & ((b) == (b)))
 
 INLINE void clear(Lanes* lanes) {
   lanes->best = (PACK(LANE))(NEUTRAL);
@@ -33,8 +36,10 @@ INLINE void clear(Lanes* lanes) {
 // Packs must come in the order of their columns.
 INLINE void take(Lanes* lanes, PACK(LANE) values, int column) {
   const PACK(LANE_INDEX) wins = BEATS(values, lanes->best);
-  lanes->best = wins ? values : lanes->best;
   lanes->column = wins ? (PACK(LANE_INDEX))(column) : lanes->column;
+  // Choosing by `wins` would cost a CPU a branch that it cannot predict.
+  const PACK(LANE) ahead = values AHEAD lanes->best ? values : lanes->best;
+  lanes->best = values != values ? values : ahead;
 }
 
 INLINE void take_batch(Lanes* lanes, PACK(LANE) values[BATCH], int column, int step) {
@@ -255,6 +260,8 @@ kernel void reduce_rows(OPERAND_PARAMETERS global RESULT* result, ulong2 place, 
   const uint teams = LARGEST_GROUP == 1 ? 1 : get_local_size(0) >> team_bits;
   const uint member = get_local_id(0) & (team - 1);
   ulong task = (ulong)get_group_id(0) * turns * teams + (get_local_id(0) >> team_bits);
+
+  if (LANES == 1) pieces = 1;  // As it is anyway; short rows run faster if the compiler knows.
 
   for (uint turn = 0; turn < turns; ++turn, task += teams) {
     const ulong row = pieces == 1 ? task : task / pieces;

@@ -49,14 +49,14 @@ TEST_CASE("enqueue runs between arrays of any type and layout", "[oclgrind]") {
   const Context& context = shared_context();
   const Model model = square_chain();
   Network<float> net{context, model};
-  const auto pixels = uniform<std::uint8_t>(5 * 6, 0, 4);
+  const auto pixels = uniform<std::uint8_t>(std::size_t{5} * 6, 0, 4);
   const std::vector<double> right = reference(model, pixels);
 
   Array<float> rows{context, pixels, 6};
   detail::wait_for(net.enqueue(rows, rows));
   CHECK(relative_error(rows.to_vector(), right) < tolerance<float>);
 
-  const Array<float> wide{context, std::vector<float>(5 * 9, -7), 9};
+  const Array<float> wide{context, std::vector<float>(std::size_t{5} * 9, -7), 9};
   net.submit(Array{context, pixels, 6}, wide.slice_columns(1, 6));
   CHECK(relative_error(wide.slice_columns(1, 6).to_vector(), right) < tolerance<float>);
   CHECK(wide.slice_columns(7, 2).to_vector() == std::vector<float>(10, -7));
@@ -115,11 +115,11 @@ TEST_CASE("a recurrent state stays on the device, in one array", "[oclgrind]") {
   const Context& context = shared_context();
   const Model model = recurrent_cell();
   Network<float> net{context, model};
-  const std::vector<float> x = random_values(3 * 2, 1);
+  const std::vector<float> x = random_values(std::size_t{3} * 2, 1);
   const Array<float> input{context, x, 2};
-  Array<float> state{context, std::vector<float>(3 * 4), 4};
+  Array<float> state{context, std::vector<float>(std::size_t{3} * 4), 4};
   Array<float> y{context, Shape{3}};
-  std::vector<double> right_state(3 * 4);
+  std::vector<double> right_state(std::size_t{3} * 4);
   std::vector<double> right_y(3);
   for (int step = 0; step < 4; ++step) {
     net.enqueue({{"state", state}, {"x", input}}, {{"y", y}, {"next", state}});

@@ -57,9 +57,9 @@ TEST_CASE("an export runs every operation, in double, whatever the ports are nam
   const Value hidden =
       model.layer_norm(model.dense(joined, 6, uniform<double>(30, -1, 1), {}, Activation::gelu),
                        uniform(6, 1, 2), uniform(6, -1, 1));
-  const Value capped = model.apply(Function::minimum, {x, model.constant({infinity, 1e-30, 1, -0.0})});
+  const Value capped = model.apply(Function::minimum, {x, model.constant({HUGE_VAL, 1e-30, 1, -0.0})});
   const Value spoilt =
-      model.apply(Function::add, {model.slice(x, 0, 2), model.constant({nan_value, -infinity})});
+      model.apply(Function::add, {model.slice(x, 0, 2), model.constant({std::nan(""), -HUGE_VAL})});
   model.output(hostile,
                model.concat({model.apply(Activation::log_softmax, hidden), model.rms_norm(capped), spoilt,
                              model.reduce(Reduction::minimum, x), model.reduce(Reduction::sum, hidden)}));

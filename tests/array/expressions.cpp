@@ -132,6 +132,7 @@ TEST_CASE("a bad assignment is refused before anything is built or run") {
 TEST_CASE("threads share one Context's array kernels", "[threads]") {
   const Context context;
   std::vector<std::future<std::int64_t>> totals;
+  totals.reserve(8);
   for (int thread = 0; thread < 8; ++thread) {
     totals.push_back(std::async(std::launch::async, [&context, thread] {
       Array<int> counts{context, std::vector<int>(100'000), 100'000};

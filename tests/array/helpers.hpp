@@ -47,7 +47,7 @@ double worst_error(const std::vector<T>& values, const Right& right_at, double f
     const auto right = static_cast<double>(right_at(i));
     if (value == right || (std::isnan(value) && std::isnan(right))) continue;
     const double error = std::abs(value - right) / std::fmax(std::abs(right), floor);
-    if (std::isnan(error)) return infinity;
+    if (std::isnan(error)) return HUGE_VAL;
     worst = std::fmax(worst, error);
   }
   return worst;

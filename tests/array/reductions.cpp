@@ -43,7 +43,7 @@ TEST_CASE("argmax finds the first of equals at every shape", "[oclgrind]") {
 
 TEST_CASE("an expression of views reduces into a view", "[oclgrind]") {
   const Context context = context_of_each_kind();
-  const auto values = uniform<std::int16_t>(5 * 301, -999, 999);
+  const auto values = uniform<std::int16_t>(std::size_t{5} * 301, -999, 999);
   const Array<std::int16_t> all{context, values, 301};
   const Array<int> results{context, std::vector<int>(10, -7), 2};
   for (const std::size_t shift : {std::size_t{1}, std::size_t{16}}) {

@@ -3,11 +3,11 @@
 
 #include <bit>
 #include <cstddef>
-#include <initializer_list>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <tuple>
 
 #include <lamina/array/tuning.hpp>
 
@@ -73,11 +73,10 @@ class ArrayLauncher {
   [[nodiscard]] const ArrayTuning& tuning() const { return state_->tuning; }
   const cl::Buffer& partial(std::size_t bytes) { return state_->partial.reserve(*device_, bytes); }
 
-  /// The kernel `name` of the program `write_source()`, which is called only the first time. `variant` holds
-  /// all that the text depends on, other than the formula's structure.
-  template <class WriteSource>
-  ArrayKernel& kernel(const char* name, std::initializer_list<std::size_t> variant,
-                      const WriteSource& write_source) {
+  /// The kernel `name` of the program `write_source()`, which is called only the first time. `variant` is a
+  /// tuple of the small values that the text depends on, other than the formula's structure.
+  template <class Variant, class WriteSource>
+  ArrayKernel& kernel(const char* name, const Variant& variant, const WriteSource& write_source) {
     write_key(name, variant);
     if (const auto found = state_->kernels.find(state_->key); found != state_->kernels.end())
       return found->second;
@@ -93,11 +92,12 @@ class ArrayLauncher {
   }
 
  private:
-  void write_key(const char* name, std::initializer_list<std::size_t> variant) {
+  template <class Variant>
+  void write_key(const char* name, const Variant& variant) {
     std::string& key = state_->key;
     const auto add = [&key](auto... values) { ((key += static_cast<char>(values)), ...); };
     key = name;
-    for (const std::size_t value : variant) add(value);
+    std::apply(add, variant);
     for (const Term& term : formula_->terms()) {
       add(term.role, term.type, term.function);
       if (term.role == Term::Role::array) add(formula_->index_of(term.array), formula_->repeats(term.array));

@@ -43,11 +43,10 @@ inline void map_into(const ArrayRef& result, const Formula& formula, Order order
   const bool flat = is_flat(formula, result);
   Packing packing = widest_packing(tuning, formula, size_of(type));
   packing.aligned = !tuning.for_cpu && packs_are_aligned(formula, result, flat, packing.lanes);
-  auto& [kernel, group_size] =
-      launcher.kernel("map", {static_cast<std::size_t>(type), flat, packing.aligned}, [&] {
-        return cat(FormulaWriter{formula, packing}.text(type, type), define("FLAT", flat),
-                   define("BATCH", tuning.map_batch), kernels::array_map);
-      });
+  auto& [kernel, group_size] = launcher.kernel("map", std::tuple{type, flat, packing.aligned}, [&] {
+    return cat(FormulaWriter{formula, packing}.text(type, type), define("FLAT", flat),
+               define("BATCH", tuning.map_batch), kernels::array_map);
+  });
 
   const Shape shape = flat ? Shape{1, result.size()} : result.shape();
   const std::size_t packs = shape.rows * divide_up(shape.width, packing.lanes);

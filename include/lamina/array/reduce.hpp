@@ -81,9 +81,7 @@ inline void reduce_into(const ArrayRef& result, const Formula& formula, Reductio
   ArrayLauncher launcher{device, formula};
   const Packing packing = reduce_packing(launcher.tuning(), formula);
   const auto find = [&](const char* name) -> ArrayKernel& {
-    return launcher.kernel(name,
-                           {static_cast<std::size_t>(reduction), static_cast<std::size_t>(source),
-                            static_cast<std::size_t>(types.result), packing.lanes, packing.aligned},
+    return launcher.kernel(name, std::tuple{reduction, source, types.result, packing.lanes, packing.aligned},
                            [&] { return reduce_source(formula, types, packing, launcher.tuning()); });
   };
   ArrayKernel& first = find("reduce_rows");
