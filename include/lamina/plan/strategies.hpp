@@ -7,6 +7,10 @@
 #include <lamina/plan/strategies/pointwise.hpp>
 #include <lamina/plan/strategies/runs.hpp>
 #include <lamina/plan/strategies/spread.hpp>
+#include <lamina/plan/strategies/tensor_chain.hpp>
+#include <lamina/plan/strategies/tensor_narrow.hpp>
+#include <lamina/plan/strategies/tensor_relay.hpp>
+#include <lamina/plan/strategies/tensor_tiles.hpp>
 #include <lamina/plan/strategies/tiled.hpp>
 #include <lamina/plan/strategies/vector.hpp>
 #include <lamina/plan/strategies/whole.hpp>
@@ -23,6 +27,10 @@ inline constexpr std::array strategies{
     fused_strategy::strategy,
     whole_strategy::strategy,
     spread_strategy::strategy,
+    tensor_tiles_strategy::strategy,
+    tensor_narrow_strategy::strategy,
+    tensor_chain_strategy::strategy,
+    tensor_relay_strategy::strategy,
 };
 // clang-format on
 

@@ -1,0 +1,90 @@
+// Runs of wider layers in one launch on NVIDIA's tensor cores: kernels/nvidia/chain.cl.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include <lamina/plan/tensor_cores.hpp>
+
+namespace lamina::detail::tensor_chain_strategy {
+
+struct Shape {
+  /// Blocks of rows for each work-group.
+  std::size_t tile_blocks;
+  std::size_t warps;
+  std::size_t warp_columns;
+  /// Blocks of depth that a warp fetches at once, in half; float takes half as many.
+  std::size_t ahead;
+  /// The share of the peak that its arithmetic reaches.
+  double efficiency;
+};
+
+inline constexpr auto shapes = std::to_array<Shape>({
+    {1, 16, 1, 8, 0.25},
+    {2, 16, 1, 8, 0.4},
+    {2, 16, 2, 4, 0.45},
+    {2, 8, 2, 8, 0.45},
+    {3, 16, 1, 4, 0.45},
+    {3, 8, 2, 4, 0.5},
+    {4, 8, 2, 4, 0.55},
+    {4, 16, 1, 4, 0.5},
+});
+
+inline constexpr std::size_t most_layers = 16;
+
+/// The widest input, in blocks, among the even layers (`parity` 0) or the odd ones.
+inline std::size_t input_blocks(const std::vector<Layer>& chain, std::size_t parity) {
+  std::size_t most = 0;
+  for (std::size_t i = parity; i < chain.size(); i += 2)
+    most = larger(most, tensor_cores::blocks(chain[i].depth));
+  return most;
+}
+
+inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
+  double tile = cost::round_trip + cost::cached_reads(problem, 16 * shape.tile_blocks * chain.front().depth);
+  for (const Layer& layer : chain) {
+    const std::size_t weights = tensor_cores::weight_blocks(layer);
+    const double arithmetic =
+        tensor_cores::product_time(problem, shape.tile_blocks * weights) / shape.efficiency;
+    tile += cost::round_trip + cost::longer(arithmetic, cost::cached_reads(problem, weights * 256)) +
+            tensor_cores::finish_time(problem, shape.tile_blocks * tensor_cores::blocks(layer.columns));
+  }
+  return cost::launch +
+         cost::groups_per_unit(problem, divide_up(problem.rows, 16 * shape.tile_blocks)) * tile;
+}
+
+inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
+  std::vector<Offer> result;
+  if (!tensor_cores::apply_to(problem)) return result;
+  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most_layers); chain.size() > 1;
+       chain.pop_back()) {
+    const std::size_t bytes =
+        (input_blocks(chain, 0) + input_blocks(chain, 1)) * tensor_cores::block_bytes(problem);
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+      const Shape& shape = shapes[i];
+      if (shape.tile_blocks * bytes > tensor_cores::local_bytes(problem)) continue;
+      result.push_back({cat(16 * shape.tile_blocks, 'x', 16 * shape.warp_columns, '/', 32 * shape.warps), i,
+                        estimate(problem, chain, shape), chain.size()});
+    }
+  }
+  return result;
+}
+
+inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
+  const Shape& shape = shapes[offer.variant];
+  const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages);
+  LaunchWriter writer = tensor_cores::writer_for(problem);
+  writer.define("TILE_BLOCKS", shape.tile_blocks)
+      .define("WARPS", shape.warps)
+      .define("WARP_COLUMNS", shape.warp_columns);
+  writer.define("AHEAD", tensor_cores::is_half(problem) ? shape.ahead : shape.ahead / 2);
+  writer.define("EVEN_BLOCKS", input_blocks(chain, 0)).define("ODD_BLOCKS", input_blocks(chain, 1));
+  tensor_cores::write_lane_chain(writer, problem, first, chain);
+  return {tensor_cores::finish(writer, "tensor_chain", kernels::nvidia_chain,
+                               {32 * shape.warps, 16 * shape.tile_blocks})};
+}
+
+inline constexpr Strategy strategy{"tensor_chain", true, offers, launches};
+
+}  // namespace lamina::detail::tensor_chain_strategy

@@ -1,0 +1,12 @@
+// Copies rows of an odd number of halves to a stride that asynchronous copies can read. A work-item takes
+// four.
+
+KERNEL(GROUP)
+pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global storage* restrict y,
+         ulong y_offset) {
+  const uint row = get_global_id(0) / (Y_STRIDE / 4);
+  const uint column = get_global_id(0) % (Y_STRIDE / 4) * 4;
+  if (row >= rows) return;
+  store_aligned(y + y_offset + row * Y_STRIDE + column,
+                load_four(x + x_offset + row * COLUMNS, column, COLUMNS, false));
+}
