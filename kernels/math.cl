@@ -9,7 +9,11 @@
 #define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
 
 static inline T F(exp)(T x) {
-#if T_QUICK
+#if T_QUICK && T_PTX
+  float result;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * C(1.44269504)));
+  return result;
+#elif T_QUICK
   return native_exp(x);
 #else
   return exp(x);
@@ -20,18 +24,23 @@ static inline T F(exp)(T x) {
 static inline T F(expm1_below_zero)(T x) {
 #if T_BITS == 32
   // The series keeps the digits that the subtraction would cancel; both cost less than expm1.
+  const T difference = F(exp)(x) - C(1.0);
 #if T_QUICK
-  const T tail = C(0.5) + x * C(0.166666667);
-  const T series_limit = C(-0.03125);
+  return x > C(-0.0005) ? x : difference;
 #else
   const T higher = C(0.0416666667) + x * (C(0.00833333333) + x * C(0.00138888889));
-  const T tail = C(0.5) + x * (C(0.166666667) + x * higher);
-  const T series_limit = C(-0.25);
+  const T series = x + x * x * (C(0.5) + x * (C(0.166666667) + x * higher));
+  return x > C(-0.25) ? series : difference;
 #endif
-  return x > series_limit ? x + x * x * tail : F(exp)(x) - C(1.0);
 #else
   return expm1(x);
 #endif
+}
+
+// Computing both sides first keeps a compiler from branching.
+static inline T F(elu)(T x, T alpha) {
+  const T below = alpha * F(expm1_below_zero)(x);
+  return x < C(0.0) ? below : x;
 }
 
 static inline T F(tanh)(T x) {

@@ -77,7 +77,8 @@ INLINE uint2 item_place(uint item) {
 // A work-item's rows and columns come in fours, which alternate with those of its neighbours.
 INLINE void multiply(local const real4* slabs, uint2 place, uint slice,
                      real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
-  UNROLLED (step, TILE_DEPTH / SLICES) {
+#pragma unroll 4
+  for (uint step = 0; step < TILE_DEPTH / SLICES; ++step) {
     const uint k = step * SLICES + slice;
     real4 inputs[ITEM_ROWS / 4];
     real4 weights[ITEM_COLUMNS / 4];

@@ -2,7 +2,7 @@
 // holds in its registers. Half and, with TF32 set, float go in as they are; otherwise a float is split in
 // two, to keep its accuracy.
 //
-// Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed (plan/tensor_cores.hpp)
+// Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed (plan/block_packing.hpp)
 // so that its sums are columns 4t to 4t + 3, and, in "lane order", so that its inputs are too: one layer's
 // results are then the next one's inputs, with no exchange between lanes.
 
@@ -13,6 +13,7 @@
 
 #define LANE ((uint)get_local_id(0) % 32)
 #define WARP ((uint)get_local_id(0) / 32)
+#define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
 #define LANE_ROW (LANE / 4)
 #define LANE_COLUMN (LANE % 4 * 4)
 
@@ -32,9 +33,10 @@ typedef struct {
 
 INLINE Sums zero_sums(void) { return (Sums){{(float4)(0), (float4)(0)}}; }
 
-// x·w is high(x)·high(w) + low(x)·w + x·low(w), where high keeps TF32's 11 bits. The last two terms are 2^-10
-// of the first, so bfloat16 does for them, and one instruction adds both: x is the pair (low, whole), and w
-// the pair (whole, low). The pair stays finite, so that an infinite x gives infinity and not NaN.
+// x·w is high(x)·high(w) + low(x)·w + x·low(w), where high is what the tensor cores read of a float: 11 bits.
+// The last two terms are 2^-10 of the first, so bfloat16 does for them, and one instruction adds both: x is
+// the pair (low, whole), and w the pair (whole, low). The pair stays finite, so that an infinite x gives
+// infinity and not NaN.
 INLINE uint split_rest(uint bits, bool is_weight) {
   const float whole = as_float(bits);
   const float low = fmax(whole - as_float(bits & 0xffffe000u), -0x1p118f);
@@ -43,6 +45,11 @@ INLINE uint split_rest(uint bits, bool is_weight) {
       : "=r"(pair)
       : "f"(is_weight ? low : whole), "f"(is_weight ? whole : low));
   return pair;
+}
+
+INLINE uint4 split_rests(uint4 bits, bool is_weight) {
+  return (uint4)(split_rest(bits.x, is_weight), split_rest(bits.y, is_weight), split_rest(bits.z, is_weight),
+                 split_rest(bits.w, is_weight));
 }
 
 INLINE uint round_to_tf32(uint bits) {
@@ -56,9 +63,7 @@ INLINE Factor factor_of(Block block, bool is_weight) {
     const uint4 bits = block.steps[s];
     factor.steps[s] = bits;
 #if SPLIT
-    factor.steps[s] = bits & 0xffffe000u;
-    factor.rest[s] = (uint4)(split_rest(bits.x, is_weight), split_rest(bits.y, is_weight),
-                             split_rest(bits.z, is_weight), split_rest(bits.w, is_weight));
+    factor.rest[s] = split_rests(bits, is_weight);
 #elif TF32
     // The host has rounded the weights.
     if (!is_weight)

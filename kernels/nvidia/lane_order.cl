@@ -29,26 +29,60 @@ INLINE uint lane_row(uint first_row, int which, uint rows) {
   return min(first_row + LANE_ROW + 8 * which, rows - 1);
 }
 
-// Block number `block` along the depth of the kernel's input.
-INLINE Block load_input(global const storage* x, uint first_row, uint block, uint rows) {
-  const uint column = block * 16 + LANE_COLUMN;
+#if STORAGE_BITS == 16
+typedef ushort Element;
+#else
+typedef uint Element;
+#endif
+
+// A block of the kernel's input on its way from memory. Nothing waits for it until `arrived`.
+#define WHOLE_FOURS (X_STRIDE % 4 == 0 && DEPTH % 4 == 0)
+typedef struct {
   Four fours[2];
+  Element elements[2][4];
+} Request;
+
+// `block` counts along the depth. Columns past the end are zero.
+INLINE Request request_input(global const storage* x, uint first_row, uint block, uint rows) {
+  const uint column = block * 16 + LANE_COLUMN;
+  const bool inside = block * 16 + 16 <= DEPTH;
+  Request request = {0};
   UNROLLED (i, 2) {
-    global const storage* row = x + lane_row(first_row, i, rows) * X_STRIDE;
-    if (X_STRIDE % 4 == 0 && DEPTH % 4 == 0) {
-      fours[i] = DEPTH % 16 == 0 || column < DEPTH ? *(global const Four*)(row + column) : (Four)(0);
-    } else {
-      fours[i] = four_of(load_four(row, column, DEPTH, X_STRIDE % 4 == 0));
-    }
+    global const Element* from = (global const Element*)x + lane_row(first_row, i, rows) * X_STRIDE + column;
+#if WHOLE_FOURS
+    if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = *(global const Four*)from;
+#else
+    UNROLLED (e, 4) request.elements[i][e] = inside || column + e < DEPTH ? from[e] : 0;
+#endif
   }
-  return block_of(fours[0], fours[1]);
+  return request;
+}
+
+INLINE Block arrived(Request request) {
+#if !WHOLE_FOURS
+  UNROLLED (i, 2) {
+    const uint4 each = (uint4)(request.elements[i][0], request.elements[i][1], request.elements[i][2],
+                               request.elements[i][3]);
+#if STORAGE_BITS == 16
+    request.fours[i] = each.even | each.odd << 16;
+#else
+    request.fours[i] = each;
+#endif
+  }
+#endif
+  return block_of(request.fours[0], request.fours[1]);
+}
+
+INLINE Block load_input(global const storage* x, uint first_row, uint block, uint rows) {
+  return arrived(request_input(x, first_row, block, rows));
 }
 
 // A layer's results for the lane's four columns of `block`, with zeros from `columns` on.
 INLINE Four finish_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
   const uint column = block * 16 + LANE_COLUMN;
-  if (columns % 16 != 0 && column >= columns) return (Four)(0);
-  return four_of(FINISH_FOUR(layer, sums, row, column, columns));
+  // Columns past the end are computed too, as the last four: a branch would hold back the loads after it.
+  const Four results = four_of(FINISH_FOUR(layer, sums, row, min(column, (columns - 1) / 4 * 4), columns));
+  return columns % 16 == 0 || column < columns ? results : (Four)(0);
 }
 
 // The next layer's input.
@@ -59,26 +93,6 @@ INLINE Block finish_block(int layer, Sums sums, uint first_row, uint block, uint
     fours[i] =
         finish_row(layer, sums.rows[i], lane_row(first_row, i, rows), block, columns, EPILOGUE_ARGUMENTS);
   return block_of(fours[0], fours[1]);
-}
-
-// The kernel's result.
-INLINE void store_row(int layer, global storage* y, float4 sums, uint row, uint block, uint rows,
-                      EPILOGUE_PARAMETERS) {
-  const uint column = block * 16 + LANE_COLUMN;
-  if (row >= rows || column >= COLUMNS) return;
-  const float4 results = FINISH_FOUR(layer, sums, row, column, COLUMNS);
-  // Where rows are padded, the padding may be written too.
-  if (Y_STRIDE % 4 == 0) {
-    *(global Four*)(y + row * Y_STRIDE + column) = four_of(results);
-  } else {
-    store_four(y + row * Y_STRIDE, column, COLUMNS, false, results);
-  }
-}
-
-INLINE void store_block(int layer, global storage* y, Sums sums, uint first_row, uint block, uint rows,
-                        EPILOGUE_PARAMETERS) {
-  UNROLLED (i, 2)
-    store_row(layer, y, sums.rows[i], first_row + LANE_ROW + 8 * i, block, rows, EPILOGUE_ARGUMENTS);
 }
 
 // FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are

@@ -1,66 +1,55 @@
 // A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
-// WARP_ROWS blocks of rows through every layer in its registers, then comes back for more.
+// WARP_ROWS blocks of rows through every layer in its registers, while its next rows are on their way.
 
-#define MOST_INPUTS BLOCKS(WIDEST_INPUT)
-#define MOST_OUTPUTS BLOCKS(WIDEST_OUTPUT)
 #define TILE_ROWS (16 * WARP_ROWS)
 
 INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
                       Block values[WARP_ROWS][MOST_INPUTS], uint first_row, uint rows, global storage* y,
-                      EPILOGUE_PARAMETERS) {
+                      local Four* stages, EPILOGUE_PARAMETERS) {
   Sums sums[WARP_ROWS][MOST_OUTPUTS];
-  UNROLLED (r, WARP_ROWS)
-    UNROLLED (c, BLOCKS(columns)) sums[r][c] = zero_sums();
-  UNROLLED (k, BLOCKS(depth)) {
-    Factor inputs[WARP_ROWS];
-    UNROLLED (r, WARP_ROWS) inputs[r] = factor_of(values[r][k], false);
+  multiply(depth, columns, w, values, sums);
+  UNROLLED (r, WARP_ROWS) {
+    if (layer + 1 == LAYERS) {
+      store_blocks(layer, y, sums[r], BLOCKS(columns), first_row + r * 16, 0, rows, stages,
+                   EPILOGUE_ARGUMENTS);
+      continue;
+    }
     UNROLLED (c, BLOCKS(columns)) {
-      const Factor weights = factor_of(READ_BLOCK(w + (c * BLOCKS(depth) + k) * BLOCK_SIZE), true);
-      UNROLLED (r, WARP_ROWS) add_product(&sums[r][c], inputs[r], weights);
+      values[r][c] =
+          finish_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
     }
   }
-  UNROLLED (c, BLOCKS(columns))
-    UNROLLED (r, WARP_ROWS) {
-      if (layer + 1 < LAYERS) {
-        values[r][c] =
-            finish_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
-      } else {
-        store_block(layer, y, sums[r][c], first_row + r * 16, c, rows, EPILOGUE_ARGUMENTS);
-      }
-    }
 }
 
-// Starts a tile on its way from memory to the shared cache, which takes no registers.
-INLINE void prefetch_tile(global const storage* x, uint first_row, uint rows) {
-  const uint line = 128 / sizeof(storage);
-  UNROLLED (i, DIVIDE_UP(TILE_ROWS * X_STRIDE, 32 * line)) {
-    const uint element = (i * 32 + LANE) * line;
-    if (element < TILE_ROWS * X_STRIDE && first_row + TILE_ROWS <= rows) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(x + first_row * X_STRIDE + element));
-    }
-  }
+INLINE void request_tile(global const storage* x, uint first_row, uint rows,
+                         Request requests[WARP_ROWS][BLOCKS(DEPTH)]) {
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(DEPTH)) requests[r][k] = request_input(x, first_row + r * 16, k, rows);
 }
 
 KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
-  local uint4 weights[ALL_WEIGHTS];
+  local uint4 weights[LOCAL_WEIGHTS] __attribute__((aligned(128)));
+  local Four stages[STAGES_RESULTS ? GROUP / 2 * STAGE_PITCH(BLOCKS(COLUMNS)) : 1];
   const uint step = get_num_groups(0) * (GROUP / 32) * TILE_ROWS;
   uint first_row = get_global_id(0) / 32 * TILE_ROWS;
-  x += x_offset;
-  prefetch_tile(x, first_row, rows);
+  Request requests[WARP_ROWS][BLOCKS(DEPTH)];
+  request_tile(x + x_offset, first_row, rows, requests);
 #pragma unroll 8
-  for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) weights[i] = w[i];
+  for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) keep_weights(weights + i, w[i]);
+  publish_weights();
   barrier(CLK_LOCAL_MEM_FENCE);
 
+  // The warps of a team multiply together, so they leave together.
 #pragma unroll 1
-  for (; first_row < rows; first_row += step) {
-    // Stops the compiler from holding every weight in a register across the loop.
-    asm volatile("" ::: "memory");
+  for (; first_row - WARP % TEAM_WARPS * TILE_ROWS < rows; first_row += step) {
     Block values[WARP_ROWS][MOST_INPUTS];
     UNROLLED (r, WARP_ROWS)
-      UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = load_input(x, first_row + r * 16, k, rows);
-    prefetch_tile(x, first_row + step, rows);
-#define RUN_LAYER(layer, depth, columns, first)                                            \
-  run_layer(layer, depth, columns, weights + first, values, first_row, rows, y + y_offset, \
+      UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = arrived(requests[r][k]);
+    request_tile(x + x_offset, first_row + step, rows, requests);
+    // Keeps the compiler from putting off those loads, and from holding every weight in a register.
+    asm volatile("bar.warp.sync -1;" ::: "memory");
+#define RUN_LAYER(layer, depth, columns, first)                                                    \
+  run_layer(layer, depth, columns, weights + first, values, first_row, rows, y + y_offset, stages, \
             EPILOGUE_ARGUMENTS);
     FOR_EACH_LAYER(RUN_LAYER)
   }

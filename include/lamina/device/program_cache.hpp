@@ -10,6 +10,7 @@
 
 #include <lamina/device/disk_cache.hpp>
 #include <lamina/device/opencl.hpp>
+#include <lamina/device/ptx_target.hpp>
 
 namespace lamina::detail {
 
@@ -57,12 +58,8 @@ class ProgramCache {
     return clBuildProgram(program(), 1, &device_, options.c_str(), nullptr, nullptr);
   }
 
-  cl::Program compile(const ProgramSource& source) {
-    const char* text = source.text.c_str();
-    auto program = create<cl::Program>("clCreateProgramWithSource", clCreateProgramWithSource, context_, 1U,
-                                       &text, nullptr);
-    // Some drivers print warnings to the application's stderr.
-    const cl_int status = build(program, cat("-w ", source.options));
+  void require_build(const cl::Program& program, const std::string& options) const {
+    const cl_int status = build(program, options);
     if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY ||
         status == CL_INVALID_BUILD_OPTIONS) {
       const cl_program_build_info log = CL_PROGRAM_BUILD_LOG;
@@ -72,19 +69,49 @@ class ProgramCache {
                        status);
     }
     check(status, "clBuildProgram");
+  }
+
+  cl::Program compile(const ProgramSource& source) {
+    const char* text = source.text.c_str();
+    auto program = create<cl::Program>("clCreateProgramWithSource", clCreateProgramWithSource, context_, 1U,
+                                       &text, nullptr);
+    // Some drivers print warnings to the application's stderr.
+    require_build(program, cat("-w ", source.options));
+    if (contains(source.text, hopper_marker)) {
+      program = from_binary(for_hopper_only(binary_of(program)));
+      if (program() == nullptr)
+        throw BuildError("the driver refused PTX for Hopper; update it", CL_INVALID_BINARY);
+      require_build(program, source.options);
+    }
     ++compiled_;
     return program;
+  }
+
+  /// An empty program if the driver refuses the binary.
+  [[nodiscard]] cl::Program from_binary(const std::string& binary) const {
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    return cl::Program{clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, nullptr)};
+  }
+
+  /// Empty if the driver gives none, as in an application's context of several devices.
+  static std::string binary_of(const cl::Program& program) {
+    std::size_t size = 0;
+    if (clGetProgramInfo(program(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) != CL_SUCCESS)
+      return {};
+    std::string binary(size, '\0');
+    char* bytes = binary.data();
+    if (clGetProgramInfo(program(), CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) != CL_SUCCESS)
+      return {};
+    return binary;
   }
 
   /// An empty program if the disk has none that the driver accepts.
   cl::Program load(const std::string& key, const std::string& options) {
     const std::optional<std::string> binary = disk_->load(key);
     if (!binary) return {};
-    const std::size_t size = binary->size();
-    const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
-    cl_int status = CL_SUCCESS;
-    cl::Program program{clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, &status)};
-    if (status != CL_SUCCESS || build(program, options) != CL_SUCCESS) return {};
+    cl::Program program = from_binary(*binary);
+    if (program() == nullptr || build(program, options) != CL_SUCCESS) return {};
     ++loaded_;
     return program;
   }
@@ -92,16 +119,7 @@ class ProgramCache {
   void save(const std::string& key, const cl::Program& program) const {
     // Asking for the binary makes some drivers compile again, so don't unless it can be kept.
     if (!disk_->prepare()) return;
-    // The query fails in an application's context of several devices, whose programs then stay in memory.
-    std::size_t size = 0;
-    if (clGetProgramInfo(program(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) != CL_SUCCESS)
-      return;
-    std::string binary(size, '\0');
-    char* bytes = binary.data();
-    if (size != 0 &&
-        clGetProgramInfo(program(), CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) == CL_SUCCESS) {
-      disk_->store(key, binary);
-    }
+    if (const std::string binary = binary_of(program); !binary.empty()) disk_->store(key, binary);
   }
 
   cl_context context_;

@@ -113,7 +113,7 @@ inline constexpr auto function_table = std::to_array<FunctionEntry>({
     {Function::relu, "relu", 1, {LAMINA_REAL(x < 0 ? 0 : x), "F(relu)(x)"}, {"f > C(0.0) ? C(1.0) : C(0.0)"}},
     {Function::leaky_relu, "leaky_relu", 2, {LAMINA_REAL(x < 0 ? x * y : x), "x < C(0.0) ? x * y : x"},
      {"x < C(0.0) ? y : C(1.0)", "x < C(0.0) ? x : C(0.0)"}},
-    {Function::elu, "elu", 2, {LAMINA_REAL(x < 0 ? y * std::expm1(x) : x), "x < C(0.0) ? y * F(expm1_below_zero)(x) : x"},
+    {Function::elu, "elu", 2, {LAMINA_REAL(x < 0 ? y * std::expm1(x) : x), "F(elu)(x, y)"},
      {"x < C(0.0) ? f + y : C(1.0)", "x < C(0.0) ? F(expm1_below_zero)(x) : C(0.0)"}},
     {Function::gelu, "gelu", 1, {LAMINA_REAL(x / 2 * std::erfc(-x / std::numbers::sqrt2)), "x * F(normal_cdf)(x)"},
      {"F(normal_cdf)(x) + C(0.3989422804014327) * x * F(exp)(C(-0.5) * x * x)"}},

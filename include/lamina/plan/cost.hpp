@@ -9,12 +9,12 @@
 
 namespace lamina::detail::cost {
 
-inline constexpr double launch = 4;
+inline constexpr double launch = 3.5;
 /// One dependent trip to global memory.
 inline constexpr double round_trip = 0.45;
 /// For one compute unit, in a microsecond: multiply-adds, bytes from the shared cache, and bytes from memory.
 inline constexpr double unit_products = 225e3;
-inline constexpr double unit_cache_bytes = 50e3;
+inline constexpr double unit_cache_bytes = 80e3;
 inline constexpr double unit_memory_bytes = 32e3;
 /// A kernel that is shaped for a GPU is this much slower on a CPU, and the reverse.
 inline constexpr double wrong_device = 1000;
@@ -46,6 +46,11 @@ inline double traffic(const Problem& problem, std::size_t elements) {
 /// The least that a layer moves: its weights, input and result, once each.
 inline double layer_traffic(const Problem& problem, const Layer& layer) {
   return traffic(problem, layer.depth * layer.columns + problem.rows * (layer.depth + layer.columns));
+}
+
+/// Kernels that work in tiles keep fewer loads in flight than memory needs for its full speed.
+inline double tiled_traffic(const Problem& problem, const Layer& layer) {
+  return 1.4 * layer_traffic(problem, layer);
 }
 
 inline double shaped_for_gpu(const Problem& problem, double time) {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include <lamina/plan/strategies/fused.hpp>
+#include <lamina/plan/strategies/hopper_tiles.hpp>
 #include <lamina/plan/strategies/panels.hpp>
 #include <lamina/plan/strategies/pointwise.hpp>
 #include <lamina/plan/strategies/runs.hpp>
@@ -31,6 +32,7 @@ inline constexpr std::array strategies{
     tensor_narrow_strategy::strategy,
     tensor_chain_strategy::strategy,
     tensor_relay_strategy::strategy,
+    hopper_tiles_strategy::strategy,
 };
 // clang-format on
 

@@ -16,19 +16,16 @@ struct Shape {
   std::size_t warp_columns;
   /// Blocks of depth that a warp fetches at once, in half; float takes half as many.
   std::size_t ahead;
-  /// The share of the peak that its arithmetic reaches.
-  double efficiency;
+  /// The share of the peak that its arithmetic reaches, in half and in float.
+  double half_efficiency;
+  double float_efficiency;
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
-    {1, 16, 1, 8, 0.25},
-    {2, 16, 1, 8, 0.4},
-    {2, 16, 2, 4, 0.45},
-    {2, 8, 2, 8, 0.45},
-    {3, 16, 1, 4, 0.45},
-    {3, 8, 2, 4, 0.5},
-    {4, 8, 2, 4, 0.55},
-    {4, 16, 1, 4, 0.5},
+    {1, 16, 1, 8, 0.55, 0.33},
+    {2, 16, 2, 4, 0.66, 0.41},
+    {2, 12, 3, 2, 0.58, 0.43},
+    {2, 8, 2, 8, 0.6, 0.44},
 });
 
 inline constexpr std::size_t most_layers = 16;
@@ -42,13 +39,20 @@ inline std::size_t input_blocks(const std::vector<Layer>& chain, std::size_t par
 }
 
 inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
+  const double efficiency = tensor_cores::is_half(problem) ? shape.half_efficiency : shape.float_efficiency;
   double tile = cost::round_trip + cost::cached_reads(problem, 16 * shape.tile_blocks * chain.front().depth);
   for (const Layer& layer : chain) {
-    const std::size_t weights = tensor_cores::weight_blocks(layer);
+    const std::size_t columns = tensor_cores::blocks(layer.columns);
+    const std::size_t count = smaller(shape.warp_columns, divide_up(columns, shape.warps));
+    const std::size_t last_warps = divide_up(columns % (count * shape.warps), count);
+    // A last round for a few warps takes about as long as one for eight.
+    const std::size_t paid = columns + (last_warps == 0 || last_warps >= 8 ? 0 : (8 - last_warps) * count);
     const double arithmetic =
-        tensor_cores::product_time(problem, shape.tile_blocks * weights) / shape.efficiency;
-    tile += cost::round_trip + cost::longer(arithmetic, cost::cached_reads(problem, weights * 256)) +
-            tensor_cores::finish_time(problem, shape.tile_blocks * tensor_cores::blocks(layer.columns));
+        tensor_cores::product_time(problem, shape.tile_blocks * paid * tensor_cores::blocks(layer.depth)) /
+        efficiency;
+    tile += cost::round_trip +
+            cost::longer(arithmetic, cost::cached_reads(problem, layer.depth * layer.columns)) +
+            tensor_cores::finish_time(problem, shape.tile_blocks * columns) / 2;
   }
   return cost::launch +
          cost::groups_per_unit(problem, divide_up(problem.rows, 16 * shape.tile_blocks)) * tile;

@@ -22,7 +22,7 @@ struct Shape {
 
 // The last never waits. It is there so that tests run the path that a timed-out wait takes.
 inline constexpr auto shapes = std::to_array<Shape>(
-    {{1, 1, 8, 4}, {1, 2, 8, 4}, {2, 2, 8, 2}, {2, 4, 4, 2}, {4, 2, 4, 2}, {1, 4, 4, 2, 0}});
+    {{1, 1, 8, 4}, {1, 1, 16, 4}, {1, 2, 8, 4}, {2, 2, 8, 2}, {2, 4, 8, 1}, {1, 4, 4, 2, 0}});
 
 inline constexpr std::size_t most_layers = 8;
 inline constexpr std::size_t most_rows = 1024;
@@ -43,7 +43,8 @@ inline double estimate(const Problem& problem, const std::vector<Layer>& chain, 
                      3 * tensor_cores::product_time(problem, shape.tile_rows * shape.tile_columns * depth));
     const double waiting = cost::of(divide_up(depth, shape.warps * shape.ahead)) * cost::round_trip;
     const double handover = chain.size() > 1 ? 3 * cost::round_trip : cost::round_trip;
-    time += handover + cost::longer(groups * (tile + 0.1) + waiting, cost::layer_traffic(problem, layer));
+    time +=
+        handover + cost::longer(groups * (1.5 * tile + 0.1) + waiting, cost::tiled_traffic(problem, layer));
   }
   return shape.patience == 0 ? time * cost::wrong_device : time;
 }
@@ -55,9 +56,9 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
        chain.pop_back()) {
     for (std::size_t i = 0; i < shapes.size(); ++i) {
       const Shape& shape = shapes[i];
-      result.push_back(
-          {cat(16 * shape.tile_rows, 'x', 16 * shape.tile_columns, shape.patience == 0 ? "/impatient" : ""),
-           i, estimate(problem, chain, shape), chain.size()});
+      result.push_back({cat(16 * shape.tile_rows, 'x', 16 * shape.tile_columns, '/', 32 * shape.warps,
+                            shape.patience == 0 ? "/impatient" : ""),
+                        i, estimate(problem, chain, shape), chain.size()});
     }
   }
   return result;

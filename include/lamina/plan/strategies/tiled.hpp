@@ -37,18 +37,16 @@ struct Shape {
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
-    {128, 128, 16, 8, 8, 1, 0.72},
-    {128, 128, 8, 8, 8, 1, 0.68},
-    {128, 128, 16, 16, 8, 1, 0.70},
-    {128, 128, 8, 16, 8, 1, 0.67},
-    {128, 64, 16, 8, 8, 1, 0.66},
-    {64, 64, 16, 8, 4, 1, 0.55},
-    {64, 64, 8, 8, 8, 1, 0.5},
-    {32, 64, 32, 4, 4, 2, 0.42},
-    {32, 32, 32, 4, 4, 4, 0.38},
-    {32, 16, 16, 4, 4, 2, 0.25},
-    {16, 16, 64, 4, 4, 16, 0.28},
-    {8, 32, 64, 4, 4, 16, 0.25},
+    {128, 128, 8, 16, 8, 1, 0.77},
+    {128, 128, 8, 8, 8, 1, 0.74},
+    {128, 64, 16, 8, 8, 1, 0.75},
+    {64, 64, 16, 8, 4, 1, 0.65},
+    {64, 64, 8, 8, 8, 1, 0.62},
+    {32, 64, 32, 4, 4, 2, 0.54},
+    {32, 32, 32, 4, 4, 4, 0.49},
+    {32, 16, 16, 4, 4, 2, 0.36},
+    {16, 16, 64, 4, 4, 16, 0.24},
+    {8, 32, 64, 4, 4, 16, 0.27},
 });
 
 /// Whether the work-group is allowed, and its sums fit in registers.
@@ -77,7 +75,7 @@ inline double estimate(const Problem& problem, const Layer& layer, const Shape& 
   // A compute unit needs about 256 work-items to hide the latency of its own arithmetic.
   const double starved = cost::longer(1, 1.5 - groups * cost::of(shape.group()) / 512);
   const double time = cost::longer(cost::longer(busy * starved, cost::of(slabs) * cost::round_trip),
-                                   cost::layer_traffic(problem, layer));
+                                   cost::tiled_traffic(problem, layer));
   return cost::shaped_for_gpu(problem, (split > 1 ? 2 : 1) * cost::launch + 2 * cost::round_trip + time);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <vector>
 
@@ -25,7 +26,6 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {64, 8, 1, 1, 2},
     {128, 128, 4, 4, 1},
     {128, 32, 4, 2, 2},
-    {64, 32, 8, 2, 1},
     {1, 1, 1, 1, 4},
 });
 
@@ -59,13 +59,16 @@ inline double estimate(const Problem& problem, const Layer& layer, const Shape& 
   const std::size_t weights = teams * shape.team_columns * steps * fitted.chunk;
   const double arithmetic = cost::products(problem, weights * shape.tile_rows);
   if (shape.group == 1) return cost::shaped_for_cpu(problem, cost::launch + 80 * groups * arithmetic);
-  const double team_sums = 20 * cost::products(problem, shape.group * shape.tile_rows * shape.team_columns);
-  const double inputs = cost::cached_reads(problem, steps * fitted.chunk * shape.tile_rows) / 4;
-  const double busy =
-      groups * (cost::longer(cost::cached_reads(problem, weights) / 2 + inputs, 3 * arithmetic) + team_sums);
-  const double waiting = cost::of(steps) * cost::round_trip * (teams > 1 ? 1.3 : 1);
-  const double time = cost::longer(cost::layer_traffic(problem, layer), waiting) + busy / 2;
-  return cost::shaped_for_gpu(problem, (fitted.parts > 1 ? 2 : 1) * cost::launch + cost::longer(time, busy));
+  const std::size_t sums = shape.group * shape.tile_rows * shape.team_columns;
+  const double team_sums = cost::products(problem, 12 * sums * std::bit_width(shape.team));
+  const double reads = cost::cached_reads(problem, weights + steps * fitted.chunk * shape.tile_rows / 2);
+  const double busy = groups * (cost::longer(reads, 3 * arithmetic) + team_sums);
+  // Staging the input puts two barriers into every step, and with them gaps into the stream of weights.
+  const double staging = teams > 1 ? 1.3 : 1;
+  const double waiting =
+      staging * cost::longer(cost::layer_traffic(problem, layer), cost::of(steps) * cost::round_trip);
+  return cost::shaped_for_gpu(
+      problem, (fitted.parts > 1 ? 2 : 1) * cost::launch + cost::longer(waiting, busy) + busy / 10);
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {

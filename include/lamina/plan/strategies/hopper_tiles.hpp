@@ -1,0 +1,56 @@
+// One large layer on the warp groups of NVIDIA's Hopper: kernels/nvidia/hopper_tiles.cl.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <lamina/plan/slabs.hpp>
+#include <lamina/plan/warp_groups.hpp>
+
+namespace lamina::detail::hopper_tiles_strategy {
+
+struct Shape {
+  slabs::Tile tile;
+  /// The share of the peak that its inner loop reaches, in half and in float; 0 where it is not offered.
+  double half_efficiency;
+  double float_efficiency;
+};
+
+// Float needs a second set of sums, and so cannot have the widest tiles.
+inline constexpr auto shapes = std::to_array<Shape>({
+    {{128, 256, 4, 256}, 0.8, 0},
+    {{128, 176, 5, 256}, 0.73, 0},
+    {{128, 144, 5, 256}, 0.68, 0.55},
+    {{128, 128, 5, 256}, 0.67, 0.54},
+    {{128, 64, 4, 256}, 0.55, 0.45},
+    {{64, 64, 6, 128}, 0.55, 0.4},
+});
+
+inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
+  std::vector<Offer> result;
+  if (!warp_groups::apply_to(problem) || problem.schedule.head(first, Operation::dense) == nullptr)
+    return result;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    const Shape& shape = shapes[i];
+    const double efficiency = tensor_cores::is_half(problem) ? shape.half_efficiency : shape.float_efficiency;
+    if (efficiency == 0) continue;
+    const double block_time = warp_groups::product_time(problem, 1) / efficiency;
+    result.push_back(
+        {shape.tile.name(), i, slabs::estimate(problem, layer_at(problem, first), shape.tile, block_time)});
+  }
+  return result;
+}
+
+inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
+  const slabs::Tile& tile = shapes[offer.variant].tile;
+  LaunchWriter writer = tensor_cores::writer_for(problem, /*warp_groups=*/true);
+  const std::string source = cat(warp_groups::functions(problem, {tile.columns / 16}),
+                                 kernels::nvidia_warp_group, kernels::nvidia_hopper_tiles);
+  return slabs::launches(writer, problem, first, tile, /*warp_groups=*/true, "hopper_tiles", source);
+}
+
+inline constexpr Strategy strategy{"hopper_tiles", true, offers, launches};
+
+}  // namespace lamina::detail::hopper_tiles_strategy

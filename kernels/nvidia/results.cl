@@ -1,0 +1,75 @@
+// Storing a kernel's results.
+
+// Without a branch, which would hold back the loads after it.
+#define STORE_IF(condition, instruction, address, values)                             \
+  asm volatile("{ .reg .pred wanted; setp.ne.b32 wanted, %0, 0; @wanted " instruction \
+               "; }" ::"r"((int)(condition)),                                         \
+               "l"(address), values)
+#define TWO_WORDS(four) "r"(four.s0), "r"(four.s1)
+#define FOUR_WORDS(four) TWO_WORDS(four), "r"(four.s2), "r"(four.s3)
+
+#if STORAGE_BITS == 16
+#define STORE_FOUR_IF(condition, to, four) \
+  STORE_IF(condition, "st.global.v2.b32 [%1], {%2,%3}", to, TWO_WORDS(four))
+#define STORE_ONE_IF(condition, to, element) STORE_IF(condition, "st.global.b16 [%1], %2", to, "h"(element))
+INLINE Element element_of(Four four, int i) { return (i < 2 ? four.x : four.y) >> i % 2 * 16; }
+#else
+#define STORE_FOUR_IF(condition, to, four) \
+  STORE_IF(condition, "st.global.v4.b32 [%1], {%2,%3,%4,%5}", to, FOUR_WORDS(four))
+#define STORE_ONE_IF(condition, to, element) STORE_IF(condition, "st.global.b32 [%1], %2", to, "r"(element))
+INLINE Element element_of(Four four, int i) { return as_uint(lane_of(as_float4(four), i)); }
+#endif
+
+// The lane's four columns of one row. Where rows are padded, the padding may be written too.
+INLINE void store_row(int layer, global storage* y, float4 sums, uint row, uint block, uint rows,
+                      EPILOGUE_PARAMETERS) {
+  const uint column = block * 16 + LANE_COLUMN;
+  const Four four = finish_row(layer, sums, min(row, rows - 1), block, COLUMNS, EPILOGUE_ARGUMENTS);
+  global storage* to = y + row * Y_STRIDE + column;
+#if Y_STRIDE % 4 == 0
+  STORE_FOUR_IF(row < rows && column < COLUMNS, to, four);
+#else
+  UNROLLED (i, 4) STORE_ONE_IF(row < rows && column + i < COLUMNS, to + i, element_of(four, i));
+#endif
+}
+
+INLINE void store_block(int layer, global storage* y, Sums sums, uint first_row, uint block, uint rows,
+                        EPILOGUE_PARAMETERS) {
+  UNROLLED (i, 2)
+    store_row(layer, y, sums.rows[i], first_row + LANE_ROW + 8 * i, block, rows, EPILOGUE_ARGUMENTS);
+}
+
+// Rows that are not aligned take one element at a time. Straight from the lanes, each such store would write
+// a scrap of many cache lines, so a warp first lays its blocks out in local memory, and then stores
+// neighbours.
+#define STAGES_RESULTS (Y_STRIDE % 4 != 0)
+#define STAGE_PITCH(count) (((count) | 1) * 4)  // In Fours. The odd block spreads the rows over the banks.
+
+// A warp's `count` blocks, side by side. `stages` has 16 × STAGE_PITCH(count) Fours for each warp.
+INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int count, uint first_row,
+                         uint first_block, uint rows, local Four* stages, EPILOGUE_PARAMETERS) {
+#if STAGES_RESULTS
+  local Four* stage = stages + WARP * 16 * STAGE_PITCH(count);
+  UNROLLED (c, count)
+    UNROLLED (i, 2) {
+      stage[(LANE_ROW + 8 * i) * STAGE_PITCH(count) + c * 4 + LANE % 4] = finish_row(
+          layer, sums[c].rows[i], lane_row(first_row, i, rows), first_block + c, COLUMNS, EPILOGUE_ARGUMENTS);
+    }
+  asm volatile("bar.warp.sync -1;" ::: "memory");
+  // The lanes lie along one row, or along two of a single block.
+  const uint lanes = count == 1 ? 16 : 32;
+  const uint own_column = first_block * 16 + LANE % lanes;
+  UNROLLED (pass, lanes / 2) {
+    const uint row = pass * (32 / lanes) + LANE / lanes;
+    local const Element* from = (local const Element*)(stage + row * STAGE_PITCH(count)) + LANE % lanes;
+    global storage* to = y + (first_row + row) * Y_STRIDE + own_column;
+    UNROLLED (i, DIVIDE_UP(count, 2)) {
+      const bool inside = i * 32 + LANE % lanes < count * 16 && own_column + i * 32 < COLUMNS;
+      STORE_ONE_IF(first_row + row < rows && inside, to + i * 32, (Element)(inside ? from[i * 32] : 0));
+    }
+  }
+  asm volatile("bar.warp.sync -1;" ::: "memory");
+#else
+  UNROLLED (c, count) store_block(layer, y, sums[c], first_row, first_block + c, rows, EPILOGUE_ARGUMENTS);
+#endif
+}
