@@ -675,7 +675,8 @@ INLINE uint2 item_place(uint item) {
 // A work-item's rows and columns come in fours, which alternate with those of its neighbours.
 INLINE void multiply(local const real4* slabs, uint2 place, uint slice,
                      real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
-  UNROLLED (step, TILE_DEPTH / SLICES) {
+#pragma unroll 4
+  for (uint step = 0; step < TILE_DEPTH / SLICES; ++step) {
     const uint k = step * SLICES + slice;
     real4 inputs[ITEM_ROWS / 4];
     real4 weights[ITEM_COLUMNS / 4];
@@ -933,7 +934,11 @@ inline constexpr const char* math = R"lamina(
 #define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
 
 static inline T F(exp)(T x) {
-#if T_QUICK
+#if T_QUICK && T_PTX
+  float result;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * C(1.44269504)));
+  return result;
+#elif T_QUICK
   return native_exp(x);
 #else
   return exp(x);
@@ -944,18 +949,23 @@ static inline T F(exp)(T x) {
 static inline T F(expm1_below_zero)(T x) {
 #if T_BITS == 32
   // The series keeps the digits that the subtraction would cancel; both cost less than expm1.
+  const T difference = F(exp)(x) - C(1.0);
 #if T_QUICK
-  const T tail = C(0.5) + x * C(0.166666667);
-  const T series_limit = C(-0.03125);
+  return x > C(-0.0005) ? x : difference;
 #else
   const T higher = C(0.0416666667) + x * (C(0.00833333333) + x * C(0.00138888889));
-  const T tail = C(0.5) + x * (C(0.166666667) + x * higher);
-  const T series_limit = C(-0.25);
+  const T series = x + x * x * (C(0.5) + x * (C(0.166666667) + x * higher));
+  return x > C(-0.25) ? series : difference;
 #endif
-  return x > series_limit ? x + x * x * tail : F(exp)(x) - C(1.0);
 #else
   return expm1(x);
 #endif
+}
+
+// Computing both sides first keeps a compiler from branching.
+static inline T F(elu)(T x, T alpha) {
+  const T below = alpha * F(expm1_below_zero)(x);
+  return x < C(0.0) ? below : x;
 }
 
 static inline T F(tanh)(T x) {
@@ -1074,6 +1084,1001 @@ static inline T F(cos)(T x) { T_GUARDED(cos, F(moderate_cos)); }
 #undef T_LARGEST_ANGLE
 #undef T_PTX
 #undef T_QUICK
+)lamina";
+
+inline constexpr const char* nvidia_blocks = R"lamina(
+// Products on NVIDIA's tensor cores (compute capability 8.0 and later), in blocks of 16 × 16 that a warp
+// holds in its registers. Half and, with TF32 set, float go in as they are; otherwise a float is split in
+// two, to keep its accuracy.
+//
+// Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed (plan/block_packing.hpp)
+// so that its sums are columns 4t to 4t + 3, and, in "lane order", so that its inputs are too: one layer's
+// results are then the next one's inputs, with no exchange between lanes.
+
+#define STEPS (STORAGE_BITS / 16)  // Instructions along the depth of a block.
+#define SPLIT (STORAGE_BITS == 32 && !TF32)
+#define BLOCKS(extent) DIVIDE_UP(extent, 16)
+#define BLOCK_SIZE (32 * STEPS)  // In uint4: [step][lane].
+
+#define LANE ((uint)get_local_id(0) % 32)
+#define WARP ((uint)get_local_id(0) / 32)
+#define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
+#define LANE_ROW (LANE / 4)
+#define LANE_COLUMN (LANE % 4 * 4)
+
+typedef struct {
+  uint4 steps[STEPS];
+} Block;
+
+// A block as the tensor cores take it. `rest` is only for the split product.
+typedef struct {
+  uint4 steps[STEPS];
+  uint4 rest[STEPS];
+} Factor;
+
+typedef struct {
+  float4 rows[2];
+} Sums;
+
+INLINE Sums zero_sums(void) { return (Sums){{(float4)(0), (float4)(0)}}; }
+
+// x·w is high(x)·high(w) + low(x)·w + x·low(w), where high is what the tensor cores read of a float: 11 bits.
+// The last two terms are 2^-10 of the first, so bfloat16 does for them, and one instruction adds both: x is
+// the pair (low, whole), and w the pair (whole, low). The pair stays finite, so that an infinite x gives
+// infinity and not NaN.
+INLINE uint split_rest(uint bits, bool is_weight) {
+  const float whole = as_float(bits);
+  const float low = fmax(whole - as_float(bits & 0xffffe000u), -0x1p118f);
+  uint pair;
+  asm("cvt.rn.satfinite.bf16x2.f32 %0, %1, %2;"
+      : "=r"(pair)
+      : "f"(is_weight ? low : whole), "f"(is_weight ? whole : low));
+  return pair;
+}
+
+INLINE uint4 split_rests(uint4 bits, bool is_weight) {
+  return (uint4)(split_rest(bits.x, is_weight), split_rest(bits.y, is_weight), split_rest(bits.z, is_weight),
+                 split_rest(bits.w, is_weight));
+}
+
+INLINE uint round_to_tf32(uint bits) {
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(as_float(bits)));
+  return bits;
+}
+
+INLINE Factor factor_of(Block block, bool is_weight) {
+  Factor factor;
+  UNROLLED (s, STEPS) {
+    const uint4 bits = block.steps[s];
+    factor.steps[s] = bits;
+#if SPLIT
+    factor.rest[s] = split_rests(bits, is_weight);
+#elif TF32
+    // The host has rounded the weights.
+    if (!is_weight)
+      factor.steps[s] =
+          (uint4)(round_to_tf32(bits.x), round_to_tf32(bits.y), round_to_tf32(bits.z), round_to_tf32(bits.w));
+#endif
+  }
+  return factor;
+}
+
+// Adds 16 rows × 8 columns to `sums`, which is (row g: two columns, row g + 8: the same two).
+#define MMA(shape, type, sums, x, w)                               \
+  asm("mma.sync.aligned." shape ".row.col.f32." type "." type      \
+      ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3]) \
+      : "r"(x.s0), "r"(x.s1), "r"(x.s2), "r"(x.s3), "r"(w.s0), "r"(w.s1))
+
+INLINE float4 add_eight_columns(float4 before, Factor x, Factor w, bool second) {
+  // Tensor cores round their sums toward zero, which over a long sum is a bias that float would not have. So
+  // a split block starts from zero, and an ordinary addition takes it from there.
+  const float4 start = SPLIT ? (float4)(0) : before;
+  float sums[4] = {start.x, start.y, start.z, start.w};
+#if SPLIT
+  UNROLLED (s, STEPS) MMA("m16n8k16", "bf16", sums, x.rest[s], (second ? w.rest[s].hi : w.rest[s].lo));
+#endif
+#if STORAGE_BITS == 16
+  MMA("m16n8k16", "f16", sums, x.steps[0], (second ? w.steps[0].hi : w.steps[0].lo));
+#else
+  UNROLLED (s, STEPS) MMA("m16n8k8", "tf32", sums, x.steps[s], (second ? w.steps[s].hi : w.steps[s].lo));
+#endif
+  const float4 after = (float4)(sums[0], sums[1], sums[2], sums[3]);
+  return SPLIT ? before + after : after;
+}
+
+INLINE void add_product(Sums* sums, Factor x, Factor w) {
+  const float4 first = add_eight_columns((float4)(sums->rows[0].lo, sums->rows[1].lo), x, w, false);
+  const float4 second = add_eight_columns((float4)(sums->rows[0].hi, sums->rows[1].hi), x, w, true);
+  sums->rows[0] = (float4)(first.lo, second.lo);
+  sums->rows[1] = (float4)(first.hi, second.hi);
+}
+
+// A block in the order of its registers, from any address space.
+#if STEPS == 1
+#define READ_BLOCK(from) ((Block){{(from)[LANE]}})
+#else
+#define READ_BLOCK(from) ((Block){{(from)[LANE], (from)[32 + LANE]}})
+#endif
+
+INLINE void write_block(local uint4* to, Block block) {
+  UNROLLED (s, STEPS) to[s * 32 + LANE] = block.steps[s];
+}
+)lamina";
+
+inline constexpr const char* nvidia_chain = R"lamina(
+// A run of wider layers on the tensor cores. A work-group keeps TILE_BLOCKS blocks of rows in local memory
+// from the first layer to the last. Its warps share out the columns, WARP_COLUMNS blocks at a time, and read
+// their weights straight from the cache into registers, AHEAD blocks of depth at a time.
+//
+// Even layers read the first EVEN_BLOCKS blocks of depth of `values`, and odd layers the ODD_BLOCKS after
+// them.
+
+#define GROUP (32 * WARPS)
+#define COLUMN_SIZE (TILE_BLOCKS * BLOCK_SIZE)  // One block of depth, for all the rows.
+
+INLINE void fetch_weights(global const uint4* w, uint first_block, int first_k, int depth, int columns,
+                          int count, Block weights[AHEAD][WARP_COLUMNS]) {
+  UNROLLED (i, AHEAD)
+    UNROLLED (c, count) {
+      const uint block =
+          BLOCKS(columns) % count == 0 ? first_block + c : min(first_block + c, (uint)BLOCKS(columns) - 1);
+      if (first_k + i < BLOCKS(depth))
+        weights[i][c] = READ_BLOCK(w + (block * BLOCKS(depth) + first_k + i) * BLOCK_SIZE);
+    }
+}
+
+INLINE void multiply(local const uint4* inputs, int first_k, int depth, int count,
+                     Block weights[AHEAD][WARP_COLUMNS], Sums sums[TILE_BLOCKS][WARP_COLUMNS]) {
+  UNROLLED (i, AHEAD) {
+    if (BLOCKS(depth) % AHEAD != 0 && first_k + i >= BLOCKS(depth)) continue;
+    Factor factors[WARP_COLUMNS];
+    UNROLLED (c, count) factors[c] = factor_of(weights[i][c], true);
+    UNROLLED (r, TILE_BLOCKS) {
+      const Factor input =
+          factor_of(READ_BLOCK(inputs + (first_k + i) * COLUMN_SIZE + r * BLOCK_SIZE), false);
+      UNROLLED (c, count) add_product(&sums[r][c], input, factors[c]);
+    }
+  }
+}
+
+INLINE void run_layer(int layer, int depth, int columns, global const uint4* w, local uint4* values,
+                      uint rows, global storage* y, EPILOGUE_PARAMETERS) {
+  local const uint4* inputs = values + (layer % 2 == 0 ? 0 : EVEN_BLOCKS * COLUMN_SIZE);
+  local uint4* results = values + (layer % 2 == 0 ? EVEN_BLOCKS * COLUMN_SIZE : 0);
+  const uint first_row = get_group_id(0) * TILE_BLOCKS * 16;
+  // A narrow layer gives each warp fewer columns, so that more warps have some.
+  const int count =
+      BLOCKS(columns) >= WARPS * WARP_COLUMNS ? WARP_COLUMNS : DIVIDE_UP(BLOCKS(columns), WARPS);
+
+  // The first weights travel while the warp waits for the others to finish the layer before.
+  Block next[AHEAD][WARP_COLUMNS];
+  uint first_block = WARP * count;
+  if (first_block < BLOCKS(columns)) fetch_weights(w, first_block, 0, depth, columns, count, next);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+#pragma unroll 1
+  for (; first_block < BLOCKS(columns); first_block += WARPS * count) {
+    Sums sums[TILE_BLOCKS][WARP_COLUMNS];
+    UNROLLED (r, TILE_BLOCKS)
+      UNROLLED (c, count) sums[r][c] = zero_sums();
+#pragma unroll 2
+    for (int k = 0; k < BLOCKS(depth); k += AHEAD) {
+      Block current[AHEAD][WARP_COLUMNS];
+      UNROLLED (i, AHEAD)
+        UNROLLED (c, count) current[i][c] = next[i][c];
+      const bool is_last = k + AHEAD >= BLOCKS(depth);
+      const uint next_block = is_last ? first_block + WARPS * count : first_block;
+      if (next_block < BLOCKS(columns))
+        fetch_weights(w, next_block, is_last ? 0 : k + AHEAD, depth, columns, count, next);
+      multiply(inputs, k, depth, count, current, sums);
+    }
+    UNROLLED (c, count)
+      UNROLLED (r, TILE_BLOCKS) {
+        const uint block = first_block + c;
+        if (layer + 1 == LAYERS) {
+          store_block(layer, y, sums[r][c], first_row + r * 16, block, rows, EPILOGUE_ARGUMENTS);
+        } else if (BLOCKS(columns) % count == 0 || block < BLOCKS(columns)) {
+          write_block(
+              results + block * COLUMN_SIZE + r * BLOCK_SIZE,
+              finish_block(layer, sums[r][c], first_row + r * 16, block, columns, rows, EPILOGUE_ARGUMENTS));
+        }
+      }
+  }
+}
+
+KERNEL(GROUP) tensor_chain(CHAIN_PARAMETERS) {
+  local uint4 values[(EVEN_BLOCKS + ODD_BLOCKS) * COLUMN_SIZE];
+#pragma unroll 8
+  for (uint i = WARP; i < BLOCKS(DEPTH) * TILE_BLOCKS; i += WARPS) {
+    const uint first_row = (get_group_id(0) * TILE_BLOCKS + i % TILE_BLOCKS) * 16;
+    write_block(values + i * BLOCK_SIZE, load_input(x + x_offset, first_row, i / TILE_BLOCKS, rows));
+  }
+#define RUN_LAYER(layer, depth, columns, first) \
+  run_layer(layer, depth, columns, w + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
+  FOR_EACH_LAYER(RUN_LAYER)
+}
+)lamina";
+
+inline constexpr const char* nvidia_hopper_tiles = R"lamina(
+// One large layer on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
+
+typedef local uint4 Slab[X_SLAB + W_SLAB];
+
+#if STORAGE_BITS == 16
+
+// Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
+// time, and the other stages filled.
+INLINE void multiply(Slab* slabs, local uint4* unused, global const storage* x, global const uint4* w,
+                     uint rows, float* sums) {
+  UNROLLED (slab, STAGES - 2) request_slab(slabs[slab], x, w, rows, slab);
+  pin_sums(sums, TILE_BLOCKS);
+#pragma unroll 1
+  for (uint slab = 0; slab < SLABS; ++slab) {
+    AWAIT_SLAB(STAGES - 3);
+    publish_to_products();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const ulong inputs = inputs_descriptor(slabs[slab % STAGES] + WARP / 4 * 64 * 8);
+    const ulong weights = weights_descriptor(slabs[slab % STAGES] + X_SLAB);
+    begin_products();
+    UNROLLED (step, 4)
+      wgmma_local(TILE_BLOCKS, sums, inputs + step * 2, weights + step * TILE_BLOCKS * 32, true);
+    end_products();
+    request_slab(slabs[(slab + STAGES - 2) % STAGES], x, w, rows, slab + STAGES - 2);
+    AWAIT_PRODUCTS(1);
+  }
+  AWAIT_PRODUCTS(0);
+  pin_sums(sums, TILE_BLOCKS);
+}
+
+#else
+
+// Rounds or splits a slab that has arrived: the inputs into registers, and the weights into `rest`.
+INLINE void prepare(local const uint4* slab, Factor* inputs, local uint4* rest) {
+  UNROLLED (block, SLAB_BLOCKS) inputs[block] = pinned_inputs(read_inputs(slab, WARP * 16, block));
+#if SPLIT
+  UNROLLED (i, DIVIDE_UP(W_SLAB, GROUP)) {
+    const uint index = i * GROUP + get_local_id(0);
+    if (W_SLAB % GROUP == 0 || index < W_SLAB) rest[index] = split_rests(slab[X_SLAB + index], true);
+  }
+#endif
+}
+
+// Multiplies a slab, and meanwhile prepares the next. Its sums start from zero: see add_eight_columns.
+INLINE void take_slab(uint slab, Slab* slabs, const Factor* inputs, local const uint4* rest,
+                      Factor* next_inputs, local uint4* next_rest, global const storage* x,
+                      global const uint4* w, uint rows, float* sums) {
+  AWAIT_SLAB(STAGES - 3);
+  publish_to_products();
+  barrier(CLK_LOCAL_MEM_FENCE);
+  float part[TILE_BLOCKS * 8];
+  begin_products();
+  start_products(part, TILE_BLOCKS, inputs, SLAB_BLOCKS, slabs[slab % STAGES] + X_SLAB, rest);
+  end_products();
+  request_slab(slabs[(slab + STAGES - 1) % STAGES], x, w, rows, slab + STAGES - 1);
+  // After the last slab this prepares a stale one, which nothing uses; a branch would stall the products.
+  prepare(slabs[(slab + 1) % STAGES], next_inputs, next_rest);
+  AWAIT_PRODUCTS(0);
+  pin_sums(part, TILE_BLOCKS);
+  UNROLLED (i, TILE_BLOCKS * 8) sums[i] += part[i];
+}
+
+INLINE void multiply(Slab* slabs, local uint4* rests, global const storage* x, global const uint4* w,
+                     uint rows, float* sums) {
+  UNROLLED (slab, STAGES - 1) request_slab(slabs[slab], x, w, rows, slab);
+  AWAIT_SLAB(STAGES - 2);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Factor even[SLAB_BLOCKS];
+  Factor odd[SLAB_BLOCKS];
+  prepare(slabs[0], even, rests);
+#pragma unroll 1
+  for (uint slab = 0; slab + 1 < SLABS; slab += 2) {
+    take_slab(slab, slabs, even, rests, odd, rests + W_SLAB, x, w, rows, sums);
+    take_slab(slab + 1, slabs, odd, rests + W_SLAB, even, rests, x, w, rows, sums);
+  }
+  if (SLABS % 2 != 0) take_slab(SLABS - 1, slabs, even, rests, odd, rests + W_SLAB, x, w, rows, sums);
+}
+
+#endif
+
+KERNEL(GROUP) hopper_tiles(CHAIN_PARAMETERS) {
+  local uint4 slabs[STAGES][X_SLAB + W_SLAB] __attribute__((aligned(1024)));
+  local uint4 rests[SPLIT ? 2 * W_SLAB : 1] __attribute__((aligned(128)));
+  float sums[TILE_BLOCKS * 8];
+  UNROLLED (i, TILE_BLOCKS * 8) sums[i] = 0;
+  multiply(slabs, rests, x + x_offset, w, rows, sums);
+  Sums blocks[TILE_BLOCKS];
+  UNROLLED (c, TILE_BLOCKS) blocks[c] = sums_of_block(sums, c);
+  if (STAGES_RESULTS) barrier(CLK_LOCAL_MEM_FENCE);
+  store_blocks(0, y + y_offset, blocks, TILE_BLOCKS, tile_first_row() + WARP * 16, tile_first_block(), rows,
+               (local Four*)slabs, EPILOGUE_ARGUMENTS);
+}
+)lamina";
+
+inline constexpr const char* nvidia_lane_order = R"lamina(
+// Between rows in memory and blocks in lane order: see blocks.cl.
+
+// Four columns of one row, as they are stored.
+#if STORAGE_BITS == 16
+typedef uint2 Four;
+
+INLINE Four four_of(float4 values) {
+  uint low, high;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(low) : "f"(values.y), "f"(values.x));
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(high) : "f"(values.w), "f"(values.z));
+  return (Four)(low, high);
+}
+
+INLINE Block block_of(Four upper, Four lower) {
+  return (Block){{(uint4)(upper.x, lower.x, upper.y, lower.y)}};
+}
+#else
+typedef uint4 Four;
+
+INLINE Four four_of(float4 values) { return as_uint4(values); }
+
+INLINE Block block_of(Four upper, Four lower) {
+  return (Block){{(uint4)(upper.x, lower.x, upper.y, lower.y), (uint4)(upper.z, lower.z, upper.w, lower.w)}};
+}
+#endif
+
+// The lane's first (0) or second (1) row of the block at `first_row`. Past the end it repeats the last row.
+INLINE uint lane_row(uint first_row, int which, uint rows) {
+  return min(first_row + LANE_ROW + 8 * which, rows - 1);
+}
+
+#if STORAGE_BITS == 16
+typedef ushort Element;
+#else
+typedef uint Element;
+#endif
+
+// A block of the kernel's input on its way from memory. Nothing waits for it until `arrived`.
+#define WHOLE_FOURS (X_STRIDE % 4 == 0 && DEPTH % 4 == 0)
+typedef struct {
+  Four fours[2];
+  Element elements[2][4];
+} Request;
+
+// `block` counts along the depth. Columns past the end are zero.
+INLINE Request request_input(global const storage* x, uint first_row, uint block, uint rows) {
+  const uint column = block * 16 + LANE_COLUMN;
+  const bool inside = block * 16 + 16 <= DEPTH;
+  Request request = {0};
+  UNROLLED (i, 2) {
+    global const Element* from = (global const Element*)x + lane_row(first_row, i, rows) * X_STRIDE + column;
+#if WHOLE_FOURS
+    if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = *(global const Four*)from;
+#else
+    UNROLLED (e, 4) request.elements[i][e] = inside || column + e < DEPTH ? from[e] : 0;
+#endif
+  }
+  return request;
+}
+
+INLINE Block arrived(Request request) {
+#if !WHOLE_FOURS
+  UNROLLED (i, 2) {
+    const uint4 each = (uint4)(request.elements[i][0], request.elements[i][1], request.elements[i][2],
+                               request.elements[i][3]);
+#if STORAGE_BITS == 16
+    request.fours[i] = each.even | each.odd << 16;
+#else
+    request.fours[i] = each;
+#endif
+  }
+#endif
+  return block_of(request.fours[0], request.fours[1]);
+}
+
+INLINE Block load_input(global const storage* x, uint first_row, uint block, uint rows) {
+  return arrived(request_input(x, first_row, block, rows));
+}
+
+// A layer's results for the lane's four columns of `block`, with zeros from `columns` on.
+INLINE Four finish_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
+  const uint column = block * 16 + LANE_COLUMN;
+  // Columns past the end are computed too, as the last four: a branch would hold back the loads after it.
+  const Four results = four_of(FINISH_FOUR(layer, sums, row, min(column, (columns - 1) / 4 * 4), columns));
+  return columns % 16 == 0 || column < columns ? results : (Four)(0);
+}
+
+// The next layer's input.
+INLINE Block finish_block(int layer, Sums sums, uint first_row, uint block, uint columns, uint rows,
+                          EPILOGUE_PARAMETERS) {
+  Four fours[2];
+  UNROLLED (i, 2)
+    fours[i] =
+        finish_row(layer, sums.rows[i], lane_row(first_row, i, rows), block, columns, EPILOGUE_ARGUMENTS);
+  return block_of(fours[0], fours[1]);
+}
+
+// FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are
+// [block of columns][block of depth], counted in uint4.
+#define CHAIN_PARAMETERS                                                                       \
+  uint rows, global const storage *restrict x, ulong x_offset, global const uint4 *restrict w, \
+      global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
+)lamina";
+
+inline constexpr const char* nvidia_narrow = R"lamina(
+// A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
+// WARP_ROWS blocks of rows through every layer in its registers, while its next rows are on their way.
+
+#define TILE_ROWS (16 * WARP_ROWS)
+
+INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
+                      Block values[WARP_ROWS][MOST_INPUTS], uint first_row, uint rows, global storage* y,
+                      local Four* stages, EPILOGUE_PARAMETERS) {
+  Sums sums[WARP_ROWS][MOST_OUTPUTS];
+  multiply(depth, columns, w, values, sums);
+  UNROLLED (r, WARP_ROWS) {
+    if (layer + 1 == LAYERS) {
+      store_blocks(layer, y, sums[r], BLOCKS(columns), first_row + r * 16, 0, rows, stages,
+                   EPILOGUE_ARGUMENTS);
+      continue;
+    }
+    UNROLLED (c, BLOCKS(columns)) {
+      values[r][c] =
+          finish_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
+    }
+  }
+}
+
+INLINE void request_tile(global const storage* x, uint first_row, uint rows,
+                         Request requests[WARP_ROWS][BLOCKS(DEPTH)]) {
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(DEPTH)) requests[r][k] = request_input(x, first_row + r * 16, k, rows);
+}
+
+KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
+  local uint4 weights[LOCAL_WEIGHTS] __attribute__((aligned(128)));
+  local Four stages[STAGES_RESULTS ? GROUP / 2 * STAGE_PITCH(BLOCKS(COLUMNS)) : 1];
+  const uint step = get_num_groups(0) * (GROUP / 32) * TILE_ROWS;
+  uint first_row = get_global_id(0) / 32 * TILE_ROWS;
+  Request requests[WARP_ROWS][BLOCKS(DEPTH)];
+  request_tile(x + x_offset, first_row, rows, requests);
+#pragma unroll 8
+  for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) keep_weights(weights + i, w[i]);
+  publish_weights();
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  // The warps of a team multiply together, so they leave together.
+#pragma unroll 1
+  for (; first_row - WARP % TEAM_WARPS * TILE_ROWS < rows; first_row += step) {
+    Block values[WARP_ROWS][MOST_INPUTS];
+    UNROLLED (r, WARP_ROWS)
+      UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = arrived(requests[r][k]);
+    request_tile(x + x_offset, first_row + step, rows, requests);
+    // Keeps the compiler from putting off those loads, and from holding every weight in a register.
+    asm volatile("bar.warp.sync -1;" ::: "memory");
+#define RUN_LAYER(layer, depth, columns, first)                                                    \
+  run_layer(layer, depth, columns, weights + first, values, first_row, rows, y + y_offset, stages, \
+            EPILOGUE_ARGUMENTS);
+    FOR_EACH_LAYER(RUN_LAYER)
+  }
+}
+)lamina";
+
+inline constexpr const char* nvidia_narrow_warp_groups = R"lamina(
+// The products of narrow.cl, by Hopper's warp groups. Weights are split once, on their way to local memory.
+
+#define TEAM_WARPS 4
+#define LOCAL_WEIGHTS ((SPLIT ? 2 : 1) * ALL_WEIGHTS)
+
+INLINE void keep_weights(local uint4* to, uint4 weights) {
+  *to = weights;
+  if (SPLIT) to[ALL_WEIGHTS] = split_rests(weights, true);
+}
+
+INLINE void publish_weights(void) { publish_to_products(); }
+
+INLINE void multiply(int depth, int columns, local const uint4* w, Block values[WARP_ROWS][MOST_INPUTS],
+                     Sums sums[WARP_ROWS][MOST_OUTPUTS]) {
+  Factor inputs[WARP_ROWS][MOST_INPUTS];
+  float flat[WARP_ROWS][MOST_OUTPUTS * 8];
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(depth)) inputs[r][k] = pinned_inputs(values[r][k]);
+  begin_products();
+  UNROLLED (r, WARP_ROWS)
+    start_products(flat[r], BLOCKS(columns), inputs[r], BLOCKS(depth), w, w + ALL_WEIGHTS);
+  end_products();
+  AWAIT_PRODUCTS(0);
+  UNROLLED (r, WARP_ROWS) {
+    pin_sums(flat[r], BLOCKS(columns));
+    UNROLLED (c, BLOCKS(columns)) sums[r][c] = sums_of_block(flat[r], c);
+  }
+}
+)lamina";
+
+inline constexpr const char* nvidia_narrow_warps = R"lamina(
+// The products of narrow.cl, by single warps.
+
+#define TEAM_WARPS 1
+#define LOCAL_WEIGHTS ALL_WEIGHTS
+
+INLINE void keep_weights(local uint4* to, uint4 weights) { *to = weights; }
+INLINE void publish_weights(void) {}
+
+INLINE void multiply(int depth, int columns, local const uint4* w, Block values[WARP_ROWS][MOST_INPUTS],
+                     Sums sums[WARP_ROWS][MOST_OUTPUTS]) {
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (c, BLOCKS(columns)) sums[r][c] = zero_sums();
+  UNROLLED (k, BLOCKS(depth)) {
+    Factor inputs[WARP_ROWS];
+    UNROLLED (r, WARP_ROWS) inputs[r] = factor_of(values[r][k], false);
+    UNROLLED (c, BLOCKS(columns)) {
+      const Factor weights = factor_of(READ_BLOCK(w + (c * BLOCKS(depth) + k) * BLOCK_SIZE), true);
+      UNROLLED (r, WARP_ROWS) add_product(&sums[r][c], inputs[r], weights);
+    }
+  }
+}
+)lamina";
+
+inline constexpr const char* nvidia_pad_rows = R"lamina(
+// Copies rows of an odd number of halves to a stride that asynchronous copies can read. A work-item takes
+// four.
+
+KERNEL(GROUP)
+pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global storage* restrict y,
+         ulong y_offset) {
+  const uint row = get_global_id(0) / (Y_STRIDE / 4);
+  const uint column = get_global_id(0) % (Y_STRIDE / 4) * 4;
+  if (row >= rows) return;
+  store_aligned(y + y_offset + row * Y_STRIDE + column,
+                load_four(x + x_offset + row * COLUMNS, column, COLUMNS, false));
+}
+)lamina";
+
+inline constexpr const char* nvidia_relay = R"lamina(
+// Small batches on the tensor cores: one layer, or several in one launch.
+//
+// Tiles are small, TILE_ROWS × TILE_COLUMNS blocks, and a work-group's warps share out the depth, so that a
+// few rows fill the device. A work-group computes one tile of one layer. It draws a ticket to learn which,
+// and tickets go layer by layer, so it only ever waits for work-groups that have started. If that still takes
+// more than PATIENCE looks, it computes the earlier layers itself.
+//
+// Layers hand over through `between`, whose rows hold BETWEEN_STRIDE elements: each result, padded with zeros
+// to whole blocks. `counters` is the ticket, the work-groups that have left, then the finished tiles of each
+// [tile of rows][layer]. All are zero between launches.
+
+#define GROUP (32 * WARPS)
+#define TILES(columns) DIVIDE_UP(BLOCKS(columns), TILE_COLUMNS)
+#define TILE_FOURS (TILE_ROWS * TILE_COLUMNS * 2 * 32)
+
+typedef struct {
+  int layer;
+  uint row_tile;
+  uint column_tile;
+  uint tiles_before;  // In the layer before, for the same rows.
+} Task;
+
+// Counts from 0 to the number of work-groups less one, and then returns to 0.
+INLINE uint count_group(global uint* counter) {
+  uint count;
+  asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(count)
+               : "l"(counter), "r"((uint)get_num_groups(0) - 1)
+               : "memory");
+  return count;
+}
+
+INLINE Task task_of(uint ticket, uint row_tiles) {
+  Task task = {-1, 0, 0, 0};
+#define LOOK_IN_LAYER(index, depth, columns, first)                                       \
+  if (task.layer < 0 && ticket < row_tiles * TILES(columns)) {                            \
+    task = (Task){index, ticket / TILES(columns), ticket % TILES(columns), TILES(depth)}; \
+  }                                                                                       \
+  ticket -= row_tiles * TILES(columns);
+  FOR_EACH_LAYER(LOOK_IN_LAYER)
+  return task;
+}
+
+INLINE bool wait_until(global uint* counter, uint wanted) {
+  for (uint look = 0; look < PATIENCE; ++look) {
+    uint count;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
+    if (count == wanted) return true;
+  }
+  return false;
+}
+
+INLINE Block load_between(global const storage* from, uint first_row, uint block, uint rows) {
+  Four fours[2];
+  UNROLLED (i, 2)
+    fours[i] = *(global const Four*)(from + lane_row(first_row, i, rows) * BETWEEN_STRIDE + block * 16 +
+                                     LANE_COLUMN);
+  return block_of(fours[0], fours[1]);
+}
+
+// Leaves each warp's share of the tile's sums in `shares`, as [warp][row block][column block][row][lane].
+INLINE void multiply(int layer, int depth, int columns, global const storage* from, global const uint4* w,
+                     uint first_row, uint first_block, uint rows, local float4* shares) {
+  Sums sums[TILE_ROWS][TILE_COLUMNS];
+  UNROLLED (r, TILE_ROWS)
+    UNROLLED (c, TILE_COLUMNS) sums[r][c] = zero_sums();
+#pragma unroll 1
+  for (uint first_k = WARP; first_k < BLOCKS(depth); first_k += WARPS * AHEAD) {
+    // All the loads go out before the first product waits for one.
+    Block inputs[AHEAD][TILE_ROWS];
+    Block weights[AHEAD][TILE_COLUMNS];
+    const int ahead = min(AHEAD, DIVIDE_UP(BLOCKS(depth), WARPS));
+    UNROLLED (i, ahead) {
+      const uint k = min(first_k + i * WARPS, (uint)BLOCKS(depth) - 1);
+      UNROLLED (c, TILE_COLUMNS) {
+        weights[i][c] = READ_BLOCK(w + (min(first_block + c, (uint)BLOCKS(columns) - 1) * BLOCKS(depth) + k) *
+                                           BLOCK_SIZE);
+      }
+      UNROLLED (r, TILE_ROWS) {
+        inputs[i][r] = layer == 0 ? load_input(from, first_row + r * 16, k, rows)
+                                  : load_between(from, first_row + r * 16, k, rows);
+      }
+    }
+    UNROLLED (i, ahead) {
+      if (BLOCKS(depth) % (WARPS * ahead) != 0 && first_k + i * WARPS >= BLOCKS(depth)) continue;
+      UNROLLED (r, TILE_ROWS)
+        UNROLLED (c, TILE_COLUMNS) {
+          add_product(&sums[r][c], factor_of(inputs[i][r], false), factor_of(weights[i][c], true));
+        }
+    }
+  }
+  UNROLLED (r, TILE_ROWS)
+    UNROLLED (c, TILE_COLUMNS)
+      UNROLLED (i, 2) {
+        shares[WARP * TILE_FOURS + ((r * TILE_COLUMNS + c) * 2 + i) * 32 + LANE] = sums[r][c].rows[i];
+      }
+}
+
+INLINE void add_shares(int layer, int columns, local const float4* shares, uint first_row, uint first_block,
+                       uint rows, global storage* to, EPILOGUE_PARAMETERS) {
+  for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
+    float4 sums = 0;
+    UNROLLED (warp, WARPS) sums += shares[warp * TILE_FOURS + four];
+    const uint row = first_row + four / (64 * TILE_COLUMNS) * 16 + four / 32 % 2 * 8 + LANE_ROW;
+    const uint block = first_block + four / 64 % TILE_COLUMNS;
+    if (layer + 1 == LAYERS) {
+      store_row(layer, to, sums, row, block, rows, EPILOGUE_ARGUMENTS);
+    } else if (row < rows && block < BLOCKS(columns)) {
+      *(global Four*)(to + row * BETWEEN_STRIDE + block * 16 + LANE_COLUMN) =
+          finish_row(layer, sums, row, block, columns, EPILOGUE_ARGUMENTS);
+    }
+  }
+}
+
+INLINE void leave(global uint* counters, Task task, uint row_tiles) {
+  if (task.layer + 1 < LAYERS) {
+    asm volatile(
+        "red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counters + 2 + task.row_tile * LAYERS + task.layer)
+        : "memory");
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+  }
+  if (count_group(counters + 1) + 1 < get_num_groups(0)) return;
+  asm volatile("fence.acq_rel.gpu;" ::: "memory");
+  for (uint i = 0; i < row_tiles * LAYERS; ++i) counters[2 + i] = 0;
+}
+
+KERNEL(GROUP)
+tensor_relay(CHAIN_PARAMETERS, global storage* between, ulong between_offset, global uint* counters) {
+  local float4 shares[WARPS * TILE_FOURS];
+  local uint ticket;
+  local bool is_late;
+  const uint row_tiles = DIVIDE_UP(rows, 16 * TILE_ROWS);
+  if (LAYERS > 1) {
+    if (get_local_id(0) == 0) {
+      ticket = count_group(counters);
+      const Task own = task_of(ticket, row_tiles);
+      is_late = own.layer > 0 &&
+                !wait_until(counters + 2 + own.row_tile * LAYERS + own.layer - 1, own.tiles_before);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  }
+  const Task task = task_of(LAYERS > 1 ? ticket : get_group_id(0), row_tiles);
+  const uint first_row = task.row_tile * 16 * TILE_ROWS;
+
+  global const storage* from = x + x_offset;
+  between += between_offset;
+#define RUN_LAYER(index, depth, columns, first)                                                            \
+  if (index == task.layer || (index < task.layer && is_late)) {                                            \
+    const uint end = index == task.layer ? task.column_tile + 1 : TILES(columns);                          \
+    _Pragma("unroll 1") for (uint tile = index == task.layer ? task.column_tile : 0; tile < end; ++tile) { \
+      multiply(index, depth, columns, from, w + first, first_row, tile * TILE_COLUMNS, rows, shares);      \
+      barrier(CLK_LOCAL_MEM_FENCE);                                                                        \
+      add_shares(index, columns, shares, first_row, tile* TILE_COLUMNS, rows,                              \
+                 index + 1 == LAYERS ? y + y_offset : between, EPILOGUE_ARGUMENTS);                        \
+      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);                                                 \
+    }                                                                                                      \
+  }                                                                                                        \
+  from = between;                                                                                          \
+  between += BLOCKS(columns) * 16;
+  FOR_EACH_LAYER(RUN_LAYER)
+  if (LAYERS > 1 && get_local_id(0) == 0) leave(counters, task, row_tiles);
+}
+)lamina";
+
+inline constexpr const char* nvidia_results = R"lamina(
+// Storing a kernel's results.
+
+// Without a branch, which would hold back the loads after it.
+#define STORE_IF(condition, instruction, address, values)                             \
+  asm volatile("{ .reg .pred wanted; setp.ne.b32 wanted, %0, 0; @wanted " instruction \
+               "; }" ::"r"((int)(condition)),                                         \
+               "l"(address), values)
+#define TWO_WORDS(four) "r"(four.s0), "r"(four.s1)
+#define FOUR_WORDS(four) TWO_WORDS(four), "r"(four.s2), "r"(four.s3)
+
+#if STORAGE_BITS == 16
+#define STORE_FOUR_IF(condition, to, four) \
+  STORE_IF(condition, "st.global.v2.b32 [%1], {%2,%3}", to, TWO_WORDS(four))
+#define STORE_ONE_IF(condition, to, element) STORE_IF(condition, "st.global.b16 [%1], %2", to, "h"(element))
+INLINE Element element_of(Four four, int i) { return (i < 2 ? four.x : four.y) >> i % 2 * 16; }
+#else
+#define STORE_FOUR_IF(condition, to, four) \
+  STORE_IF(condition, "st.global.v4.b32 [%1], {%2,%3,%4,%5}", to, FOUR_WORDS(four))
+#define STORE_ONE_IF(condition, to, element) STORE_IF(condition, "st.global.b32 [%1], %2", to, "r"(element))
+INLINE Element element_of(Four four, int i) { return as_uint(lane_of(as_float4(four), i)); }
+#endif
+
+// The lane's four columns of one row. Where rows are padded, the padding may be written too.
+INLINE void store_row(int layer, global storage* y, float4 sums, uint row, uint block, uint rows,
+                      EPILOGUE_PARAMETERS) {
+  const uint column = block * 16 + LANE_COLUMN;
+  const Four four = finish_row(layer, sums, min(row, rows - 1), block, COLUMNS, EPILOGUE_ARGUMENTS);
+  global storage* to = y + row * Y_STRIDE + column;
+#if Y_STRIDE % 4 == 0
+  STORE_FOUR_IF(row < rows && column < COLUMNS, to, four);
+#else
+  UNROLLED (i, 4) STORE_ONE_IF(row < rows && column + i < COLUMNS, to + i, element_of(four, i));
+#endif
+}
+
+INLINE void store_block(int layer, global storage* y, Sums sums, uint first_row, uint block, uint rows,
+                        EPILOGUE_PARAMETERS) {
+  UNROLLED (i, 2)
+    store_row(layer, y, sums.rows[i], first_row + LANE_ROW + 8 * i, block, rows, EPILOGUE_ARGUMENTS);
+}
+
+// Rows that are not aligned take one element at a time. Straight from the lanes, each such store would write
+// a scrap of many cache lines, so a warp first lays its blocks out in local memory, and then stores
+// neighbours.
+#define STAGES_RESULTS (Y_STRIDE % 4 != 0)
+#define STAGE_PITCH(count) (((count) | 1) * 4)  // In Fours. The odd block spreads the rows over the banks.
+
+// A warp's `count` blocks, side by side. `stages` has 16 × STAGE_PITCH(count) Fours for each warp.
+INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int count, uint first_row,
+                         uint first_block, uint rows, local Four* stages, EPILOGUE_PARAMETERS) {
+#if STAGES_RESULTS
+  local Four* stage = stages + WARP * 16 * STAGE_PITCH(count);
+  UNROLLED (c, count)
+    UNROLLED (i, 2) {
+      stage[(LANE_ROW + 8 * i) * STAGE_PITCH(count) + c * 4 + LANE % 4] = finish_row(
+          layer, sums[c].rows[i], lane_row(first_row, i, rows), first_block + c, COLUMNS, EPILOGUE_ARGUMENTS);
+    }
+  asm volatile("bar.warp.sync -1;" ::: "memory");
+  // The lanes lie along one row, or along two of a single block.
+  const uint lanes = count == 1 ? 16 : 32;
+  const uint own_column = first_block * 16 + LANE % lanes;
+  UNROLLED (pass, lanes / 2) {
+    const uint row = pass * (32 / lanes) + LANE / lanes;
+    local const Element* from = (local const Element*)(stage + row * STAGE_PITCH(count)) + LANE % lanes;
+    global storage* to = y + (first_row + row) * Y_STRIDE + own_column;
+    UNROLLED (i, DIVIDE_UP(count, 2)) {
+      const bool inside = i * 32 + LANE % lanes < count * 16 && own_column + i * 32 < COLUMNS;
+      STORE_ONE_IF(first_row + row < rows && inside, to + i * 32, (Element)(inside ? from[i * 32] : 0));
+    }
+  }
+  asm volatile("bar.warp.sync -1;" ::: "memory");
+#else
+  UNROLLED (c, count) store_block(layer, y, sums[c], first_row, first_block + c, rows, EPILOGUE_ARGUMENTS);
+#endif
+}
+)lamina";
+
+inline constexpr const char* nvidia_slabs = R"lamina(
+// Asynchronous copies of a large layer's operands to local memory, in slabs that are 128 bytes deep. GROUP
+// work-items copy for a tile of TILE_ROWS rows and TILE_BLOCKS blocks of columns. The weights are in plain
+// order, which is how the inputs arrive, and their depth is padded to whole slabs.
+
+#define COLUMN_TILES DIVIDE_UP(BLOCKS(COLUMNS), TILE_BLOCKS)
+#define ROW_BYTES (DEPTH * (STORAGE_BITS / 8))
+#define STRIDE_BYTES (X_STRIDE * (STORAGE_BITS / 8))
+#define SLABS DIVIDE_UP(ROW_BYTES, 128)
+#define SLAB_BLOCKS (4 / STEPS)
+// In uint4: a slab is 8 for each row, then 128 for each block of columns.
+#define X_SLAB (TILE_ROWS * 8)
+#define W_SLAB (TILE_BLOCKS * 128)
+
+// The widest copy that the rows' alignment allows. Only 16 bytes may bypass the first-level cache.
+#if STRIDE_BYTES % 16 == 0
+#define PIECE 16
+#define COPY_PIECE "cp.async.cg.shared.global [%0], [%1], 16, %2;"
+#elif STRIDE_BYTES % 8 == 0
+#define PIECE 8
+#define COPY_PIECE "cp.async.ca.shared.global [%0], [%1], 8, %2;"
+#else
+#define PIECE 4
+#define COPY_PIECE "cp.async.ca.shared.global [%0], [%1], 4, %2;"
+#endif
+#define ROW_PIECES (128 / PIECE)
+
+INLINE uint tile_first_row(void) { return get_group_id(0) / COLUMN_TILES * TILE_ROWS; }
+INLINE uint tile_first_block(void) { return get_group_id(0) % COLUMN_TILES * TILE_BLOCKS; }
+
+// A row's eight uint4 are shuffled by its number, so that eight rows lie in different banks.
+INLINE uint swizzled(uint row, uint index) { return row * 8 + (index ^ row % 8); }
+
+INLINE void copy_inputs(local uint4* to, global const storage* x, uint rows, uint slab) {
+  const uint byte = get_local_id(0) % ROW_PIECES * PIECE;
+  // What lies past the end of a row, or past the last row, is filled with zeros and not read.
+  const int left = ROW_BYTES % 128 == 0 ? PIECE : clamp(ROW_BYTES - (int)(slab * 128 + byte), 0, PIECE);
+  UNROLLED (i, DIVIDE_UP(TILE_ROWS * ROW_PIECES, GROUP)) {
+    const uint row = i * (GROUP / ROW_PIECES) + (uint)get_local_id(0) / ROW_PIECES;
+    if (TILE_ROWS * ROW_PIECES % GROUP != 0 && row >= TILE_ROWS) continue;
+    const uint from =
+        min(tile_first_row() + row, rows - 1) * STRIDE_BYTES + (left > 0 ? slab * 128 + byte : 0);
+    asm volatile(COPY_PIECE ::"r"(LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16),
+                 "l"((global const char*)x + from), "r"(tile_first_row() + row < rows ? left : 0)
+                 : "memory");
+  }
+}
+
+// A slab keeps the weights' own order: [step][block] for warp groups, and [block][step] for warps.
+INLINE void copy_weights(local uint4* to, global const uint4* w, uint slab) {
+  UNROLLED (i, DIVIDE_UP(W_SLAB, GROUP)) {
+    const uint index = i * GROUP + get_local_id(0);
+    if (W_SLAB % GROUP != 0 && index >= W_SLAB) continue;
+    const uint step = WARP_GROUPS ? index / 32 / TILE_BLOCKS : index / 32 % 4;
+    const uint wanted = tile_first_block() + (WARP_GROUPS ? index / 32 % TILE_BLOCKS : index / 128);
+    const uint block = BLOCKS(COLUMNS) % TILE_BLOCKS == 0 ? wanted : min(wanted, (uint)BLOCKS(COLUMNS) - 1);
+    const uint piece = WARP_GROUPS ? step * BLOCKS(COLUMNS) + block : block * (SLABS * 4) + step;
+    global const uint4* from = w + piece * 32 + LANE + slab * 128 * (WARP_GROUPS ? BLOCKS(COLUMNS) : 1);
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(LOCAL_ADDRESS(to + index)), "l"(from)
+                 : "memory");
+  }
+}
+
+// A request past the last slab is empty, but still counts, so that AWAIT_SLAB can count from the newest.
+INLINE void request_slab(local uint4* to, global const storage* x, global const uint4* w, uint rows,
+                         uint slab) {
+  if (slab < SLABS) {
+    copy_inputs(to, x, rows, slab);
+    copy_weights(to + X_SLAB, w, slab);
+  }
+  asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+// Waits until this work-item's copies have arrived, but for the `later` newest requests.
+#define AWAIT_SLAB(later) asm volatile("cp.async.wait_group %0;" ::"n"(later) : "memory")
+
+// The block of a slab's inputs at `first_row`, and number `block` along the depth.
+INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {
+  Block inputs;
+  UNROLLED (s, STEPS) {
+    uint a, b, c, d;
+    local const uint4* from = slab + first_row * 8 + swizzled(LANE % 16, (block * STEPS + s) * 2 + LANE / 16);
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+                 : "r"(LOCAL_ADDRESS(from)));
+    inputs.steps[s] = (uint4)(a, b, c, d);
+  }
+  return inputs;
+}
+)lamina";
+
+inline constexpr const char* nvidia_tiles = R"lamina(
+// One large layer on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its
+// columns. Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
+
+INLINE void multiply_block(local const uint4* slab, int block, Sums sums[WARP_ROWS][WARP_COLUMNS]) {
+  local const uint4* own_weights = slab + X_SLAB + WARP / ROW_WARPS * WARP_COLUMNS * 128 + block * BLOCK_SIZE;
+  Factor weights[WARP_COLUMNS];
+  UNROLLED (c, WARP_COLUMNS) weights[c] = factor_of(READ_BLOCK(own_weights + c * 128), true);
+  UNROLLED (r, WARP_ROWS) {
+    const Factor inputs = factor_of(read_inputs(slab, (WARP % ROW_WARPS * WARP_ROWS + r) * 16, block), false);
+    UNROLLED (c, WARP_COLUMNS) add_product(&sums[r][c], inputs, weights[c]);
+  }
+}
+
+KERNEL(GROUP) tensor_tiles(CHAIN_PARAMETERS) {
+  local uint4 slabs[STAGES][X_SLAB + W_SLAB] __attribute__((aligned(128)));
+  x += x_offset;
+  UNROLLED (slab, STAGES - 1) request_slab(slabs[slab], x, w, rows, slab);
+  Sums sums[WARP_ROWS][WARP_COLUMNS];
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (c, WARP_COLUMNS) sums[r][c] = zero_sums();
+
+#pragma unroll 1
+  for (uint slab = 0; slab < SLABS; ++slab) {
+    AWAIT_SLAB(STAGES - 2);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    // The tensor cores get work before the copies take the warp's attention.
+    multiply_block(slabs[slab % STAGES], 0, sums);
+    request_slab(slabs[(slab + STAGES - 1) % STAGES], x, w, rows, slab + STAGES - 1);
+    UNROLLED (block, SLAB_BLOCKS - 1) multiply_block(slabs[slab % STAGES], block + 1, sums);
+  }
+
+  if (STAGES_RESULTS) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED (r, WARP_ROWS) {
+    store_blocks(
+        0, y + y_offset, sums[r], WARP_COLUMNS, tile_first_row() + (WARP % ROW_WARPS * WARP_ROWS + r) * 16,
+        tile_first_block() + WARP / ROW_WARPS * WARP_COLUMNS, rows, (local Four*)slabs, EPILOGUE_ARGUMENTS);
+  }
+}
+)lamina";
+
+inline constexpr const char* nvidia_warp_group = R"lamina(
+// Hopper's products by warp groups: four warps multiply 64 rows by weights in local memory, while they go on
+// with other work. A warp's inputs and sums are laid out as in blocks.cl, with the sums in one flat array.
+//
+// Weights are [step][block of columns][32 uint4]. The instruction names every register, so the host writes
+// `wgmma`, `wgmma_rest` and `wgmma_local` for the widths in use. Each starts one step, on `blocks` blocks of
+// columns, and adds to `sums` or replaces them.
+//
+// OpenCL's compiler does not know these instructions. They pass through it as comments that begin with SM90A,
+// which device/ptx_target.hpp uncovers.
+
+#define SM90A "//sm_90a "
+
+INLINE ulong descriptor(local const uint4* start, uint depth_bytes, uint row_bytes, uint swizzle) {
+  return upsample(row_bytes / 16 | swizzle << 30,
+                  (LOCAL_ADDRESS(start) / 16 & 0x3fff) | depth_bytes / 16 << 16);
+}
+
+// A step's weights are squares of 8 columns × 16 bytes: two along the depth, then the next 8 columns. Adding
+// n to a descriptor moves it on by n uint4.
+INLINE ulong weights_descriptor(local const uint4* start) { return descriptor(start, 128, 256, 0); }
+
+// Rows of 128 bytes, swizzled as in slabs.cl.
+INLINE ulong inputs_descriptor(local const uint4* start) { return descriptor(start, 16, 1024, 1); }
+
+// Each writer of local memory calls this before the barrier after which a product reads it.
+INLINE void publish_to_products(void) { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+// These keep the compiler from moving work on a register to where a product is using it.
+INLINE void pin_sums(float* sums, int blocks) {
+  UNROLLED (i, blocks * 8) asm volatile("" : "+f"(sums[i])::"memory");
+}
+
+INLINE uint4 pinned(uint4 bits) {
+  uint a = bits.x, b = bits.y, c = bits.z, d = bits.w;
+  asm volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+  return (uint4)(a, b, c, d);
+}
+
+INLINE Factor pinned_inputs(Block block) {
+  Factor factor = factor_of(block, false);
+  UNROLLED (s, STEPS) {
+    factor.steps[s] = pinned(factor.steps[s]);
+    if (SPLIT) factor.rest[s] = pinned(factor.rest[s]);
+  }
+  return factor;
+}
+
+INLINE void begin_products(void) { asm volatile(SM90A "wgmma.fence.sync.aligned;" ::: "memory"); }
+INLINE void end_products(void) { asm volatile(SM90A "wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+// Waits for all but the `later` newest runs of products.
+#define AWAIT_PRODUCTS(later) asm volatile(SM90A "wgmma.wait_group.sync.aligned %0;" ::"n"(later) : "memory")
+
+// Starts `sums` = inputs × weights over `depth_blocks`. `rest` has the split weights' second parts; their
+// first parts are the floats themselves, whose last 13 bits the tensor cores ignore. The small terms go
+// first, so that few additions round a large sum toward zero.
+INLINE void start_products(float* sums, int blocks, const Factor* inputs, int depth_blocks,
+                           local const uint4* weights, local const uint4* rest) {
+#if SPLIT
+  UNROLLED (step, depth_blocks * STEPS) {
+    wgmma_rest(blocks, sums, inputs[step / STEPS].rest[step % STEPS],
+               weights_descriptor(rest) + step * blocks * 32, step > 0);
+  }
+#endif
+  UNROLLED (step, depth_blocks * STEPS) {
+    wgmma(blocks, sums, inputs[step / STEPS].steps[step % STEPS],
+          weights_descriptor(weights) + step * blocks * 32, SPLIT || step > 0);
+  }
+}
+
+INLINE Sums sums_of_block(const float* sums, int block) {
+  sums += block * 8;
+  return (Sums){{(float4)(sums[0], sums[1], sums[4], sums[5]), (float4)(sums[2], sums[3], sums[6], sums[7])}};
+}
 )lamina";
 
 inline constexpr const char* pointwise = R"lamina(
