@@ -19,7 +19,7 @@ TEST_CASE("half has the layout of IEEE 754", "[host]") {
   CHECK(half{65504}.bits() == 0x7bff);
   CHECK(half{0x1p-14F}.bits() == 0x0400);
   CHECK(half{0x1p-24F}.bits() == 0x0001);
-  CHECK(half{-INFINITY}.bits() == 0xfc00);
+  CHECK(half{-HUGE_VALF}.bits() == 0xfc00);
   CHECK(std::isnan(static_cast<float>(half{NAN})));
 }
 

@@ -159,7 +159,7 @@ TEST_CASE("Softmax and the norms have their known values", "[host]") {
   const auto activated = [](Activation activation, const std::vector<double>& row) {
     return built(row, [&](Model& model, Value x) { return model.apply(activation, x); });
   };
-  CHECK(activated(Activation::softmax, {1000, 1000, -INFINITY}) == std::vector<double>{0.5, 0.5, 0});
+  CHECK(activated(Activation::softmax, {1000, 1000, -HUGE_VAL}) == std::vector<double>{0.5, 0.5, 0});
   CHECK(activated(Activation::log_softmax, {1000, 0}) == std::vector<double>{0, -1000});
   const auto layer_norm = [](Model& model, Value x) {
     return model.layer_norm(x, {2, 4}, {10, 20}, /*epsilon=*/3);

@@ -183,7 +183,7 @@ TEST_CASE("simplify folds nothing that would cost accuracy", "[host]") {
         "subtract divide dense");
   CHECK(s.simplified(s.dense(s.with(subtract, s.x, {1}))) == "subtract dense");
   CHECK(s.simplified(s.with(multiply, s.dense(s.x), {1, 0, 1, 1})) == "dense multiply");
-  CHECK(s.simplified(s.with(add, s.dense(s.x), {0, -INFINITY, 0, 0})) == "dense add");
+  CHECK(s.simplified(s.with(add, s.dense(s.x), {0, -HUGE_VAL, 0, 0})) == "dense add");
   for (const double factor : {1e6, 1e-6}) {
     const ValueId scaled = s.with(multiply, s.dense(s.x), {factor});
     CHECK(s.simplified(scaled) == "dense");

@@ -33,6 +33,7 @@ inline StoredArray read_stored_array(const std::filesystem::path& path) {
 /// Whether `got` holds the `rows` examples of `expected`, if its batch is on `axis`. ONNX's own tolerance.
 inline bool matches_along(const std::vector<double>& got, const StoredArray& expected, std::size_t rows,
                           std::size_t axis) {
+  if (rows == 0) return expected.numbers.empty();
   const std::size_t run = onnx::product(expected.shape, axis) / rows;
   if (got.size() != expected.numbers.size() || (rows > 1 && expected.shape[axis] % rows != 0)) return false;
   for (std::size_t i = 0; i < got.size(); ++i) {

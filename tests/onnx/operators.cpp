@@ -71,11 +71,16 @@ TEST_CASE("Opset 6 broadcasts from the attribute axis", "[host]") {
 TEST_CASE("Where selects, so its other side may be infinite", "[host]") {
   const Model model = x_to_y({batch, 3})
                           .input("mask", {batch, 3}, ElementType::boolean)
-                          .reals("never", {}, {-INFINITY})
+                          .reals("never", {}, {-HUGE_VAL})
                           .node("Where", {"mask", "x", "never"}, {"masked"})
                           .node("Softmax", {"masked"}, {"y"})
                           .load();
   CHECK(reference_answers(model, {{"x", {2, NAN, 2}}, {"mask", {1, 0, 1}}}).at("y") == Reals{0.5, 0, 0.5});
+}
+
+TEST_CASE("Erfc loads, since Keras writes it although ONNX lacks it", "[host]") {
+  const Reals y = reference(x_to_y({batch, 2}).node("Erfc", {"x"}, {"y"}).load(), {-1, 0.5});
+  CHECK(relative_difference(y, {std::erfc(-1.0), std::erfc(0.5)}) < 1e-15);
 }
 
 TEST_CASE("Casts truncate, wrap around and test for zero", "[host]") {

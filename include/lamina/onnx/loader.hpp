@@ -124,7 +124,7 @@ class Loader {
     for (const std::string_view name : outputs) {
       const Tensor& x = tensor(name);
       if (x.labels) {
-        for (const std::string& label : *x.labels) workspace_.spend(sizeof label + label.size());
+        for (const std::string& label : *x.labels) workspace_.spend(sizeof(std::string) + label.size());
       }
       all.output({std::string{name}, 0, x.type, x.labels ? *x.labels : std::vector<std::string>{}},
                  value_in(all, x));

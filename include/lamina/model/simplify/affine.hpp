@@ -19,8 +19,9 @@ struct Affine {
 
   explicit Affine(std::size_t width) : scale(width, 1), shift(width, 0) {}
 
-  [[nodiscard]] bool scales() const { return scale != std::vector<double>(scale.size(), 1); }
-  [[nodiscard]] bool shifts() const { return shift != std::vector<double>(shift.size(), 0); }
+  [[nodiscard]] bool scales() const {
+    return std::any_of(scale.begin(), scale.end(), [](double factor) { return factor != 1; });
+  }
 
   /// This, followed by `next`.
   [[nodiscard]] Affine then(Affine next) const {
@@ -50,14 +51,16 @@ inline std::optional<AffineStep> as_affine_step(const std::vector<Node>& nodes, 
   if (constant.operation != Operation::constant || nodes[operand].width != node.width) return std::nullopt;
   if (constant_first && node.function == divide) return std::nullopt;
 
+  const double operand_sign = node.function == subtract && constant_first ? -1 : 1;
+  const double constant_sign = node.function == subtract ? -operand_sign : 1;
   Affine affine{node.width};
   const std::vector<double> numbers = constant.numbers.to_vector();
   for (std::size_t i = 0; i < node.width; ++i) {
     const double number = numbers[numbers.size() == 1 ? 0 : i];
     if (!std::isfinite(number) || (!shifts && number == 0)) return std::nullopt;
-    if (node.function == subtract && constant_first) affine.scale[i] = -1;
     if (shifts) {
-      affine.shift[i] = node.function == subtract && !constant_first ? -number : number;
+      affine.scale[i] = operand_sign;
+      affine.shift[i] = constant_sign * number;
     } else {
       affine.scale[i] = node.function == divide ? 1 / number : number;
     }

@@ -78,8 +78,8 @@ class LocalRewriter {
       return std::nullopt;
     if (node.operation == Operation::select) return picked(at(node.operands[0]).numbers, node.columns);
     Graph scratch;
-    std::vector<ValueId> operands;
-    for (const ValueId operand : node.operands) operands.push_back(scratch.constant(at(operand).numbers));
+    std::vector<ValueId> operands = node.operands;
+    for (ValueId& operand : operands) operand = scratch.constant(at(operand).numbers);
     const ValueId result = scratch.copy(node, std::move(operands));
     try {
       return fold(scratch, result, node.kind == Kind::real ? ElementType::float64 : ElementType::int64);

@@ -70,7 +70,10 @@ class MessageParser {
   ModelMessage model(std::string_view message) {
     ModelMessage model;
     for_each_field(message, [&](const Field& field) {
-      if (field.is(ModelField::graph)) model.graph = graph(field.bytes(), 0);
+      if (field.is(ModelField::graph)) {
+        if (model.graph.encoded_size != 0) refuse_damaged("it has two graphs");
+        model.graph = graph(field.bytes(), 0);
+      }
       if (field.is(ModelField::functions)) add_function(model, counted(field));
       if (!field.is(ModelField::opset_import)) return;
       model.imports_opsets = true;

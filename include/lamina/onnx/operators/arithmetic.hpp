@@ -79,6 +79,9 @@ inline Tensors lower_tan(Call& call) {
   return {map(Function::sin, {call[0]}) / map(Function::cos, {call[0]})};
 }
 
+/// Not in ONNX, but Keras writes it for GELU.
+inline Tensors lower_erfc(Call& call) { return {-map(Function::erf, {call[0]}) + 1}; }
+
 inline Tensors lower_xor(Call& call) {
   return {map(Function::logical_not, lower_binary<Function::equal>(call))};
 }
@@ -114,6 +117,7 @@ inline constexpr auto arithmetic_operators = std::to_array<Operator>({
     {"Div", lower_binary<Function::divide>},
     {"Equal", lower_binary<Function::equal>},
     {"Erf", lower_unary<Function::erf>},
+    {"Erfc", lower_erfc},
     {"Exp", lower_unary<Function::exp>},
     {"Floor", lower_rounding<Function::floor>},
     {"Greater", lower_mirrored<Function::less>},

@@ -20,18 +20,18 @@ inline Tensors lower_split(Call& call) {
   const Tensor& x = call[0];
   const std::size_t axis = x.axis(call.integer("axis", 0));
   const std::size_t length = x.shape[axis];
-  const std::size_t count = call.output_count();
+  const std::size_t outputs = call.output_count();
   const Integers sizes = call.integers("split", 1);
   const auto stated =
-      call.integer("num_outputs", static_cast<std::int64_t>(sizes.empty() ? count : sizes.size()));
-  if (stated != static_cast<std::int64_t>(count) || (!sizes.empty() && sizes.size() != count)) {
-    throw ModelError(cat("it has ", count, " outputs for ", stated, " parts"));
+      call.integer("num_outputs", static_cast<std::int64_t>(sizes.empty() ? outputs : sizes.size()));
+  if (stated != static_cast<std::int64_t>(outputs) || (!sizes.empty() && sizes.size() != outputs)) {
+    throw ModelError(cat("it has ", outputs, " outputs for ", stated, " parts"));
   }
-  const Tensor source = count == 1 ? x : free_axis(x, axis, "splits");
+  const Tensor source = outputs == 1 ? x : free_axis(x, axis, "splits");
   Tensors parts;
   std::size_t first = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t size = sizes.empty() ? smaller(divide_up(length, count), length - first)
+  for (std::size_t i = 0; i < outputs; ++i) {
+    const std::size_t size = sizes.empty() ? smaller(divide_up(length, outputs), length - first)
                                            : checked_shape(Integers{sizes[i]}).front();
     parts.push_back(slice(source, axis, first, size));
     first += size;

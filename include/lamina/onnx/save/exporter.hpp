@@ -145,6 +145,7 @@ class Exporter {
 
   std::string write_map(const Node& node) {
     std::vector<FunctionWriter::Operand> operands;
+    operands.reserve(node.operands.size());
     for (const ValueId operand : node.operands)
       operands.push_back({names_[operand], scalar_of(graph_[operand])});
     return FunctionWriter{op_}.write(node.function, node.kind, operands);

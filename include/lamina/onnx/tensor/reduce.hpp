@@ -26,7 +26,8 @@ inline Runs runs_along(const Tensor& x, const Indices& axes) {
   return {moved, order, product(moved.shape, x.rank() - axes.size())};
 }
 
-inline Layout reduced_layout(Layout layout, const Indices& axes) {
+inline Layout reduced_layout(const Layout& whole, const Indices& axes) {
+  Layout layout = whole;
   for (const std::size_t axis : axes) layout.shape[axis] = 1;
   return layout;
 }

@@ -54,7 +54,7 @@ struct Tensor : Layout {
   [[nodiscard]] Integers lengths() const { return lengths(workspace->batch); }
 
   /// The same elements in the same order.
-  [[nodiscard]] Tensor with_layout(Layout layout) const {
+  [[nodiscard]] Tensor with_layout(const Layout& layout) const {
     Tensor result = *this;
     result.shape = checked_shape(layout.shape);
     result.batch_axis = layout.batch_axis;
@@ -110,7 +110,7 @@ using Emit = std::function<ValueId(Graph& graph, const Values& operands)>;
 
 /// Adds the nodes that `emit` makes to the model, or computes them now if the operands are constants.
 /// So each operator is written once, and serves weights and shapes as well as rows.
-inline Tensor compute(const Tensors& operands, Layout layout, ElementType type, const Emit& emit) {
+inline Tensor compute(const Tensors& operands, const Layout& layout, ElementType type, const Emit& emit) {
   Workspace& workspace = *operands.front().workspace;
   const bool folds = std::all_of(operands.begin(), operands.end(), std::mem_fn(&Tensor::is_constant));
   Graph scratch;
@@ -122,7 +122,7 @@ inline Tensor compute(const Tensors& operands, Layout layout, ElementType type, 
       throw Unsupported("it computes with text; labels can only be looked up and passed on");
     values.push_back(value_in(graph, operand));
   }
-  Tensor result{std::move(layout), &workspace, type, emit(graph, values)};
+  Tensor result{layout, &workspace, type, emit(graph, values)};
   workspace.spend_on_nodes(graph.size() - first);
   for (ValueId value = first; value < graph.size(); ++value) {
     const bool multiplies_now = folds && graph[value].operation == Operation::dense;
