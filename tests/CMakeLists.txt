@@ -14,6 +14,7 @@ target_include_directories(lamina_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DI
 target_link_libraries(lamina_test_support PUBLIC Catch2::Catch2)
 lamina_enable_warnings(lamina_test_support)
 
+# All that `./dev test` builds. A test that starts another program makes that a dependency of its area.
 add_custom_target(lamina_tests)
 
 # Sets `result` to whether any of the files after `tag` mentions it.
@@ -52,7 +53,8 @@ function(lamina_add_test_area area)
   endif()
   add_dependencies(lamina_tests ${target})
   add_test(NAME ${area} COMMAND ${target} ${filter})
-  set_tests_properties(${area} PROPERTIES LABELS device ENVIRONMENT "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
+  set_tests_properties(${area} PROPERTIES LABELS device COST 1 # started before the shorter runs
+                       ENVIRONMENT "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
 
   lamina_sources_have_tag(simulated oclgrind ${sources})
   if(simulated AND LAMINA_OCLGRIND AND NOT LAMINA_TEST_TAG)

@@ -16,7 +16,8 @@ class AnyNetwork {
  public:
   /// Prepares for batches of `rows`.
   AnyNetwork(const Context& context, const Model& model, const DeviceOptions& options, std::size_t rows)
-      : network_(make(context, model, options.precision_for(model), {.rows = rows, .fast = options.fast})) {}
+      : network_(make(context, model, options.precision_for(model),
+                      {.rows = rows, .fast = options.fast, .resident = options.resident})) {}
 
   void run(std::span<const Input> inputs, std::span<const Output> outputs) {
     std::visit([&](auto& network) { network.run(inputs, outputs); }, network_);
@@ -50,7 +51,7 @@ class AnyNetwork {
 /// "NVIDIA H200 in float32", to stand above any figure.
 inline std::string device_title(const Context& context, const Model& model, const DeviceOptions& options) {
   return cat(context.device().name, " in ", name_of(options.precision_for(model)),
-             options.fast ? ", fast" : "");
+             options.fast ? ", fast" : "", options.resident ? ", resident" : "");
 }
 
 }  // namespace lamina::cli

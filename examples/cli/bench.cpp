@@ -193,6 +193,8 @@ void add_bench_command(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("bench", "Time a model on this device beside the CPU");
   options->model.add_to(command);
   options->device.add_to(command);
+  command.add_flag("--resident", options->device.resident,
+                   "Serve single rows from a kernel that stays on the device");
   add_rows_option(command, options->rows, "Batch sizes; default: 1,4,16 and so on, up to 65536");
   add_seconds_option(command, options->seconds, "Time to spend on each figure");
   command.callback([options] { bench_model(*options); });

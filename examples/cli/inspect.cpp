@@ -88,7 +88,9 @@ void print_plan(const PlanReport& plan, std::size_t rows) {
         {duration_text(step.microseconds * 1e-6), step.kernel + (step.vendor ? " (vendor)" : ""), step.work});
   }
   std::cout << "Kernels for " << counted(rows, "row") << ": " << plan.launches()
-            << (plan.launches() == 1 ? " launch\n" : " launches\n") << aligned(steps, "rll");
+            << (plan.launches() == 1 ? " launch" : " launches") << "; transfer: " << name_of(plan.transfer)
+            << '\n'
+            << aligned(steps, "rll");
   for (const std::string& note : plan.notes) std::cout << "  note: " << note << '\n';
 }
 

@@ -20,6 +20,8 @@ struct DeviceOptions {
   std::string device;
   std::optional<ElementType> precision;
   bool fast = false;
+  /// Only `bench` offers it: nothing else calls a network row by row.
+  bool resident = false;
 
   void add_to(CLI::App& command) {
     command.add_option("-d,--device", device, "An index, gpu or cpu, or part of a name; default: the best");

@@ -23,6 +23,7 @@ class OutputTables {
     }
     for (Table& table : tables_) {
       std::vector<Port> ports;
+      ports.reserve(table.tensors.size());
       for (const HostRows* tensor : table.tensors) ports.push_back(tensor->port());
       table.writer = table_writer(*table.file, ports, column_names);
     }
@@ -37,6 +38,7 @@ class OutputTables {
   void write(std::size_t rows) {
     for (const Table& table : tables_) {
       std::vector<ConstElements> values;
+      values.reserve(table.tensors.size());
       for (HostRows* tensor : table.tensors) values.push_back(detail::as_const(tensor->elements(rows)));
       table.writer->write(values);
     }

@@ -75,7 +75,8 @@ inline bool is_comment(std::string_view line) {
   }
   const std::size_t after = line.find_first_not_of('#');
   return after > 0 && !line.empty() &&
-         !(after > 1 && line.find_first_of(",;\t") == after && line.find_first_of("0123456789") != line.npos);
+         !(after > 1 && line.find_first_of(",;\t") == after &&
+           line.find_first_of("0123456789") != std::string_view::npos);
 }
 
 /// A line of nothing but separators, padding and empty quotes. A lone "" is how pandas writes one missing
