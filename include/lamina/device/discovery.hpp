@@ -3,6 +3,8 @@
 
 #include <charconv>
 #include <cstddef>
+#include <exception>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -23,17 +25,36 @@ inline std::vector<cl_platform_id> all_platforms() {
   return platforms;
 }
 
+inline std::vector<cl_device_id> devices_of(cl_platform_id platform) {
+  cl_uint count = 0;
+  // A driver whose hardware is absent fails here in ways of its own.
+  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl_device_id> ids(count);
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "clGetDeviceIDs");
+  return ids;
+}
+
+inline bool can_run_kernels(cl_device_id device) {
+  return device_query<cl_bool>(device, CL_DEVICE_AVAILABLE) != 0 &&
+         device_query<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) != 0;
+}
+
 inline std::vector<DeviceFacts> all_devices() {
+  // The library's only global: PoCL 3.1 crashes if a second thread asks while the first one starts it up.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock{one_at_a_time};
   std::vector<DeviceFacts> devices;
+  std::exception_ptr failure;
   for (cl_platform_id platform : all_platforms()) {
-    cl_uint count = 0;
-    // A driver whose hardware is absent fails here in ways of its own, and must not hide the other platforms.
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0)
-      continue;
-    std::vector<cl_device_id> ids(count);
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "clGetDeviceIDs");
-    for (cl_device_id id : ids) devices.push_back(read_facts(id));
+    try {
+      for (cl_device_id id : devices_of(platform)) {
+        if (can_run_kernels(id)) devices.push_back(read_facts(id));
+      }
+    } catch (const DeviceError&) {
+      failure = std::current_exception();  // A broken driver must not hide the other platforms.
+    }
   }
+  if (devices.empty() && failure) std::rethrow_exception(failure);
   return devices;
 }
 

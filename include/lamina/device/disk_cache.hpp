@@ -12,6 +12,7 @@
 #include <lamina/base/environment.hpp>
 #include <lamina/base/file.hpp>
 #include <lamina/base/hash.hpp>
+#include <lamina/device/private_folder.hpp>
 
 namespace lamina::detail {
 
@@ -33,7 +34,8 @@ inline std::filesystem::path default_cache_folder() {
 /// Bytes by key, shared between processes. It never fails: whatever goes wrong is a miss.
 ///
 /// An entry is the checksum of the rest and a newline, then the key's length and a newline, the key, and the
-/// bytes. Drivers can crash on a damaged binary, so nothing is returned unchecked.
+/// bytes. Drivers can crash on a damaged binary, so nothing is returned unchecked. Entries are code that
+/// will be run, so a folder that others can use is not trusted.
 class DiskCache {
  public:
   /// `scope` is part of every key. An empty `folder` turns the cache off.
@@ -45,7 +47,7 @@ class DiskCache {
   [[nodiscard]] std::optional<std::string> load(std::string_view key) const try {
     const std::string heading = heading_of(key);
     const std::filesystem::path path = path_of(heading);
-    if (!is_private() || !std::filesystem::exists(path)) return std::nullopt;
+    if (!is_private_folder(folder_) || !std::filesystem::exists(path)) return std::nullopt;
     const std::string entry = read_file(path);
     const std::string_view body = std::string_view{entry}.substr(entry.find('\n') + 1);
     if (!entry.starts_with(checksum_line(body)) || !body.starts_with(heading)) return std::nullopt;
@@ -58,16 +60,14 @@ class DiskCache {
 
   /// Whether `store` has anywhere to write, which it makes if need be.
   [[nodiscard]] bool prepare() const {
-    std::error_code failure;
-    if (!folder_.empty() && std::filesystem::create_directories(folder_, failure)) {
-      std::filesystem::permissions(folder_, std::filesystem::perms::owner_all, failure);
-    }
-    return is_private();
+    if (!folder_.empty()) make_private_folder(folder_);
+    return is_private_folder(folder_);
   }
 
   void store(std::string_view key, std::string_view bytes) const try {
-    if (!prepare()) return;
     const std::string heading = heading_of(key);
+    // An entry beyond the limit would push out all the others, and then itself.
+    if (heading.size() + bytes.size() > byte_limit_ || !prepare()) return;
     const std::string body = cat(heading, bytes);
     AtomicFile file{path_of(heading)};
     file.write(checksum_line(body));
@@ -89,28 +89,21 @@ class DiskCache {
     return folder_ / cat(stable_hash(heading), ".entry");
   }
 
-  /// Entries are code that will be run, so a folder that others can use is not trusted.
-  [[nodiscard]] bool is_private() const {
-    std::error_code failure;
-    const std::filesystem::file_status status = std::filesystem::status(folder_, failure);
-#ifndef _WIN32
-    using enum std::filesystem::perms;
-    if ((status.permissions() & (group_all | others_all)) != none) return false;
-#endif
-    return std::filesystem::is_directory(status);
-  }
-
   /// Removes the least recently used entries until the rest fit the limit.
   void evict() const {
-    std::multimap<std::filesystem::file_time_type, std::filesystem::path> by_age;
+    std::multimap<std::filesystem::file_time_type, std::pair<std::filesystem::path, std::uintmax_t>> by_age;
     std::uintmax_t total = 0;
+    std::error_code gone;  // Other processes rename and remove files meanwhile.
     for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator{folder_}) {
-      total += entry.file_size();
-      by_age.emplace(entry.last_write_time(), entry.path());
+      const std::uintmax_t size = entry.file_size(gone);
+      if (gone) continue;
+      total += size;
+      by_age.emplace(entry.last_write_time(gone), std::pair{entry.path(), size});
     }
     for (auto oldest = by_age.begin(); oldest != by_age.end() && total > byte_limit_; ++oldest) {
-      total -= std::filesystem::file_size(oldest->second);
-      std::filesystem::remove(oldest->second);
+      const auto& [path, size] = oldest->second;
+      total -= size;
+      std::filesystem::remove(path, gone);
     }
   }
 

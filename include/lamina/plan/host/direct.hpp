@@ -23,6 +23,10 @@ class DirectTransfer {
       const bool aligned = reinterpret_cast<std::uintptr_t>(tensor.elements.data) % 16 == 0;
       if (!aligned || tensor.wire != tensor.elements.type || tensor.elements.bytes() > device.largest_buffer)
         return false;
+      // OpenCL leaves buffers that wrap the same memory undefined.
+      for (const HostTensor& other : tensors.all()) {
+        if (&other != &tensor && other.overlaps(tensor.elements)) return false;
+      }
     }
     return device.shares_host_memory;
   }

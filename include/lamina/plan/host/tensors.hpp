@@ -21,6 +21,11 @@ struct HostTensor {
 
   [[nodiscard]] bool is_wanted() const { return elements.data != nullptr; }
   [[nodiscard]] std::size_t wire_bytes(std::size_t rows) const { return rows * width * size_of(wire); }
+  [[nodiscard]] bool overlaps(Elements other) const {
+    constexpr std::less<> before;
+    return before(other.data, elements.data + elements.bytes()) &&
+           before(elements.data, other.data + other.bytes());
+  }
   [[nodiscard]] Elements slice(std::size_t first, std::size_t rows) const {
     return elements.slice(first * width, rows * width);
   }
@@ -69,12 +74,8 @@ class HostTensors {
   }
 
   [[nodiscard]] bool overlaps_an_output(Elements input) const {
-    constexpr std::less<> before;
     for (const HostTensor& tensor : tensors_) {
-      const Elements& other = tensor.elements;
-      if (!tensor.is_input && before(input.data, other.data + other.bytes()) &&
-          before(other.data, input.data + input.bytes()))
-        return true;
+      if (!tensor.is_input && tensor.overlaps(input)) return true;
     }
     return false;
   }
