@@ -16,9 +16,10 @@
 
 namespace lamina::test {
 
-/// One Context for a whole test program, so that each kernel is built once.
+/// One Context for a whole test program, so that each kernel is built once. It keeps nothing on disk, because
+/// PoCL compiles a second time when it is asked for a binary.
 inline const Context& shared_context() {
-  static const Context context;
+  static const Context context{ContextOptions{.cache_dir = std::filesystem::path{}}};
   return context;
 }
 

@@ -31,8 +31,16 @@ struct Preferences {
   std::string forced = {};
   /// Ids of choices to take whatever their estimate, such as those that tuning found.
   std::set<std::string> pinned = {};
-  /// Ids of choices that failed on this device.
+  /// Strategies, and "strategy:shape" names, that failed on this device.
   std::set<std::string> rejected = {};
+
+  [[nodiscard]] bool prefers(const Choice& choice) const {
+    return forced == choice.strategy->name || forced == choice.name() || pinned.contains(choice.id());
+  }
+
+  [[nodiscard]] bool rejects(const Choice& choice) const {
+    return rejected.contains(std::string(choice.strategy->name)) || rejected.contains(choice.name());
+  }
 };
 
 inline void require_known_strategy(std::string_view forced) {
@@ -68,10 +76,8 @@ inline std::vector<Choice> choose(const Problem& problem, const Preferences& pre
   for (std::size_t first = count; first-- > 0;) {
     for (Choice& choice : choices_at(problem, first, preferences.vendor)) {
       const std::size_t next = first + choice.offer.stages;
-      if ((next < count && !routes[next].choice) || preferences.rejected.contains(choice.id())) continue;
-      const bool preferred = preferences.forced == choice.strategy->name ||
-                             preferences.forced == choice.name() || preferences.pinned.contains(choice.id());
-      const std::pair cost{routes[next].cost.first + (preferred ? 0 : choice.offer.stages),
+      if ((next < count && !routes[next].choice) || preferences.rejects(choice)) continue;
+      const std::pair cost{routes[next].cost.first + (preferences.prefers(choice) ? 0 : choice.offer.stages),
                            routes[next].cost.second + choice.offer.microseconds};
       if (!routes[first].choice || cost < routes[first].cost) routes[first] = {cost, std::move(choice)};
     }

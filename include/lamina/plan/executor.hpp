@@ -55,8 +55,12 @@ class Executor {
 
   /// The most rows of `row_bytes` that one pass may take.
   [[nodiscard]] std::size_t chunk_rows(const BoundPlan& plan, std::size_t row_bytes) const {
-    const std::size_t most = larger(1, smaller(plan.most_rows(), byte_limit_ / larger(row_bytes, 1)));
-    return std::bit_floor(most);
+    const auto rows_in = [&](std::size_t bytes) { return bytes / larger(row_bytes, 1); };
+    std::size_t most = smaller(plan.most_rows(), rows_in(byte_limit_));
+    // On a CPU, the values between layers should stay in its cache, as long as every core has work.
+    const std::size_t cores = device_->facts.compute_units;
+    if (device_->facts.is_cpu()) most = smaller(most, cores * larger(rows_in(std::size_t{1} << 20U), 1024));
+    return std::bit_floor(larger(most, 1));
   }
 
   [[nodiscard]] std::size_t bytes() const {

@@ -42,7 +42,10 @@ class Planner {
             cat("no kernel fits the limits of \"", device_->facts.name, "\"; choose another device"));
       const std::size_t rejected = preferences.rejected.size();
       for (const Step& step : steps) {
-        if (!builds(step, first_failure)) preferences.rejected.insert(step.choice.id());
+        if (preferences.rejects(step.choice) || builds(step, first_failure)) continue;
+        // A driver that lacks a vendor kernel's instructions lacks them for every shape.
+        const Strategy& strategy = *step.choice.strategy;
+        preferences.rejected.insert(strategy.vendor ? std::string(strategy.name) : step.choice.name());
       }
       if (preferences.rejected.size() == rejected) return steps;
     }

@@ -1,0 +1,118 @@
+// The kernels that go beyond the OpenCL specification, and what happens where they cannot run.
+#include <cmath>
+#include <filesystem>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "forcing.hpp"
+
+using namespace lamina;
+using namespace lamina::test;
+
+namespace {
+
+bool has_tensor_cores() {
+  const detail::Device& device = *shared_context().state();
+  return device.facts.nvidia_capability >= 80 && !device.portable;
+}
+
+bool uses_vendor_kernel(const PlanReport& plan) {
+  return std::any_of(plan.steps.begin(), plan.steps.end(), [](const PlanStep& step) { return step.vendor; });
+}
+
+/// A Context that takes its device for a Hopper GPU.
+Context pretended_hopper(bool portable) {
+  const Context context{ContextOptions{.portable = portable, .cache_dir = std::filesystem::path{}}};
+  context.state()->facts.nvidia_capability = 90;
+  return context;
+}
+
+}  // namespace
+
+TEST_CASE("tensor cores are right in half across several tiles, on every alignment of rows") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
+  check_kernels<half>(random_chain({254, 301, 270}, Activation::elu), 261, Coverage::every_shape);
+  check_kernels<half>(random_chain({500, 64, 48}, Activation::sigmoid), 16, Coverage::every_shape);
+}
+
+TEST_CASE("tensor cores are right in fast mode") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
+  check_kernels<float>(random_chain({70, 70, 70}, Activation::tanh), 133, Coverage::every_shape,
+                       /*fast=*/true);
+}
+
+TEST_CASE("a long sum of positive terms keeps float accuracy, although tensor cores round down") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
+  const auto positive = [](std::vector<float> values) {
+    for (float& value : values) value = std::abs(value);
+    return values;
+  };
+  constexpr std::size_t depth = 8192;
+  Model model{depth};
+  model.dense(16, positive(random_values(16 * depth, 1)), {});
+  const std::vector<float> x = positive(random_values(3 * depth, 2));
+  for (const std::string& kernel : kernels_to_try<float>(model, 3, Coverage::every_shape)) {
+    INFO(kernel);
+    CHECK(relative_error(run_between_guards(model, x, {.rows = 3, .strategy = kernel}),
+                         reference(model, x)) <= tolerance<float>);
+  }
+}
+
+TEST_CASE("work-groups that loop over rows or hand over between layers are right on call after call") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
+  const Model model = random_chain({24, 40, 40, 8}, Activation::tanh);
+  for (const std::string& kernel : kernels_to_try<float>(model, 64, Coverage::every_shape)) {
+    if (!kernel.starts_with("tensor_relay") && !kernel.starts_with("tensor_narrow")) continue;
+    INFO(kernel);
+    Network<float> net{shared_context(), model, {.rows = 64, .strategy = kernel}};
+    for (unsigned call = 0; call < 200; ++call)
+      REQUIRE(error_on_random_rows(net, model, 33 + call % 32, call) <= tolerance<float>);
+    // On the device, where a batch is not cut into chunks.
+    const std::vector<float> x = random_values(std::size_t{70'001} * 24, 9);
+    Array<float> y{shared_context(), Shape{70'001, 8}};
+    net.submit(Array<float>{shared_context(), x, 24}, y);
+    CHECK(relative_error(y.to_vector(), reference(model, x)) <= tolerance<float>);
+  }
+}
+
+TEST_CASE("a vendor kernel that does not build gives way to a portable one, and the plan says why") {
+  if (shared_context().state()->facts.nvidia_capability != 0 || shared_context().state()->portable) {
+    LAMINA_SKIP("it needs a compiler that is offered PTX and refuses it");
+  }
+  const Model model = random_chain({7, 64}, Activation::relu);
+  Network<float> net{pretended_hopper(false), model, {.rows = 300, .strategy = "tensor_tiles"}};
+  const PlanReport plan = net.plan(300);
+  CHECK(!uses_vendor_kernel(plan));
+  CHECK_THAT(detail::join(plan.notes), Catch::Matchers::ContainsSubstring("did not build"));
+  CHECK(error_on_random_rows(net, model, 300) <= tolerance<float>);
+}
+
+TEST_CASE("the portable option and LAMINA_PORTABLE keep vendor kernels from being tried") {
+  const bool by_option = GENERATE(true, false);
+  const ScopedEnv variable{"LAMINA_PORTABLE", by_option ? "0" : "1"};
+  Network<float> net{pretended_hopper(by_option),
+                     random_chain({7, 64}, Activation::relu),
+                     {.rows = 300, .strategy = "tensor_tiles"}};
+  CHECK(!uses_vendor_kernel(net.plan(300)));
+  CHECK(net.plan(300).notes.empty());
+}
+
+TEST_CASE("the self-check passes rounding and nothing else", "[host]") {
+  const Model model{3};
+  const auto agrees = [&](std::vector<double> got, std::vector<double> expected) {
+    return detail::agree(model.graph(), {std::move(got)}, {std::move(expected)}, {});
+  };
+  const double nan = std::nan("");
+  const double infinity = std::numeric_limits<double>::infinity();
+  CHECK(agrees({1.000001, nan, infinity}, {1, nan, infinity}));
+  CHECK(!agrees({1.001, 2, 3}, {1, 2, 3}));
+  CHECK(!agrees({1, nan, 3}, {1, 2, 3}));
+  CHECK(!agrees({1, 2, 3}, {1, nan, 3}));
+  CHECK(!agrees({1, 2, 3}, {1, 2, infinity}));
+}
+
+TEST_CASE("instructions for Hopper are uncovered in its PTX", "[host]") {
+  CHECK(detail::for_hopper_only(".target sm_90, x\n//sm_90a a;\n// b\n//sm_90a c;") ==
+        ".target sm_90a, x\n         a;\n// b\n         c;");
+}
