@@ -111,6 +111,17 @@ TEST_CASE("Integers are summed as integers", "[host]") {
   CHECK(y[0] == x[0] + 3);
 }
 
+TEST_CASE("GatherND picks columns as PyTorch writes that", "[host]") {
+  const auto with_indices = [](const onnx::Shape& shape) {
+    return x_to_y({batch, 3})
+        .reals("indices", shape, onnx::Integers{2, 0})
+        .node("Transpose", {"x"}, {"turned"})
+        .node("GatherND", {"turned", "indices"}, {"y"});
+  };
+  CHECK(reference(with_indices({2, 1}).load(), {1, 2, 3}) == Reals{3, 1});
+  CHECK_THAT(refusal(with_indices({1, 2})), ContainsSubstring("several axes"));
+}
+
 TEST_CASE("An embedding reports an index outside its table", "[host]") {
   const Model model = OnnxFile{}
                           .input("x", {batch, 2}, ElementType::int64)

@@ -119,6 +119,15 @@ inline Tensors lower_gather(Call& call) {
   return {gather(call[0], call[0].axis(call.integer("axis", 0)), call[1])};
 }
 
+/// PyTorch writes x[:, [0, 2]] as this between two transpositions.
+inline Tensors lower_gather_nd(Call& call) {
+  const std::size_t last = call[1].axis(-1);
+  if (call.flag("batch_dims") || call[1].lengths()[last] != 1) {
+    throw Unsupported("it indexes several axes at once; index one at a time");
+  }
+  return {gather(call[0], call[0].axis(0), squeeze(call[1], last))};
+}
+
 inline Tensors lower_one_hot(Call& call) {
   const Tensor indices = cast(call[0], ElementType::int64);
   const Shape depth = checked_shape(Integers{convert_element<std::int64_t>(known_scalar(call[1]))});
@@ -137,6 +146,7 @@ inline Tensors lower_one_hot(Call& call) {
 inline constexpr auto indexing_operators = std::to_array<Operator>({
     {"Concat", lower_concat},
     {"Gather", lower_gather},
+    {"GatherND", lower_gather_nd},
     {"OneHot", lower_one_hot},
     {"Slice", lower_slice, 2},
     {"Split", lower_split},

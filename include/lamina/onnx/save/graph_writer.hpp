@@ -17,7 +17,7 @@
 
 namespace lamina::detail::onnx {
 
-/// ONNX Runtime has read it since 1.14, and it has LayerNormalization.
+/// The first that has LayerNormalization and gives every reduction its axes as an input.
 inline constexpr std::int64_t written_opset = 18;
 
 /// Collects the nodes and initializers of a file, and names their results.
