@@ -30,3 +30,6 @@ target_include_directories(lamina_lint PRIVATE examples examples/cli tests)
 target_link_libraries(lamina_lint PRIVATE lamina::onnx)
 set_target_properties(lamina_lint PROPERTIES CXX_EXTENSIONS OFF)
 lamina_enable_warnings(lamina_lint)
+if(NOT MSVC)
+  target_compile_options(lamina_lint PRIVATE -Wno-return-type) # inside a namespace, main has no implicit return
+endif()

@@ -83,7 +83,7 @@ class ProgramWriter {
 
   /// The arguments for CONSTANT_PARAMETERS.
   [[nodiscard]] std::vector<Argument> constant_arguments() const {
-    const auto pool = [this](std::string_view name, const ConstantPool& numbers, ElementType type) {
+    const auto pool = [](std::string_view name, const ConstantPool& numbers, ElementType type) {
       return Argument{.type = Argument::Type::packed, .key = cat("row ", name), .pack = [numbers, type] {
                         return numbers.bytes(type);
                       }};
