@@ -2867,9 +2867,11 @@ INLINE void add_across_team(real* sums, int count, uint size, local real* shared
   const uint group_size = get_local_size(0);
   shared += item_index();
   for (uint distance = size / 2; distance >= added; distance /= 2) {
-    UNROLLED (i, count) shared[i * group_size] = sums[i];
+    if (item_index() % size / distance == 1) {
+      UNROLLED (i, count) shared[i * group_size] = sums[i];
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
-    // Only the lower half is read from here on, so the upper half's places need no second barrier.
+    // Each step writes places that no other step touches, so it needs no second barrier.
     if (item_index() % size < distance) {
       UNROLLED (i, count) sums[i] += shared[i * group_size + distance];
     }
