@@ -1,4 +1,5 @@
-// exp of a vector and of a matrix, 200,000 times on one set-up: the kernel is built once, and no call allocates.
+// exp of a vector and of a matrix, 200,000 times on one set-up: the kernel is built once, and no call
+// allocates.
 #include <chrono>
 #include <iostream>
 #include <vector>
@@ -20,7 +21,8 @@ void repeat_exp(const lamina::Context& context, const char* name, lamina::Shape 
     if (call % 1000 == 0) context.finish();
   }
   const std::chrono::duration<double, std::micro> spent = std::chrono::steady_clock::now() - start;
-  std::cout << name << ": exp(1) = " << y.to_vector().back() << ", " << spent.count() / calls << " us a call\n";
+  std::cout << name << ": exp(1) = " << y.to_vector().back() << ", " << spent.count() / calls
+            << " us a call\n";
 }
 
 }  // namespace

@@ -12,12 +12,15 @@ constexpr std::size_t side = 28;
 constexpr std::size_t pixel_count = side * side;
 constexpr std::size_t classes = 4;
 
-std::size_t quadrant_of(std::size_t pixel) { return pixel / side / (side / 2) * 2 + pixel % side / (side / 2); }
+std::size_t quadrant_of(std::size_t pixel) {
+  return pixel / side / (side / 2) * 2 + pixel % side / (side / 2);
+}
 
 /// Scores each quadrant by its brightness. A trained model would come from lamina::load_onnx.
 lamina::Model brightest_quadrant() {
   std::vector<float> weights(classes * pixel_count);
-  for (std::size_t pixel = 0; pixel < pixel_count; ++pixel) weights[quadrant_of(pixel) * pixel_count + pixel] = 1;
+  for (std::size_t pixel = 0; pixel < pixel_count; ++pixel)
+    weights[quadrant_of(pixel) * pixel_count + pixel] = 1;
   lamina::Model model{pixel_count};
   model.dense(classes, weights, {}, lamina::Activation::softmax);
   return model;
@@ -44,7 +47,8 @@ int main() {
   const std::vector<std::int64_t> labels = row_argmax(scores).to_vector();  // the download
 
   std::size_t right = 0;
-  for (std::size_t i = 0; i < labels.size(); ++i) right += labels[i] == static_cast<std::int64_t>(i % classes) ? 1U : 0U;
+  for (std::size_t i = 0; i < labels.size(); ++i)
+    right += labels[i] == static_cast<std::int64_t>(i % classes) ? 1U : 0U;
   std::cout << right << " of " << labels.size() << " labels are right on " << context.device().name << '\n';
   return right == labels.size() ? 0 : 1;
 }
