@@ -10,4 +10,5 @@ if(LAMINA_BUILD_EXAMPLES)
     lamina_add_program(example_${name} "${source}")
     set_target_properties(example_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # cmake/lint.cmake covers it
   endforeach()
+  add_subdirectory(fashion_mnist)
 endif()

@@ -43,7 +43,7 @@ need_library() {
 
 need_benchmarks() {
   need_library
-  need_packages libclblast-dev libopenblas-dev
+  need_packages libclblast-dev libopenblas-dev zlib1g-dev
 }
 
 need_tests() {

@@ -11,5 +11,6 @@ void add_run_command(CLI::App& app);
 void add_inspect_command(CLI::App& app);
 void add_bench_command(CLI::App& app);
 void add_tune_command(CLI::App& app);
+void add_train_command(CLI::App& app);
 
 }  // namespace lamina::cli

@@ -24,6 +24,7 @@ int run_tool(int argc, char** argv) {
   add_inspect_command(app);
   add_bench_command(app);
   add_tune_command(app);
+  add_train_command(app);
 
   try {
     app.parse(argc, argv);

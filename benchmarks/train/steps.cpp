@@ -1,0 +1,77 @@
+// One training step of 784-128-10 in float, on 60,000 rows that are on the device.
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <lamina/train.hpp>
+
+#include "support/case.hpp"
+#include "support/plain_training.hpp"
+#include "support/workloads.hpp"
+
+namespace lamina::bench {
+namespace {
+
+constexpr std::size_t data_rows = 60'000;
+constexpr std::size_t pixels = 784;
+constexpr std::size_t hidden = 128;
+constexpr std::size_t classes = 10;
+
+/// The relative error of the first step's gradient. The rows repeat, so the plain version needs only one
+/// period.
+double gradient_error(const Model& model, Loss loss, std::size_t batch_rows) {
+  const std::size_t period = batch_rows == data_rows ? 125 : batch_rows;
+  const std::vector<double> some_x = noise<double>(period * pixels, 1);
+  std::vector<float> x;
+  std::vector<std::size_t> labels;
+  for (std::size_t row = 0; row < batch_rows; ++row) {
+    for (const double value : std::span(some_x).subspan(row % period * pixels, pixels))
+      x.push_back(static_cast<float>(value));
+    labels.push_back(row % period % classes);
+  }
+  const Backprop long_step{.rate = 1000, .momentum = 0};  // The weights are then mostly the gradient.
+  Trainer<float> trainer{context(), model, {.loss = loss, .optimizer = long_step}};
+  trainer.set_data(x, labels);
+  trainer.fit(1);
+  test::PlainTrainer plain{model, hidden, loss};
+  plain.step(long_step, some_x, test::one_hot(labels, classes), 0, period);
+  return test::relative_error(test::layer_numbers(trainer.model()), plain.numbers());
+}
+
+/// Whole epochs are timed, so shuffling and the reading of losses are part of a step's time.
+void time_step(Case& running, const Optimizer& optimizer, Loss loss, std::size_t batch_rows) {
+  const Model model = random_model({pixels, hidden, classes});
+  running.check(gradient_error(model, loss, batch_rows), test::tolerance<float>);
+
+  std::vector<std::uint8_t> labels(data_rows);
+  for (std::size_t row = 0; row < data_rows; ++row) labels[row] = static_cast<std::uint8_t>(row % classes);
+  Trainer<float> trainer{context(), model, {.loss = loss, .optimizer = optimizer, .batch_rows = batch_rows}};
+  trainer.set_data(noise(data_rows * pixels, 2), labels);
+  trainer.fit(1);
+  const TrainerMemory memory = trainer.memory();
+  running.report("data_mb", static_cast<double>(memory.data) / 1e6);
+  running.report("weights_mb", static_cast<double>(memory.weights) / 1e6);
+  running.report("workspace_mb", static_cast<double>(memory.workspace) / 1e6);
+  if (Case::spell() == 0) return;
+
+  std::size_t epochs = 1;
+  const auto run = [&] { return seconds_of([&] { trainer.fit(epochs); }); };
+  while (run() < Case::spell() / 8) epochs *= 2;
+  std::vector<double> times{run(), run(), run()};
+  std::sort(times.begin(), times.end());
+  running.set_seconds(times[1] / static_cast<double>(epochs * detail::divide_up(data_rows, batch_rows)));
+}
+
+const Cases step_cases{[] {
+  for (const Loss loss : {Loss::mean_squared_error, Loss::cross_entropy}) {
+    const std::string who = loss == Loss::cross_entropy ? "cross_entropy/lamina" : "mse/lamina";
+    add_case("train/rprop/" + who, [=](Case& running) { time_step(running, Rprop{}, loss, data_rows); });
+    add_case("train/adam/" + who, [=](Case& running) { time_step(running, Adam{}, loss, 128); });
+  }
+}};
+
+}  // namespace
+}  // namespace lamina::bench

@@ -1,0 +1,100 @@
+// The portable product kernels, on operands that change on the device and so cannot be packed by the host.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lamina/plan/strategies/panels.hpp>
+#include <lamina/plan/strategies/tiled.hpp>
+
+namespace lamina::detail {
+
+/// One of those kernels in one shape, fitted to a product.
+struct ProductKernel {
+  std::string strategy;
+  std::string shape;
+  const char* source;
+  double microseconds;
+  Geometry geometry;
+  std::function<void(LaunchWriter&)> define_shape;
+  std::size_t parts = 1;
+  std::size_t lanes = 1;
+  /// The columns of a panel, for the kernel that reads panels.
+  std::size_t panel = 0;
+
+  [[nodiscard]] Launch finish(LaunchWriter& writer, const char* before = "") const {
+    define_shape(writer);
+    return writer.finish("dense_" + strategy, {before, kernels::dense_product, source}, geometry);
+  }
+};
+
+/// Those that fit the device for `problem.rows` rows of `layer`: any that is `forced`, then the fastest
+/// first.
+inline std::vector<ProductKernel> product_kernels(const Problem& problem, const Layer& layer,
+                                                  std::string_view forced) {
+  std::vector<ProductKernel> all;
+  for (const tiled_strategy::Shape& shape : tiled_strategy::shapes) {
+    if (!tiled_strategy::fits(problem, shape)) continue;
+    const std::size_t parts = tiled_strategy::parts(problem, layer, shape);
+    all.push_back({"tiled",
+                   shape.name(),
+                   kernels::dense_tiled,
+                   tiled_strategy::estimate(problem, layer, shape),
+                   {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * parts},
+                   [&shape](LaunchWriter& writer) { shape.define_in(writer); },
+                   parts});
+  }
+  for (const panels_strategy::Shape& shape : panels_strategy::shapes) {
+    const panels_strategy::Fit fit = panels_strategy::fit(problem, layer, shape);
+    all.push_back({"panels",
+                   shape.name(),
+                   kernels::dense_panels,
+                   panels_strategy::estimate(problem, layer, shape),
+                   {1, shape.block_rows, fit.column_blocks},
+                   [&shape, fit](LaunchWriter& writer) { panels_strategy::define_shape(writer, shape, fit); },
+                   1,
+                   fit.lanes,
+                   fit.panel()});
+  }
+  const auto rank = [forced](const ProductKernel& each) {
+    return std::pair{forced != each.strategy && forced != cat(each.strategy, ':', each.shape),
+                     each.microseconds};
+  };
+  std::stable_sort(all.begin(), all.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  return all;
+}
+
+/// The dense layer of `stage`. Its weights are the argument of type `state`: panels if the kernel reads
+/// those, and otherwise a parameter with lines `stride` apart, which the backward pass takes `transposed`.
+inline std::vector<Launch> layer_launches(const Problem& problem, std::size_t stage,
+                                          const ProductKernel& kernel, std::size_t stride, bool transposed) {
+  LaunchWriter writer{problem};
+  if (kernel.panel == 0) {
+    writer.define("W_STRIDE", stride).define("W_TRANSPOSED", transposed);
+  } else {
+    writer.define("W_STRIDE", kernel.panel)
+        .define("W_PANEL_STRIDE", kernel.panel * layer_at(problem, stage).depth);
+  }
+  write_product(writer, problem, stage, {Argument::Type::state}, kernel.parts, kernel.lanes);
+  std::vector<Launch> launches{kernel.finish(writer)};
+  if (kernel.parts > 1)
+    launches.push_back(add_parts_launch(problem, stage, kernel.parts, kernel.geometry.group_size));
+  return launches;
+}
+
+/// The transpose of x times w: see kernels/train/outer_sum.cl. The parts are left for the update to add.
+inline Launch outer_sum_launch(const Problem& problem, const ProductKernel& kernel, std::size_t columns,
+                               std::size_t x_stride, std::size_t w_stride) {
+  LaunchWriter writer{problem};
+  writer.define("COLUMNS", columns).define("PARTS", kernel.parts);
+  writer.define("X_STRIDE", x_stride).define("X_TRANSPOSED", true).define("Y_STRIDE", columns);
+  writer.define("W_STRIDE", w_stride).define("W_TRANSPOSED", false).define("W_PANEL_STRIDE", kernel.panel);
+  return kernel.finish(writer, kernels::train_outer_sum);
+}
+
+}  // namespace lamina::detail

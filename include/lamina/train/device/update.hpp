@@ -1,0 +1,86 @@
+// The host's side of kernels/train/update.cl.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include <lamina/train/device/pass.hpp>
+#include <lamina/train/device/weights.hpp>
+#include <lamina/train/settings.hpp>
+
+namespace lamina::detail {
+
+/// Where a chunk stands in its batch.
+struct ChunkRole {
+  bool is_first;
+  bool is_last;
+};
+
+class Update {
+ public:
+  /// Only if `has_chunks` can a batch be more than one chunk.
+  Update(const PassSetting& setting, const Pass& pass, Weights& weights, bool has_chunks)
+      : device_(&setting.device),
+        type_(setting.type),
+        weights_(&weights),
+        update_(*device_, type_, "update_weights", cat(kernels::train_faults, kernels::train_update)),
+        totals_(*device_, type_, has_chunks ? setting.parameters.size() : 4) {
+    write_tables(setting, pass);
+    set_arguments(update_.kernel, 4, tasks_, terms_, pass.sums().buffer(), totals_.buffer(),
+                  weights.current.buffer(), weights.kept.buffer(), weights.states.buffer(),
+                  weights.faults.buffer());
+  }
+
+  void enqueue(const Optimizer& optimizer, ChunkRole role) {
+    if (role.is_last) ++weights_->steps;
+    const auto step = static_cast<double>(larger(weights_->steps, 1));
+    update_.kernel.set(0, to_uint(optimizer.index()));
+    set_reals(update_.kernel, 1,
+              std::visit([&](const auto& each) { return kernel_settings(each, step); }, optimizer), type_);
+    set_arguments(update_.kernel, 2, cl_uint{role.is_first}, cl_uint{role.is_last});
+    device_->queue.launch(update_.kernel, {groups_, update_.group});
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return totals_.bytes(); }
+
+ private:
+  /// A Task or a Term.
+  using Entry = std::array<cl_uint, 4>;
+
+  void write_tables(const PassSetting& setting, const Pass& pass) {
+    const std::size_t share = update_.group == 1 ? 4096 : update_.group;
+    std::vector<Entry> tasks;
+    std::vector<Entry> terms;
+    for (std::size_t i = 0; const Parameter& parameter : setting.parameters.all()) {
+      const std::size_t first_term = terms.size();
+      const std::size_t origin = parameter.first / 4;
+      const std::size_t line = parameter.stride() / 4;
+      for (const GradientTerm& term : setting.step.terms[i++]) {
+        const SumPlace place = pass.sum_places()[term.sum];
+        const std::size_t offset = place.offset / 4 + term.first_line * place.parts * line;
+        terms.push_back({to_uint(offset), to_uint(place.parts), to_uint(line), to_uint(origin)});
+      }
+      const std::size_t end = origin + parameter.size() / 4;
+      for (std::size_t first = origin; first < end; first += share)
+        tasks.push_back({to_uint(first), to_uint(smaller(first + share, end)), to_uint(first_term),
+                         to_uint(terms.size())});
+    }
+    groups_ = tasks.size();
+    tasks_ = make_constant_buffer(*device_, std::as_bytes(std::span{tasks}));
+    terms_ = make_constant_buffer(*device_, std::as_bytes(std::span{terms}));
+  }
+
+  Device* device_;
+  ElementType type_;
+  Weights* weights_;
+  HelperKernel update_;
+  Store totals_;
+  cl::Buffer tasks_;
+  cl::Buffer terms_;
+  std::size_t groups_ = 0;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,80 @@
+// The weights on the device, with everything that training remembers of them.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <lamina/train/device/buffers.hpp>
+#include <lamina/train/graph/parameters.hpp>
+
+namespace lamina::detail {
+
+/// Each buffer is laid out as Parameters says. See kernels/train/update.cl and faults.cl.
+class Weights {
+ public:
+  Weights(Device& device, ElementType type, const Parameters& parameters)
+      : current(device, type, parameters.size()),
+        kept(device, type, parameters.size()),
+        states(device, type, 2 * parameters.size()),
+        faults(device, ElementType::int32, 2),
+        device_(&device) {
+    const std::vector<std::byte> bytes = parameters.pack(type);
+    device.queue.write(current.buffer(), 0, bytes.size(), bytes.data(), Wait::yes);
+    kept.copy_from(device, current);
+  }
+
+  /// Waits for the device.
+  [[nodiscard]] bool has_fault() const {
+    return faults.read(*device_, faults.bytes()) != std::vector<std::byte>(faults.bytes());
+  }
+
+  void forget_steps() {
+    states.clear(*device_);
+    steps = 0;
+  }
+
+  void return_to_kept() {
+    current.copy_from(*device_, kept);
+    faults.clear(*device_);
+    forget_steps();
+  }
+
+  /// Remembers the weights and the optimizer's state for `undo`.
+  void mark() {
+    if (marked_current_.bytes() == 0) {
+      marked_states_ = {*device_, ElementType::int32, states.bytes() / 4};
+      marked_current_ = {*device_, ElementType::int32, current.bytes() / 4};
+    }
+    marked_current_.copy_from(*device_, current);
+    marked_states_.copy_from(*device_, states);
+    marked_steps_ = steps;
+  }
+
+  void undo() {
+    current.copy_from(*device_, marked_current_);
+    kept.copy_from(*device_, marked_current_);
+    states.copy_from(*device_, marked_states_);
+    faults.clear(*device_);
+    steps = marked_steps_;
+  }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return current.bytes() + kept.bytes() + states.bytes() + marked_current_.bytes() + marked_states_.bytes();
+  }
+
+  Store current;
+  /// The last weights whose loss was finite.
+  Store kept;
+  Store states;
+  Store faults;
+  /// Since the optimizer's state was last cleared.
+  std::size_t steps = 0;
+
+ private:
+  Device* device_;
+  Store marked_current_;
+  Store marked_states_;
+  std::size_t marked_steps_ = 0;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,142 @@
+// Everything on the device that depends on the training rows, and the order of an epoch's launches.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include <lamina/train/device/loss.hpp>
+#include <lamina/train/device/update.hpp>
+
+namespace lamina::detail {
+
+/// How the rows are cut up: into a batch for each step, and each batch into chunks that fit the workspace.
+struct Batching {
+  Batching(const PassSetting& setting, const TrainerOptions& options, std::size_t rows,
+           std::size_t data_row_bytes) {
+    const DeviceFacts& device = setting.device.facts;
+    batch = smaller(options.batch_rows, rows);
+    const bool shuffles = options.shuffle && batch < rows;
+    const std::size_t limit = options.workspace_limit != 0
+                                  ? options.workspace_limit
+                                  : smaller(device.memory / 8, std::size_t{1} << 29U);
+    const std::size_t row_bytes = setting.layout.row_bytes() + (shuffles ? data_row_bytes : 0);
+    // Kernels index a value with 32 bits. A CPU's sum over the rows needs them in its cache.
+    const std::size_t addressable =
+        smaller(device.largest_buffer / 2, std::size_t{1} << 31U) / setting.layout.widest_row_bytes();
+    const std::size_t most =
+        larger(1, smaller(smaller(limit / row_bytes, addressable), device.is_cpu() ? 384 : SIZE_MAX));
+    chunk = divide_up(batch, divide_up(batch, most));
+    if (shuffles) {
+      const std::size_t spare = limit - smaller(limit, chunk * row_bytes);
+      const std::size_t wanted = std::size_t{1} << (device.is_cpu() ? 19U : 25U);
+      window = smaller(rows, chunk + smaller(spare, wanted) / data_row_bytes);
+    }
+    const std::size_t products = std::size_t{1} << (device.is_cpu() ? 29U : 31U);
+    between_waits =
+        larger(1, smaller(products / setting.parameters.size() * (device.is_cpu() ? 1 : 16) / chunk, 2048));
+  }
+
+  std::size_t batch = 0;
+  std::size_t chunk = 0;
+  /// The rows that are shuffled at once; 0 if they are taken in order.
+  std::size_t window = 0;
+  /// The chunks that take a small part of a second.
+  std::size_t between_waits = 0;
+};
+
+class EpochRunner {
+ public:
+  EpochRunner(const PassSetting& setting, const DataShape& shape, const TrainerOptions& options,
+              Weights& weights, Dataset data)
+      : device_(&setting.device),
+        weights_(&weights),
+        data_(std::move(data)),
+        batching_(setting, options, data_.rows, data_.bytes() / data_.rows),
+        pass_(setting, batching_.chunk),
+        meter_(setting, shape, pass_, weights.faults, batching_.chunk),
+        update_(setting, pass_, weights, batching_.chunk < batching_.batch) {
+    if (batching_.window != 0) shuffler_.emplace(*device_, shape, data_, batching_.window);
+  }
+
+  EpochRunner(const EpochRunner&) = delete;
+  EpochRunner& operator=(const EpochRunner&) = delete;
+
+  [[nodiscard]] const LossMeter& meter() const { return meter_; }
+  [[nodiscard]] std::size_t rows() const { return data_.rows; }
+
+  /// Enqueues an epoch in the order that `key` stands for. If `on_progress` stops it, it is undone and the
+  /// result is false.
+  bool train(const Optimizer& optimizer, std::uint64_t key, std::size_t account,
+             const std::function<bool(double)>& on_progress) {
+    const std::size_t chunks =
+        divide_up(data_.rows, batching_.batch) * divide_up(batching_.batch, batching_.chunk);
+    const bool reports = on_progress && chunks > batching_.between_waits;
+    if (reports) weights_->mark();
+    if (shuffler_) shuffler_->start_order(key);
+    for (std::size_t first = 0, done = 0; first < data_.rows; ++done) {
+      if (reports && done > 0 && done % batching_.between_waits == 0 && !report(on_progress, first))
+        return false;
+      first += train_chunk(optimizer, first, account);
+    }
+    return true;
+  }
+
+  void validate(const Dataset& data, std::size_t account) {
+    for (std::size_t first = 0; first < data.rows; first += batching_.chunk)
+      measure({&data, first, smaller(batching_.chunk, data.rows - first)}, data.rows, account);
+  }
+
+  [[nodiscard]] TrainerMemory memory() const {
+    return {data_.bytes(), update_.bytes(),
+            pass_.bytes() + meter_.bytes() + (shuffler_ ? shuffler_->bytes() : 0)};
+  }
+
+ private:
+  /// Returns the number of rows in the chunk that starts at place `first` of the epoch.
+  std::size_t train_chunk(const Optimizer& optimizer, std::size_t first, std::size_t account) {
+    const std::size_t batch_first = first - first % batching_.batch;
+    const std::size_t batch_end = smaller(batch_first + batching_.batch, data_.rows);
+    const std::size_t count = smaller(batching_.chunk, batch_end - first);
+    const DataRows rows = shuffler_ ? shuffler_->rows(first, count) : DataRows{&data_, first, count};
+    measure(rows, batch_end - batch_first, account);
+    pass_.backward(rows);
+    update_.enqueue(optimizer, {first == batch_first, first + count == batch_end});
+    return count;
+  }
+
+  void measure(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
+    // A driver may queue without limit, and each command takes host memory.
+    constexpr std::size_t most_queued = 4096;
+    if (++chunks_ % most_queued == 0) device_->queue.finish();
+    pass_.forward(rows);
+    meter_.enqueue(rows, batch_rows, account);
+  }
+
+  bool report(const std::function<bool(double)>& on_progress, std::size_t rows_done) {
+    device_->queue.finish();
+    try {
+      if (on_progress(static_cast<double>(rows_done) / static_cast<double>(data_.rows))) return true;
+    } catch (...) {
+      weights_->undo();
+      throw;
+    }
+    weights_->undo();
+    return false;
+  }
+
+  Device* device_;
+  Weights* weights_;
+  Dataset data_;
+  Batching batching_;
+  Pass pass_;
+  LossMeter meter_;
+  Update update_;
+  std::optional<Shuffler> shuffler_;
+  std::size_t chunks_ = 0;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,185 @@
+// Reverse-mode differentiation: the backward pass is appended to the graph of the forward pass.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/transpose.hpp>
+#include <lamina/train/graph/slope.hpp>
+
+namespace lamina::detail {
+
+/// Equal for dense layers that share their weights.
+using WeightsKey = std::tuple<const std::byte*, std::size_t, std::size_t>;
+
+inline WeightsKey key_of(const Node& dense) {
+  return {dense.numbers.elements().data, dense.numbers.size(), dense.width};
+}
+
+class Backward {
+ public:
+  /// Gradients are wanted for `variables`; only what depends on one of them is differentiated.
+  Backward(Graph& graph, const std::vector<ValueId>& variables)
+      : graph_(&graph), varies_(graph.size()), gradients_(graph.size()) {
+    for (const ValueId variable : variables) varies_[variable] = true;
+    for (ValueId value = 0; value < graph.size(); ++value) {
+      if (is_test(graph[value])) continue;
+      for (const ValueId operand : graph[value].operands) varies_[value] = varies_[value] || varies_[operand];
+    }
+  }
+
+  /// Adds `part` to the gradient of `value`.
+  void add(ValueId value, ValueId part) {
+    std::optional<ValueId>& sum = gradients_[value];
+    sum = sum ? apply(Function::add, *sum, part) : part;
+  }
+
+  /// Passes the gradients added so far back to the variables.
+  void run() {
+    for (ValueId value = gradients_.size(); value-- > 0;) {
+      const Node node = (*graph_)[value];  // A copy, since the graph grows.
+      const auto varies = [this](ValueId operand) { return varies_[operand]; };
+      const std::optional<ValueId> gradient = gradients_[value];
+      if (gradient && std::any_of(node.operands.begin(), node.operands.end(), varies))
+        pass_back(node, value, *gradient);
+    }
+  }
+
+  /// Nothing where it is zero.
+  [[nodiscard]] std::optional<ValueId> gradient(ValueId value) const { return gradients_[value]; }
+
+  /// The weights of the dense layers that were added, by the layer that they are the transpose of.
+  [[nodiscard]] const std::map<WeightsKey, Numbers>& transposes() const { return transposes_; }
+
+ private:
+  /// A mask is constant almost everywhere, and is not meant to pass a gradient.
+  static bool is_test(const Node& node) {
+    return node.operation == Operation::map && entry_of(node.function).result == ResultKind::integer &&
+           node.function != Function::to_integer;
+  }
+
+  [[noreturn]] static void refuse(std::string_view what) {
+    throw ModelError(
+        cat("lamina has no gradient for ", what,
+            "; take it out of the model, or apply it before or after the part to differentiate"));
+  }
+
+  void pass_back(const Node& node, ValueId result, ValueId gradient) {
+    const ValueId x = node.operands.front();
+    // clang-format off
+    switch (node.operation) {
+      case Operation::map: return through_map(node, result, gradient);
+      case Operation::concat: return through_concat(node, gradient);
+      case Operation::dense: return add(x, through_dense(node, gradient));
+      case Operation::select: return add(x, through_select(node, gradient));
+      case Operation::reduce: return add(x, through_reduce(node, gradient));
+      case Operation::softmax: return add(x, through_softmax(node, result, gradient));
+      case Operation::layer_norm: return add(x, through_layer_norm(node, result, gradient));
+      default: refuse("a look-up");
+    }
+    // clang-format on
+  }
+
+  void through_map(const Node& node, ValueId result, ValueId gradient) {
+    const FunctionEntry& entry = entry_of(node.function);
+    for (std::size_t i = node.function == Function::where ? 1 : 0; i < node.operands.size(); ++i) {
+      const ValueId operand = node.operands[i];
+      if (!varies_[operand]) continue;
+      const std::string_view slope = entry.derivatives[i];
+      if (slope.empty()) refuse(cat("the function ", entry.name));
+      ValueId part = gradient;
+      if (slope != "C(1.0)")
+        part = apply(Function::multiply, gradient, SlopeReader{*graph_, slope, node.operands, result}.read());
+      add(operand, width(operand) == node.width ? part : graph_->reduce(Reduction::sum, part, node.width));
+    }
+  }
+
+  void through_concat(const Node& node, ValueId gradient) {
+    for (std::size_t first = 0; const ValueId part : node.operands) {
+      if (varies_[part]) add(part, graph_->slice(gradient, first, width(part)));
+      first += width(part);
+    }
+  }
+
+  ValueId through_dense(const Node& node, ValueId gradient) {
+    Numbers& weights = transposes_[key_of(node)];
+    if (weights.empty()) weights = transposed(node.numbers, node.width);
+    return graph_->dense(gradient, width(node.operands.front()), weights);
+  }
+
+  /// Gathers, for each column of the operand, the gradients of its copies, padded with zeros, and sums them.
+  ValueId through_select(const Node& node, ValueId gradient) {
+    std::vector<std::size_t> copies(width(node.operands.front()));
+    for (const std::uint32_t column : node.columns) ++copies[column];
+    const std::size_t most = *std::max_element(copies.begin(), copies.end());
+    if (most > max_width / copies.size()) refuse(cat("a selection that repeats a column ", most, " times"));
+    std::vector<std::uint32_t> sources(copies.size() * most, static_cast<std::uint32_t>(node.width));
+    for (std::uint32_t i = 0; i < node.width; ++i)
+      sources[node.columns[i] * most + --copies[node.columns[i]]] = i;
+    if (sources.size() != node.width) gradient = graph_->concat({gradient, graph_->constant({0})});
+    const ValueId gathered = graph_->select(gradient, std::move(sources));
+    return most == 1 ? gathered : graph_->reduce(Reduction::sum, gathered, most);
+  }
+
+  ValueId through_reduce(const Node& node, ValueId gradient) {
+    if (node.reduction == Reduction::sum) return spread(gradient, node.span);
+    if (node.reduction != Reduction::mean)
+      refuse(node.reduction == Reduction::minimum ? "a minimum over columns" : "a maximum over columns");
+    const ValueId count = graph_->constant({static_cast<double>(node.span)});
+    return apply(Function::divide, spread(gradient, node.span), count);
+  }
+
+  ValueId through_softmax(const Node& node, ValueId result, ValueId gradient) {
+    if (node.logarithm) {
+      const ValueId total = over_runs(Reduction::sum, gradient, node.span);
+      return apply(Function::subtract, gradient,
+                   apply(Function::multiply, graph_->map(Function::exp, {result}), total));
+    }
+    const ValueId overlap = over_runs(Reduction::sum, apply(Function::multiply, gradient, result), node.span);
+    return apply(Function::multiply, result, apply(Function::subtract, gradient, overlap));
+  }
+
+  /// (g - mean(g) - y × mean(g × y)) / deviation, where RMS norm leaves out mean(g).
+  ValueId through_layer_norm(const Node& node, ValueId result, ValueId gradient) {
+    const auto mean = [&](ValueId value) { return over_runs(Reduction::mean, value, node.span); };
+    const auto centered = [&](ValueId value) {
+      return node.centered ? apply(Function::subtract, value, mean(value)) : value;
+    };
+    const ValueId offset = centered(node.operands.front());
+    const ValueId variance = mean(apply(Function::multiply, offset, offset));
+    const ValueId deviation =
+        graph_->map(Function::sqrt, {apply(Function::add, variance, graph_->constant({node.epsilon}))});
+    const ValueId along =
+        apply(Function::multiply, result, mean(apply(Function::multiply, gradient, result)));
+    return apply(Function::divide, apply(Function::subtract, centered(gradient), along), deviation);
+  }
+
+  /// The reduction of each run of `span` columns, as an operand for all of that run's columns.
+  ValueId over_runs(Reduction reduction, ValueId value, std::size_t span) {
+    const ValueId reduced = graph_->reduce(reduction, value, span);
+    return width(reduced) == 1 ? reduced : spread(reduced, span);
+  }
+
+  ValueId spread(ValueId value, std::size_t span) {
+    std::vector<std::uint32_t> columns(width(value) * span);
+    for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = static_cast<std::uint32_t>(i / span);
+    return graph_->select(value, std::move(columns));
+  }
+
+  ValueId apply(Function function, ValueId x, ValueId y) { return graph_->map(function, {x, y}); }
+  [[nodiscard]] std::size_t width(ValueId value) const { return (*graph_)[value].width; }
+
+  Graph* graph_;
+  std::vector<bool> varies_;
+  std::vector<std::optional<ValueId>> gradients_;
+  std::map<WeightsKey, Numbers> transposes_;
+};
+
+}  // namespace lamina::detail

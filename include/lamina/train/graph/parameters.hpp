@@ -1,0 +1,182 @@
+// Which of a model's numbers are trained, and where they lie in one buffer.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/simplify/norms.hpp>
+#include <lamina/train/graph/backward.hpp>
+
+namespace lamina::detail {
+
+/// A dense layer's weights as [input][output], or a row of numbers as one line. Padding is zero, and stays
+/// so.
+struct Parameter {
+  /// As the model holds them: [output][input].
+  Numbers initial;
+  std::size_t columns = 0;
+  /// In elements, from the start of the buffer.
+  std::size_t first = 0;
+
+  [[nodiscard]] std::size_t lines() const { return initial.size() / columns; }
+  [[nodiscard]] std::size_t stride() const { return round_up(columns, 4); }
+  [[nodiscard]] std::size_t size() const { return lines() * stride(); }
+};
+
+/// The parameters that one node uses, by their index.
+struct ParameterUse {
+  std::optional<std::size_t> weights;
+  /// A dense layer's bias, or what takes the place of a function's operand number `operand`.
+  std::optional<std::size_t> row;
+  std::size_t operand = 0;
+};
+
+/// Dense layers are trained, with a bias that a separate addition supplies, as are the scale and the shift
+/// that follow a layer norm. Every other constant is fixed. Layers that share weights go on sharing them.
+class Parameters {
+ public:
+  /// Finds those that `result` depends on. Each starts at a multiple of `alignment` elements.
+  Parameters(Graph graph, ValueId result, std::size_t alignment)
+      : graph_(std::move(graph)), uses_(graph_.size()), alignment_(alignment) {
+    const std::vector<bool> needed = needed_values(graph_, {result});
+    for (ValueId value = 0; value < graph_.size(); ++value) {
+      if (!needed[value]) continue;
+      if (graph_[value].operation == Operation::dense) add_layer(value);
+      if (graph_[value].operation == Operation::map) add_operand(value);
+      if (graph_[value].operation == Operation::lookup)
+        throw ModelError("lamina cannot train a model with a look-up; pass the table's entries as inputs");
+    }
+    if (all_.empty()) throw ModelError("the model has nothing to train; add a dense layer");
+  }
+
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const std::vector<Parameter>& all() const { return all_; }
+  [[nodiscard]] const ParameterUse& use(ValueId value) const { return uses_[value]; }
+  /// Elements in the buffer.
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// The buffer's first contents.
+  [[nodiscard]] std::vector<std::byte> pack(ElementType type) const {
+    std::vector<std::byte> bytes(size_ * size_of(type));
+    const Elements buffer{bytes.data(), size_, type};
+    for (const Parameter& each : all_) {
+      const Numbers lines = transposed(each.initial, each.columns);
+      for (std::size_t line = 0; line < each.lines(); ++line) {
+        convert_elements(lines.elements().slice(line * each.columns, each.columns),
+                         buffer.slice(each.first + line * each.stride(), each.columns));
+      }
+    }
+    return bytes;
+  }
+
+  /// The graph, with the numbers that `buffer` holds.
+  [[nodiscard]] Graph unpack(ConstElements buffer) const {
+    std::vector<Numbers> numbers;
+    numbers.reserve(all_.size());
+    for (const Parameter& each : all_) numbers.push_back(unpack(each, buffer));
+    Graph result;
+    std::vector<ValueId> moved(graph_.size());
+    const std::vector<bool> replaced = replaced_constants();
+    for (ValueId value = 0; value < graph_.size(); ++value) {
+      Node node = graph_[value];
+      if (node.operation == Operation::input)
+        moved[value] = result.input(graph_.inputs()[result.inputs().size()]);
+      if (node.operation == Operation::input || replaced[value]) continue;
+      std::vector<ValueId> operands = node.operands;
+      for (ValueId& operand : operands) operand = moved[operand];
+      const ParameterUse& use = uses_[value];
+      if (use.weights) node.numbers = numbers[*use.weights];
+      if (use.row && use.weights) node.bias = numbers[*use.row];
+      if (use.row && !use.weights) operands[use.operand] = result.constant(numbers[*use.row]);
+      moved[value] = result.copy(std::move(node), std::move(operands));
+    }
+    for (std::size_t i = 0; i < graph_.outputs().size(); ++i)
+      result.output(graph_.outputs()[i], moved[graph_.output_values()[i]]);
+    return result;
+  }
+
+ private:
+  static Numbers unpack(const Parameter& parameter, ConstElements buffer) {
+    std::vector<std::byte> bytes(parameter.initial.size() * size_of(buffer.type));
+    const Elements lines{bytes.data(), parameter.initial.size(), buffer.type};
+    for (std::size_t line = 0; line < parameter.lines(); ++line) {
+      convert_elements(buffer.slice(parameter.first + line * parameter.stride(), parameter.columns),
+                       lines.slice(line * parameter.columns, parameter.columns));
+    }
+    return transposed(Numbers{as_const(lines), nullptr}, parameter.lines());
+  }
+
+  /// The constants that nothing reads once each trained use has numbers of its own.
+  [[nodiscard]] std::vector<bool> replaced_constants() const {
+    std::vector<bool> replaced(graph_.size());
+    std::vector<bool> kept(graph_.size());
+    for (const ValueId output : graph_.output_values()) kept[output] = true;
+    for (ValueId value = 0; value < graph_.size(); ++value) {
+      const ParameterUse& use = uses_[value];
+      for (std::size_t i = 0; const ValueId operand : graph_[value].operands) {
+        const bool is_trained = use.row && !use.weights && use.operand == i++;
+        kept[operand] = kept[operand] || !is_trained;
+        replaced[operand] = !kept[operand];
+      }
+    }
+    return replaced;
+  }
+
+  std::size_t add(const Numbers& numbers, std::size_t columns) {
+    all_.push_back({numbers, columns, size_});
+    size_ += round_up(all_.back().size(), alignment_);
+    return all_.size() - 1;
+  }
+
+  /// Layers share a bias only if they share their weights too: files merge any tensors that are equal.
+  std::size_t shared(const Node& dense, const Numbers& numbers) {
+    const auto [place, is_new] =
+        shared_.try_emplace({key_of(dense), numbers.elements().data, numbers.size()});
+    if (is_new) place->second = add(numbers, dense.width);
+    return place->second;
+  }
+
+  void add_layer(ValueId value) {
+    const Node& dense = graph_[value];
+    uses_[value].weights = shared(dense, dense.numbers);
+    if (!dense.bias.empty()) uses_[value].row = shared(dense, dense.bias);
+  }
+
+  void add_operand(ValueId value) {
+    const Node& node = graph_[value];
+    if (node.function != Function::add && node.function != Function::multiply) return;
+    for (std::size_t i = 0; i < 2; ++i) {
+      const Node& constant = graph_[node.operands[i]];
+      const ValueId other = node.operands[1 - i];
+      const Node& before = graph_[other];
+      if (constant.operation != Operation::constant || constant.width != node.width) continue;
+      const bool adds = node.function == Function::add;
+      if (adds && before.operation == Operation::dense && before.bias.empty() && before.width == node.width) {
+        uses_[value] = {.weights = {}, .row = shared(before, constant.numbers), .operand = i};
+      } else if (is_norm(before) || (adds && uses_[other].row && is_map(before, Function::multiply))) {
+        uses_[value] = {.weights = {}, .row = add(constant.numbers, node.width), .operand = i};
+      }
+    }
+  }
+
+  /// Also as exporters write one out: a division by a root that depends on the row.
+  [[nodiscard]] bool is_norm(const Node& node) const {
+    if (node.operation == Operation::layer_norm || match_norm(graph_, node)) return true;
+    if (!is_map(node, Function::divide)) return false;
+    const Node& root = before_spreading(graph_, node.operands[1]);
+    return is_map(root, Function::sqrt) && root.width < node.width;
+  }
+
+  Graph graph_;
+  std::vector<ParameterUse> uses_;
+  std::size_t alignment_;
+  std::vector<Parameter> all_;
+  std::map<std::tuple<WeightsKey, const std::byte*, std::size_t>, std::size_t> shared_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace lamina::detail

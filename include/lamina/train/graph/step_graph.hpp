@@ -1,0 +1,199 @@
+// One training step as a graph: the forward pass, then the backward pass, cut into stages together, so that
+// each activation's slope is fused into the product before it.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lamina/emit/schedule.hpp>
+#include <lamina/train/graph/parameters.hpp>
+#include <lamina/train/options.hpp>
+
+namespace lamina::detail {
+
+/// The value that the loss reads: the output `name`, or for cross-entropy what its softmax was applied to.
+inline ValueId trained_value(const Graph& graph, std::string_view name, Loss loss) {
+  require_ports(graph);
+  std::vector<ValueId> candidates;
+  for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
+    const bool wanted = name.empty() || i == index_of_port(graph.outputs(), name, "output");
+    if (wanted && is_real(graph.outputs()[i].type)) candidates.push_back(graph.output_values()[i]);
+  }
+  if (candidates.size() != 1) {
+    throw ArgumentError(cat("training needs one output that holds reals, and the model has ",
+                            quoted_names(graph.outputs()), "; name the one to train"));
+  }
+  ValueId value = candidates.front();
+  if (loss != Loss::cross_entropy) return value;
+  if (graph[value].width < 2) {
+    throw ArgumentError("cross-entropy got an output of width 1; give the model a column for each class");
+  }
+  while (is_map(graph[value], Function::identity)) value = graph[value].operands.front();
+  const Node& node = graph[value];
+  return node.operation == Operation::softmax && node.span == node.width ? node.operands.front() : value;
+}
+
+/// The sum over the rows of `input`, as a column, times `gradient`, as a row. If `with_ones`, one more line
+/// is the sum of `gradient` alone: the input is then followed by a column of ones.
+struct OuterSum {
+  std::optional<ValueId> input;
+  ValueId gradient = 0;
+  bool with_ones = false;
+};
+
+/// A parameter's gradient, or a term of it: the lines of an OuterSum from `first_line` on.
+struct GradientTerm {
+  std::size_t sum = 0;
+  std::size_t first_line = 0;
+};
+
+/// Values are those of `schedule.graph`.
+struct StepGraph {
+  Schedule schedule;
+  /// The model's inputs side by side.
+  ValueId data = 0;
+  ValueId prediction = 0;
+  /// The input through which the loss supplies its gradient by the prediction.
+  ValueId seed = 0;
+  /// The inputs that are parameters, the same in every row.
+  std::map<ValueId, std::size_t> row_parameters;
+  /// The parameter of each dense layer of the forward pass, and of the backward pass.
+  std::map<WeightsKey, std::size_t> weights;
+  std::map<const std::byte*, std::size_t> transposed_weights;
+  std::vector<OuterSum> sums;
+  /// For each parameter.
+  std::vector<std::vector<GradientTerm>> terms;
+
+  [[nodiscard]] std::size_t width(ValueId value) const { return schedule.graph[value].width; }
+  [[nodiscard]] std::size_t lines(const OuterSum& sum) const {
+    return (sum.input ? width(*sum.input) : 0) + (sum.with_ones ? 1 : 0);
+  }
+};
+
+class StepGraphBuilder {
+ public:
+  explicit StepGraphBuilder(const Parameters& parameters) : parameters_(&parameters) {
+    step_.terms.resize(parameters.all().size());
+  }
+
+  StepGraph build(ValueId trained) && {
+    step_.prediction = copy_forward(trained);
+    std::vector<ValueId> variables;
+    for (const auto* uses : {&layers_, &rows_}) {
+      for (const auto& [value, parameter] : *uses) variables.push_back(value);
+    }
+    Backward backward{graph_, variables};
+    step_.seed = new_input(graph_[step_.prediction].width);
+    backward.add(step_.prediction, step_.seed);
+    backward.run();
+    for (const auto& [key, numbers] : backward.transposes())
+      step_.transposed_weights[numbers.elements().data] = step_.weights.at(key);
+    add_sums(backward);
+    schedule_stages();
+    return std::move(step_);
+  }
+
+ private:
+  ValueId new_input(std::size_t width) { return graph_.input({cat(graph_.inputs().size()), width}); }
+
+  /// Each use has an input of its own, so that its gradient is that of the layer before it.
+  ValueId row_input(std::size_t parameter) {
+    const ValueId input = new_input(parameters_->all()[parameter].columns);
+    rows_[input] = parameter;
+    return input;
+  }
+
+  ValueId copy_forward(ValueId trained) {
+    const Graph& source = parameters_->graph();
+    std::vector<ValueId> moved(source.size());
+    split_data(source, moved);
+    const std::vector<bool> needed = needed_values(source, {trained});
+    for (ValueId value = 0; value < source.size(); ++value) {
+      if (!needed[value] || source[value].operation == Operation::input) continue;
+      std::vector<ValueId> operands = source[value].operands;
+      for (ValueId& operand : operands) operand = moved[operand];
+      moved[value] = copy_node(source[value], parameters_->use(value), std::move(operands));
+    }
+    return moved[trained];
+  }
+
+  void split_data(const Graph& source, std::vector<ValueId>& moved) {
+    std::size_t total = 0;
+    for (const Port& port : source.inputs()) total += port.width;
+    step_.data = new_input(total);
+    for (std::size_t first = 0; const ValueId input : source.input_values()) {
+      const Node& node = source[input];
+      const ValueId part = node.width == total ? step_.data : graph_.slice(step_.data, first, node.width);
+      moved[input] = node.kind == Kind::real ? part : graph_.map(Function::to_integer, {part});
+      first += node.width;
+    }
+  }
+
+  ValueId copy_node(Node node, const ParameterUse& use, std::vector<ValueId> operands) {
+    if (!use.weights) {
+      if (use.row) operands[use.operand] = row_input(*use.row);
+      return graph_.copy(std::move(node), std::move(operands));
+    }
+    step_.weights[key_of(node)] = *use.weights;
+    node.bias = {};
+    const ValueId layer = graph_.copy(std::move(node), std::move(operands));
+    layers_[layer] = *use.weights;
+    return use.row ? graph_.map(Function::add, {layer, row_input(*use.row)}) : layer;
+  }
+
+  /// A bias's gradient comes with that of its layer's weights, for no launch of its own.
+  void add_sums(const Backward& backward) {
+    std::map<ValueId, std::size_t> sum_with;
+    for (const auto& [layer, parameter] : layers_) {
+      const std::optional<ValueId> gradient = backward.gradient(layer);
+      if (!gradient) continue;
+      sum_with[*gradient] = step_.sums.size();
+      step_.terms[parameter].push_back({step_.sums.size(), 0});
+      step_.sums.push_back({graph_[layer].operands.front(), *gradient});
+    }
+    for (const auto& [input, parameter] : rows_) {
+      const std::optional<ValueId> gradient = backward.gradient(input);
+      if (!gradient) continue;
+      const auto [place, is_new] = sum_with.try_emplace(*gradient, step_.sums.size());
+      if (is_new) step_.sums.push_back({std::nullopt, *gradient});
+      OuterSum& sum = step_.sums[place->second];
+      sum.with_ones = true;
+      step_.terms[parameter].push_back({place->second, sum.input ? graph_[*sum.input].width : 0});
+    }
+  }
+
+  /// Scheduling numbers the values anew, and keeps only ports in order. So every value of interest is a port.
+  void schedule_stages() {
+    std::vector<ValueId*> kept{&step_.data, &step_.prediction, &step_.seed};
+    for (OuterSum& sum : step_.sums) {
+      kept.push_back(&sum.gradient);
+      if (sum.input) kept.push_back(&*sum.input);
+    }
+    std::map<ValueId, ValueId> moved;
+    for (const ValueId* value : kept) {
+      if (graph_[*value].operation != Operation::input && moved.try_emplace(*value).second)
+        graph_.output({cat(*value)}, *value);
+    }
+    step_.schedule = schedule(graph_);
+    const Graph& scheduled = step_.schedule.graph;
+    for (const auto ports : {&Graph::input_values, &Graph::output_values}) {
+      for (std::size_t i = 0; const ValueId value : (graph_.*ports)())
+        moved[value] = (scheduled.*ports)()[i++];
+    }
+    for (ValueId* value : kept) *value = moved.at(*value);
+    for (const auto& [input, parameter] : rows_) step_.row_parameters[moved.at(input)] = parameter;
+  }
+
+  const Parameters* parameters_;
+  Graph graph_;
+  StepGraph step_;
+  /// The parameter of each dense layer, and of each input that stands for one.
+  std::map<ValueId, std::size_t> layers_;
+  std::map<ValueId, std::size_t> rows_;
+};
+
+}  // namespace lamina::detail

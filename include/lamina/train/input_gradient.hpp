@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/model.hpp>
+#include <lamina/train/graph/backward.hpp>
+
+namespace lamina {
+
+struct GradientOptions {
+  /// Differentiates the sum of the outputs, so that the result needs no further input. For a model with one
+  /// output column, such as an energy or a distance, that is its plain gradient.
+  bool of_sum = false;
+  /// Starts the names of the new ports.
+  std::string prefix = "d_";
+};
+
+/// `model`, extended with the gradient of its outputs by its inputs: a vector-Jacobian product for each row.
+///
+/// For each output NAME that holds reals there is a new input "d_NAME", its part of the vector; for each such
+/// input there is a new output "d_NAME", the product. The result is an ordinary Model, to run or to save.
+inline Model input_gradient(const Model& model, const GradientOptions& options = {}) {
+  using detail::ValueId;
+  detail::Graph graph = model.graph();
+  detail::require_ports(graph);
+  const auto filled = [&](std::size_t width, float value) {
+    return graph.constant(std::vector<float>(width, value));
+  };
+
+  std::vector<ValueId> variables;
+  for (const ValueId input : graph.input_values()) {
+    if (graph[input].kind == detail::Kind::real) variables.push_back(input);
+  }
+  if (variables.empty()) throw ModelError("every input of the model holds integers; a gradient needs reals");
+
+  detail::Backward backward{graph, variables};
+  for (std::size_t i = 0; i < model.outputs().size(); ++i) {
+    const Port& port = model.outputs()[i];
+    if (!is_real(port.type)) continue;
+    backward.add(graph.output_values()[i],
+                 options.of_sum ? filled(port.width, 1)
+                                : graph.input({options.prefix + port.name, port.width, port.type}));
+  }
+  backward.run();
+  for (std::size_t i = 0; i < model.inputs().size(); ++i) {
+    const Port& port = model.inputs()[i];
+    if (!is_real(port.type)) continue;
+    const std::optional<ValueId> gradient = backward.gradient(graph.input_values()[i]);
+    graph.output({options.prefix + port.name, 0, port.type}, gradient ? *gradient : filled(port.width, 0));
+  }
+  return {std::move(graph), model.precision()};
+}
+
+}  // namespace lamina

@@ -1,0 +1,71 @@
+// Starting points for training.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/model.hpp>
+
+namespace lamina {
+namespace detail {
+
+/// Entry `index` of SplitMix64's stream for `seed`. Unlike <random>, it is the same on every platform.
+constexpr std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
+  std::uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+  return bits ^ (bits >> 31U);
+}
+
+/// Whether the activation passes about half of its inputs, and so needs larger weights.
+constexpr bool is_rectifier(Activation activation) {
+  return activation == Activation::relu || activation == Activation::elu || activation == Activation::gelu ||
+         activation == Activation::silu || activation == Activation::softplus;
+}
+
+}  // namespace detail
+
+/// Adds a dense layer on `x` to be trained. Biases are zero, and weights uniform: in He's range before ReLU
+/// and its relatives, and in Glorot's otherwise. Give each layer a seed of its own.
+inline Value add_random_layer(Model& model, Value x, std::size_t outputs, Activation activation,
+                              std::uint64_t seed) {
+  if (outputs == 0 || outputs > detail::max_numbers / x.width()) {
+    throw ModelError(detail::cat("a dense layer from ", x.width(), " to ", outputs,
+                                 " was asked for; it needs from 1 to ", detail::max_numbers, " weights"));
+  }
+  const std::size_t fan = x.width() + (detail::is_rectifier(activation) ? 0 : outputs);
+  const double limit = std::sqrt(6 / static_cast<double>(fan));
+  std::vector<float> weights(outputs * x.width());
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const double from_0_to_2 = static_cast<double>(detail::random_bits(seed, i) >> 11U) * 0x1p-52;
+    weights[i] = static_cast<float>((from_0_to_2 - 1) * limit);
+  }
+  return model.dense(x, outputs, std::move(weights), std::vector<float>(outputs), activation);
+}
+
+struct RandomModelOptions {
+  /// After every layer but the last.
+  Activation hidden = Activation::tanh;
+  Activation output = Activation::identity;
+  std::uint64_t seed = 0;
+};
+
+/// A chain of such layers. `widths` runs from the input's to the output's, as in {784, 128, 10}.
+inline Model random_model(const std::vector<std::size_t>& widths, const RandomModelOptions& options = {}) {
+  if (widths.size() < 2) {
+    throw ModelError(detail::cat("a chain got ", widths.size(),
+                                 " widths; pass at least two, the input's and the output's"));
+  }
+  Model model{widths.front()};
+  for (std::size_t i = 1; i < widths.size(); ++i) {
+    const Activation activation = i + 1 < widths.size() ? options.hidden : options.output;
+    const std::uint64_t seed = detail::random_bits(options.seed, i);
+    model.output("output", add_random_layer(model, model.last(), widths[i], activation, seed));
+  }
+  return model;
+}
+
+}  // namespace lamina

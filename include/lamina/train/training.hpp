@@ -1,0 +1,147 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <lamina/model/model.hpp>
+#include <lamina/train/epoch_runner.hpp>
+#include <lamina/train/random_model.hpp>
+
+namespace lamina::detail {
+
+/// All of Trainer that does not depend on its element type.
+class Training {
+ public:
+  Training(std::shared_ptr<Device> device, const Model& model, ElementType type, TrainerOptions options)
+      : device_(std::move(device)),
+        options_(completed(std::move(options))),
+        trained_(trained_value(model.graph(), options_.output, options_.loss)),
+        parameters_(model.graph(), trained_, part_alignment(*device_) / size_of(type)),
+        step_(StepGraphBuilder{parameters_}.build(trained_)),
+        shape_{type, options_.loss, step_.width(step_.data), step_.width(step_.prediction)},
+        layout_(step_, shape_),
+        weights_(*device_, type, parameters_) {
+    device_->require_type(type);
+  }
+
+  Training(const Training&) = delete;
+  Training& operator=(const Training&) = delete;
+
+  [[nodiscard]] const DataShape& shape() const { return shape_; }
+
+  void set_data(ConstElements x, ConstElements y) {
+    require_idle("set_data");
+    const PassSetting setting{*device_,         step_,       parameters_,      layout_,
+                              weights_.current, shape_.type, options_.strategy};
+    runner_ = std::make_unique<EpochRunner>(setting, shape_, options_, weights_,
+                                            DataUploader{*device_, shape_, "training"}.upload(x, y));
+  }
+
+  void set_validation(ConstElements x, ConstElements y) {
+    require_idle("set_validation");
+    validation_ = DataUploader{*device_, shape_, "validation"}.upload(x, y);
+  }
+
+  void set_optimizer(const Optimizer& optimizer) {
+    require_idle("set_optimizer");
+    if (checked(optimizer).index() != options_.optimizer.index()) weights_.forget_steps();
+    options_.optimizer = optimizer;
+  }
+
+  std::vector<Epoch> fit(std::size_t epochs, const FitCallbacks& callbacks) {
+    require_idle("fit");
+    if (!runner_) throw ArgumentError("the trainer has no rows to learn from; call set_data first");
+    std::vector<Epoch> history;
+    while (history.size() < epochs) {
+      const std::size_t wanted =
+          callbacks.on_epoch ? 1 : smaller(epochs - history.size(), runner_->meter().accounts() / 2);
+      const std::size_t finished = enqueue_epochs(wanted, callbacks);
+      collect(finished, history);
+      if (finished < wanted || (callbacks.on_epoch && !callbacks.on_epoch(history.back()))) break;
+    }
+    return history;
+  }
+
+  [[nodiscard]] Model model() const {
+    const std::vector<std::byte> bytes = weights_.current.read(*device_, weights_.current.bytes());
+    return {parameters_.unpack({bytes.data(), parameters_.size(), shape_.type}), shape_.type};
+  }
+
+  [[nodiscard]] TrainerMemory memory() const {
+    TrainerMemory memory = runner_ ? runner_->memory() : TrainerMemory{};
+    memory.data += validation_ ? validation_->bytes() : 0;
+    memory.weights += weights_.bytes();
+    return memory;
+  }
+
+ private:
+  static TrainerOptions completed(TrainerOptions options) {
+    require_known_strategy(options.strategy);
+    const bool is_adam = std::holds_alternative<Adam>(checked(options.optimizer));
+    if (options.batch_rows == 0) options.batch_rows = is_adam ? 128 : full_batch;
+    return options;
+  }
+
+  void require_idle(std::string_view call) const {
+    if (in_epoch_)
+      throw ArgumentError(cat(call, " was called within an epoch; call it from on_epoch, or after fit"));
+  }
+
+  /// Returns how many were finished. Epoch `i` has the accounts 2i for training and 2i + 1 for validation.
+  std::size_t enqueue_epochs(std::size_t count, const FitCallbacks& callbacks) {
+    const std::unique_ptr<bool, void (*)(bool*)> scope{&in_epoch_, [](bool* flag) { *flag = false; }};
+    in_epoch_ = true;
+    runner_->meter().clear();
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::uint64_t key = random_bits(~options_.seed, epochs_ + i);
+      if (!runner_->train(options_.optimizer, key, 2 * i, callbacks.on_progress)) return i;
+      if (validation_) runner_->validate(*validation_, 2 * i + 1);
+    }
+    return count;
+  }
+
+  /// Waits for `count` epochs.
+  void collect(std::size_t count, std::vector<Epoch>& history) {
+    if (count == 0) return;
+    const LossMeter& meter = runner_->meter();
+    const std::vector<double> totals = meter.totals(2 * count);
+    const bool has_fault = weights_.has_fault();
+    for (std::size_t i = 0; i < count; ++i) {
+      Epoch epoch{epochs_ + 1, meter.mean(totals[2 * i], runner_->rows())};
+      if (validation_) epoch.validation_loss = meter.mean(totals[2 * i + 1], validation_->rows);
+      if (!std::isfinite(epoch.loss)) diverge("the loss");
+      if (!std::isfinite(epoch.validation_loss.value_or(0))) diverge("the validation loss");
+      if (has_fault && i + 1 == count) diverge("a gradient or a weight");
+      history.push_back(epoch);
+      ++epochs_;
+    }
+  }
+
+  [[noreturn]] void diverge(std::string_view what) {
+    weights_.return_to_kept();
+    throw DivergenceError(
+        cat(what, " stopped being finite in epoch ", epochs_ + 1,
+            ", and the last good weights were kept; lower the learning rate, or scale the data"));
+  }
+
+  std::shared_ptr<Device> device_;
+  TrainerOptions options_;
+  ValueId trained_;
+  Parameters parameters_;
+  StepGraph step_;
+  DataShape shape_;
+  ValueLayout layout_;
+  Weights weights_;
+  std::unique_ptr<EpochRunner> runner_;
+  std::optional<Dataset> validation_;
+  std::size_t epochs_ = 0;
+  bool in_epoch_ = false;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,122 @@
+// The gradients that a Trainer computes on the device. One step of plain descent at rate 1 shows them.
+#include <cmath>
+#include <cstddef>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lamina/train.hpp>
+
+#include "models.hpp"
+#include "support/device.hpp"
+#include "support/plain_training.hpp"
+
+using namespace lamina;
+
+namespace {
+
+constexpr Backprop plain_descent{.rate = 1, .momentum = 0};
+
+/// `model` with `change` added to one of `numbers`, wherever it uses them.
+Model nudged(const Model& model, const Numbers& numbers, std::size_t index, double change) {
+  std::vector<double> values = numbers.to_vector();
+  values[index] += change;
+  const Numbers changed = std::move(values);
+  const auto rewrite = [&](detail::Graph& graph, detail::Node node, std::vector<detail::ValueId> operands) {
+    for (Numbers* own : {&node.numbers, &node.bias}) {
+      if (own->elements().data == numbers.elements().data) *own = changed;
+    }
+    return graph.copy(std::move(node), std::move(operands));
+  };
+  return {detail::rebuild(model.graph(), rewrite), ElementType::float64};
+}
+
+/// Compares with finite differences every tensor that a step moves, and returns how many numbers they hold.
+std::size_t check_against_differences(const Model& model) {
+  const std::vector<double> x = test::random_values<double>(7 * model.input_width(), 5);
+  const std::vector<double> y = test::random_values<double>(7 * model.output_width(), 6);
+  const auto loss = [&](const Model& at) {
+    double sum = 0;
+    for (std::size_t i = 0; const double got : reference(at, x)) sum += std::pow(got - y[i++], 2);
+    return sum / static_cast<double>(y.size());
+  };
+  Trainer<double> trainer{test::shared_context(), model, {.optimizer = plain_descent}};
+  trainer.set_data(x, y);
+  const Model before = trainer.model();
+  CHECK_THAT(trainer.fit(1).front().loss, Catch::Matchers::WithinRel(loss(model), 1e-12));
+  const Model after = trainer.model();
+
+  std::vector<double> got;
+  std::vector<double> expected;
+  std::set<const std::byte*> seen;
+  for (detail::ValueId value = 0; value < before.graph().size(); ++value) {
+    for (const auto member : {&detail::Node::numbers, &detail::Node::bias}) {
+      const Numbers& was = before.graph()[value].*member;
+      const Numbers& now = after.graph()[value].*member;
+      if (was.elements().data == now.elements().data || !seen.insert(was.elements().data).second) continue;
+      for (std::size_t i = 0; i < was.size(); ++i) {
+        got.push_back(was[i] - now[i]);
+        expected.push_back((loss(nudged(before, was, i, 1e-6)) - loss(nudged(before, was, i, -1e-6))) / 2e-6);
+      }
+    }
+  }
+  CHECK(test::relative_error(got, expected) < 1e-8);
+  return got.size();
+}
+
+/// One step on a chain of `widths`, against the plain version.
+template <class T>
+void check_chain(const std::vector<std::size_t>& widths, std::size_t rows, TrainerOptions options) {
+  INFO(widths[0] << '-' << widths[1] << '-' << widths[2] << " on " << rows << " rows, " << options.strategy);
+  const Model model = random_model(widths);
+  const std::vector<double> x = test::random_values<double>(rows * widths[0], 1);
+  std::vector<int> labels(rows);
+  for (std::size_t row = 0; row < rows; ++row) labels[row] = static_cast<int>(row * row % widths[2]);
+  options.optimizer = plain_descent;
+  Trainer<T> trainer{test::shared_context(), model, options};
+  trainer.set_data(x, labels);
+  test::PlainTrainer plain{model, widths[1], options.loss};
+  const double loss = plain.step(plain_descent, x, test::one_hot(labels, widths[2]), 0, rows);
+  CHECK_THAT(trainer.fit(1).front().loss, Catch::Matchers::WithinRel(loss, test::tolerance<T>));
+  CHECK(test::relative_error(test::layer_numbers(trainer.model()), plain.numbers()) <
+        test::tolerance<T> / 10);
+}
+
+}  // namespace
+
+TEST_CASE("the weights' gradient through a skip, a concatenation and a layer norm matches finite differences",
+          "[oclgrind]") {
+  if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
+  const Model model = test::residual_model();
+  // All but the normaliser's three numbers.
+  CHECK(check_against_differences(model) == model.parameter_count() - 3);
+}
+
+TEST_CASE("the weights' gradient through every operation and function matches finite differences") {
+  if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
+  if (!test::is_real_gpu() && detail::environment("LAMINA_TEST_ALL").empty())
+    LAMINA_SKIP("it builds 200 programs; set LAMINA_TEST_ALL=1, or use a GPU");
+  for (const auto& named : test::differentiable_models()) {
+    INFO(named.first);
+    CHECK(check_against_differences(named.second) >= 24);
+  }
+}
+
+TEST_CASE("gradients are right at sizes that are not whole tiles", "[oclgrind]") {
+  check_chain<float>({29, 37, 19}, 21, {.loss = Loss::cross_entropy});
+}
+
+TEST_CASE("gradients are summed over more rows than a work-group or a chunk holds", "[oclgrind]") {
+  if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
+  check_chain<double>({2, 6, 2}, 2111, {});
+  check_chain<double>({2, 6, 2}, 201, {.workspace_limit = 4000});
+}
+
+TEST_CASE("every tile shape gives the right gradient") {
+  if (!test::is_real_gpu()) LAMINA_SKIP("the kernels are shaped for a GPU");
+  for (const auto& shape : detail::tiled_strategy::shapes)
+    check_chain<float>({131, 70, 33}, 4099,
+                       {.loss = Loss::cross_entropy, .strategy = "tiled:" + shape.name()});
+  check_chain<double>({4100, 128, 4}, 64, {});
+}

@@ -1,0 +1,114 @@
+// Models that hold everything that has a gradient. Each has one input and one output.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lamina/train.hpp>
+
+#include "support/networks.hpp"
+
+namespace lamina::test {
+
+using NamedModels = std::vector<std::pair<std::string, Model>>;
+
+/// `between(model, hidden)` with a dense layer before it and one after.
+template <class Between>
+Model around(const Between& between) {
+  Model model{3};
+  const Value hidden = random_dense(model, model.last(), 6, Activation::identity, 11);
+  return model.output("output", random_dense(model, between(model, hidden), 2, Activation::identity, 12));
+}
+
+/// `function` with every operand depending on `x`, and inside its domain.
+inline Value applied_within_domain(Model& model, Function function, Value x) {
+  const bool needs_positive = function == Function::sqrt || function == Function::log ||
+                              function == Function::pow || function == Function::reciprocal;
+  std::vector<Value> operands{needs_positive ? model.apply(Function::exp, {x}) : x};
+  if (function == Function::hard_swish)
+    operands[0] = model.apply(Function::multiply, {x, model.constant({4})});
+  if (function == Function::where) operands[0] = model.apply(Function::less, {x, model.constant({0})});
+  operands.push_back(model.apply(Function::sigmoid, {model.select(x, {5, 0, 1, 2, 3, 4})}));
+  operands.push_back(model.slice(x, 2, 1));
+  while (operands.size() > detail::entry_of(function).arity) operands.pop_back();
+  return model.apply(function, operands);
+}
+
+inline NamedModels function_models() {
+  NamedModels models;
+  for (const detail::FunctionEntry& entry : detail::function_table) {
+    if (entry.derivatives[entry.arity - 1].empty()) continue;
+    models.emplace_back(entry.name, around([&](Model& model, Value x) {
+                          return applied_within_domain(model, entry.function, x);
+                        }));
+  }
+  return models;
+}
+
+/// A fixed normaliser, a skip, a concatenation and a layer norm.
+inline Model residual_model() {
+  Model model{3};
+  const Value x = model.apply(Function::multiply, {model.last(), model.constant({2, 0.5, -1})});
+  const Value first = random_dense(model, x, 5, Activation::tanh, 1);
+  const Value skipped =
+      model.apply(Function::add, {first, random_dense(model, first, 5, Activation::relu, 2)});
+  const Value normal = model.layer_norm(skipped, random_values(5, 3), random_values(5, 4));
+  return model.output("output", random_dense(model, model.concat({normal, x}), 2, Activation::identity, 5));
+}
+
+/// Softmax, layer norm and a mean over runs of three columns, as models with tensors of rank 3 have them.
+inline Model model_over_runs() {
+  detail::Graph graph;
+  const detail::ValueId hidden =
+      graph.dense(graph.input({"input", 3}), 6, random_values(18, 1), random_values(6, 2));
+  const detail::ValueId mixed = graph.layer_norm(graph.softmax(hidden, 3), 3, 0.01);
+  const detail::ValueId product = graph.map(Function::multiply, {mixed, graph.softmax(hidden, 2, true)});
+  graph.output({"output"}, graph.reduce(Reduction::mean, product, 3));
+  return {std::move(graph), ElementType::float32};
+}
+
+inline NamedModels operation_models() {
+  const auto activated = [](Activation activation) {
+    return around([=](Model& model, Value x) { return model.apply(activation, x); });
+  };
+  const auto over_its = [](Reduction reduction) {
+    return around([=](Model& model, Value x) {
+      return model.apply(Function::multiply, {x, model.reduce(reduction, x)});
+    });
+  };
+  const auto shared_twice = [](Model& model, Value x) {
+    const Numbers weights = random_values(36, 8, 0.5);
+    const Numbers bias = random_values(6, 9);
+    return model.dense(model.dense(x, 6, weights, bias, Activation::tanh), 6, weights, bias,
+                       Activation::tanh);
+  };
+  const auto separate_bias = [](Model& model, Value x) {
+    return model.apply(Function::add,
+                       {model.constant(random_values(4, 1)), model.dense(x, 4, random_values(24, 2), {})});
+  };
+  return {{"residual", residual_model()},
+          {"runs", model_over_runs()},
+          {"softmax", activated(Activation::softmax)},
+          {"log softmax", activated(Activation::log_softmax)},
+          {"sum", over_its(Reduction::sum)},
+          {"mean", over_its(Reduction::mean)},
+          {"RMS norm", around([](Model& model, Value x) { return model.rms_norm(x, random_values(6, 3)); })},
+          {"repeats", around([](Model& model, Value x) {
+             return model.select(x, {4, 1, 4, 4, 0});
+           })},
+          {"shared weights", around(shared_twice)},
+          {"separate bias", around(separate_bias)}};
+}
+
+inline NamedModels differentiable_models() {
+  NamedModels models = operation_models();
+  for (auto& each : function_models()) models.push_back(std::move(each));
+  return models;
+}
+
+/// The chain that most tests share, so that its kernels are built once.
+inline Model little_chain(std::uint64_t seed = 1) { return random_model({2, 6, 2}, {.seed = seed}); }
+
+}  // namespace lamina::test
