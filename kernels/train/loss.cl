@@ -1,12 +1,16 @@
-// The loss of each row, and its gradient by the prediction. A team of `team` work-items takes one row.
-//
-// Each work-group adds its rows' losses to a place of its own in `losses`, which the host sums after the
-// epoch: no atomics on reals, so the same bits on every run. A target is a class number, or a row.
+// The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is a
+// class number, or a row.
 
+// `scale` makes the gradient that of the batch's mean.
+#define LOSS_PARAMETERS                                                                    \
+  uint rows, uint has_labels, global const real *targets, ulong targets_offset, real scale, \
+      global real *losses, uint losses_offset, global int *faults
+
+// One work-item's share of a row, which `team` work-items take in turns.
 typedef struct {
-  global const real* predicted;
+  ROW_SPACE const real* predicted;
   global const real* targets;
-  global real* gradient;
+  ROW_SPACE real* gradient;
   bool has_label;
   uint first_column;
   uint end_column;
@@ -64,26 +68,14 @@ INLINE real cross_entropy(Row row, real scale, local real* shared) {
   return loss;
 }
 
-kernel void measure_loss(uint rows, uint has_labels, global const real* restrict targets,
-                         ulong targets_offset, real scale, global real* restrict losses, uint losses_offset,
-                         uint columns, uint team, global const real* restrict predicted,
-                         uint predicted_stride, global real* restrict gradient, uint gradient_stride,
-                         global int* faults) {
-  local real shared[LARGEST_GROUP];
-  // A team past the end has no columns, but must reach the barriers too.
-  const uint wanted = get_global_id(0) / team;
-  const uint index = min(wanted, rows - 1);
-  const Row row = {predicted + index * predicted_stride,
-                   targets + targets_offset + index * (has_labels ? 1 : columns),
-                   gradient + index * gradient_stride,
-                   has_labels,
-                   get_local_id(0) % team,
-                   wanted < rows ? columns : 0,
-                   team};
-  real loss = CROSS_ENTROPY ? cross_entropy(row, scale, shared) : squared_error(row, scale);
-  add_across_team(&loss, 1, get_local_size(0), shared);
-  if (get_local_id(0) != 0) return;
-  loss += losses[losses_offset + get_group_id(0)];
-  losses[losses_offset + get_group_id(0)] = loss;
+INLINE real row_loss(Row row, real scale, local real* shared) {
+  return CROSS_ENTROPY ? cross_entropy(row, scale, shared) : squared_error(row, scale);
+}
+
+// Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no
+// atomics on reals, every run gives the same bits.
+INLINE void record_loss(real loss, global real* losses, global int* faults) {
+  loss += losses[get_group_id(0)];
+  losses[get_group_id(0)] = loss;
   if (!isfinite(loss) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
 }

@@ -6,9 +6,10 @@
 #define BACKPROP 2
 #define MANHATTAN 3
 
-// One work-group's share of one parameter, and the terms of that parameter's gradient.
+// One work-group's share of one parameter, and the terms of that parameter's gradient. Where they have many
+// parts, a `team` of work-items adds up each sum.
 typedef struct {
-  uint first, end, first_term, end_term;
+  uint first, end, first_term, end_term, team;
 } Task;
 
 // Sums that a product left as [line][part][column], for the parameter that starts at `origin`.
@@ -22,13 +23,25 @@ typedef struct {
 } State;
 
 // Always in the same order, so the result is the same on every run.
-INLINE real4 add_term(Term term, global const real4* sums, uint at) {
+INLINE real4 add_term(Term term, global const real4* sums, uint at, uint team) {
   at -= term.origin;
   sums += term.offset + at / term.line_length * term.parts * term.line_length + at % term.line_length;
   real4 total = 0;
 #pragma unroll 8
-  for (uint part = 0; part < term.parts; ++part) total += sums[part * term.line_length];
+  for (uint part = get_local_id(0) % team; part < term.parts; part += team) total += sums[part * term.line_length];
   return total;
+}
+
+// Only the team's first member gets the whole sum.
+INLINE real4 add_terms(Task task, global const Term* terms, global const real4* sums, uint at, local real* shared) {
+  real4 own = 0;
+  for (uint term = task.first_term; term < task.end_term; ++term) own += add_term(terms[term], sums, at, task.team);
+#if LARGEST_GROUP > 1
+  real lanes[4] = {own.x, own.y, own.z, own.w};
+  add_across_team(lanes, 4, task.team, shared);
+  own = vload4(0, lanes);
+#endif
+  return own;
 }
 
 // Each optimizer returns the weights' move. This one's state is the means of the gradient and of its square.
@@ -73,12 +86,15 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
                            global const real4* restrict sums, global real4* restrict totals,
                            global real4* restrict weights, global real4* restrict kept,
                            global State* restrict states, global int* faults) {
+  local real shared[4 * LARGEST_GROUP];
   const Task task = tasks[get_group_id(0)];
-  if (faults[STOPPED]) return;
-  for (uint at = task.first + get_local_id(0); at < task.end; at += get_local_size(0)) {
-    real4 gradient = is_first_chunk ? (real4)(0) : totals[at];
-    for (uint term = task.first_term; term < task.end_term; ++term)
-      gradient += add_term(terms[term], sums, at);
+  const bool stopped = faults[STOPPED];
+  // Only a CPU's lone work-item goes round more than once.
+  for (uint first = task.first; first < task.end; first += get_local_size(0)) {
+    const uint at = first + get_local_id(0) / task.team;
+    real4 gradient = add_terms(task, terms, sums, min(at, task.end - 1), shared);
+    if (stopped || at >= task.end || get_local_id(0) % task.team != 0) continue;
+    if (!is_first_chunk) gradient += totals[at];
     if (!is_last_chunk) {
       totals[at] = gradient;
       continue;

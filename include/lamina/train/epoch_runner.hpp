@@ -50,16 +50,16 @@ struct Batching {
 
 class EpochRunner {
  public:
-  EpochRunner(const PassSetting& setting, const DataShape& shape, const TrainerOptions& options,
+  EpochRunner(const PassSetting& setting, const TrainerOptions& options,
               Weights& weights, Dataset data)
       : device_(&setting.device),
         weights_(&weights),
         data_(std::move(data)),
         batching_(setting, options, data_.rows, data_.bytes() / data_.rows),
         pass_(setting, batching_.chunk),
-        meter_(setting, shape, pass_, weights.faults, batching_.chunk),
+        meter_(setting, pass_, weights.faults, batching_.chunk),
         update_(setting, pass_, weights, batching_.chunk < batching_.batch) {
-    if (batching_.window != 0) shuffler_.emplace(*device_, shape, data_, batching_.window);
+    if (batching_.window != 0) shuffler_.emplace(*device_, setting.shape, data_, batching_.window);
   }
 
   EpochRunner(const EpochRunner&) = delete;
@@ -86,8 +86,10 @@ class EpochRunner {
   }
 
   void validate(const Dataset& data, std::size_t account) {
-    for (std::size_t first = 0; first < data.rows; first += batching_.chunk)
-      measure({&data, first, smaller(batching_.chunk, data.rows - first)}, data.rows, account);
+    for (std::size_t first = 0; first < data.rows; first += batching_.chunk) {
+      bound_queue();
+      meter_.measure({&data, first, smaller(batching_.chunk, data.rows - first)}, account);
+    }
   }
 
   [[nodiscard]] TrainerMemory memory() const {
@@ -102,18 +104,17 @@ class EpochRunner {
     const std::size_t batch_end = smaller(batch_first + batching_.batch, data_.rows);
     const std::size_t count = smaller(batching_.chunk, batch_end - first);
     const DataRows rows = shuffler_ ? shuffler_->rows(first, count) : DataRows{&data_, first, count};
-    measure(rows, batch_end - batch_first, account);
+    bound_queue();
+    meter_.start_step(rows, batch_end - batch_first, account);
     pass_.backward(rows);
     update_.enqueue(optimizer, {first == batch_first, first + count == batch_end});
     return count;
   }
 
-  void measure(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
-    // A driver may queue without limit, and each command takes host memory.
-    constexpr std::size_t most_queued = 4096;
-    if (++chunks_ % most_queued == 0) device_->queue.finish();
-    pass_.forward(rows);
-    meter_.enqueue(rows, batch_rows, account);
+  /// A driver may queue without limit, and each command takes host memory.
+  void bound_queue() {
+    constexpr std::size_t most_chunks = 4096;
+    if (++chunks_ % most_chunks == 0) device_->queue.finish();
   }
 
   bool report(const std::function<bool(double)>& on_progress, std::size_t rows_done) {

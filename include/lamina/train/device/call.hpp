@@ -33,17 +33,20 @@ struct Call {
   std::optional<std::size_t> fixed_rows;
 };
 
+/// Builds the kernel, and says whether the device allows it its work-group.
+inline bool may_run(Device& device, const Launch& launch) {
+  return launch.geometry.group_size <= Call{device, launch}.kernel.largest_group(device.facts.id);
+}
+
 /// The first of `candidates` for which every launch of `write(candidate)` builds and may run.
 template <class Candidate, class Write>
 Candidate first_that_builds(Device& device, const std::vector<Candidate>& candidates, const Write& write) {
-  const auto may_run = [&](const Launch& launch) {
-    return launch.geometry.group_size <= Call{device, launch}.kernel.largest_group(device.facts.id);
-  };
+  const auto runs = [&](const Launch& launch) { return may_run(device, launch); };
   std::exception_ptr first_failure;
   for (const Candidate& candidate : candidates) {
     try {
       const std::vector<Launch> launches = write(candidate);
-      if (std::all_of(launches.begin(), launches.end(), may_run)) return candidate;
+      if (std::all_of(launches.begin(), launches.end(), runs)) return candidate;
     } catch (const BuildError&) {
       if (!first_failure) first_failure = std::current_exception();
     }

@@ -1,4 +1,4 @@
-// The host's side of kernels/train/loss.cl.
+// The host's side of kernels/train/loss.cl and measure.cl.
 #pragma once
 
 #include <array>
@@ -12,36 +12,37 @@ namespace lamina::detail {
 /// Measures losses into numbered accounts, which stay on the device until they are collected.
 class LossMeter {
  public:
-  LossMeter(const PassSetting& setting, const DataShape& shape, const Pass& pass, const Store& faults,
+  LossMeter(const PassSetting& setting, Pass& pass, const Store& faults,
             std::size_t rows)
       : device_(&setting.device),
-        shape_(shape),
-        loss_(*device_, shape.type, "measure_loss",
-              cat(define("CROSS_ENTROPY", shape.loss == Loss::cross_entropy), kernels::team,
-                  kernels::train_faults, kernels::train_loss)),
-        team_(shape.output_width <= 16 ? 1 : smaller(32, loss_.group)),
-        account_size_(groups(rows)),
+        pass_(&pass),
+        shape_(setting.shape),
+        loss_(*device_, shape_.type, "measure_loss",
+              cat(kernels::team, loss_source(shape_.loss, "global"), kernels::train_measure)),
+        turn_(pass.turn()),
+        team_(shape_.output_width <= 16 ? 1 : smaller(32, loss_.group)),
+        account_size_(larger(groups(rows), turn_ == nullptr ? 0 : *turn_->fixed_rows)),
         accounts_(larger(2, smaller(128, (std::size_t{1} << 16U) / account_size_))),
-        losses_(*device_, shape.type, accounts_ * account_size_) {
+        losses_(*device_, shape_.type, accounts_ * account_size_) {
     const StepGraph& step = setting.step;
     const std::vector<std::size_t>& strides = setting.layout.strides();
-    loss_.kernel.set(5, losses_.buffer());
-    set_arguments(loss_.kernel, 7, to_uint(shape.output_width), to_uint(team_),
-                  pass.value(step.prediction).buffer(), to_uint(strides[step.prediction]),
-                  pass.value(step.seed).buffer(), to_uint(strides[step.seed]), faults.buffer());
+    set_arguments(loss_.kernel, 8, to_uint(shape_.output_width), to_uint(team_), pass.value(step.prediction).buffer(),
+                  to_uint(strides[step.prediction]), pass.value(step.seed).buffer(), to_uint(strides[step.seed]));
+    loss_.kernel.set(7, faults.buffer());
+    if (turn_ != nullptr) turn_->kernel.set(7, faults.buffer());
   }
 
   [[nodiscard]] std::size_t accounts() const { return accounts_; }
   [[nodiscard]] std::size_t bytes() const { return losses_.bytes(); }
 
-  /// Follows the forward pass on `rows`. The gradient is that of the mean over a batch of `batch_rows`.
-  void enqueue(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
-    const Dataset& data = *rows.data;
-    set_arguments(loss_.kernel, 0, to_uint(rows.count), cl_uint{data.has_labels}, data.targets.buffer(),
-                  cl_ulong{rows.first * data.target_width});
-    set_reals(loss_.kernel, 4, std::array{mean(1, batch_rows)}, shape_.type);
-    loss_.kernel.set(6, to_uint(account * account_size_));
-    device_->queue.launch(loss_.kernel, {groups(rows.count), loss_.group});
+  /// Runs the forward pass and the loss on `rows`.
+  void measure(const DataRows& rows, std::size_t account) { enqueue_apart(rows, rows.count, account); }
+
+  /// As `measure`, for `Pass::backward` to follow. The gradient is that of the mean over `batch_rows`.
+  void start_step(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
+    if (turn_ == nullptr) return enqueue_apart(rows, batch_rows, account);
+    set_loss_arguments(turn_->kernel, rows, batch_rows, account);
+    pass_->forward_and_turn(rows);
   }
 
   /// Waits for the totals of the first `count` accounts.
@@ -62,11 +63,27 @@ class LossMeter {
   }
 
  private:
+  void enqueue_apart(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
+    pass_->forward(rows);
+    set_loss_arguments(loss_.kernel, rows, batch_rows, account);
+    device_->queue.launch(loss_.kernel, {groups(rows.count), loss_.group});
+  }
+
+  void set_loss_arguments(Kernel& kernel, const DataRows& rows, std::size_t batch_rows, std::size_t account) const {
+    const Dataset& data = *rows.data;
+    set_arguments(kernel, 0, to_uint(rows.count), cl_uint{data.has_labels}, data.targets.buffer(),
+                  cl_ulong{rows.first * data.target_width});
+    set_reals(kernel, 4, std::array{mean(1, batch_rows)}, shape_.type);
+    set_arguments(kernel, 5, losses_.buffer(), to_uint(account * account_size_));
+  }
+
   [[nodiscard]] std::size_t groups(std::size_t rows) const { return divide_up(rows * team_, loss_.group); }
 
   Device* device_;
+  Pass* pass_;
   DataShape shape_;
   HelperKernel loss_;
+  Call* turn_;
   std::size_t team_;
   std::size_t account_size_;
   std::size_t accounts_;

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +14,7 @@
 #include <lamina/plan/choice.hpp>
 #include <lamina/train/device/call.hpp>
 #include <lamina/train/device/products.hpp>
+#include <lamina/train/device/turn.hpp>
 #include <lamina/train/device/values.hpp>
 
 namespace lamina::detail {
@@ -29,7 +32,7 @@ struct PassSetting {
   const Parameters& parameters;
   const ValueLayout& layout;
   const Store& weights;
-  ElementType type;
+  DataShape shape;
   std::string strategy;
 };
 
@@ -38,22 +41,28 @@ class Pass {
   /// Builds the kernels and the buffers for up to `rows` rows at a time.
   Pass(PassSetting setting, std::size_t rows)
       : at_(std::move(setting)), rows_(rows), values_(at_.layout.allocate(at_.device, rows)) {
-    const std::vector<Stage>& stages = at_.step.schedule.stages;
-    for (std::size_t stage = 0; stage < stages.size(); ++stage) {
-      if (at_.step.schedule.head(stage, Operation::dense) != nullptr) {
-        add_layer(stage);
-      } else {
-        add_stage(stage);
-      }
-      if (stages[stage].result == at_.step.prediction) forward_calls_ = calls_.size();
-    }
-    add_sums();
+    std::size_t stage = 0;
+    while (at_.step.schedule.stages[stage].result != at_.step.prediction) add_stage(stage++);
+    calls_before_turn_ = calls_.size();
+    add_stage(stage);
+    forward_calls_ = calls_.size();
+    const std::optional<Turn> turn = add_turn(stage);
+    for (stage += turn ? 2U : 1U; stage < at_.step.schedule.stages.size(); ++stage) add_stage(stage);
+    add_sums(turn);
   }
 
-  void forward(const DataRows& rows) { enqueue(0, forward_calls_, rows); }
+  void forward(const DataRows& rows) { enqueue(std::span{calls_}.first(forward_calls_), rows); }
 
-  /// Follows `forward` on the same rows, and the loss.
-  void backward(const DataRows& rows) { enqueue(forward_calls_, calls_.size(), rows); }
+  /// The launch that also does the loss and starts the backward pass, if there is one.
+  Call* turn() { return turn_ ? &*turn_ : nullptr; }
+
+  void forward_and_turn(const DataRows& rows) {
+    enqueue(std::span{calls_}.first(calls_before_turn_), rows);
+    enqueue({turn(), 1}, rows);
+  }
+
+  /// Follows the turn, or without one `forward` and the loss, on the same rows.
+  void backward(const DataRows& rows) { enqueue(std::span{calls_}.subspan(forward_calls_), rows); }
 
   [[nodiscard]] const Store& value(ValueId value) const { return values_.at(value); }
   [[nodiscard]] const Store& sums() const { return sums_; }
@@ -67,17 +76,17 @@ class Pass {
   }
 
  private:
-  void enqueue(std::size_t first, std::size_t end, const DataRows& rows) {
-    const cl_ulong offset = rows.first * at_.layout.strides()[at_.step.data];
-    for (std::size_t i = first; i < end; ++i)
-      calls_[i].enqueue(at_.device.queue, rows.count, rows.data->inputs.buffer(), offset);
+  void enqueue(std::span<Call> calls, const DataRows& rows) const {
+    const cl_ulong offset = rows.first * at_.shape.stride();
+    for (Call& call : calls) call.enqueue(at_.device.queue, rows.count, rows.data->inputs.buffer(), offset);
   }
 
   [[nodiscard]] Problem problem(std::size_t rows) const {
-    return {at_.step.schedule, at_.device.facts, {at_.type}, rows, at_.layout.strides()};
+    return {at_.step.schedule, at_.device.facts, {at_.shape.type}, rows, at_.layout.strides()};
   }
 
   void add_stage(std::size_t stage) {
+    if (at_.step.schedule.head(stage, Operation::dense) != nullptr) return add_layer(stage);
     std::vector<Choice> choices = choices_at(problem(rows_), stage, /*vendor=*/false);
     std::stable_sort(choices.begin(), choices.end(), [](const Choice& a, const Choice& b) {
       return a.offer.microseconds < b.offer.microseconds;
@@ -100,18 +109,28 @@ class Pass {
     const ProductKernel kernel =
         first_that_builds(at_.device, product_kernels(problem(rows_), layer, at_.strategy), write);
 
-    const std::size_t size = size_of(at_.type);
-    cl::Buffer weights = hold(part_of(at_.weights.buffer(), parameter.first * size, parameter.size() * size));
+    cl::Buffer weights = buffer_of(parameter);
     if (kernel.panel != 0)
       weights = add_packing(weights, layer, kernel.panel, parameter.stride(), transposed);
     bind(write(kernel), weights);
+  }
+
+  std::optional<Turn> add_turn(std::size_t stage) {
+    std::optional<Turn> turn = plan_turn(problem(rows_), at_.step, stage, at_.shape.loss);
+    if (!turn || !may_run(at_.device, turn->launch)) return std::nullopt;
+    const std::size_t weights = at_.step.weights.at(key_of(*layer_at(problem(rows_), stage).node));
+    Call& call = turn_.emplace(at_.device, turn->launch);
+    call.fixed_rows = turn->parts;
+    cl::Buffer no_scratch;
+    bind(call, Turn::sums_index + 2, turn->launch, buffer_of(at_.parameters.all()[weights]), no_scratch);
+    return turn;
   }
 
   /// Returns the buffer of the panels.
   cl::Buffer add_packing(const cl::Buffer& matrix, const Layer& layer, std::size_t panel, std::size_t stride,
                          bool transposed) {
     cl::Buffer panels = new_scratch(round_up(layer.columns, panel) * layer.depth);
-    Call call{HelperKernel{at_.device, at_.type, "pack_panels", kernels::train_pack}.kernel,
+    Call call{HelperKernel{at_.device, at_.shape.type, "pack_panels", kernels::train_pack}.kernel,
               {.tile_units = panel}};
     call.fixed_rows = layer.columns;
     set_arguments(call.kernel, 0, to_uint(layer.depth), to_uint(layer.columns), to_uint(panel),
@@ -120,18 +139,25 @@ class Pass {
     return panels;
   }
 
-  void add_sums() {
-    const std::size_t first_call = calls_.size();
+  void add_sums(const std::optional<Turn>& turn) {
+    std::size_t next_call = calls_.size();
     std::size_t size = 0;
-    for (const OuterSum& sum : at_.step.sums) size += add_sum(sum, size);
+    for (std::size_t i = 0; const OuterSum& sum : at_.step.sums) {
+      const std::size_t parts = turn && turn->sum == i++ ? turn->parts : add_sum(sum);
+      sum_places_.push_back({size, parts});
+      size += at_.step.lines(sum) * parts * round_up(at_.step.width(sum.gradient), 4);
+    }
     if (size > UINT32_MAX) throw MemoryError(cat("the gradient has ", size, " terms; train a smaller model"));
-    sums_ = {at_.device, at_.type, size};
-    for (std::size_t i = 0; i < sum_places_.size(); ++i)
-      set_arguments(calls_[first_call + i].kernel, 4, sums_.buffer(), cl_ulong{sum_places_[i].offset});
+    sums_ = {at_.device, at_.shape.type, size};
+    for (std::size_t i = 0; const SumPlace place : sum_places_) {
+      const bool in_turn = turn && turn->sum == i++;
+      set_arguments((in_turn ? *this->turn() : calls_[next_call++]).kernel, in_turn ? Turn::sums_index : 4,
+                    sums_.buffer(), cl_ulong{place.offset});
+    }
   }
 
-  /// Returns the elements that the result takes. The arguments are PRODUCT_PARAMETERS.
-  std::size_t add_sum(const OuterSum& sum, std::size_t offset) {
+  /// Returns the number of parts. The arguments are PRODUCT_PARAMETERS.
+  std::size_t add_sum(const OuterSum& sum) {
     const std::size_t lines = at_.step.lines(sum);
     const Layer product{nullptr, 0, 0, rows_, round_up(at_.step.width(sum.gradient), 4)};
     const std::vector<std::size_t>& strides = at_.layout.strides();
@@ -150,31 +176,31 @@ class Pass {
       bind_value(call, 1, *sum.input);
     } else {
       set_arguments(call.kernel, 1, new_scratch(4), cl_ulong{0});
-      scratch_.back().fill(at_.device, at_.type, 1);
+      scratch_.back().fill(at_.device, at_.shape.type, 1);
     }
     call.kernel.set(3, value(sum.gradient).buffer());
     calls_.push_back(std::move(call));
-    sum_places_.push_back({offset, kernel.parts});
-    return lines * kernel.parts * product.columns;
+    return kernel.parts;
   }
 
   /// Adds the launches of one stage.
   void bind(const std::vector<Launch>& launches, const cl::Buffer& weights) {
     cl::Buffer scratch;
-    for (const Launch& launch : launches) {
-      Call& call = calls_.emplace_back(at_.device, launch);
-      for (cl_uint index = 0; const Argument& argument : launch.arguments) {
-        if (argument.type == Argument::Type::rows) call.rows_index = index;
-        if (argument.type == Argument::Type::state) call.kernel.set(index, weights);
-        if (argument.type == Argument::Type::packed)
-          call.kernel.set(index, hold(make_constant_buffer(at_.device, argument.pack())));
-        if (argument.type == Argument::Type::tensor) bind_value(call, index++, argument.id);
-        if (argument.type == Argument::Type::scratch) {
-          if (scratch() == nullptr) scratch = new_scratch(rows_ * argument.bytes / size_of(at_.type));
-          set_arguments(call.kernel, index++, scratch, cl_ulong{0});
-        }
-        ++index;
+    for (const Launch& launch : launches) bind(calls_.emplace_back(at_.device, launch), 0, launch, weights, scratch);
+  }
+
+  void bind(Call& call, cl_uint index, const Launch& launch, const cl::Buffer& weights, cl::Buffer& scratch) {
+    for (const Argument& argument : launch.arguments) {
+      if (argument.type == Argument::Type::rows) call.rows_index = index;
+      if (argument.type == Argument::Type::state) call.kernel.set(index, weights);
+      if (argument.type == Argument::Type::packed)
+        call.kernel.set(index, hold(make_constant_buffer(at_.device, argument.pack())));
+      if (argument.type == Argument::Type::tensor) bind_value(call, index++, argument.id);
+      if (argument.type == Argument::Type::scratch) {
+        if (scratch() == nullptr) scratch = new_scratch(rows_ * argument.bytes / size_of(at_.shape.type));
+        set_arguments(call.kernel, index++, scratch, cl_ulong{0});
       }
+      ++index;
     }
   }
 
@@ -189,9 +215,15 @@ class Pass {
     }
   }
 
+  /// The products take no offset for their weights.
+  cl::Buffer buffer_of(const Parameter& parameter) {
+    const std::size_t size = size_of(at_.shape.type);
+    return hold(part_of(at_.weights.buffer(), parameter.first * size, parameter.size() * size));
+  }
+
   cl::Buffer hold(cl::Buffer buffer) { return held_.emplace_back(std::move(buffer)); }
   cl::Buffer new_scratch(std::size_t size) {
-    return scratch_.emplace_back(at_.device, at_.type, size).buffer();
+    return scratch_.emplace_back(at_.device, at_.shape.type, size).buffer();
   }
 
   PassSetting at_;
@@ -202,6 +234,8 @@ class Pass {
   Store sums_;
   std::vector<SumPlace> sum_places_;
   std::vector<Call> calls_;
+  std::optional<Call> turn_;
+  std::size_t calls_before_turn_ = 0;
   std::size_t forward_calls_ = 0;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <span>
 #include <variant>
@@ -24,9 +25,9 @@ class Update {
   /// Only if `has_chunks` can a batch be more than one chunk.
   Update(const PassSetting& setting, const Pass& pass, Weights& weights, bool has_chunks)
       : device_(&setting.device),
-        type_(setting.type),
+        type_(setting.shape.type),
         weights_(&weights),
-        update_(*device_, type_, "update_weights", cat(kernels::train_faults, kernels::train_update)),
+        update_(*device_, type_, "update_weights", cat(kernels::team, kernels::train_faults, kernels::train_update)),
         totals_(*device_, type_, has_chunks ? setting.parameters.size() : 4) {
     write_tables(setting, pass);
     set_arguments(update_.kernel, 4, tasks_, terms_, pass.sums().buffer(), totals_.buffer(),
@@ -47,26 +48,29 @@ class Update {
   [[nodiscard]] std::size_t bytes() const { return totals_.bytes(); }
 
  private:
-  /// A Task or a Term.
-  using Entry = std::array<cl_uint, 4>;
+  using Task = std::array<cl_uint, 5>;
+  using Term = std::array<cl_uint, 4>;
 
   void write_tables(const PassSetting& setting, const Pass& pass) {
-    const std::size_t share = update_.group == 1 ? 4096 : update_.group;
-    std::vector<Entry> tasks;
-    std::vector<Entry> terms;
+    std::vector<Task> tasks;
+    std::vector<Term> terms;
     for (std::size_t i = 0; const Parameter& parameter : setting.parameters.all()) {
       const std::size_t first_term = terms.size();
       const std::size_t origin = parameter.first / 4;
       const std::size_t line = parameter.stride() / 4;
+      std::size_t parts = 1;
       for (const GradientTerm& term : setting.step.terms[i++]) {
         const SumPlace place = pass.sum_places()[term.sum];
         const std::size_t offset = place.offset / 4 + term.first_line * place.parts * line;
         terms.push_back({to_uint(offset), to_uint(place.parts), to_uint(line), to_uint(origin)});
+        parts = larger(parts, place.parts);
       }
+      const std::size_t team = std::bit_floor(smaller(divide_up(parts, 8), smaller(32, update_.group)));
+      const std::size_t share = update_.group == 1 ? 4096 : update_.group / team;
       const std::size_t end = origin + parameter.size() / 4;
       for (std::size_t first = origin; first < end; first += share)
         tasks.push_back({to_uint(first), to_uint(smaller(first + share, end)), to_uint(first_term),
-                         to_uint(terms.size())});
+                         to_uint(terms.size()), to_uint(team)});
     }
     groups_ = tasks.size();
     tasks_ = make_constant_buffer(*device_, std::as_bytes(std::span{tasks}));

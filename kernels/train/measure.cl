@@ -1,0 +1,19 @@
+// The loss and its gradient on their own, with a team of `team` work-items for each row.
+
+kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const real* restrict predicted,
+                         uint predicted_stride, global real* restrict gradient, uint gradient_stride) {
+  local real shared[LARGEST_GROUP];
+  // A team past the end has no columns, but must reach the barriers too.
+  const uint wanted = get_global_id(0) / team;
+  const uint index = min(wanted, rows - 1);
+  const Row row = {predicted + index * predicted_stride,
+                   targets + targets_offset + index * (has_labels ? 1 : columns),
+                   gradient + index * gradient_stride,
+                   has_labels,
+                   get_local_id(0) % team,
+                   wanted < rows ? columns : 0,
+                   team};
+  real loss = row_loss(row, scale, shared);
+  add_across_team(&loss, 1, get_local_size(0), shared);
+  if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
+}
