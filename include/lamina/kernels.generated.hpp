@@ -2879,4 +2879,441 @@ INLINE void add_across_team(real* sums, int count, uint size, local real* shared
 }
 )lamina";
 
+inline constexpr const char* train_faults = R"lamina(
+// Two flags that end a run on the device, so that the host need not watch each step.
+
+// Raised with a loss that is not finite. From then on no weight changes.
+#define STOPPED 0
+// Raised by an update, whose other work-groups must still finish; the next loss turns it into STOPPED.
+#define BAD_UPDATE 1
+)lamina";
+
+inline constexpr const char* train_loss = R"lamina(
+// The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is
+// a class number, or a row.
+
+// `scale` makes the gradient that of the batch's mean.
+#define LOSS_PARAMETERS                                                                     \
+  uint rows, uint has_labels, global const real *targets, ulong targets_offset, real scale, \
+      global real *losses, uint losses_offset, global int *faults
+
+// One work-item's share of a row, which `team` work-items take in turns.
+typedef struct {
+  ROW_SPACE const real* predicted;
+  global const real* targets;
+  ROW_SPACE real* gradient;
+  bool has_label;
+  uint first_column;
+  uint end_column;
+  uint team;
+} Row;
+
+#define FOR_OWN_COLUMNS(row, i) for (uint i = (row).first_column; i < (row).end_column; i += (row).team)
+
+INLINE real target_at(Row row, uint column) {
+  return row.has_label ? (real)(row.targets[0] == column) : row.targets[column];
+}
+
+// Gives every member the largest of the team's values, or their sum.
+INLINE real across_team(real value, bool largest, uint team, local real* shared) {
+  for (uint distance = team / 2; distance > 0; distance /= 2) {
+    shared[get_local_id(0)] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const real other = shared[get_local_id(0) ^ distance];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    value = largest ? fmax(value, other) : value + other;
+  }
+  return value;
+}
+
+// These two return the work-item's share of the row's loss.
+INLINE real squared_error(Row row, real scale) {
+  real loss = 0;
+  FOR_OWN_COLUMNS(row, i) {
+    const real miss = row.predicted[i] - target_at(row, i);
+    row.gradient[i] = 2 * miss * scale;
+    loss += miss * miss;
+  }
+  return loss;
+}
+
+INLINE real cross_entropy(Row row, real scale, local real* shared) {
+  real peak = -INFINITY;
+  FOR_OWN_COLUMNS(row, i) peak = fmax(peak, row.predicted[i]);
+  peak = across_team(peak, true, row.team, shared);
+  real total = 0;
+  real weight = 0;
+  FOR_OWN_COLUMNS(row, i) {
+    total += exp(row.predicted[i] - peak);
+    weight += target_at(row, i);
+  }
+  const real log_total = log(across_team(total, false, row.team, shared));
+  weight = across_team(weight, false, row.team, shared);
+  real loss = 0;
+  FOR_OWN_COLUMNS(row, i) {
+    const real log_chance = row.predicted[i] - peak - log_total;
+    const real target = target_at(row, i);
+    row.gradient[i] = (exp(log_chance) * weight - target) * scale;
+    if (target != 0) loss -= target * log_chance;
+  }
+  return loss;
+}
+
+INLINE real row_loss(Row row, real scale, local real* shared) {
+  return CROSS_ENTROPY ? cross_entropy(row, scale, shared) : squared_error(row, scale);
+}
+
+// Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no
+// atomics on reals, every run gives the same bits.
+INLINE void record_loss(real loss, global real* losses, global int* faults) {
+  loss += losses[get_group_id(0)];
+  losses[get_group_id(0)] = loss;
+  if (!isfinite(loss) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
+}
+)lamina";
+
+inline constexpr const char* train_measure = R"lamina(
+// The loss and its gradient on their own, with a team of `team` work-items for each row.
+
+kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const real* restrict predicted,
+                         uint predicted_stride, global real* restrict gradient, uint gradient_stride) {
+  local real shared[LARGEST_GROUP];
+  // A team past the end has no columns, but must reach the barriers too.
+  const uint wanted = get_global_id(0) / team;
+  const uint index = min(wanted, rows - 1);
+  const Row row = {predicted + index * predicted_stride,
+                   targets + targets_offset + index * (has_labels ? 1 : columns),
+                   gradient + index * gradient_stride,
+                   has_labels,
+                   get_local_id(0) % team,
+                   wanted < rows ? columns : 0,
+                   team};
+  real loss = row_loss(row, scale, shared);
+  add_across_team(&loss, 1, get_local_size(0), shared);
+  if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
+}
+)lamina";
+
+inline constexpr const char* train_outer_sum = R"lamina(
+// Makes a product of dense/product.cl the sum over a batch that gives a gradient. It stands in for the
+// epilogue, of which there is none, and the depth is the kernel's last argument.
+
+#define DEPTH batch_rows
+#define EPILOGUE_PARAMETERS uint batch_rows
+#define EPILOGUE_ARGUMENTS batch_rows
+
+#define FINISH(layer, head, row, column) (head)
+#define FINISH_FOUR(layer, heads, row, column, width) (heads)
+#define FINISH_HAS_LANES 1
+#define finish_lanes(layer, heads, row, column, arguments) (heads)
+)lamina";
+
+inline constexpr const char* train_pack = R"lamina(
+// Copies a matrix, or its transpose, into the panels that dense/panels.cl reads. A work-item takes one panel.
+
+KERNEL(1)
+pack_panels(uint depth, uint columns, uint panel, uint k_stride, uint column_stride,
+            global const real* restrict matrix, global real* restrict panels) {
+  const uint first = get_group_id(0) * panel;
+  const uint count = min(panel, columns - first);
+  matrix += (size_t)first * column_stride;
+  panels += (size_t)first * depth;
+  for (size_t k = 0; k < depth; ++k) {
+    for (size_t i = 0; i < count; ++i) panels[k * panel + i] = matrix[k * k_stride + i * column_stride];
+  }
+}
+)lamina";
+
+inline constexpr const char* train_shuffle = R"lamina(
+// Copies rows in a shuffled order. The order is a function of `key`, so it needs no table and no transfer.
+
+INLINE uint scramble(uint bits) {
+  bits = (bits ^ (bits >> 16)) * 0x85ebca6bu;
+  bits = (bits ^ (bits >> 13)) * 0xc2b2ae35u;
+  return bits ^ (bits >> 16);
+}
+
+// A permutation of the numbers below `count`. A Feistel network permutes those of 2 × half_bits bits, and is
+// applied again until it lands below `count`.
+INLINE uint shuffled(uint index, uint count, ulong key) {
+  const uint half_bits = max(3u, (33 - clz(count - 1)) / 2);
+  const uint mask = (1u << half_bits) - 1;
+  do {
+    uint left = index >> half_bits;
+    uint right = index & mask;
+    for (uint turn = 0; turn < 8; ++turn) {
+      const uint mixed = left ^ (scramble(scramble(right + (uint)key) + (uint)(key >> 32) + turn) & mask);
+      left = right;
+      right = mixed;
+    }
+    index = left << half_bits | right;
+  } while (index >= count);
+  return index;
+}
+
+// A work-group for each row of the result, which starts at place `first` of the order.
+kernel void shuffle_rows(uint first, uint count, ulong key, uint fours, uint target_width,
+                         global const real4* restrict inputs, global const real* restrict targets,
+                         global real4* restrict picked_inputs, global real* restrict picked_targets) {
+  const ulong to = get_group_id(0);
+  const ulong from = shuffled(first + get_group_id(0), count, key);
+  for (uint i = get_local_id(0); i < fours; i += get_local_size(0))
+    picked_inputs[to * fours + i] = inputs[from * fours + i];
+  for (uint i = get_local_id(0); i < target_width; i += get_local_size(0))
+    picked_targets[to * target_width + i] = targets[from * target_width + i];
+}
+)lamina";
+
+inline constexpr const char* train_turn = R"lamina(
+// The turn from the forward to the backward pass on a GPU, where the last layer is narrow: that layer, the
+// loss, the gradient by the layer's input, and the gradient of its weights. As four kernels, they would cost
+// more in launches, and in reading the input three times, than in arithmetic.
+//
+// A work-group takes tiles of TILE_ROWS rows in turn, and leaves one part of the weights' gradient, as
+// [line][part][column]. Epilogue 0 finishes the prediction, and epilogue 1 the input's gradient.
+
+#define FOURS DIVIDE_UP(COLUMNS, 4)
+#define SLICES (GROUP / TILE_ROWS)
+#define OWN_LINES DIVIDE_UP(DEPTH, GROUP)
+#define ITEM ((uint)get_local_id(0))
+// Odd, so that a column of the tile lies in different banks.
+#define PITCH (DEPTH | 1)
+
+typedef struct {
+  real inputs[TILE_ROWS][PITCH];
+  real4 weights[DEPTH][FOURS];
+  real4 slice_sums[SLICES][TILE_ROWS][FOURS];
+  real4 predicted[TILE_ROWS][FOURS];
+  real4 gradient[TILE_ROWS][FOURS];
+  real losses[TILE_ROWS];
+} Tile;
+
+// A row past the end repeats the last one, and will get a gradient of zero.
+INLINE void load_inputs(local Tile* tile, global const real* x, uint first_row, uint rows) {
+  UNROLLED (own, OWN_LINES) {
+    const uint k = own * GROUP + ITEM;
+    if (DEPTH % GROUP != 0 && k >= DEPTH) continue;
+    real values[TILE_ROWS];
+    UNROLLED (r, TILE_ROWS) values[r] = x[min(first_row + r, rows - 1) * X_STRIDE + k];
+    UNROLLED (r, TILE_ROWS) tile->inputs[r][k] = values[r];
+  }
+}
+
+// SLICES work-items share each row's sums.
+INLINE void predict(local Tile* tile, uint first_row, uint rows, EPILOGUE_PARAMETERS) {
+  real4 sums[FOURS];
+  UNROLLED (f, FOURS) sums[f] = 0;
+#pragma unroll 8
+  for (uint k = ITEM / TILE_ROWS; k < DEPTH; k += SLICES) {
+    UNROLLED (f, FOURS) sums[f] += tile->inputs[ITEM % TILE_ROWS][k] * tile->weights[k][f];
+  }
+  UNROLLED (f, FOURS) tile->slice_sums[ITEM / TILE_ROWS][ITEM % TILE_ROWS][f] = sums[f];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint i = ITEM; i < TILE_ROWS * FOURS; i += GROUP) {
+    const uint r = i / FOURS;
+    const uint f = i % FOURS;
+    real4 total = 0;
+    UNROLLED (slice, SLICES) total += tile->slice_sums[slice][r][f];
+    tile->predicted[r][f] = FINISH_FOUR(0, total, min(first_row + r, rows - 1), f * 4, COLUMNS);
+    tile->gradient[r][f] = 0;
+  }
+}
+
+// A work-item keeps the sums of its own lines of the weights.
+INLINE void pass_back(local const Tile* tile, real4 sums[OWN_LINES][FOURS], global real* y, uint first_row,
+                      uint rows, EPILOGUE_PARAMETERS) {
+  UNROLLED (own, OWN_LINES) {
+    const uint k = own * GROUP + ITEM;
+    if (DEPTH % GROUP != 0 && k >= DEPTH) continue;
+    real4 weights[FOURS];
+    UNROLLED (f, FOURS) weights[f] = tile->weights[k][f];
+#pragma unroll 1
+    for (uint first = 0; first < TILE_ROWS; first += 8) {
+      // All before any store, so that the epilogue's loads overlap.
+      real results[8];
+      UNROLLED (r, 8) {
+        real4 back = 0;
+        UNROLLED (f, FOURS) {
+          const real4 gradient = tile->gradient[first + r][f];
+          sums[own][f] += tile->inputs[first + r][k] * gradient;
+          back += weights[f] * gradient;
+        }
+        results[r] = FINISH(1, back.x + back.y + back.z + back.w, min(first_row + first + r, rows - 1), k);
+      }
+      UNROLLED (r, 8) {
+        if (first_row + first + r < rows) y[(first_row + first + r) * Y_STRIDE + k] = results[r];
+      }
+    }
+  }
+}
+
+KERNEL(GROUP)
+turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global const real* restrict x,
+     ulong x_offset, global const real4* restrict w, global real* restrict y, ulong y_offset,
+     EPILOGUE_PARAMETERS) {
+  local Tile tile;
+  real4 sums[OWN_LINES][FOURS];
+  UNROLLED (own, OWN_LINES)
+    UNROLLED (f, FOURS) sums[own][f] = 0;
+  real4 bias_sum = 0;
+  real loss = 0;
+  UNROLLED (i, DIVIDE_UP(DEPTH * FOURS, GROUP)) {
+    const uint four = i * GROUP + ITEM;
+    if (four < DEPTH * FOURS) tile.weights[four / FOURS][four % FOURS] = w[four];
+  }
+
+  for (uint first_row = get_group_id(0) * TILE_ROWS; first_row < rows; first_row += PARTS * TILE_ROWS) {
+    load_inputs(&tile, x + x_offset, first_row, rows);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    predict(&tile, first_row, rows, EPILOGUE_ARGUMENTS);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (ITEM < TILE_ROWS && first_row + ITEM < rows) {
+      const Row row = {(local const real*)tile.predicted[ITEM],
+                       targets + targets_offset + (first_row + ITEM) * (has_labels ? 1 : COLUMNS),
+                       (local real*)tile.gradient[ITEM],
+                       has_labels,
+                       0,
+                       COLUMNS,
+                       1};
+      loss += row_loss(row, scale, tile.losses);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    pass_back(&tile, sums, y + y_offset, first_row, rows, EPILOGUE_ARGUMENTS);
+    if (ITEM < FOURS)
+      UNROLLED (r, TILE_ROWS) bias_sum += tile.gradient[r][ITEM];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  parts += parts_offset / 4 + get_group_id(0) * FOURS;
+  UNROLLED (own, OWN_LINES) {
+    const uint k = own * GROUP + ITEM;
+    if (k < DEPTH)
+      UNROLLED (f, FOURS) parts[k * PARTS * FOURS + f] = sums[own][f];
+  }
+  if (HAS_BIAS && ITEM < FOURS) parts[DEPTH * PARTS * FOURS + ITEM] = bias_sum;
+  if (ITEM < TILE_ROWS) tile.losses[ITEM] = loss;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (ITEM != 0) return;
+  for (uint r = 1; r < TILE_ROWS; ++r) loss += tile.losses[r];
+  record_loss(loss, losses + losses_offset, faults);
+}
+)lamina";
+
+inline constexpr const char* train_update = R"lamina(
+// Finishes the gradient of every parameter, and moves the parameter. All offsets count fours of reals.
+
+// In the order of lamina::Optimizer.
+#define ADAM 0
+#define RPROP 1
+#define BACKPROP 2
+#define MANHATTAN 3
+
+// One work-group's share of one parameter, and the terms of that parameter's gradient. Where they have many
+// parts, a `team` of work-items adds up each sum.
+typedef struct {
+  uint first, end, first_term, end_term, team;
+} Task;
+
+// Sums that a product left as [line][part][column], for the parameter that starts at `origin`.
+typedef struct {
+  uint offset, parts, line_length, origin;
+} Term;
+
+// What an optimizer remembers of each weight. It is zero at first.
+typedef struct {
+  real4 first, second;
+} State;
+
+// Always in the same order, so the result is the same on every run.
+INLINE real4 add_term(Term term, global const real4* sums, uint at, uint team) {
+  at -= term.origin;
+  sums += term.offset + at / term.line_length * term.parts * term.line_length + at % term.line_length;
+  real4 total = 0;
+#pragma unroll 8
+  for (uint part = get_local_id(0) % team; part < term.parts; part += team)
+    total += sums[part * term.line_length];
+  return total;
+}
+
+// Only the team's first member gets the whole sum.
+INLINE real4 add_terms(Task task, global const Term* terms, global const real4* sums, uint at,
+                       local real* shared) {
+  real4 own = 0;
+  for (uint term = task.first_term; term < task.end_term; ++term)
+    own += add_term(terms[term], sums, at, task.team);
+#if LARGEST_GROUP > 1
+  real lanes[4] = {own.x, own.y, own.z, own.w};
+  add_across_team(lanes, 4, task.team, shared);
+  own = vload4(0, lanes);
+#endif
+  return own;
+}
+
+// Each optimizer returns the weights' move. This one's state is the means of the gradient and of its square.
+INLINE real4 adam(real4 gradient, State* state, real rate, real fade1, real fade2, real epsilon,
+                  real correction) {
+  state->first += fade1 * (gradient - state->first);
+  state->second += fade2 * (gradient * gradient - state->second);
+  return -rate * state->first / (sqrt(state->second) * correction + epsilon);
+}
+
+// The state is the last direction and the step. Signs are multiplied, not gradients, which could underflow.
+INLINE real4 rprop(real4 gradient, State* state, real first_step, real grow, real shrink, real smallest,
+                   real largest) {
+  const real4 zero = 0;
+  const real4 agreement = sign(gradient) * state->first;
+  const real4 step = state->second == zero ? (real4)(first_step) : state->second;
+  state->second = clamp(agreement > zero   ? step * grow
+                        : agreement < zero ? step * shrink
+                                           : step,
+                        smallest, largest);
+  state->first = agreement < zero ? zero : sign(gradient);
+  return -state->first * state->second;
+}
+
+INLINE real4 backprop(real4 gradient, State* state, real rate, real momentum) {
+  return state->first = momentum * state->first - rate * gradient;
+}
+
+INLINE real4 move(uint optimizer, real4 gradient, State* state, REALS(8) settings) {
+  if (optimizer == ADAM)
+    return adam(gradient, state, settings.s0, settings.s1, settings.s2, settings.s3, settings.s4);
+  if (optimizer == RPROP)
+    return rprop(gradient, state, settings.s0, settings.s1, settings.s2, settings.s3, settings.s4);
+  if (optimizer == BACKPROP) return backprop(gradient, state, settings.s0, settings.s1);
+  return -settings.s0 * sign(gradient);
+}
+
+// Runs after each chunk of a batch. `totals` carries the gradient from chunk to chunk, and the last one moves
+// the weights, leaving in `kept` those whose loss has just proved finite.
+kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chunk, uint is_last_chunk,
+                           global const Task* restrict tasks, global const Term* restrict terms,
+                           global const real4* restrict sums, global real4* restrict totals,
+                           global real4* restrict weights, global real4* restrict kept,
+                           global State* restrict states, global int* faults) {
+  local real shared[4 * LARGEST_GROUP];
+  const Task task = tasks[get_group_id(0)];
+  const bool stopped = faults[STOPPED];
+  // Only a CPU's lone work-item goes round more than once.
+  for (uint first = task.first; first < task.end; first += get_local_size(0)) {
+    const uint at = first + get_local_id(0) / task.team;
+    real4 gradient = add_terms(task, terms, sums, min(at, task.end - 1), shared);
+    if (stopped || at >= task.end || get_local_id(0) % task.team != 0) continue;
+    if (!is_first_chunk) gradient += totals[at];
+    if (!is_last_chunk) {
+      totals[at] = gradient;
+      continue;
+    }
+    State state = states[at];
+    const real4 before = weights[at];
+    const real4 after = before + move(optimizer, gradient, &state, settings);
+    kept[at] = before;
+    weights[at] = after;
+    states[at] = state;
+    if (!all(isfinite(gradient) & isfinite(after) & isfinite(state.second)))
+      atomic_or(faults + BAD_UPDATE, 1);
+  }
+}
+)lamina";
+
 }  // namespace lamina::detail::kernels

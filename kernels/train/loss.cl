@@ -1,8 +1,8 @@
-// The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is a
-// class number, or a row.
+// The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is
+// a class number, or a row.
 
 // `scale` makes the gradient that of the batch's mean.
-#define LOSS_PARAMETERS                                                                    \
+#define LOSS_PARAMETERS                                                                     \
   uint rows, uint has_labels, global const real *targets, ulong targets_offset, real scale, \
       global real *losses, uint losses_offset, global int *faults
 

@@ -103,19 +103,25 @@ turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global c
     if (ITEM < TILE_ROWS && first_row + ITEM < rows) {
       const Row row = {(local const real*)tile.predicted[ITEM],
                        targets + targets_offset + (first_row + ITEM) * (has_labels ? 1 : COLUMNS),
-                       (local real*)tile.gradient[ITEM], has_labels, 0, COLUMNS, 1};
+                       (local real*)tile.gradient[ITEM],
+                       has_labels,
+                       0,
+                       COLUMNS,
+                       1};
       loss += row_loss(row, scale, tile.losses);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     pass_back(&tile, sums, y + y_offset, first_row, rows, EPILOGUE_ARGUMENTS);
-    if (ITEM < FOURS) UNROLLED (r, TILE_ROWS) bias_sum += tile.gradient[r][ITEM];
+    if (ITEM < FOURS)
+      UNROLLED (r, TILE_ROWS) bias_sum += tile.gradient[r][ITEM];
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 
   parts += parts_offset / 4 + get_group_id(0) * FOURS;
   UNROLLED (own, OWN_LINES) {
     const uint k = own * GROUP + ITEM;
-    if (k < DEPTH) UNROLLED (f, FOURS) parts[k * PARTS * FOURS + f] = sums[own][f];
+    if (k < DEPTH)
+      UNROLLED (f, FOURS) parts[k * PARTS * FOURS + f] = sums[own][f];
   }
   if (HAS_BIAS && ITEM < FOURS) parts[DEPTH * PARTS * FOURS + ITEM] = bias_sum;
   if (ITEM < TILE_ROWS) tile.losses[ITEM] = loss;

@@ -28,14 +28,17 @@ INLINE real4 add_term(Term term, global const real4* sums, uint at, uint team) {
   sums += term.offset + at / term.line_length * term.parts * term.line_length + at % term.line_length;
   real4 total = 0;
 #pragma unroll 8
-  for (uint part = get_local_id(0) % team; part < term.parts; part += team) total += sums[part * term.line_length];
+  for (uint part = get_local_id(0) % team; part < term.parts; part += team)
+    total += sums[part * term.line_length];
   return total;
 }
 
 // Only the team's first member gets the whole sum.
-INLINE real4 add_terms(Task task, global const Term* terms, global const real4* sums, uint at, local real* shared) {
+INLINE real4 add_terms(Task task, global const Term* terms, global const real4* sums, uint at,
+                       local real* shared) {
   real4 own = 0;
-  for (uint term = task.first_term; term < task.end_term; ++term) own += add_term(terms[term], sums, at, task.team);
+  for (uint term = task.first_term; term < task.end_term; ++term)
+    own += add_term(terms[term], sums, at, task.team);
 #if LARGEST_GROUP > 1
   real lanes[4] = {own.x, own.y, own.z, own.w};
   add_across_team(lanes, 4, task.team, shared);

@@ -109,8 +109,8 @@ TEST_CASE("gradients are right at sizes that are not whole tiles", "[oclgrind]")
 
 TEST_CASE("gradients are summed over more rows than a work-group or a chunk holds", "[oclgrind]") {
   if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
-  check_chain<double>({2, 6, 2}, 2111, {});
-  check_chain<double>({2, 6, 2}, 201, {.workspace_limit = 4000});
+  check_chain<double>({2, 6, 2}, test::is_simulated() ? 133 : 20011, {});
+  check_chain<double>({2, 6, 2}, 45, {.workspace_limit = 4000});
 }
 
 TEST_CASE("every tile shape gives the right gradient") {
@@ -119,4 +119,5 @@ TEST_CASE("every tile shape gives the right gradient") {
     check_chain<float>({131, 70, 33}, 4099,
                        {.loss = Loss::cross_entropy, .strategy = "tiled:" + shape.name()});
   check_chain<double>({4100, 128, 4}, 64, {});
+  check_chain<float>({5, 300, 10}, 20011, {.loss = Loss::cross_entropy});
 }

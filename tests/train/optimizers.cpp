@@ -31,7 +31,7 @@ std::vector<double> rprop_moves(const std::vector<float>& gradients, const Rprop
 
 }  // namespace
 
-TEST_CASE("each optimizer matches a plain version step by step", "[oclgrind]") {
+TEST_CASE("each optimizer matches a plain version step by step") {
   if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
   const Optimizer optimizer =
       GENERATE(Optimizer{Adam{}}, Optimizer{Adam{0.05, 0.7, 0.9, 1e-3}}, Optimizer{Rprop{}},
@@ -46,7 +46,7 @@ TEST_CASE("each optimizer matches a plain version step by step", "[oclgrind]") {
                           {.optimizer = optimizer, .batch_rows = batch, .shuffle = false}};
   trainer.set_data(x, y);
   test::PlainTrainer plain{test::little_chain(), 6, Loss::mean_squared_error};
-  for (int epoch = 0; epoch < (test::is_simulated() ? 1 : 25); ++epoch) {
+  for (int epoch = 0; epoch < 25; ++epoch) {
     double loss = 0;
     for (std::size_t first = 0; first < 11; first += batch) {
       const std::size_t count = detail::smaller(batch, 11 - first);

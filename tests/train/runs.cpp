@@ -70,7 +70,8 @@ std::vector<float> shuffled_order(std::size_t rows, std::uint64_t key) {
 }  // namespace
 
 TEST_CASE("a shuffled epoch takes every row once, in an order of its own", "[oclgrind]") {
-  for (const std::size_t rows : {1U, 2U, 64U, 65U, 257U}) {
+  for (const std::size_t rows : {1U, 2U, 23U, 64U, 65U, 1025U}) {
+    if (test::is_simulated() && rows != 23) continue;
     std::vector<float> order = shuffled_order(rows, 5);
     if (rows > 2) CHECK(order != shuffled_order(rows, 6));
     if (rows > 2) CHECK(!std::is_sorted(order.begin(), order.end()));

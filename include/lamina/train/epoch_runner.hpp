@@ -50,8 +50,7 @@ struct Batching {
 
 class EpochRunner {
  public:
-  EpochRunner(const PassSetting& setting, const TrainerOptions& options,
-              Weights& weights, Dataset data)
+  EpochRunner(const PassSetting& setting, const TrainerOptions& options, Weights& weights, Dataset data)
       : device_(&setting.device),
         weights_(&weights),
         data_(std::move(data)),

@@ -37,7 +37,7 @@ class Training {
 
   void set_data(ConstElements x, ConstElements y) {
     require_idle("set_data");
-    const PassSetting setting{*device_,         step_,       parameters_,      layout_,
+    const PassSetting setting{*device_,         step_,  parameters_,      layout_,
                               weights_.current, shape_, options_.strategy};
     runner_ = std::make_unique<EpochRunner>(setting, options_, weights_,
                                             DataUploader{*device_, shape_, "training"}.upload(x, y));

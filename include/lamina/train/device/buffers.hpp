@@ -86,11 +86,14 @@ inline void set_reals(Kernel& kernel, cl_uint index, std::span<const double> val
 
 /// A kernel of kernels/train. It takes its sizes as arguments, so one program serves every model.
 struct HelperKernel {
-  static std::size_t largest_group(const Device& device) { return device.facts.is_cpu() ? 1 : smaller(128, device.facts.largest_group); }
+  static std::size_t largest_group(const Device& device) {
+    return device.facts.is_cpu() ? 1 : smaller(128, device.facts.largest_group);
+  }
 
   HelperKernel(Device& device, ElementType type, const std::string& name, const std::string& source)
-      : kernel(device.programs.get({cat(kernels::prelude, define("STORAGE_BITS", 8 * size_of(type)),
-                                        kernels::storage, define("LARGEST_GROUP", largest_group(device)), source)}),
+      : kernel(device.programs.get(
+                   {cat(kernels::prelude, define("STORAGE_BITS", 8 * size_of(type)), kernels::storage,
+                        define("LARGEST_GROUP", largest_group(device)), source)}),
                name) {
     group = std::bit_floor(smaller(kernel.largest_group(device.facts.id), largest_group(device)));
   }

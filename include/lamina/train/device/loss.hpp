@@ -12,8 +12,7 @@ namespace lamina::detail {
 /// Measures losses into numbered accounts, which stay on the device until they are collected.
 class LossMeter {
  public:
-  LossMeter(const PassSetting& setting, Pass& pass, const Store& faults,
-            std::size_t rows)
+  LossMeter(const PassSetting& setting, Pass& pass, const Store& faults, std::size_t rows)
       : device_(&setting.device),
         pass_(&pass),
         shape_(setting.shape),
@@ -26,8 +25,9 @@ class LossMeter {
         losses_(*device_, shape_.type, accounts_ * account_size_) {
     const StepGraph& step = setting.step;
     const std::vector<std::size_t>& strides = setting.layout.strides();
-    set_arguments(loss_.kernel, 8, to_uint(shape_.output_width), to_uint(team_), pass.value(step.prediction).buffer(),
-                  to_uint(strides[step.prediction]), pass.value(step.seed).buffer(), to_uint(strides[step.seed]));
+    set_arguments(loss_.kernel, 8, to_uint(shape_.output_width), to_uint(team_),
+                  pass.value(step.prediction).buffer(), to_uint(strides[step.prediction]),
+                  pass.value(step.seed).buffer(), to_uint(strides[step.seed]));
     loss_.kernel.set(7, faults.buffer());
     if (turn_ != nullptr) turn_->kernel.set(7, faults.buffer());
   }
@@ -69,7 +69,8 @@ class LossMeter {
     device_->queue.launch(loss_.kernel, {groups(rows.count), loss_.group});
   }
 
-  void set_loss_arguments(Kernel& kernel, const DataRows& rows, std::size_t batch_rows, std::size_t account) const {
+  void set_loss_arguments(Kernel& kernel, const DataRows& rows, std::size_t batch_rows,
+                          std::size_t account) const {
     const Dataset& data = *rows.data;
     set_arguments(kernel, 0, to_uint(rows.count), cl_uint{data.has_labels}, data.targets.buffer(),
                   cl_ulong{rows.first * data.target_width});

@@ -186,7 +186,8 @@ class Pass {
   /// Adds the launches of one stage.
   void bind(const std::vector<Launch>& launches, const cl::Buffer& weights) {
     cl::Buffer scratch;
-    for (const Launch& launch : launches) bind(calls_.emplace_back(at_.device, launch), 0, launch, weights, scratch);
+    for (const Launch& launch : launches)
+      bind(calls_.emplace_back(at_.device, launch), 0, launch, weights, scratch);
   }
 
   void bind(Call& call, cl_uint index, const Launch& launch, const cl::Buffer& weights, cl::Buffer& scratch) {

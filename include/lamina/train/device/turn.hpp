@@ -34,7 +34,8 @@ inline std::optional<std::size_t> sum_to_fuse(const StepGraph& step, std::size_t
   if (stage + 1 == schedule.stages.size() || schedule.readers[step.seed] != 1) return std::nullopt;
   const Node* forward = schedule.head(stage, Operation::dense);
   const Node* backward = schedule.head(stage + 1, Operation::dense);
-  if (forward == nullptr || backward == nullptr || backward->operands.front() != step.seed) return std::nullopt;
+  if (forward == nullptr || backward == nullptr || backward->operands.front() != step.seed)
+    return std::nullopt;
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < step.sums.size(); ++i) {
     if (step.sums[i].gradient != step.seed) continue;
@@ -44,8 +45,10 @@ inline std::optional<std::size_t> sum_to_fuse(const StepGraph& step, std::size_t
   return found;
 }
 
-/// Nothing unless the device is a GPU, and `stage`, which gives the prediction, is a layer that fits the kernel.
-inline std::optional<Turn> plan_turn(const Problem& problem, const StepGraph& step, std::size_t stage, Loss loss) {
+/// Nothing unless the device is a GPU, and `stage`, which gives the prediction, is a layer that fits the
+/// kernel.
+inline std::optional<Turn> plan_turn(const Problem& problem, const StepGraph& step, std::size_t stage,
+                                     Loss loss) {
   const std::optional<std::size_t> sum = sum_to_fuse(step, stage);
   if (!sum || problem.device.is_cpu()) return std::nullopt;
   const Layer layer = layer_at(problem, stage);
@@ -53,7 +56,8 @@ inline std::optional<Turn> plan_turn(const Problem& problem, const StepGraph& st
   const std::size_t columns = round_up(layer.columns, 4);
   const std::size_t group = layer.depth <= 64 ? 64 : 128;
   const auto fits = [&](std::size_t tile_rows) {
-    const std::size_t reals = tile_rows * (layer.depth + 2 + 2 * columns) + (layer.depth + group) * columns + 8;
+    const std::size_t reals =
+        tile_rows * (layer.depth + 2 + 2 * columns) + (layer.depth + group) * columns + 8;
     return problem.fits(group, reals * real_size);
   };
   const std::size_t most_groups = 6 * problem.device.compute_units;
@@ -66,10 +70,13 @@ inline std::optional<Turn> plan_turn(const Problem& problem, const StepGraph& st
   const ValueId result = step.schedule.stages[stage + 1].result;
   LaunchWriter writer{problem};
   writer.define("GROUP", group).define("TILE_ROWS", tile_rows).define("PARTS", parts);
-  writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns).define("HAS_BIAS", step.sums[*sum].with_ones);
+  writer.define("DEPTH", layer.depth)
+      .define("COLUMNS", layer.columns)
+      .define("HAS_BIAS", step.sums[*sum].with_ones);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("Y_STRIDE", problem.stride(result));
   writer.tensor(layer.input).argument({Argument::Type::state}).tensor(result).epilogue(stage, 2);
-  return Turn{stage, *sum, parts, writer.finish("turn", {loss_source(loss, "local").c_str(), kernels::train_turn}, {group})};
+  return Turn{stage, *sum, parts,
+              writer.finish("turn", {loss_source(loss, "local").c_str(), kernels::train_turn}, {group})};
 }
 
 }  // namespace lamina::detail

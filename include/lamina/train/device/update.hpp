@@ -27,7 +27,8 @@ class Update {
       : device_(&setting.device),
         type_(setting.shape.type),
         weights_(&weights),
-        update_(*device_, type_, "update_weights", cat(kernels::team, kernels::train_faults, kernels::train_update)),
+        update_(*device_, type_, "update_weights",
+                cat(kernels::team, kernels::train_faults, kernels::train_update)),
         totals_(*device_, type_, has_chunks ? setting.parameters.size() : 4) {
     write_tables(setting, pass);
     set_arguments(update_.kernel, 4, tasks_, terms_, pass.sums().buffer(), totals_.buffer(),
