@@ -1,7 +1,7 @@
 // The kernels that run a whole network in one launch.
 #include <chrono>
 #include <cstddef>
-#include <limits>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -26,8 +26,9 @@ template <class T>
 void check_one_launch_kernels(const Model& model) {
   for (const std::string& kernel : kernels_for<T>(model, 1)) {
     if (!kernel.starts_with("whole") && !kernel.starts_with("spread")) continue;
-    for (const bool resident : {false, true}) {
-      INFO(kernel << (resident ? ", resident, " : ", ") << sizeof(T) << " bytes");
+    DYNAMIC_SECTION(kernel << ' ' << 8 * sizeof(T)) {
+      const bool resident = GENERATE(false, true);
+      INFO("resident " << resident);
       Network<T> net{shared_context(), model, {.resident = resident, .strategy = kernel}};
       for (unsigned seed = 0; seed < 3; ++seed)
         CHECK(error_on(net, model, random_row(model, seed)) <= tolerance<T>);
@@ -130,6 +131,19 @@ TEST_CASE("a polled kernel answers row after row, launched or resident") {
     answers(model, bad, run);
     CHECK_FALSE(answered);
   }
+}
+
+TEST_CASE("a task that computes a constant still waits for each row", "[host]") {
+  Model model{3};
+  model.output("output", random_dense(model, model.last(), 2, Activation::tanh, 1));
+  model.output("fixed", model.constant({1, 2}));
+  const detail::Schedule schedule = detail::schedule(model.graph());
+  const detail::DeviceFacts device;
+  const detail::row::Layout layout{{schedule, device, {}, 1}, {512, 4, true}};
+  const std::vector<detail::row::Task> tasks = detail::row::tasks_of(layout);
+  REQUIRE(tasks.size() == 2);
+  CHECK_FALSE(tasks.back().sliced);
+  CHECK(tasks.back().needs_inputs);
 }
 
 TEST_CASE("every one-launch kernel is right at every precision") {

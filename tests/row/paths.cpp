@@ -73,17 +73,20 @@ TEST_CASE("real models answer single rows, resident or not") {
   if (!folder) LAMINA_SKIP("LAMINA_MODEL_DIR is not set");
   for (const RealModel& real : real_models(*folder)) {
     if (real.may_refuse) continue;
-    const Model model = load_onnx(real.file);
-    Table row;
-    for (const Port& port : model.inputs()) {
-      row[port.name] = npy_numbers(real.inputs.at(port.name));
-      row[port.name].resize(port.width);
-    }
-    for (const bool resident : {false, true}) {
-      Network<float> net{shared_context(), model, {.resident = resident}};
-      INFO(real.name << ": " << detail::join(net.plan().notes));
-      CHECK(error_on(net, model, row) <= real_model_tolerance(ElementType::float32));
-      if (can_be_resident()) CHECK(net.plan().transfer == (resident ? Transfer::resident : Transfer::polled));
+    DYNAMIC_SECTION(real.name) {
+      const Model model = load_onnx(real.file);
+      Table row;
+      for (const Port& port : model.inputs()) {
+        row[port.name] = npy_numbers(real.inputs.at(port.name));
+        row[port.name].resize(port.width);
+      }
+      for (const bool resident : {false, true}) {
+        Network<float> net{shared_context(), model, {.resident = resident}};
+        INFO(real.name << ": " << detail::join(net.plan().notes));
+        CHECK(error_on(net, model, row) <= real_model_tolerance(ElementType::float32));
+        if (can_be_resident())
+          CHECK(net.plan().transfer == (resident ? Transfer::resident : Transfer::polled));
+      }
     }
   }
 }

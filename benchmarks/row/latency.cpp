@@ -1,0 +1,60 @@
+// One row from the host and back, with a new input on every call.
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "networks/timed_network.hpp"
+
+namespace lamina::bench {
+namespace {
+
+/// Enough for a 99.9th percentile that rests on twenty calls.
+constexpr std::size_t least_calls = 20'000;
+
+void time_latency(Case& running, const Chain& chain, const Context& on, const NetworkOptions& options) {
+  constexpr std::size_t rows = 61;
+  const Workload& work = workload(chain);
+  Network<float> net{on, work.model, options};
+  if (options.resident && net.plan().transfer != Transfer::resident)
+    throw Skipped(detail::join(net.plan().notes));
+  const std::vector<float> x = noise(rows * net.input_width(), 7);
+  std::vector<float> y(rows * net.output_width());
+  std::size_t row = 0;
+  const auto call = [&, in = net.input_width(), out = net.output_width()] {
+    net.run(std::span(x).subspan(row * in, in), std::span(y).subspan(row * out, out));
+    row = (row + 1) % rows;
+  };
+  for (std::size_t i = 0; i < rows; ++i) call();
+  running.check(work.error(x, y), test::tolerance<float>);
+  running.time_calls(call, least_calls);
+  running.describe(net.plan());
+}
+
+/// As in row_suite.py. The last four show where a CPU stops being the better choice.
+std::vector<Chain> latency_chains() {
+  std::vector<Chain> chains{square, policy};
+  for (const std::size_t width : {64U, 128U, 256U, 1024U})
+    chains.push_back({detail::cat("square_", width), {width, width, width}, Activation::tanh});
+  return chains;
+}
+
+const Cases latency_cases{[] {
+  for (const Chain& chain : latency_chains()) {
+    const std::string name = "latency/" + chain.name;
+    add_case(name + "/default", [=](Case& running) { time_latency(running, chain, context(), {}); });
+    add_case(name + "/resident",
+             [=](Case& running) { time_latency(running, chain, context(), {.resident = true}); });
+  }
+  for (const Chain& chain : {square, policy}) {
+    const std::string name = "latency/" + chain.name;
+    add_case(name + "/portable", [=](Case& running) {
+      time_latency(running, chain, Context{context().queue(), {.portable = true}}, {});
+    });
+    add_case(name + "/queued/lamina",
+             [=](Case& running) { time_network_queued<float>(running, workload(chain), {}); });
+  }
+}};
+
+}  // namespace
+}  // namespace lamina::bench

@@ -1,0 +1,77 @@
+"""The peers and the tables of bench_row: the latency of one row."""
+
+from support import onnxruntime_peer, torch_peer
+from support.figures import Figures
+from support.tables import Comparison, comparison_table, number, ratio, table, times, verdict
+from support.workloads import POLICY, SQUARE, Chain
+
+LEAST_CALLS = 20_000
+# The speed-ups wanted over PyTorch's CUDA graph on an H200.
+TARGETS = {SQUARE: {"default": 1.5, "resident": 4.0}, POLICY: {"default": 1.3, "resident": 3.0}}
+SIZES = sorted(
+    [SQUARE, POLICY, *(Chain(f"square_{n}", (n, n, n), "Tanh") for n in (64, 128, 256, 1024))],
+    key=lambda chain: chain.weights,
+)
+WAYS = {
+    "resident": "lamina, resident",
+    "default": "lamina",
+    "portable": "lamina, portable",
+    "pytorch": "PyTorch, CUDA graph",
+    "onnxruntime": "ONNX Runtime",
+    "onnxruntime_threads": "ONNX Runtime",
+}
+
+
+def time_peers(figures: Figures) -> None:
+    if torch_peer.load():
+        for chain in TARGETS:
+            name = f"latency/{chain.name}"
+            figures.measure(f"{name}/pytorch", torch_peer.time_host_to_host, chain, 1, LEAST_CALLS)
+            figures.measure(f"{name}/queued/pytorch", torch_peer.time_on_device, chain, 1, "float")
+    if onnxruntime_peer.is_installed():
+        timer = onnxruntime_peer.time_host_to_host
+        threads = min(onnxruntime_peer.all_threads(), 4)
+        for chain in SIZES:
+            calls = LEAST_CALLS if chain in TARGETS else 1000
+            figures.measure(f"latency/{chain.name}/onnxruntime", timer, chain, 1, 1, calls)
+            figures.measure(f"latency/{chain.name}/onnxruntime_threads", timer, chain, 1, threads, calls)
+
+
+def percentile_table(figures: Figures, chain: Chain) -> str:
+    rows = []
+    for way, label in WAYS.items():
+        name = f"latency/{chain.name}/{way}"
+        if name not in figures.cases:
+            continue
+        spread = figures.time(name), figures.counter(name, "p99"), figures.counter(name, "p999")
+        speedup = ratio(figures.time(f"latency/{chain.name}/pytorch"), figures.time(name))
+        ratios = times(speedup), verdict(speedup, TARGETS[chain].get(way))
+        rows.append((label, *map(number, spread), *ratios, figures.device(name)))
+    heading = "way", "median, µs", "99%", "99.9%", "over PyTorch", "target", "device"
+    return table(f"One row of {chain}, host to host", heading, rows)
+
+
+def size_table(figures: Figures) -> str:
+    ways = "resident", "default", "onnxruntime", "onnxruntime_threads"
+    rows = [
+        (
+            str(chain),
+            f"{chain.weights:,}",
+            *(number(figures.time(f"latency/{chain.name}/{way}")) for way in ways),
+        )
+        for chain in SIZES
+        if f"latency/{chain.name}/default" in figures.cases
+    ]
+    heading = "network", "weights", "resident", "default", "ONNX Runtime, 1 thread", "up to 4 threads"
+    return table("One row by size, median µs", heading, rows)
+
+
+def tables(figures: Figures) -> str:
+    queued = [
+        Comparison(
+            str(chain), f"latency/{chain.name}/queued/lamina", f"latency/{chain.name}/queued/pytorch", target
+        )
+        for chain, target in ((SQUARE, 1.4), (POLICY, None))
+    ]
+    percentiles = "".join(percentile_table(figures, chain) for chain in TARGETS)
+    return percentiles + comparison_table("One row, queued", figures, queued) + size_table(figures)
