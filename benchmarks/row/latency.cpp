@@ -1,7 +1,10 @@
 // One row from the host and back, with a new input on every call.
+#include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <span>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "networks/timed_network.hpp"
@@ -11,6 +14,18 @@ namespace {
 
 /// Enough for a 99.9th percentile that rests on twenty calls.
 constexpr std::size_t least_calls = 20'000;
+
+/// The median of a second of calls at 50 Hz, between which the device may doze.
+template <class Call>
+double paced_microseconds(const Call& call) {
+  std::vector<double> times(50);
+  for (double& time : times) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    time = seconds_of(call);
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2] * 1e6;
+}
 
 void time_latency(Case& running, const Chain& chain, const Context& on, const NetworkOptions& options) {
   constexpr std::size_t rows = 61;
@@ -28,6 +43,7 @@ void time_latency(Case& running, const Chain& chain, const Context& on, const Ne
   for (std::size_t i = 0; i < rows; ++i) call();
   running.check(work.error(x, y), test::tolerance<float>);
   running.time_calls(call, least_calls);
+  if (chain.name == policy.name && Case::spell() > 0) running.report("paced", paced_microseconds(call));
   running.describe(net.plan());
 }
 

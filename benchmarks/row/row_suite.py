@@ -43,11 +43,11 @@ def percentile_table(figures: Figures, chain: Chain) -> str:
         name = f"latency/{chain.name}/{way}"
         if name not in figures.cases:
             continue
-        spread = figures.time(name), figures.counter(name, "p99"), figures.counter(name, "p999")
+        spread = figures.time(name), *(figures.counter(name, each) for each in ("p99", "p999", "paced"))
         speedup = ratio(figures.time(f"latency/{chain.name}/pytorch"), figures.time(name))
         ratios = times(speedup), verdict(speedup, TARGETS[chain].get(way))
         rows.append((label, *map(number, spread), *ratios, figures.device(name)))
-    heading = "way", "median, µs", "99%", "99.9%", "over PyTorch", "target", "device"
+    heading = "way", "median, µs", "99%", "99.9%", "median at 50 Hz", "over PyTorch", "target", "device"
     return table(f"One row of {chain}, host to host", heading, rows)
 
 

@@ -25,22 +25,26 @@ INLINE ulong nanoseconds(ulong polls) {
 
 #define WORDS_PER_POLL 4
 #define POLLS_PER_CHECK 8
+// The first half is known when compiling.
+#define IS_WANTED(i) (i * GROUP < count && first + i * GROUP < count)
 
-// Fetches `count` words from `place` on, or else sets `late`.
-INLINE void receive(board from, uint place, uint count, uint tag, wait_limit limit, local word* words,
-                    volatile local int* late) {
+// Fetches `count` words from `place` on, or else sets `late`. Reads of one line of host memory take turns, at
+// over a microsecond each, so no two work-items read the same word, and only those that `watch` read the
+// board's first place.
+INLINE void receive(board from, uint place, uint count, uint tag, wait_limit limit, bool watch,
+                    local word* words, volatile local int* late) {
   const ulong start = nanoseconds(0);
 #pragma unroll 1
   for (uint first = ITEM; first < count; first += WORDS_PER_POLL * GROUP) {
     ulong seen[WORDS_PER_POLL];
     for (ulong polls = 1;; ++polls) {
       const bool checks = polls % POLLS_PER_CHECK == 0;
-      const ulong ended = checks ? from[0] : 0;
+      const ulong ended = checks && watch ? from[0] : 0;
       bool complete = true;
       UNROLLED (i, WORDS_PER_POLL) {
-        if (i * GROUP < count) seen[i] = from[HEADER + place + min(first + i * GROUP, count - 1)];
+        seen[i] = IS_WANTED(i) ? from[HEADER + place + first + i * GROUP] : upsample(tag, 0u);
       }
-      UNROLLED (i, WORDS_PER_POLL) complete &= i * GROUP >= count || (uint)(seen[i] >> 32) == tag;
+      UNROLLED (i, WORDS_PER_POLL) complete &= (uint)(seen[i] >> 32) == tag;
       if (complete) break;
       if (checks && (*late || ended >= limit.session || nanoseconds(polls) - start > limit.patience)) {
         *late = 1;
@@ -48,7 +52,7 @@ INLINE void receive(board from, uint place, uint count, uint tag, wait_limit lim
       }
     }
     UNROLLED (i, WORDS_PER_POLL) {
-      if (i * GROUP < count && first + i * GROUP < count) words[place + first + i * GROUP] = (uint)seen[i];
+      if (IS_WANTED(i)) words[place + first + i * GROUP] = (uint)seen[i];
     }
   }
 }
@@ -61,6 +65,6 @@ INLINE void send(board to, uint place, uint size, column_range own, uint tag, lo
 // The steps of which the host writes tasks. FOR_EACH_TASK lists (first work-group, work-groups, what to hold,
 // what to wait for, what to do), senders before their receivers.
 #define HOLD(layer) hold_weights(&held, layer, slice, weights);
-#define RECEIVE(place, count) receive(exchange, place, count, tag, limit, words, &late);
+#define RECEIVE(place, count) receive(exchange, place, count, tag, limit, true, words, &late);
 #define COMPUTE_SLICE(layer) compute_slice(&held, layer, slice, ROW_ARGUMENTS);
 #define OWN_SLICE(layer) columns_of_slice(layer, slice)

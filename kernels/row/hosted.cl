@@ -13,7 +13,7 @@ typedef struct {
 } request;
 
 // Reading host memory is slow. With RELAYS the first work-group does nothing but pass the inputs on.
-#define READ_MAILBOX receive(mailbox, 0, INPUT_WORDS, tag, limit, words, &late);
+#define READ_MAILBOX receive(mailbox, 0, INPUT_WORDS, tag, limit, ITEM == 0, words, &late);
 #if ARGUMENT_WORDS
 #define TAKE_INPUTS FOR_OWN(i, 0, ARGUMENT_WORDS / 4) vstore4(call.inputs[i], i, (local uint*)words);
 #elif RELAYS

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/device/residents.hpp>
 #include <lamina/plan/row/courier.hpp>
 
 #include "support/catch.hpp"
@@ -116,6 +117,12 @@ TEST_CASE("a resident kernel that left is started again unnoticed", "[host][thre
     kernel.await_departure();
   }
   SECTION("just as a row came") { kernel.leaves_on_next_row = true; }
+  SECTION("when dismissed") {
+    lamina::detail::Residents residents;
+    const lamina::detail::Residents::Entry entry{residents, kernel.courier.mailbox().stop_signal()};
+    residents.dismiss();
+    kernel.await_departure();
+  }
   SECTION("when told to") {
     kernel.courier.leave();
     CHECK_FALSE(kernel.courier.is_running());

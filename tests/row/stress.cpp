@@ -123,7 +123,7 @@ TEST_CASE("pauses around the idle limit go unnoticed", "[stress]") {
   }
 }
 
-TEST_CASE("a resident kernel leaves for a batch, an update and destruction", "[stress]") {
+TEST_CASE("a resident kernel leaves for a batch, an update, a clone and destruction", "[stress]") {
   if (!can_be_resident()) LAMINA_SKIP("no kernel can be resident on this device");
   KnownRows rows{square_widths};
   KnownRows other{square_widths, 2};
@@ -137,6 +137,10 @@ TEST_CASE("a resident kernel leaves for a batch, an update and destruction", "[s
     net.update(other.model);
     CHECK(other.wrong_answers(net, 10) == 0);
     CHECK(net.plan().transfer == Transfer::resident);
+    Network<float> copy = net.clone();
+    CHECK(other.wrong_answers(net, 10) + other.wrong_answers(copy, 10) == 0);
+    Array<float> freed{shared_context(), rows.x};
+    CHECK(other.wrong_answers(net, 10) == 0);
   });
   CHECK(taken < 5s);  // Anything that waited for the kernel took its whole idle time.
 }

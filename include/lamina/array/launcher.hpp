@@ -83,6 +83,7 @@ class ArrayLauncher {
     const std::string key = state_->key;
     require_support();
     lock_.unlock();  // A build takes long, and other threads need not wait for it.
+    device_->residents.dismiss();
     cl_program program = device_->programs.get({write_source()});
     lock_.lock();
     ArrayKernel built{Kernel{program, name}};

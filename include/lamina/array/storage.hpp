@@ -20,6 +20,8 @@ struct ArrayStorage {
   /// The buffer itself or, for a sub-buffer, its parent and the byte at which it starts there.
   cl_mem root = nullptr;
   std::size_t origin = 0;
+
+  ~ArrayStorage() { device->residents.dismiss(); }
 };
 
 struct ArrayRef {

@@ -17,6 +17,7 @@
 #include <lamina/device/findings.hpp>
 #include <lamina/device/program_cache.hpp>
 #include <lamina/device/queue.hpp>
+#include <lamina/device/residents.hpp>
 
 namespace lamina {
 
@@ -81,6 +82,7 @@ struct Device {
   DiskCache disk;
   ProgramCache programs;
   Findings findings;
+  Residents residents;
   std::atomic<std::size_t> buffers_created = 0;
   /// What array/ keeps for this device, from its first use on.
   std::shared_ptr<void> array_state;

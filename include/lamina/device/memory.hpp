@@ -35,6 +35,7 @@ class GrowingBuffer {
   /// Makes room for `bytes`, dropping the contents if it has to grow.
   const cl::Buffer& reserve(Device& device, std::size_t bytes) {
     if (buffer_() == nullptr || bytes > bytes_) {
+      device.residents.dismiss();
       buffer_ = {};  // First, so that the old and the new need not fit together.
       buffer_ = make_buffer(device, bytes);
       bytes_ = bytes;

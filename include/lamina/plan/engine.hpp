@@ -43,6 +43,7 @@ class Engine {
     if (other.row_path_) row_path();
   }
   Engine& operator=(const Engine&) = delete;
+  ~Engine() { device_->residents.dismiss(); }
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
   [[nodiscard]] const Model& model() const { return plans_.model()->source; }
@@ -73,14 +74,12 @@ class Engine {
   /// Either all of the new weights are in place, or the old ones still are.
   void update(const Model& model) {
     require_same_shape(this->model().graph(), model.graph());
-    vacate();
     PlanBook plans = plans_.for_model(std::make_shared<PreparedModel>(model, plans_.precision().storage));
     if (row_path_) row_path_ = row::Path{*device_, plans, executor_.native(), idle_};
     plans_ = std::move(plans);
   }
 
   PlanReport plan(std::size_t rows) {
-    if (rows > 1) vacate();
     PlanReport report = plans_.report(rows);
     if (rows <= 1) row_path().describe(report);
     return report;
@@ -88,14 +87,14 @@ class Engine {
 
   PlanReport profile(std::size_t rows) {
     PlanReport report = plan(rows);
-    vacate();
+    device_->residents.dismiss();
     device_->queue.finish();  // The plan's kernels keep state, so they must not run on two queues at once.
     time_steps(*device_, plans_.problem(rows), trial_rows(rows), plans_.plan(rows), report.steps);
     return report;
   }
 
   TuningReport tune(std::size_t rows, double seconds) {
-    vacate();
+    device_->residents.dismiss();
     if (rows <= 1) row_path_.reset();  // It follows the plan for one row.
     return plans_.tune(rows, trial_rows(rows), std::chrono::duration<double>{seconds});
   }
@@ -133,7 +132,7 @@ class Engine {
     return *row_path_;
   }
 
-  /// Other work gets the whole device. Drivers may also wait for all kernels before they allocate or build.
+  /// Leaves the compute units to this Network's other work.
   void vacate() {
     if (row_path_) row_path_->leave();
   }

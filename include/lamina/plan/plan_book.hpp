@@ -82,6 +82,7 @@ class PlanBook {
   Entry& entry(std::size_t rows) {
     const Problem wanted = problem(rows);
     if (const auto found = entries_.find(wanted.rows); found != entries_.end()) return found->second;
+    device_->residents.dismiss();
     Preferences preferences{.vendor = !device_->portable, .forced = forced_};
     if (forced_.empty()) preferences.pinned = tuned_choices(*device_, wanted, preferences.vendor);
     Planner planner{*device_, wanted};

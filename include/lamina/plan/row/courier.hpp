@@ -74,11 +74,12 @@ class Courier {
 
   /// Returns once no kernel is running.
   void leave() {
-    if (manners_.resident) mailbox_.stop();
+    mailbox_.stop();
     running_ = false;
     responder_->finish();
   }
 
+  [[nodiscard]] const Mailbox& mailbox() const { return mailbox_; }
   [[nodiscard]] bool is_running() const { return running_; }
 
   /// Rows that were not answered in time.
@@ -107,7 +108,7 @@ class Courier {
   }
 
   void open_session() {
-    if (std::exchange(running_, false)) mailbox_.stop();
+    running_ = false;
     mailbox_.open_session();
   }
 

@@ -36,14 +36,16 @@ class Mailbox {
   [[nodiscard]] std::uint64_t session() const { return session_; }
   [[nodiscard]] std::uint32_t tag() const { return tag_; }
 
-  /// Skips the tags for which a kernel that has yet to leave may be waiting.
+  /// Ends earlier sessions, and skips the tags for which their kernels may still be waiting.
   void open_session() {
+    stop();
     ++session_;
     tag_ += 2 * tag_step;
   }
 
   void next_pass() { tag_ += tag_step; }
-  void stop() { places_[stop_place].store(session_, std::memory_order_release); }
+  [[nodiscard]] Place& stop_signal() const { return places_[stop_place]; }
+  void stop() { stop_signal().store(session_, std::memory_order_release); }
   [[nodiscard]] bool has_left() const {
     return places_[left_place].load(std::memory_order_acquire) >= session_;
   }

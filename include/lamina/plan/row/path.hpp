@@ -27,6 +27,7 @@ class Path {
  public:
   Path(Device& device, PlanBook& plans, const std::vector<DeviceView>& native, std::chrono::nanoseconds idle)
       : device_(&device) {
+    device.residents.dismiss();
     const Problem problem = plans.problem(1);
     const Choice& planned = plans.plan(1).choices().front();
     if (idle.count() > 0) try_resident(problem, planned, plans.model()->weights, idle);

@@ -44,7 +44,8 @@ class PolledRoute final : Responder {
         request_(request_header + launch.argument_words),
         row_(layout.words()),
         courier_(mailbox_.memory(), *this, layout.input_words(), output_ranges(layout),
-                 {.resident = idle.count() > 0, .inputs_in_launch = launch.argument_words != 0}) {
+                 {.resident = idle.count() > 0, .inputs_in_launch = launch.argument_words != 0}),
+        entry_(device.residents, courier_.mailbox().stop_signal()) {
     for (const Argument& constant : launch.constants) buffers_.push_back(weights.get(device, constant));
     buffers_.push_back(make_zeroed_buffer(device, board_bytes(layout)));
     buffers_.push_back(mailbox_.buffer());
@@ -76,6 +77,12 @@ class PolledRoute final : Responder {
         convert_elements(as_const(ports_[i]), tensors[i].elements);
     }
     return true;
+  }
+
+  /// A driver sets up a queue at its first launch, which takes a thousand times as long as a row.
+  void warm_up() {
+    courier_.exchange(row_);
+    courier_.leave();
   }
 
   /// Ends a resident kernel. The next row starts it again.
@@ -120,6 +127,7 @@ class PolledRoute final : Responder {
   std::vector<std::uint32_t> row_;
   std::vector<Elements> ports_;
   Courier courier_;
+  Residents::Entry entry_;
 };
 
 }  // namespace lamina::detail::row

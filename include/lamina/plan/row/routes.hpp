@@ -67,6 +67,7 @@ inline std::unique_ptr<PolledRoute> checked_route(Device& device, const Layout& 
                                                   std::chrono::nanoseconds idle) {
   const HostedLaunch launch = hosted_launch(layout, idle.count() > 0);
   auto route = std::make_unique<PolledRoute>(device, layout, launch, weights, idle);
+  route->warm_up();
   const std::string question = cat("self-check ", stable_hash(launch.source.text));
   if (device.findings.recall(question)) return route;
   if (!answers_rightly(device, layout.problem(), *route))
