@@ -25,14 +25,22 @@ typedef uint __attribute__((may_alias)) word;
 #define REALS_SPACE global
 #endif
 
+// Each buffer among a kernel's arguments makes its launch dearer, and most networks look nothing up.
+#if HAS_TABLES
+#define FOR_TABLES(parameter) , parameter
+#else
+#define FOR_TABLES(parameter)
+#endif
+
 #define CONSTANT_PARAMETERS \
-  global const storage *weights, global const real *all_reals, global const long *integers
+  global const storage *weights, global const real *all_reals FOR_TABLES(global const long* integers)
 
 // `shared` has a place for each work-item.
-#define ROW_PARAMETERS                                                                                 \
-  local word *words, local real *shared, global const storage *weights, REALS_SPACE const real *reals, \
-      global const long *integers, BAD_INDEX_SPACE int *bad_index
-#define ROW_ARGUMENTS words, shared, weights, reals, integers, bad_index
+#define ROW_PARAMETERS                                                      \
+  local word *words, local real *shared, global const storage *weights,     \
+      REALS_SPACE const real *reals FOR_TABLES(global const long* integers) \
+          FOR_TABLES(BAD_INDEX_SPACE int* bad_index)
+#define ROW_ARGUMENTS words, shared, weights, reals FOR_TABLES(integers) FOR_TABLES(bad_index)
 #define BAD_INDEX atomic_or(bad_index, 1)
 
 #define DECLARE_ROW                                 \

@@ -32,7 +32,8 @@ INLINE uint draw_ticket(board exchange) {
   }
 
 KERNEL(GROUP)
-row_queued(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETERS, board exchange) {
+row_queued(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), PORT_PARAMETERS,
+           board exchange) {
   DECLARE_ROW;
   local uint drawn;
   local int late;

@@ -51,6 +51,9 @@ TEST_CASE("one work-group runs a branching network in one launch", "[oclgrind]")
     CHECK(net.plan().launches() == 1);
     CHECK_FALSE(net.plan().steps.front().vendor);
     CHECK(error_on(net, model, random_row(model, 5)) <= tolerance<float>);
+    if (!kernels_for<float>(model, 3).contains(kernel)) continue;
+    CHECK(uses(net.plan(3), kernel));
+    CHECK(error_on(net, model, sample_inputs(model, 3)) <= tolerance<float>);
   }
 }
 

@@ -41,6 +41,7 @@ struct PlanReport {
   std::vector<PlanStep> steps;
   /// Why a faster way was passed over, if one was.
   std::vector<std::string> notes;
+  /// `polled` and `resident` run a vendor form of the one step's kernel.
   Transfer transfer = Transfer::copied;
 
   /// Launches for one pass.

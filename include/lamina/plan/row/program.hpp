@@ -26,7 +26,7 @@ class ProgramWriter {
     define("MOST_PARTS", Layout::most_parts)
         .define("WORDS", layout.words())
         .define("HEADER", Mailbox::header);
-    define("LOCAL_REALS", copies_reals() ? scope_.reals.size() : 0);
+    define("LOCAL_REALS", copies_reals() ? scope_.reals.size() : 0).define("HAS_TABLES", has_tables());
     for (const auto& [stage, dense] : layout.dense()) {
       define(cat("LAYER_", stage), cat("((dense_stage){", stage, ", ", layout.place(dense.layer.input), ", ",
                                        dense.layer.depth, ", ", dense.layer.columns, ", ", dense.weights,
@@ -81,6 +81,8 @@ class ProgramWriter {
     return cat(kind_name(value), '(', port, ", ", layout_->place(value), ", ", graph()[value].width);
   }
 
+  [[nodiscard]] bool has_tables() const { return scope_.integers.size() != 0 || scope_.checks_indices; }
+
   /// The arguments for CONSTANT_PARAMETERS.
   [[nodiscard]] std::vector<Argument> constant_arguments() const {
     const auto pool = [](std::string_view name, const ConstantPool& numbers, ElementType type) {
@@ -88,8 +90,9 @@ class ProgramWriter {
                         return numbers.bytes(type);
                       }};
     };
-    return {layout_->weights(), pool("reals", scope_.reals, precision().real()),
-            pool("integers", scope_.integers, ElementType::int64)};
+    std::vector arguments{layout_->weights(), pool("reals", scope_.reals, precision().real())};
+    if (has_tables()) arguments.push_back(pool("integers", scope_.integers, ElementType::int64));
+    return arguments;
   }
 
   /// `sources` are the kernel's own files, in order.

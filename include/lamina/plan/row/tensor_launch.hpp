@@ -17,7 +17,7 @@ inline constexpr std::size_t usual_patience = 5'000'000;
 inline std::vector<Argument> write_ports(ProgramWriter& writer, const Graph& graph) {
   std::vector<Argument> arguments{{Argument::Type::rows}};
   for (Argument& constant : writer.constant_arguments()) arguments.push_back(std::move(constant));
-  arguments.push_back({Argument::Type::bad_index});
+  if (writer.has_tables()) arguments.push_back({Argument::Type::bad_index});
   std::vector<std::string> parameters;
   std::string loads;
   for (const ValueId value : port_values(graph)) {
