@@ -2207,22 +2207,26 @@ INLINE ulong nanoseconds(ulong polls) {
 
 #define WORDS_PER_POLL 4
 #define POLLS_PER_CHECK 8
+// The first half is known when compiling.
+#define IS_WANTED(i) (i * GROUP < count && first + i * GROUP < count)
 
-// Fetches `count` words from `place` on, or else sets `late`.
-INLINE void receive(board from, uint place, uint count, uint tag, wait_limit limit, local word* words,
-                    volatile local int* late) {
+// Fetches `count` words from `place` on, or else sets `late`. Reads of one line of host memory take turns, at
+// over a microsecond each, so no two work-items read the same word, and only those that `watch` read the
+// board's first place.
+INLINE void receive(board from, uint place, uint count, uint tag, wait_limit limit, bool watch,
+                    local word* words, volatile local int* late) {
   const ulong start = nanoseconds(0);
 #pragma unroll 1
   for (uint first = ITEM; first < count; first += WORDS_PER_POLL * GROUP) {
     ulong seen[WORDS_PER_POLL];
     for (ulong polls = 1;; ++polls) {
       const bool checks = polls % POLLS_PER_CHECK == 0;
-      const ulong ended = checks ? from[0] : 0;
+      const ulong ended = checks && watch ? from[0] : 0;
       bool complete = true;
       UNROLLED (i, WORDS_PER_POLL) {
-        if (i * GROUP < count) seen[i] = from[HEADER + place + min(first + i * GROUP, count - 1)];
+        seen[i] = IS_WANTED(i) ? from[HEADER + place + first + i * GROUP] : upsample(tag, 0u);
       }
-      UNROLLED (i, WORDS_PER_POLL) complete &= i * GROUP >= count || (uint)(seen[i] >> 32) == tag;
+      UNROLLED (i, WORDS_PER_POLL) complete &= (uint)(seen[i] >> 32) == tag;
       if (complete) break;
       if (checks && (*late || ended >= limit.session || nanoseconds(polls) - start > limit.patience)) {
         *late = 1;
@@ -2230,7 +2234,7 @@ INLINE void receive(board from, uint place, uint count, uint tag, wait_limit lim
       }
     }
     UNROLLED (i, WORDS_PER_POLL) {
-      if (i * GROUP < count && first + i * GROUP < count) words[place + first + i * GROUP] = (uint)seen[i];
+      if (IS_WANTED(i)) words[place + first + i * GROUP] = (uint)seen[i];
     }
   }
 }
@@ -2243,7 +2247,7 @@ INLINE void send(board to, uint place, uint size, column_range own, uint tag, lo
 // The steps of which the host writes tasks. FOR_EACH_TASK lists (first work-group, work-groups, what to hold,
 // what to wait for, what to do), senders before their receivers.
 #define HOLD(layer) hold_weights(&held, layer, slice, weights);
-#define RECEIVE(place, count) receive(exchange, place, count, tag, limit, words, &late);
+#define RECEIVE(place, count) receive(exchange, place, count, tag, limit, true, words, &late);
 #define COMPUTE_SLICE(layer) compute_slice(&held, layer, slice, ROW_ARGUMENTS);
 #define OWN_SLICE(layer) columns_of_slice(layer, slice)
 )lamina";
@@ -2352,7 +2356,7 @@ typedef struct {
 } request;
 
 // Reading host memory is slow. With RELAYS the first work-group does nothing but pass the inputs on.
-#define READ_MAILBOX receive(mailbox, 0, INPUT_WORDS, tag, limit, words, &late);
+#define READ_MAILBOX receive(mailbox, 0, INPUT_WORDS, tag, limit, ITEM == 0, words, &late);
 #if ARGUMENT_WORDS
 #define TAKE_INPUTS FOR_OWN(i, 0, ARGUMENT_WORDS / 4) vstore4(call.inputs[i], i, (local uint*)words);
 #elif RELAYS
@@ -2429,14 +2433,22 @@ typedef uint __attribute__((may_alias)) word;
 #define REALS_SPACE global
 #endif
 
+// Each buffer among a kernel's arguments makes its launch dearer, and most networks look nothing up.
+#if HAS_TABLES
+#define FOR_TABLES(parameter) , parameter
+#else
+#define FOR_TABLES(parameter)
+#endif
+
 #define CONSTANT_PARAMETERS \
-  global const storage *weights, global const real *all_reals, global const long *integers
+  global const storage *weights, global const real *all_reals FOR_TABLES(global const long* integers)
 
 // `shared` has a place for each work-item.
-#define ROW_PARAMETERS                                                                                 \
-  local word *words, local real *shared, global const storage *weights, REALS_SPACE const real *reals, \
-      global const long *integers, BAD_INDEX_SPACE int *bad_index
-#define ROW_ARGUMENTS words, shared, weights, reals, integers, bad_index
+#define ROW_PARAMETERS                                                      \
+  local word *words, local real *shared, global const storage *weights,     \
+      REALS_SPACE const real *reals FOR_TABLES(global const long* integers) \
+          FOR_TABLES(BAD_INDEX_SPACE int* bad_index)
+#define ROW_ARGUMENTS words, shared, weights, reals FOR_TABLES(integers) FOR_TABLES(bad_index)
 #define BAD_INDEX atomic_or(bad_index, 1)
 
 #define DECLARE_ROW                                 \
@@ -2510,7 +2522,8 @@ INLINE uint draw_ticket(board exchange) {
   }
 
 KERNEL(GROUP)
-row_queued(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETERS, board exchange) {
+row_queued(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), PORT_PARAMETERS,
+           board exchange) {
   DECLARE_ROW;
   local uint drawn;
   local int late;
@@ -2621,7 +2634,7 @@ inline constexpr const char* row_tensors = R"lamina(
 inline constexpr const char* row_whole = R"lamina(
 // One work-group runs the whole network for one row.
 
-KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS, global int* bad_index, PORT_PARAMETERS) {
+KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), PORT_PARAMETERS) {
   DECLARE_ROW;
   const uint row = get_group_id(0);
   FETCH_REALS;

@@ -168,13 +168,14 @@ TEST_CASE("the device is usable after a process was killed in mid-run", "[stress
   KnownRows rows{square_widths};
   Network<float> net{shared_context(), rows.model, {.resident = true}};
   CHECK(rows.wrong_answers(net, 1000) == 0);
+  const ScopedEnv tell{"LAMINA_TEST_DIE", "1"};
   CHECK(run_second_process("[die]") != 0);
   CHECK(rows.wrong_answers(net, 1000) == 0);
 }
 
 TEST_CASE("second process: keep the device busy while a file exists", "[.][saturate]") {
   const std::filesystem::path flag = get_env("LAMINA_TEST_BUSY_FLAG").value_or("");
-  REQUIRE_FALSE(flag.empty());
+  if (flag.empty()) LAMINA_SKIP("another test starts it");
   constexpr std::size_t rows = 8192;
   Network<float> net{shared_context(), random_chain({1024, 1024, 1024}, Activation::tanh), {.rows = rows}};
   Array<float> x{shared_context(), random_values(rows * 1024, 1), 1024};
@@ -187,6 +188,7 @@ TEST_CASE("second process: keep the device busy while a file exists", "[.][satur
 }
 
 TEST_CASE("second process: die while a resident kernel answers rows", "[.][die]") {
+  if (!get_env("LAMINA_TEST_DIE")) LAMINA_SKIP("another test starts it");
   KnownRows rows{square_widths};
   Network<float> net{shared_context(), rows.model, {.resident = true, .idle_seconds = 2}};
   const std::future<void> killer = std::async(std::launch::async, [] {
