@@ -1,0 +1,55 @@
+#pragma once
+
+#include "driver.hpp"
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "support/environment.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+
+namespace lamina::test {
+
+/// The network of most tests here, so that they share its kernels.
+inline Model tiny_model(unsigned seed = 1) { return random_chain({4, 4, 1}, Activation::tanh, seed); }
+
+/// Rows of it that are too many to go to the device in one write.
+inline constexpr std::size_t many_rows = 70'001;
+
+inline bool is_right(Network<float>& net, std::size_t rows, unsigned seed = 1) {
+  return error_on_random_rows(net, tiny_model(seed), rows) <= tolerance<float>;
+}
+
+/// A Context that reads the device's facts anew and has built nothing. It is quick to make, unlike an OpenCL
+/// context on a GPU.
+inline Context fresh_context(const ContextOptions& options = {}) {
+  return Context{shared_context().queue(), options};
+}
+
+/// A program that costs little to build.
+inline const detail::ProgramSource answer_source{"kernel void answer(global int* y) { *y = 42; }"};
+
+/// Builds and runs it.
+inline cl_int run_answer(const Context& context) {
+  detail::Device& device = *context.state();
+  const cl::Buffer buffer = detail::make_buffer(device, sizeof(cl_int));
+  detail::Kernel kernel{device.programs.get(answer_source), "answer"};
+  kernel.set(0, buffer);
+  device.queue.launch(kernel, {1, 1});
+  cl_int result = 0;
+  device.queue.read(buffer, 0, sizeof result, &result, detail::Wait::yes);
+  return result;
+}
+
+inline std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{folder}) {
+    if (entry.is_regular_file()) files.push_back(entry.path());
+  }
+  return files;
+}
+
+}  // namespace lamina::test

@@ -1,0 +1,89 @@
+// Devices that offer less than the one at hand.
+#include "helpers.hpp"
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace lamina::test {
+namespace {
+
+/// Checks a network under a limit for each kernel, and returns why kernels were passed over.
+std::string notes_with_kernel_limit(const Context& context, std::size_t limit, std::size_t rows) {
+  INFO("work-groups of at most " << limit << ", " << rows << " rows");
+  const Model model = random_chain({200, 3}, Activation::tanh);
+  const Watch watch{Pretence{.largest_group = limit}.answer(CL_KERNEL_WORK_GROUP_SIZE, limit)};
+  Network<float> net{context, model, {.rows = rows}};
+  CHECK(error_on_random_rows(net, model, rows) <= tolerance<float>);
+  return detail::join(net.plan(rows).notes);
+}
+
+TEST_CASE("a GPU whose kernels allow smaller work-groups than it does still gives the right result") {
+  const Context gpu = [] {
+    const Watch watch{Pretence{}.answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU})};
+    return fresh_context({.portable = true, .cache_dir = ""});
+  }();
+  notes_with_kernel_limit(gpu, 288, 1);
+  notes_with_kernel_limit(gpu, 64, 1);
+  CHECK_THAT(notes_with_kernel_limit(gpu, 1, 1),
+             Catch::Matchers::ContainsSubstring("needs a larger work-group"));
+  // Vendor kernels find the limit by failing their self-check.
+  if (is_real_gpu()) notes_with_kernel_limit(fresh_context({.cache_dir = ""}), 64, 1000);
+}
+
+TEST_CASE("the limit of the first dimension counts, and so does local memory") {
+  const Watch watch{Pretence{.largest_group = 1}
+                        .answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU})
+                        .answer(CL_DEVICE_MAX_WORK_ITEM_SIZES, std::array<std::size_t, 3>{1, 1, 1})
+                        .answer(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{1024})};
+  const Context context = fresh_context();
+  CHECK(context.device().largest_group == 1);
+  Network<float> net{context, tiny_model()};
+  CHECK(is_right(net, 1));
+}
+
+TEST_CASE("double is refused by name on a device without it") {
+  const Watch watch{Pretence{}.answer(CL_DEVICE_EXTENSIONS, "cl_khr_fp64_not cl_khr_icd")};
+  const Context context = fresh_context();
+  CHECK(!context.device().has_double);
+  CHECK_ERROR((Network<double>{context, tiny_model()}), DeviceError,
+              context.device().name + "\" has no double precision (cl_khr_fp64); use float");
+  // The host converts double data.
+  const std::vector<double> x{0.1, 0.2, 0.3, 0.4};
+  CHECK(relative_error(Network<float>{context, tiny_model()}.run(x), reference(tiny_model(), x)) <=
+        tolerance<float>);
+}
+
+TEST_CASE("weights that do not fit are refused, with the sizes") {
+  const Model model = random_chain({64, 64, 64, 64}, Activation::tanh);
+  const auto load_with = [&](cl_device_info key, cl_ulong bytes) {
+    const Watch watch{Pretence{}.answer(key, bytes)};
+    return Network<float>{fresh_context({.portable = true}), model}.memory();
+  };
+  CHECK_ERROR(load_with(CL_DEVICE_GLOBAL_MEM_SIZE, 40'000), MemoryError, "has 40000; use half precision");
+  CHECK_ERROR(load_with(CL_DEVICE_MAX_MEM_ALLOC_SIZE, 10'000), MemoryError,
+              "allows 10000; use smaller layers");
+}
+
+TEST_CASE("a driver that runs out of memory late gives a MemoryError at loading") {
+  shared_context();
+  const Watch watch{{.refusals = {{"clEnqueueNDRangeKernel", CL_MEM_OBJECT_ALLOCATION_FAILURE}}}};
+  CHECK_ERROR((Network<float>{shared_context(), tiny_model()}), MemoryError, "the device is out of memory");
+}
+
+TEST_CASE("a batch larger than the device's memory just works") {
+  constexpr cl_ulong memory = 1U << 20U;
+  for (const cl_bool shares : {cl_bool{CL_FALSE}, cl_bool{CL_TRUE}}) {
+    INFO("shared memory: " << shares);
+    const Watch watch{Pretence{}
+                          .answer(CL_DEVICE_GLOBAL_MEM_SIZE, memory)
+                          .answer(CL_DEVICE_MAX_MEM_ALLOC_SIZE, memory / 4)
+                          .answer(CL_DEVICE_HOST_UNIFIED_MEMORY, shares)};
+    Network<float> net{fresh_context(), tiny_model()};
+    CHECK(is_right(net, many_rows));
+    CHECK(net.memory().workspace <= memory / 4);
+  }
+}
+
+}  // namespace
+}  // namespace lamina::test

@@ -1,0 +1,87 @@
+// When a program is built, and when it comes from a cache.
+#include "helpers.hpp"
+
+#include <filesystem>
+#include <string>
+
+namespace lamina::test {
+namespace {
+
+/// How many programs a new Context compiles from source to run `answer` twice.
+std::size_t builds_for_answer(const std::filesystem::path& cache, const Pretence& pretence = {}) {
+  const Watch watch{pretence};
+  const Context context = fresh_context({.cache_dir = cache});
+  CHECK(run_answer(context) == 42);
+  CHECK(run_answer(context) == 42);
+  return watch.calls("clCreateProgramWithSource");
+}
+
+TEST_CASE("a program is built once, and again when the driver changes", "[oclgrind]") {
+  const TempDir cache;
+  CHECK(builds_for_answer(cache.path()) == 1);
+  CHECK(builds_for_answer(cache.path()) == 0);
+  for (const int key : {CL_DRIVER_VERSION, CL_DEVICE_NAME, CL_PLATFORM_VERSION}) {
+    CHECK(builds_for_answer(cache.path(), Pretence{}.answer(static_cast<cl_uint>(key), "another")) == 1);
+  }
+  CHECK(builds_for_answer(cache.path()) == 0);
+  CHECK(builds_for_answer(cache.path(), {.refusals = {{"clCreateProgramWithBinary", CL_INVALID_BINARY}}}) ==
+        1);
+}
+
+TEST_CASE("other options make another program") {
+  detail::ProgramCache& programs = shared_context().state()->programs;
+  CHECK(programs.get(answer_source) == programs.get(answer_source));
+  CHECK(programs.get(answer_source) != programs.get({answer_source.text, "-DOTHER"}));
+}
+
+TEST_CASE("a damaged binary never reaches the driver, and is replaced") {
+  const TempDir cache;
+  builds_for_answer(cache.path());
+  const std::filesystem::path entry = files_under(cache.path()).at(0);
+  const std::string whole = read_file(entry);
+  std::string flipped = whole;
+  flipped[whole.size() * 3 / 4] ^= 4;
+  for (const std::string& damaged : {whole.substr(0, whole.size() / 2), std::string{}, flipped}) {
+    write_file(entry, damaged);
+    CHECK(builds_for_answer(cache.path()) == 1);
+    CHECK(!driver().record.calls.contains("clCreateProgramWithBinary"));
+    CHECK(builds_for_answer(cache.path()) == 0);
+  }
+}
+
+TEST_CASE("a cache that cannot be written costs only the builds") {
+  const TempDir folder;
+  write_file(folder / "file", "");
+  CHECK(builds_for_answer(folder / "file/cache") == 1);
+  CHECK(builds_for_answer("") == 1);
+
+  builds_for_answer(folder / "cache");
+  const std::filesystem::path entries = files_under(folder / "cache").at(0).parent_path();
+  using std::filesystem::perms;
+  std::filesystem::permissions(entries, perms::owner_read | perms::owner_exec);
+  CHECK(builds_for_answer(folder / "cache") == 0);
+  CHECK(builds_for_answer(folder / "cache", Pretence{}.answer(CL_DRIVER_VERSION, "another")) == 1);
+  std::filesystem::permissions(entries, perms::owner_all);
+}
+
+TEST_CASE("a Context keeps its cache within the limit that it was given") {
+  const TempDir cache;
+  CHECK(run_answer(fresh_context({.cache_dir = cache.path(), .cache_limit = 10})) == 42);
+  CHECK(files_under(cache.path()).empty());
+}
+
+TEST_CASE("a failed build gives the compiler's log, and the Context works afterwards") {
+  const Context context = fresh_context({.cache_dir = ""});
+  CHECK_ERROR(context.state()->programs.get({"kernel void k() { no_such_name; }"}), BuildError,
+              "no_such_name");
+  {
+    const Watch watch{Pretence{.refusals = {{"clBuildProgram", CL_BUILD_PROGRAM_FAILURE}}}.answer(
+        CL_PROGRAM_BUILD_LOG, "the log of a broken compiler")};
+    CHECK_ERROR((Network<float>{context, tiny_model()}), BuildError, "the log of a broken compiler");
+  }
+  Network<float> net{context, tiny_model()};
+  CHECK(is_right(net, 1));
+}
+
+}  // namespace
+}  // namespace lamina::test

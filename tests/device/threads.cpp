@@ -1,0 +1,81 @@
+#include "helpers.hpp"
+
+#include <future>
+#include <latch>
+#include <vector>
+
+namespace lamina::test {
+namespace {
+
+constexpr unsigned thread_count = 8;
+
+/// Starts `work(index)` on all threads at once. Each returns whether its results were right.
+template <class Work>
+void check_on_threads(const Work& work) {
+  std::latch start{thread_count};
+  std::vector<std::future<bool>> results;
+  for (unsigned index = 0; index < thread_count; ++index) {
+    results.push_back(std::async(std::launch::async, [&, index] {
+      start.arrive_and_wait();
+      return work(index);
+    }));
+  }
+  for (std::future<bool>& result : results) CHECK(result.get());
+}
+
+bool stays_right(Network<float>& net, unsigned seed) {
+  for (std::size_t call = 0; call < 40; ++call) {
+    if (!is_right(net, call % 2 == 0 ? 1 : 3, seed)) return false;
+  }
+  return true;
+}
+
+TEST_CASE("threads share a cold Context, which builds each program once", "[threads]") {
+  const auto use = [](const Context& context, unsigned seed) {
+    Network<float> net{context, tiny_model(seed)};
+    return stays_right(net, seed);
+  };
+  const Context alone = fresh_context({.cache_dir = ""});
+  CHECK(use(alone, 1));
+  const Context shared = fresh_context({.cache_dir = ""});
+  check_on_threads([&](unsigned index) { return use(shared, index + 1); });
+  CHECK(shared.state()->programs.compiled() == alone.state()->programs.compiled());
+}
+
+TEST_CASE("clones run, grow new plans and update on threads of their own", "[threads]") {
+  const Network<float> original{shared_context(), tiny_model(1)};
+  check_on_threads([&](unsigned index) {
+    Network<float> net = original.clone();
+    if (!stays_right(net, 1)) return false;
+    net.update(tiny_model(index + 2));
+    return stays_right(net, index + 2);
+  });
+}
+
+TEST_CASE("threads send large batches through one queue at once", "[threads]") {
+  const Network<float> original{shared_context(), tiny_model()};
+  const std::vector<double> x = random_values<double>(many_rows * 4, 1);
+  const std::vector<double> expected = reference(tiny_model(), x);
+  check_on_threads([&](unsigned /*index*/) {
+    return relative_error(original.clone().run(x), expected) <= tolerance<float>;
+  });
+}
+
+TEST_CASE("threads share a disk cache that keeps evicting", "[threads][host]") {
+  const TempDir folder;
+  const detail::DiskCache cache{folder.path(), "device", 3500};
+  check_on_threads([&](unsigned index) {
+    for (unsigned round = 0; round < 50; ++round) {
+      const std::string key = detail::cat((index + round) % 6);
+      const std::string bytes(1000, key.front());
+      cache.store(key, bytes);
+      if (cache.load(key).value_or(bytes) != bytes) return false;
+    }
+    return true;
+  });
+  cache.store("last", "bytes");
+  CHECK(files_under(folder.path()).size() <= 4);
+}
+
+}  // namespace
+}  // namespace lamina::test

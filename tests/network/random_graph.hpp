@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include "support/networks.hpp"
+
+namespace lamina::test {
+
+/// A model that is the same for a seed on every platform. It has the inputs "x" and "index", the output "y",
+/// and at times "side". Its operations are well-conditioned, so that an error means a fault.
+class RandomGraph {
+ public:
+  RandomGraph(unsigned seed, std::size_t operations, std::size_t widest) : random_(seed), widest_(widest) {
+    values_.push_back(model_.input("x", any_width()));
+    const Value index = model_.input("index", 1, ElementType::int32);
+    for (std::size_t i = 0; i < operations; ++i) values_.push_back(operation_on(values_.back(), index));
+    model_.output("y", values_.back());
+    if (below(4) == 0) model_.output("side", earlier());
+  }
+
+  [[nodiscard]] const Model& model() const { return model_; }
+
+ private:
+  std::size_t below(std::size_t limit) { return random_() % limit; }
+  std::size_t any_width() { return below(3) == 0 ? 8 * (1 + below(widest_ / 8)) : 1 + below(widest_); }
+  Value earlier() { return values_[below(values_.size())]; }
+  std::vector<float> numbers(std::size_t count) {
+    return random_values(count, static_cast<unsigned>(random_()));
+  }
+
+  Value dense(Value x, std::size_t outputs) {
+    const auto activation =
+        static_cast<Activation>(below(static_cast<std::size_t>(Activation::softplus) + 1));
+    return random_dense(model_, x, outputs, activation, static_cast<unsigned>(random_()));
+  }
+
+  Value columns_of(Value x) {
+    std::vector<std::uint32_t> columns(any_width());
+    for (std::uint32_t& column : columns) column = static_cast<std::uint32_t>(below(x.width()));
+    return model_.select(x, columns);
+  }
+
+  Value over_the_row(Value x) {
+    const std::size_t kind = below(x.width() < 8 ? 3 : 5);  // A norm of few values magnifies their errors.
+    if (kind < 2) return model_.apply(kind == 0 ? Activation::softmax : Activation::log_softmax, x);
+    if (kind == 2) {
+      const auto reduction = static_cast<Reduction>(below(static_cast<std::size_t>(Reduction::argmax)));
+      return model_.apply(Function::add, {x, model_.reduce(reduction, x)});
+    }
+    const std::vector<float> scale = numbers(x.width());
+    return kind == 3 ? model_.layer_norm(x, scale, numbers(x.width()), 0x1p-7)
+                     : model_.rms_norm(x, scale, 0x1p-7);
+  }
+
+  Value operation_on(Value x, Value index) {
+    constexpr std::array joins{Function::add, Function::multiply, Function::maximum};
+    const Function join = joins[below(joins.size())];
+    const Value other = earlier();
+    switch (below(10)) {
+      case 0:
+        return model_.apply(join, {dense(x, other.width()), other});
+      case 1:
+        return model_.apply(join, {x, model_.constant(numbers(x.width()))});
+      case 2:
+        return model_.concat({other, x});
+      case 3:
+        return model_.concat({columns_of(x), model_.lookup(index, numbers(12), 3)});
+      case 4:
+      case 5:
+        return over_the_row(x);
+      default:
+        return dense(x, any_width());
+    }
+  }
+
+  std::mt19937 random_;
+  std::size_t widest_;
+  Model model_;
+  std::vector<Value> values_;
+};
+
+}  // namespace lamina::test

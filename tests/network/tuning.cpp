@@ -1,0 +1,73 @@
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "helpers.hpp"
+#include "support/files.hpp"
+
+namespace lamina::test {
+namespace {
+
+constexpr std::size_t tuned_rows = 16;
+
+std::vector<std::string> kernels_in(const PlanReport& plan) {
+  std::vector<std::string> kernels;
+  for (const PlanStep& step : plan.steps) kernels.push_back(step.kernel);
+  return kernels;
+}
+
+bool has_tuned(const Context& context, const Model& model, std::size_t rows) {
+  detail::Device& device = *context.state();
+  const auto prepared = std::make_shared<detail::PreparedModel>(model, ElementType::float32);
+  return detail::PlanBook{device, prepared, {}, ""}.is_tuned(rows);
+}
+
+TEST_CASE("tuning keeps a right plan that is no slower, and later Contexts find it") {
+  const TempDir cache;
+  const auto new_context = [&] { return Context{shared_context().queue(), {.cache_dir = cache.path()}}; };
+  const Context first = new_context();
+  Network<float> net{first, plain_model(), {.rows = tuned_rows}};
+  CHECK(!has_tuned(first, plain_model(), tuned_rows));
+  const TuningReport report = net.tune(tuned_rows, 1.5);
+  CHECK(report.tried >= 2);
+  CHECK(report.rejected == 0);
+  CHECK(report.microseconds_after > 0);
+  CHECK(report.microseconds_after <= report.microseconds_before);
+  CHECK(answers_as_plain(net, tuned_rows));
+
+  // Other weights of the same shapes share the result, so the option has nothing left to do.
+  const Context second = new_context();
+  CHECK(has_tuned(second, plain_model(2), tuned_rows));
+  CHECK(!has_tuned(second, plain_model(2), 100 * tuned_rows));
+  Network<float> later{second, plain_model(2), {.rows = tuned_rows, .tune_seconds = 1000}};
+  CHECK(kernels_in(later.plan(tuned_rows)) == kernels_in(net.plan(tuned_rows)));
+  CHECK(answers_as_plain(later, tuned_rows, 2));
+
+  CHECK(later.tune(tuned_rows, 0).tried == 1);
+  const Network<float> by_option{second, plain_model(), {.rows = tuned_rows / 2, .tune_seconds = 1e-3}};
+  CHECK(has_tuned(second, plain_model(), tuned_rows / 2));
+}
+
+TEST_CASE("a tuning result that names no kernel of today is ignored") {
+  const Context context{shared_context().queue(), {.cache_dir = ""}};
+  detail::Device& device = *context.state();
+  const detail::PreparedModel prepared{plain_model(), ElementType::float32};
+  const detail::Problem problem{prepared.schedule, device.facts, {}, 1};
+  device.findings.record(detail::tuning_question(problem, !device.portable), "0+1 retired:8x8\nnonsense");
+  Network<float> net{context, plain_model()};
+  CHECK(answers_as_plain(net));
+}
+
+TEST_CASE("a candidate whose result differs is told from one that only rounds differently", "[host]") {
+  const Model model = plain_model();
+  const auto agrees = [&](const std::vector<double>& got) {
+    return detail::agree(model.graph(), {got}, {{1, -2, not_a_number}}, {});
+  };
+  CHECK(agrees({1 + 1e-6, -2, not_a_number}));
+  CHECK(!agrees({1.01, -2, not_a_number}));
+  CHECK(!agrees({not_a_number, -2, not_a_number}));
+  CHECK(!agrees({1, -2, 0}));
+}
+
+}  // namespace
+}  // namespace lamina::test
