@@ -2,9 +2,9 @@
 // holds in its registers. Half and, with TF32 set, float go in as they are; otherwise a float is split in
 // two, to keep its accuracy.
 //
-// Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed (plan/block_packing.hpp)
-// so that its sums are columns 4t to 4t + 3, and, in "lane order", so that its inputs are too: one layer's
-// results are then the next one's inputs, with no exchange between lanes.
+// Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed
+// (plan/nvidia/block_packing.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so that
+// its inputs are too: one layer's results are then the next one's inputs, with no exchange between lanes.
 
 #define STEPS (STORAGE_BITS / 16)  // Instructions along the depth of a block.
 #define SPLIT (STORAGE_BITS == 32 && !TF32)
@@ -16,6 +16,9 @@
 #define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
 #define LANE_ROW (LANE / 4)
 #define LANE_COLUMN (LANE % 4 * 4)
+
+// Orders a warp's own use of local memory.
+INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
 typedef struct {
   uint4 steps[STEPS];

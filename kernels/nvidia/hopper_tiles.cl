@@ -2,7 +2,7 @@
 
 typedef local uint4 Slab[X_SLAB + W_SLAB];
 
-#if STORAGE_BITS == 16
+#if !SPLIT
 
 // Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
 // time, and the other stages filled.
@@ -30,15 +30,13 @@ INLINE void multiply(Slab* slabs, local uint4* unused, global const storage* x, 
 
 #else
 
-// Rounds or splits a slab that has arrived: the inputs into registers, and the weights into `rest`.
+// Splits a slab that has arrived: the inputs into registers, and the weights into `rest`.
 INLINE void prepare(local const uint4* slab, Factor* inputs, local uint4* rest) {
   UNROLLED (block, SLAB_BLOCKS) inputs[block] = pinned_inputs(read_inputs(slab, WARP * 16, block));
-#if SPLIT
   UNROLLED (i, DIVIDE_UP(W_SLAB, GROUP)) {
     const uint index = i * GROUP + get_local_id(0);
     if (W_SLAB % GROUP == 0 || index < W_SLAB) rest[index] = split_rests(slab[X_SLAB + index], true);
   }
-#endif
 }
 
 // Multiplies a slab, and meanwhile prepares the next. Its sums start from zero: see add_eight_columns.

@@ -47,7 +47,7 @@ KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
       UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = arrived(requests[r][k]);
     request_tile(x + x_offset, first_row + step, rows, requests);
     // Keeps the compiler from putting off those loads, and from holding every weight in a register.
-    asm volatile("bar.warp.sync -1;" ::: "memory");
+    sync_warp();
 #define RUN_LAYER(layer, depth, columns, first)                                                    \
   run_layer(layer, depth, columns, weights + first, values, first_row, rows, y + y_offset, stages, \
             EPILOGUE_ARGUMENTS);

@@ -55,7 +55,7 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
       stage[(LANE_ROW + 8 * i) * STAGE_PITCH(count) + c * 4 + LANE % 4] = finish_row(
           layer, sums[c].rows[i], lane_row(first_row, i, rows), first_block + c, COLUMNS, EPILOGUE_ARGUMENTS);
     }
-  asm volatile("bar.warp.sync -1;" ::: "memory");
+  sync_warp();
   // The lanes lie along one row, or along two of a single block.
   const uint lanes = count == 1 ? 16 : 32;
   const uint own_column = first_block * 16 + LANE % lanes;
@@ -68,7 +68,7 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
       STORE_ONE_IF(first_row + row < rows && inside, to + i * 32, (Element)(inside ? from[i * 32] : 0));
     }
   }
-  asm volatile("bar.warp.sync -1;" ::: "memory");
+  sync_warp();
 #else
   UNROLLED (c, count) store_block(layer, y, sums[c], first_row, first_block + c, rows, EPILOGUE_ARGUMENTS);
 #endif

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/plan/cost.hpp>
 #include <lamina/plan/strategies.hpp>
 
 namespace lamina::detail {
@@ -77,9 +78,9 @@ inline std::vector<Choice> choose(const Problem& problem, const Preferences& pre
     for (Choice& choice : choices_at(problem, first, preferences.vendor)) {
       const std::size_t next = first + choice.offer.stages;
       if ((next < count && !routes[next].choice) || preferences.rejects(choice)) continue;
-      const std::pair cost{routes[next].cost.first + (preferences.prefers(choice) ? 0 : choice.offer.stages),
-                           routes[next].cost.second + choice.offer.microseconds};
-      if (!routes[first].choice || cost < routes[first].cost) routes[first] = {cost, std::move(choice)};
+      const std::pair total{routes[next].cost.first + (preferences.prefers(choice) ? 0 : choice.offer.stages),
+                            routes[next].cost.second + cost::queued(problem, choice.offer.microseconds)};
+      if (!routes[first].choice || total < routes[first].cost) routes[first] = {total, std::move(choice)};
     }
   }
   std::vector<Choice> chosen;

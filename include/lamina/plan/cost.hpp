@@ -53,6 +53,12 @@ inline double tiled_traffic(const Problem& problem, const Layer& layer) {
   return 1.4 * layer_traffic(problem, layer);
 }
 
+/// A step's share of a pass. On a GPU, however short it is, the host takes this long to queue it.
+inline double queued(const Problem& problem, double time) {
+  constexpr double host_time = 8;
+  return problem.device.is_cpu() ? time : longer(time, host_time) + time / 16;
+}
+
 inline double shaped_for_gpu(const Problem& problem, double time) {
   return problem.device.is_cpu() ? time * wrong_device : time;
 }

@@ -6,19 +6,20 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/slabs.hpp>
-#include <lamina/plan/warp_groups.hpp>
+#include <lamina/plan/nvidia/slabs.hpp>
+#include <lamina/plan/nvidia/warp_groups.hpp>
 
 namespace lamina::detail::hopper_tiles_strategy {
 
 struct Shape {
   slabs::Tile tile;
-  /// The share of the peak that its inner loop reaches, in half and in float; 0 where it is not offered.
-  double half_efficiency;
-  double float_efficiency;
+  /// The share of the peak that its inner loop reaches, with whole and with split numbers; 0 where it is not
+  /// offered.
+  double efficiency;
+  double split_efficiency;
 };
 
-// Float needs a second set of sums, and so cannot have the widest tiles.
+// A split product needs a second set of sums, and so cannot have the widest tiles.
 inline constexpr auto shapes = std::to_array<Shape>({
     {{128, 256, 4, 256}, 0.8, 0},
     {{128, 176, 5, 256}, 0.73, 0},
@@ -34,7 +35,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
     return result;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
-    const double efficiency = tensor_cores::is_half(problem) ? shape.half_efficiency : shape.float_efficiency;
+    const double efficiency = tensor_cores::is_split(problem) ? shape.split_efficiency : shape.efficiency;
     if (efficiency == 0) continue;
     const double block_time = warp_groups::product_time(problem, 1) / efficiency;
     result.push_back(

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <lamina/plan/tensor_cores.hpp>
+#include <lamina/plan/nvidia/tensor_cores.hpp>
 
 namespace lamina::detail::tensor_chain_strategy {
 
@@ -51,7 +51,7 @@ inline double estimate(const Problem& problem, const std::vector<Layer>& chain, 
         tensor_cores::product_time(problem, shape.tile_blocks * paid * tensor_cores::blocks(layer.depth)) /
         efficiency;
     tile += cost::round_trip +
-            cost::longer(arithmetic, cost::cached_reads(problem, layer.depth * layer.columns)) +
+            cost::longer(arithmetic, 0.7 * cost::cached_reads(problem, layer.depth * layer.columns)) +
             tensor_cores::finish_time(problem, shape.tile_blocks * columns) / 2;
   }
   return cost::launch +

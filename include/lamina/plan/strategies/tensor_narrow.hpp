@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/warp_groups.hpp>
+#include <lamina/plan/nvidia/warp_groups.hpp>
 
 namespace lamina::detail::tensor_narrow_strategy {
 

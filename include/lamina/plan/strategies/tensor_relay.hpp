@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <lamina/plan/tensor_cores.hpp>
+#include <lamina/plan/nvidia/tensor_cores.hpp>
 
 namespace lamina::detail::tensor_relay_strategy {
 
@@ -41,8 +41,8 @@ inline double estimate(const Problem& problem, const std::vector<Layer>& chain, 
     const double tile =
         cost::longer(cost::cached_reads(problem, lines * depth * 16),
                      3 * tensor_cores::product_time(problem, shape.tile_rows * shape.tile_columns * depth));
-    const double waiting = cost::of(divide_up(depth, shape.warps * shape.ahead)) * cost::round_trip;
-    const double handover = chain.size() > 1 ? 3 * cost::round_trip : cost::round_trip;
+    const double waiting = cost::of(divide_up(depth, shape.warps * shape.ahead)) * 2 * cost::round_trip;
+    const double handover = chain.size() > 1 ? 2 * cost::round_trip : 0;
     time +=
         handover + cost::longer(groups * (1.5 * tile + 0.1) + waiting, cost::tiled_traffic(problem, layer));
   }

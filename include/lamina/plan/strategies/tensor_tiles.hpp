@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <lamina/plan/slabs.hpp>
+#include <lamina/plan/nvidia/slabs.hpp>
 
 namespace lamina::detail::tensor_tiles_strategy {
 

@@ -91,7 +91,8 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const Shape& shape = shapes[offer.variant];
   const Layer layer = layer_at(problem, first);
   const Fit fitted = fit(problem, layer, shape);
-  const std::size_t stride = round_up(layer.depth, packet(problem));
+  // Long rows start on a cache line.
+  const std::size_t stride = round_up(layer.depth, layer.depth < 1024 ? packet(problem) : 64);
   const auto pack = [stride, type = problem.precision.storage](const Layer& each) {
     return pack_rows(each, type, stride);
   };

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/tensor_cores.hpp>
+#include <lamina/plan/nvidia/tensor_cores.hpp>
 
 namespace lamina::detail::slabs {
 

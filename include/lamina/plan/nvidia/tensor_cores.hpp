@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/block_packing.hpp>
+#include <lamina/plan/nvidia/block_packing.hpp>
 #include <lamina/plan/product.hpp>
 
 namespace lamina::detail::tensor_cores {

@@ -1,6 +1,8 @@
 // Weights in the orders that NVIDIA's tensor cores read them, in blocks of 16 × 16. Padding is zero.
 #pragma once
 
+#include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -42,10 +44,13 @@ constexpr PieceSource piece_source(BlockLayout layout, bool half, std::size_t st
   return {column, half ? 8 * deep + lane % 4 * 2 + element % 2 : 8 * step + 4 * deep + lane % 4};
 }
 
-/// To nearest, which the tensor cores would not do.
-constexpr std::uint32_t round_to_tf32(std::uint32_t bits) {
-  const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;
-  return is_nan ? 0x7fc00000U : (bits + 0x1000U) & 0xffffe000U;
+/// A weight for TF32 products: rounded to nearest, which the tensor cores would not do. Warp groups that read
+/// plain inputs from local memory cut those toward zero, on average by 3.5e-4 of their size, and the weights
+/// make up for it.
+inline std::uint32_t tf32_weight(std::uint32_t bits, BlockLayout layout) {
+  const float weight =
+      std::bit_cast<float>(bits) * (layout.for_warp_groups && !layout.lane_order ? 1.00035F : 1);
+  return std::isnan(weight) ? 0x7fc00000U : (std::bit_cast<std::uint32_t>(weight) + 0x1000U) & 0xffffe000U;
 }
 
 /// Word holds an element's bits.
@@ -74,7 +79,7 @@ Bytes pack_words(const Layer& layer, Precision precision, BlockLayout layout) {
                                                                    : block * steps + step);
       for (std::size_t i = 0; i < piece; ++i) {
         Word word = rows[step / block_steps * 16 + sources[step % block_steps * piece + i]];
-        if (precision.fast) word = static_cast<Word>(round_to_tf32(word));
+        if (precision.fast) word = static_cast<Word>(tf32_weight(word, layout));
         std::memcpy(to + i * sizeof word, &word, sizeof word);
       }
     }

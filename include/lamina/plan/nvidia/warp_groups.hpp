@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <lamina/device/ptx_target.hpp>
-#include <lamina/plan/tensor_cores.hpp>
+#include <lamina/plan/nvidia/tensor_cores.hpp>
 
 namespace lamina::detail::warp_groups {
 
@@ -50,9 +50,10 @@ inline std::string functions(const Problem& problem, const std::set<std::size_t>
       text += cat("  if (blocks == ", blocks, ") ", instruction(type, blocks, local_inputs), '\n');
     return text + "}\n";
   };
-  if (tensor_cores::is_half(problem))
-    return function("wgmma", "f16", false) + function("wgmma_local", "f16", true);
-  return function("wgmma", "tf32", false) + function("wgmma_rest", "bf16", false);
+  if (tensor_cores::is_split(problem))
+    return function("wgmma", "tf32", false) + function("wgmma_rest", "bf16", false);
+  const std::string_view type = tensor_cores::is_half(problem) ? "f16" : "tf32";
+  return function("wgmma", type, false) + function("wgmma_local", type, true);
 }
 
 }  // namespace lamina::detail::warp_groups
