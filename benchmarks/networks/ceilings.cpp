@@ -41,6 +41,27 @@ constexpr std::string_view arithmetic_source = R"(
     y[get_global_id(0)] = total;
   })";
 
+// Hopper's warp groups, on 64 rows × 64 columns, with every weight in local memory the same as the inputs.
+constexpr std::string_view warp_group_source = R"(
+  kernel __attribute__((reqd_work_group_size(256, 1, 1))) void repeat(global float* y, uint a, uint b) {
+    local uint4 weights[128] __attribute__((aligned(128)));
+    if (get_local_id(0) < 128) weights[get_local_id(0)] = b;
+    publish_to_products();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float sums[32];
+    UNROLLED(i, 32) sums[i] = i;
+    pin_sums(sums, 4);
+    begin_products();
+    #pragma unroll 8
+    for (int step = 0; step < STEPS; ++step) wgmma(4, sums, a, weights_descriptor(weights), true);
+    end_products();
+    AWAIT_PRODUCTS(0);
+    pin_sums(sums, 4);
+    float total = 0;
+    UNROLLED(i, 32) total += sums[i];
+    y[get_global_id(0)] = total;
+  })";
+
 std::size_t group_size() { return detail::smaller(256, context().device().largest_group); }
 
 void time_kernel(Case& running, const detail::Kernel& kernel, std::size_t items, const Array<float>& y,
@@ -63,22 +84,41 @@ void time_memory(Case& running, std::size_t parts) {
   running.report_rate("gb_per_s", static_cast<double>((x.size() + y.size()) * sizeof(float)) / 1e9);
 }
 
-/// `sixteenth` is the bits of 1/16 as `step` takes its operands.
-void time_arithmetic(Case& running, std::string_view step, std::size_t depth, cl_uint sixteenth) {
+/// `source` has the kernel `repeat`, and `sixteenth` is the bits of 1/16 as it takes its operands.
+void time_arithmetic(Case& running, const std::string& source, std::size_t depth, cl_uint sixteenth) {
   constexpr std::size_t steps = 2048;
   constexpr std::size_t sums = 32;
   const Array<float> y{context(), Shape{context().device().compute_units * 8 * group_size(), 1}};
-  const std::string source =
-      detail::cat(detail::define("STEPS", steps), detail::define("STEP(c)", step), arithmetic_source);
   const auto products = static_cast<double>(steps * sums * depth);
-  time_kernel(running, make_kernel(source, "repeat", y.buffer(), sixteenth, sixteenth), y.size(), y,
-              products / 256 + sums * (sums - 1) / 2.0);
+  time_kernel(
+      running,
+      make_kernel(detail::define("STEPS", steps) + source, "repeat", y.buffer(), sixteenth, sixteenth),
+      y.size(), y, products / 256 + sums * (sums - 1) / 2.0);
   running.report_rate("tflop_per_s", 2 * products * static_cast<double>(y.size()) / 1e12);
 }
 
-void time_tensor_cores(Case& running, std::string_view kind, std::size_t depth, cl_uint sixteenth) {
-  if (context().state()->facts.nvidia_capability < 80) throw Skipped("it needs NVIDIA's tensor cores");
-  time_arithmetic(running, detail::cat("MMA(\"", kind, "\", c)"), depth, sixteenth);
+std::string repeating(std::string_view step) {
+  return detail::cat(detail::define("STEP(c)", step), arithmetic_source);
+}
+
+std::string repeating_in_warp_groups(bool half) {
+  namespace kernels = detail::kernels;
+  const detail::Schedule no_stages;
+  const detail::Problem problem{
+      no_stages, context().state()->facts, {half ? ElementType::float16 : ElementType::float32, !half}, 1};
+  return detail::cat(kernels::prelude, detail::define("STORAGE_BITS", half ? 16 : 32),
+                     detail::define("TF32", !half), kernels::nvidia_blocks,
+                     detail::warp_groups::functions(problem, {4}), kernels::nvidia_warp_group,
+                     warp_group_source);
+}
+
+void time_tensor_cores(Case& running, bool half) {
+  const unsigned capability = context().state()->facts.nvidia_capability;
+  if (capability < 80) throw Skipped("it needs NVIDIA's tensor cores");
+  const std::string_view step = half ? R"(MMA("m16n8k16.row.col.f32.f16.f16.f32", c))"
+                                     : R"(MMA("m16n8k8.row.col.f32.tf32.tf32.f32", c))";
+  time_arithmetic(running, capability == 90 ? repeating_in_warp_groups(half) : repeating(step), half ? 16 : 8,
+                  half ? 0x2c002c00 : 0x3d800000);
 }
 
 void time_launch(Case& running) {
@@ -94,14 +134,10 @@ const Cases ceiling_cases{[] {
   add_case("ceiling/read", [](Case& running) { time_memory(running, 16); });
   add_case("ceiling/float", [](Case& running) {
     require_gpu();
-    time_arithmetic(running, "FMA(c.x), FMA(c.y), FMA(c.z), FMA(c.w)", 1, 0x3d800000);
+    time_arithmetic(running, repeating("FMA(c.x), FMA(c.y), FMA(c.z), FMA(c.w)"), 1, 0x3d800000);
   });
-  add_case("ceiling/tf32", [](Case& running) {
-    time_tensor_cores(running, "m16n8k8.row.col.f32.tf32.tf32.f32", 8, 0x3d800000);
-  });
-  add_case("ceiling/half", [](Case& running) {
-    time_tensor_cores(running, "m16n8k16.row.col.f32.f16.f16.f32", 16, 0x2c002c00);
-  });
+  add_case("ceiling/tf32", [](Case& running) { time_tensor_cores(running, /*half=*/false); });
+  add_case("ceiling/half", [](Case& running) { time_tensor_cores(running, /*half=*/true); });
 }};
 
 }  // namespace

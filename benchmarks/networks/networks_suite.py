@@ -108,8 +108,8 @@ def floor(figures: Figures, batch: Batch, precision: str) -> float | None:
     rate = {
         name: figures.counter(f"ceiling/{name}", "tflop_per_s") or 0 for name in ("float", "tf32", "half")
     }
-    # A float product takes three TF32 products.
-    tensor = {"portable": 0, "float": rate["tf32"] / 3, "fast": rate["tf32"], "half": rate["half"]}[precision]
+    # A float product takes one TF32 product and one of bfloat16, which is as long.
+    tensor = {"portable": 0, "float": rate["tf32"] / 2, "fast": rate["tf32"], "half": rate["half"]}[precision]
     bandwidth = max(figures.counter(f"ceiling/{name}", "gb_per_s") or 0 for name in ("copy", "read"))
     if not rate["float"] or not bandwidth:
         return None
