@@ -759,72 +759,84 @@ inline constexpr const char* dense_vector = R"lamina(
 #define TEAMS (GROUP / TEAM)
 #define PACKET (STORAGE_BITS == 16 ? 8 : 4)
 #define FOURS (PACKET / 4)
-#define CHUNK (TEAM * TURNS * PACKET)
-#define COLUMN_TILES DIVIDE_UP(COLUMNS, TEAMS* TEAM_COLUMNS)
-#define PART_DEPTH ROUND_UP(DIVIDE_UP(DEPTH, PARTS), CHUNK)
+#define TURN (TEAM * PACKET)
+#define CHUNK (TURNS * TURN)
+#define COLUMN_TILES DIVIDE_UP(COLUMNS, (TEAMS * TEAM_COLUMNS))
 
-INLINE void load_packet(global const storage* column, uint k, real4* packet) {
-  const bool inside = DEPTH % (CHUNK * PARTS) == 0 || k < DEPTH;
+INLINE void load_packet(global const storage* from, bool inside, real4* packet) {
 #if STORAGE_BITS == 16
-  const uint4 bits = inside ? *(global const uint4*)(column + k) : (uint4)(0);
+  const uint4 bits = inside ? *(global const uint4*)from : (uint4)(0);
   UNROLLED (f, FOURS) packet[f] = vload_half4(f, (const half*)&bits);
 #else
-  packet[0] = inside ? load_aligned(column + k) : (real4)(0);
+  packet[0] = inside ? load_aligned(from) : (real4)(0);
 #endif
 }
 
-INLINE real4 load_input(global const storage* x, uint row, uint k) {
-  if (DEPTH % (CHUNK * PARTS) == 0 && X_STRIDE % 4 == 0) return load_aligned(x + row * X_STRIDE + k);
-  return load_four(x + row * X_STRIDE, k, DEPTH, X_STRIDE % 4 == 0);
+// `inside` is known when compiling, and says that the four cannot reach past the depth.
+INLINE real4 load_input(global const storage* x, uint row, uint k, bool inside) {
+  x += row * X_STRIDE;
+  if (!inside) return load_four(x, k, DEPTH, X_STRIDE % 4 == 0);
+  return row * X_STRIDE % 4 == 0 ? load_aligned(x + k) : LOAD_LANES(4, x + k);
+}
+
+// Adds the `length` values of k from `first_k` on: a whole chunk, or what is left after the last one.
+INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint first_row, uint rows,
+                      global const storage* w, uint first_column, local real4* inputs, real* sums) {
+  const uint own_k = item_index() % TEAM * PACKET;
+  // Ask for the weights first: they travel while the input is staged.
+  real4 weights[TURNS][TEAM_COLUMNS][FOURS];
+  UNROLLED (turn, DIVIDE_UP(length, TURN))
+    UNROLLED (c, TEAM_COLUMNS) {
+      const size_t column = min(first_column + c, (uint)COLUMNS - 1);
+      const uint k = turn * TURN + own_k;
+      load_packet(w + column * W_STRIDE + first_k + k, (turn + 1) * TURN <= length || k < length,
+                  weights[turn][c]);
+    }
+#if TEAMS > 1
+  if (DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED (r, TILE_ROWS) {
+    for (uint four = item_index(); four < ROUND_UP(length, TURN) / 4; four += GROUP) {
+      inputs[r * CHUNK / 4 + four] =
+          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % TURN == 0);
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  UNROLLED (turn, DIVIDE_UP(length, TURN))
+    UNROLLED (f, FOURS)
+      UNROLLED (r, TILE_ROWS) {
+        const uint k = turn * TURN + own_k + f * 4;
+        const real4 input =
+            TEAMS > 1 ? inputs[(r * CHUNK + k) / 4]
+                      : load_input(x, min(first_row + r, rows - 1), first_k + k, (turn + 1) * TURN <= length);
+        UNROLLED (c, TEAM_COLUMNS) {
+          const real4 weight = weights[turn][c][f];
+          sums[r * TEAM_COLUMNS + c] +=
+              input.x * weight.x + input.y * weight.y + input.z * weight.z + input.w * weight.w;
+        }
+      }
 }
 
 KERNEL(GROUP) dense_vector(PRODUCT_PARAMETERS) {
-  local real4 inputs[TILE_ROWS][TEAMS > 1 ? CHUNK / 4 : 1];
+  local real4 inputs[TEAMS > 1 ? TILE_ROWS * CHUNK / 4 : 1];
   local real shared[TEAM > 1 ? TILE_ROWS * TEAM_COLUMNS * GROUP : 1];
-  const uint member = item_index() % TEAM;
   const uint first_column = (get_group_id(0) % COLUMN_TILES * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
   const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
   const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
   x += x_offset;
 
   real sums[TILE_ROWS * TEAM_COLUMNS] = {0};
-  for (uint step = 0; step < PART_DEPTH; step += CHUNK) {
-    const uint first_k = part * PART_DEPTH + step;
-    // Ask for the weights first: they travel while the input is staged.
-    real4 weights[TURNS][TEAM_COLUMNS][FOURS];
-    UNROLLED (turn, TURNS)
-      UNROLLED (c, TEAM_COLUMNS) {
-        const uint column = min(first_column + c, (uint)COLUMNS - 1);
-        load_packet(w + (size_t)column * W_STRIDE, first_k + (turn * TEAM + member) * PACKET,
-                    weights[turn][c]);
-      }
-#if TEAMS > 1
-    if (PART_DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED (r, TILE_ROWS) {
-      for (uint four = item_index(); four < CHUNK / 4; four += GROUP) {
-        inputs[r][four] = load_input(x, min(first_row + r, rows - 1), first_k + four * 4);
-      }
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-    UNROLLED (turn, TURNS)
-      UNROLLED (f, FOURS)
-        UNROLLED (r, TILE_ROWS) {
-          const uint four = (turn * TEAM + member) * FOURS + f;
-          const real4 input =
-              TEAMS > 1 ? inputs[r][four] : load_input(x, min(first_row + r, rows - 1), first_k + four * 4);
-          UNROLLED (c, TEAM_COLUMNS) {
-            const real4 weight = weights[turn][c][f];
-            sums[r * TEAM_COLUMNS + c] +=
-                input.x * weight.x + input.y * weight.y + input.z * weight.z + input.w * weight.w;
-          }
-        }
+  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += PARTS * CHUNK) {
+    add_chunk(k, CHUNK, x, first_row, rows, w, first_column, inputs, sums);
+  }
+  if (DEPTH % CHUNK != 0 && part == PARTS - 1) {
+    add_chunk(DEPTH / CHUNK * CHUNK, DEPTH % CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
 
   add_across_team(sums, TILE_ROWS * TEAM_COLUMNS, TEAM, shared);
   UNROLLED (r, TILE_ROWS)
     UNROLLED (c, TEAM_COLUMNS) {
-      if (member == 0 && first_row + r < rows && first_column + c < COLUMNS) {
+      if (item_index() % TEAM == 0 && first_row + r < rows && first_column + c < COLUMNS) {
         deliver(y + y_offset, part, first_row + r, first_column + c, sums[r * TEAM_COLUMNS + c],
                 EPILOGUE_ARGUMENTS);
       }
@@ -1091,9 +1103,9 @@ inline constexpr const char* nvidia_blocks = R"lamina(
 // holds in its registers. Half and, with TF32 set, float go in as they are; otherwise a float is split in
 // two, to keep its accuracy.
 //
-// Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed (plan/block_packing.hpp)
-// so that its sums are columns 4t to 4t + 3, and, in "lane order", so that its inputs are too: one layer's
-// results are then the next one's inputs, with no exchange between lanes.
+// Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed
+// (plan/nvidia/block_packing.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so that
+// its inputs are too: one layer's results are then the next one's inputs, with no exchange between lanes.
 
 #define STEPS (STORAGE_BITS / 16)  // Instructions along the depth of a block.
 #define SPLIT (STORAGE_BITS == 32 && !TF32)
@@ -1105,6 +1117,9 @@ inline constexpr const char* nvidia_blocks = R"lamina(
 #define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
 #define LANE_ROW (LANE / 4)
 #define LANE_COLUMN (LANE % 4 * 4)
+
+// Orders a warp's own use of local memory.
+INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
 typedef struct {
   uint4 steps[STEPS];
@@ -1305,7 +1320,7 @@ inline constexpr const char* nvidia_hopper_tiles = R"lamina(
 
 typedef local uint4 Slab[X_SLAB + W_SLAB];
 
-#if STORAGE_BITS == 16
+#if !SPLIT
 
 // Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
 // time, and the other stages filled.
@@ -1333,15 +1348,13 @@ INLINE void multiply(Slab* slabs, local uint4* unused, global const storage* x, 
 
 #else
 
-// Rounds or splits a slab that has arrived: the inputs into registers, and the weights into `rest`.
+// Splits a slab that has arrived: the inputs into registers, and the weights into `rest`.
 INLINE void prepare(local const uint4* slab, Factor* inputs, local uint4* rest) {
   UNROLLED (block, SLAB_BLOCKS) inputs[block] = pinned_inputs(read_inputs(slab, WARP * 16, block));
-#if SPLIT
   UNROLLED (i, DIVIDE_UP(W_SLAB, GROUP)) {
     const uint index = i * GROUP + get_local_id(0);
     if (W_SLAB % GROUP == 0 || index < W_SLAB) rest[index] = split_rests(slab[X_SLAB + index], true);
   }
-#endif
 }
 
 // Multiplies a slab, and meanwhile prepares the next. Its sums start from zero: see add_eight_columns.
@@ -1550,7 +1563,7 @@ KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
       UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = arrived(requests[r][k]);
     request_tile(x + x_offset, first_row + step, rows, requests);
     // Keeps the compiler from putting off those loads, and from holding every weight in a register.
-    asm volatile("bar.warp.sync -1;" ::: "memory");
+    sync_warp();
 #define RUN_LAYER(layer, depth, columns, first)                                                    \
   run_layer(layer, depth, columns, weights + first, values, first_row, rows, y + y_offset, stages, \
             EPILOGUE_ARGUMENTS);
@@ -1852,7 +1865,7 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
       stage[(LANE_ROW + 8 * i) * STAGE_PITCH(count) + c * 4 + LANE % 4] = finish_row(
           layer, sums[c].rows[i], lane_row(first_row, i, rows), first_block + c, COLUMNS, EPILOGUE_ARGUMENTS);
     }
-  asm volatile("bar.warp.sync -1;" ::: "memory");
+  sync_warp();
   // The lanes lie along one row, or along two of a single block.
   const uint lanes = count == 1 ? 16 : 32;
   const uint own_column = first_block * 16 + LANE % lanes;
@@ -1865,7 +1878,7 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
       STORE_ONE_IF(first_row + row < rows && inside, to + i * 32, (Element)(inside ? from[i * 32] : 0));
     }
   }
-  asm volatile("bar.warp.sync -1;" ::: "memory");
+  sync_warp();
 #else
   UNROLLED (c, count) store_block(layer, y, sums[c], first_row, first_block + c, rows, EPILOGUE_ARGUMENTS);
 #endif

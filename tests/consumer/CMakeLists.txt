@@ -11,7 +11,7 @@ function(lamina_add_consumer_test name label)
   set_tests_properties(consumer.${name} PROPERTIES LABELS ${label} TIMEOUT 3600 ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(name IN ITEMS installed single_header two_clhpp_settings)
+foreach(name IN ITEMS installed readme single_header two_clhpp_settings)
   lamina_add_consumer_test(${name} consumer)
 endforeach()
 foreach(name IN ITEMS plain_compiler subdirectory fetch_content cpack headers_gcc headers_clang headers_windows)

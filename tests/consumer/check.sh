@@ -55,6 +55,13 @@ check_plain_compiler() {
   ./a.out
 }
 
+# shellcheck disable=SC2016 # the backquotes are Markdown's
+check_readme() {
+  sed -n '/^```cpp$/,/^```$/{/^```/d;p}' "$root/README.md" >readme.cpp
+  grep -q 'int main' readme.cpp
+  "$CXX" "${flags[@]}" -fsyntax-only -I "$root/include" readme.cpp
+}
+
 check_single_header() {
   cmake -DOUTPUT=lamina.hpp -P "$root/cmake/single_header.cmake"
   sed 's|<lamina/onnx.hpp>|"lamina.hpp"|' "$root/examples/host_project/main.cpp" >main.cpp
