@@ -61,17 +61,18 @@ class FunctionSet {
   std::string call(Function function, ComputeType type, const std::vector<std::string>& operands) {
     const FunctionEntry& entry = entry_of(function);
     const std::string_view body = type.kind == Kind::real ? entry.on_reals.opencl : entry.on_integers.opencl;
-    return use(cat("apply_", entry.name), type, result_kind(function, type.kind), entry.arity, body,
-               operands);
-  }
-
-  /// The derivative by operand number `by`, given the operands and the function's `result` on them.
-  std::string derivative(Function function, std::size_t by, ComputeType type,
-                         std::vector<std::string> operands, const std::string& result) {
-    const FunctionEntry& entry = entry_of(function);
-    operands.push_back(result);
-    const std::string_view body = entry.derivatives[by].empty() ? "C(0.0)" : entry.derivatives[by];
-    return use(cat("slope", by, '_', entry.name), type, Kind::real, entry.arity, body, operands);
+    const Kind result = result_kind(function, type.kind);
+    const std::string result_type = type.with(result).name();
+    const std::string name =
+        cat("lamina_apply_", entry.name, '_', type.name(), result == type.kind ? "" : "_" + result_type);
+    std::vector<std::string> parameters;
+    parameters.reserve(entry.arity);
+    for (std::size_t i = 0; i < entry.arity; ++i) parameters.push_back(cat(type.name(), ' ', "xyz"[i]));
+    Used& used = by_type_[type.name()];
+    used.type = type;
+    used.definitions[name] =
+        cat("static inline ", result_type, ' ', name, '(', join(parameters), ") { return ", body, "; }\n");
+    return cat(name, '(', join(operands), ')');
   }
 
   /// Needs nothing before it, and leaves no macro behind.
@@ -97,22 +98,6 @@ class FunctionSet {
                define("T_BITS", type.is_double ? 64 : 32), define("T_LANES", type.lanes),
                define("C(value)", type.is_double ? "((T)(value))" : "((T)(value##f))"),
                define("F(name)", cat("lamina_##name##_", type.name())), kernels::math);
-  }
-
-  /// Operands beyond `arity` are the result, f.
-  std::string use(std::string_view stem, ComputeType type, Kind result, std::size_t arity,
-                  std::string_view body, const std::vector<std::string>& operands) {
-    const std::string result_type = type.with(result).name();
-    const std::string name =
-        cat("lamina_", stem, '_', type.name(), result == type.kind ? "" : "_" + result_type);
-    std::vector<std::string> parameters;
-    for (std::size_t i = 0; i < operands.size(); ++i)
-      parameters.push_back(cat(type.name(), ' ', i < arity ? "xyz"[i] : 'f'));
-    Used& used = by_type_[type.name()];
-    used.type = type;
-    used.definitions[name] =
-        cat("static inline ", result_type, ' ', name, '(', join(parameters), ") { return ", body, "; }\n");
-    return cat(name, '(', join(operands), ')');
   }
 
   std::map<std::string, Used> by_type_;

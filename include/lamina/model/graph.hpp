@@ -58,8 +58,8 @@ class Graph {
 
   ValueId constant(Numbers row) {
     const Kind kind = kind_of(row.type());
-    return push(
-        {.operation = Operation::constant, .width = row.size(), .kind = kind, .numbers = std::move(row)});
+    const std::size_t width = row.size();
+    return push({.operation = Operation::constant, .width = width, .kind = kind, .numbers = std::move(row)});
   }
 
   ValueId dense(ValueId x, std::size_t outputs, Numbers weights, Numbers bias = {}) {
@@ -104,9 +104,10 @@ class Graph {
   ValueId select(ValueId x, std::vector<std::uint32_t> columns) {
     const Node& source = checked(x);
     for (const std::uint32_t column : columns) require_columns(source, column, 1);
+    const std::size_t width = columns.size();
     return push({.operation = Operation::select,
                  .operands = {x},
-                 .width = columns.size(),
+                 .width = width,
                  .kind = source.kind,
                  .columns = std::move(columns)});
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <exception>
 #include <string>
@@ -60,16 +61,15 @@ class Planner {
 
  private:
   bool builds(const Step& step, std::exception_ptr& first_failure) try {
-    for (const Launch& launch : step.launches) {
+    const auto fits = [&](const Launch& launch) {
       const Kernel kernel{device_->programs.get(launch.source), launch.kernel};
       // NVIDIA reports 256 for every kernel; its own are built for their size, and checked by running them.
-      if (step.choice.strategy->vendor ||
-          launch.geometry.group_size <= kernel.largest_group(device_->facts.id))
-        continue;
-      notes_.push_back(cat(step.choice.name(), " needs a larger work-group than the device allows it"));
-      return false;
-    }
-    return true;
+      return step.choice.strategy->vendor ||
+             launch.geometry.group_size <= kernel.largest_group(device_->facts.id);
+    };
+    if (std::all_of(step.launches.begin(), step.launches.end(), fits)) return true;
+    notes_.push_back(cat(step.choice.name(), " needs a larger work-group than the device allows it"));
+    return false;
   } catch (const BuildError& error) {
     notes_.push_back(cat(step.choice.name(), " did not build: ", error.what()));
     if (!first_failure) first_failure = std::current_exception();

@@ -93,6 +93,28 @@ class Trial {
   std::uint64_t seed_ = 1;
 };
 
+/// Infinities and NaN must match exactly.
+inline bool reals_agree(const std::vector<double>& got, const std::vector<double>& expected,
+                        double tolerance) {
+  double miss = 0;
+  double norm = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const double a = got[i];
+    const double b = expected[i];
+    if (std::isfinite(b)) norm += b * b;
+    if (a != b && !(std::isnan(a) && std::isnan(b))) miss += (a - b) * (a - b);
+  }
+  return miss <= tolerance * tolerance * norm;
+}
+
+/// `tolerance` is the share of them that may differ.
+inline bool integers_agree(const std::vector<double>& got, const std::vector<double>& expected,
+                           double tolerance) {
+  double misses = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) misses += got[i] != expected[i] ? 1 : 0;
+  return misses <= tolerance * static_cast<double>(expected.size());
+}
+
 /// Whether two plans computed the same, as far as their precision lets one tell. A wrong kernel is off by the
 /// size of the values; a right one may still flip an argmax or a comparison that was a near tie.
 inline bool agree(const Graph& graph, const Trial::Results& got, const Trial::Results& expected,
@@ -100,17 +122,8 @@ inline bool agree(const Graph& graph, const Trial::Results& got, const Trial::Re
   const bool coarse = precision.fast || precision.storage == ElementType::float16;
   const double tolerance = coarse ? 2e-2 : precision.storage == ElementType::float32 ? 1e-4 : 1e-10;
   for (std::size_t output = 0; output < expected.size(); ++output) {
-    const bool real = is_real(graph.outputs()[output].type);
-    double miss = 0;
-    double norm = 0;
-    for (std::size_t i = 0; i < expected[output].size(); ++i) {
-      const double a = got[output][i];
-      const double b = expected[output][i];
-      if (std::isfinite(b)) norm += real ? b * b : 1;
-      if (a != b && !(std::isnan(a) && std::isnan(b))) miss += real ? (a - b) * (a - b) : 1;
-    }
-    const bool close = miss <= (real ? tolerance * tolerance : tolerance) * norm;
-    if (!close) return false;
+    const auto values_agree = is_real(graph.outputs()[output].type) ? reals_agree : integers_agree;
+    if (!values_agree(got[output], expected[output], tolerance)) return false;
   }
   return true;
 }
