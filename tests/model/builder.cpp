@@ -19,6 +19,13 @@ TEST_CASE("A chain knows its widths, precision and size", "[host]") {
   CHECK(model.dense(1, std::vector{1.0}, {}).precision() == ElementType::float64);
 }
 
+TEST_CASE("Weights that several layers share count once", "[host]") {
+  const Numbers weights{1, 2, 3, 4};
+  Model model{2};
+  model.dense(2, weights, {1, 1}).dense(2, weights, {1, 1});
+  CHECK(model.parameter_count() == 8);
+}
+
 TEST_CASE("A copy of a model grows on its own", "[host]") {
   const Model original = Model{1}.dense(1, {2}, {});
   Model copy = original;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -148,10 +149,15 @@ class Model {
   /// The real type that the file was saved in, or the widest among the weights of the dense layers.
   [[nodiscard]] ElementType precision() const { return precision_.value_or(ElementType::float32); }
 
-  /// How many numbers the weights, biases, constants and tables hold.
+  /// How many numbers the weights, biases, constants and tables hold. Shared ones count once.
   [[nodiscard]] std::size_t parameter_count() const {
+    std::set<std::pair<const std::byte*, std::size_t>> seen;
     std::size_t count = 0;
-    for (const detail::Node& node : graph_.nodes()) count += node.numbers.size() + node.bias.size();
+    for (const detail::Node& node : graph_.nodes()) {
+      for (const Numbers* numbers : {&node.numbers, &node.bias}) {
+        if (seen.emplace(numbers->elements().data, numbers->size()).second) count += numbers->size();
+      }
+    }
     return count;
   }
 
