@@ -32,6 +32,14 @@ TEST_CASE("integer sums are exact at every shape", "[oclgrind]") {
   CHECK(programs_built(context) == 2);
 }
 
+TEST_CASE("a short row of bytes adds up on a GPU whose work-groups hold one work-item", "[oclgrind]") {
+  const Context context;
+  context.state()->facts.kind = DeviceKind::gpu;
+  context.state()->facts.largest_group = 1;
+  const Array ones{context, std::vector<std::uint8_t>(126, 1), 63};
+  CHECK(row_sum(ones).to_vector() == std::vector<std::uint64_t>{63, 63});
+}
+
 TEST_CASE("argmax finds the first of equals at every shape", "[oclgrind]") {
   const Context context = context_of_each_kind();
   for (const Shape shape : awkward_shapes) {

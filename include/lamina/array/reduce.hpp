@@ -22,14 +22,15 @@ struct RowSplit {
   std::size_t groups = 0;
 };
 
-inline RowSplit split_rows(const ArrayTuning& tuning, std::size_t rows, std::size_t packs,
+/// Rows that are read element by element are short, and the kernel relies on their staying in one piece.
+inline RowSplit split_rows(const ArrayTuning& tuning, std::size_t rows, std::size_t packs, std::size_t lanes,
                            std::size_t group_size) {
   RowSplit split;
   split.team = smaller(group_size, std::bit_floor(larger(1, packs / tuning.least_share)));
   const std::size_t teams = group_size / split.team;
   const std::size_t to_fill =
       smaller(tuning.full_groups * teams / rows, packs / (split.team * tuning.least_piece));
-  const std::size_t wanted = larger(to_fill, divide_up(packs, split.team * most_item_packs));
+  const std::size_t wanted = lanes == 1 ? 1 : larger(to_fill, divide_up(packs, split.team * most_item_packs));
   split.share = round_up(divide_up(packs, wanted), split.team * tuning.reduce_batch);
   split.pieces = divide_up(packs, split.share);
 
@@ -87,7 +88,7 @@ inline void reduce_into(const ArrayRef& result, const Formula& formula, Reductio
   ArrayKernel& first = find("reduce_rows");
   const std::size_t most_skew = packing.aligned ? packing.lanes - 1 : 0;
   const std::size_t packs = larger(1, divide_up(width + most_skew, packing.lanes));
-  const RowSplit split = split_rows(launcher.tuning(), rows, packs, first.group_size);
+  const RowSplit split = split_rows(launcher.tuning(), rows, packs, packing.lanes, first.group_size);
   ArrayKernel* second = split.pieces == 1 ? nullptr : &find("reduce_pieces");
 
   // Room for all that filling the device can ask for, so that new sizes seldom need a new buffer.
