@@ -134,6 +134,20 @@ TEST_CASE("a recurrent state stays on the device, in one array", "[oclgrind]") {
   CHECK(relative_error(y.to_vector(), right_y) < tolerance<float>);
 }
 
+TEST_CASE("an output that another is computed from may be a write-only buffer", "[oclgrind]") {
+  const Context context;
+  Model model;
+  const Value scores = model.apply(Function::negate, {model.input("x", 2)});
+  model.output("scores", scores).output("label", model.reduce(Reduction::argmax, scores));
+  Network<float> net{context, model, {.rows = 2, .strategy = "runs"}};
+  const cl::Buffer write_only = detail::make_buffer(*context.state(), 4 * sizeof(float), CL_MEM_WRITE_ONLY);
+  Array<float> y{context, write_only, ViewLayout{2, 2}};
+  Array<std::int64_t> labels{context, Shape{2}};
+  net.submit({{"x", Array<float>{context, {1, 2, 4, 3}, 2}}}, {{"scores", y}, {"label", labels}});
+  CHECK(y.to_vector() == std::vector<float>{-1, -2, -4, -3});
+  CHECK(labels.to_vector() == std::vector<std::int64_t>{0, 1});
+}
+
 TEST_CASE("an index outside its table gives NaN in that row alone", "[oclgrind]") {
   const Context context;
   Model model;

@@ -73,12 +73,19 @@ class Executor {
  private:
   static constexpr std::size_t alignment = 16;
 
+  static bool is_write_only(cl_mem buffer) {
+    return (query<cl_mem_flags>(clGetMemObjectInfo, buffer, cl_mem_info{CL_MEM_FLAGS}) & CL_MEM_WRITE_ONLY) !=
+           0;
+  }
+
   [[nodiscard]] bool is_usable(std::span<const DeviceView> ports, std::size_t i) const {
     const DeviceView& view = ports[i];
     if (view.buffer == nullptr || view.type != native_[i].type ||
         (view.stride != view.width && view.rows > 1))
       return false;
     if (view.offset * size_of(view.type) % alignment != 0) return false;
+    // One of several outputs may be computed from another.
+    if (i >= inputs_ && ports.size() > inputs_ + 1 && is_write_only(view.buffer)) return false;
     for (std::size_t output = inputs_; i < inputs_ && output < ports.size(); ++output) {
       if (ports[output].buffer == view.buffer && ports[output].offset == view.offset) return false;
     }
