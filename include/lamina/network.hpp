@@ -14,7 +14,8 @@
 
 namespace lamina {
 
-/// A Model on a device, with its reals stored as T: float, double or half.
+/// A Model on a device, with its reals stored as T: float, double or half. Half holds up to 65504: a larger
+/// weight is refused, and a larger input, output or value between layers may become infinite.
 ///
 /// One thread uses a Network at a time; `clone` makes one for another thread. It keeps what it needs of its
 /// Context and its Model, and is usable after any Error that it throws.

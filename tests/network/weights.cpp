@@ -36,6 +36,11 @@ TEST_CASE("update refuses other shapes, and keeps the old weights") {
   CHECK(answers_as_plain(net));
 }
 
+TEST_CASE("a weight that half cannot hold is refused") {
+  const Model model = Model{2}.dense(1, {1, -70001}, {});
+  CHECK_ERROR((Network<half>{shared_context(), model}), ModelError, "the weight -70001");
+}
+
 TEST_CASE("a clone keeps its weights when the original gets new ones, and the reverse") {
   Network<float> original{shared_context(), plain_model(1)};
   Network<float> kept = original.clone();

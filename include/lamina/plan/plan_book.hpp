@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/model/half_range.hpp>
 #include <lamina/model/model.hpp>
 #include <lamina/model/simplify.hpp>
 #include <lamina/plan/options.hpp>
@@ -21,7 +22,9 @@ struct PreparedModel {
   PreparedModel(Model model, ElementType storage)
       : source(std::move(model)),
         schedule(detail::schedule(simplify(source.graph(), storage))),
-        has_lookups(!lookups_of(schedule.graph).empty()) {}
+        has_lookups(!lookups_of(schedule.graph).empty()) {
+    if (storage == ElementType::float16) require_half_range(schedule.graph);
+  }
 
   Model source;
   Schedule schedule;
