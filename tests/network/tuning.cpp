@@ -1,5 +1,6 @@
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "helpers.hpp"
@@ -46,6 +47,18 @@ TEST_CASE("tuning keeps a right plan that is no slower, and later Contexts find 
   CHECK(later.tune(tuned_rows, 0).tried == 1);
   const Network<float> by_option{second, plain_model(), {.rows = tuned_rows / 2, .tune_seconds = 1e-3}};
   CHECK(has_tuned(second, plain_model(), tuned_rows / 2));
+}
+
+TEST_CASE("a trial refuses more rows than a plan can index") {
+  const Context context{shared_context().queue(), {.cache_dir = ""}};
+  detail::Device& device = *context.state();
+  const std::size_t largest = std::exchange(device.facts.largest_buffer, 1024);
+  detail::PlanBook book{
+      device, std::make_shared<detail::PreparedModel>(plain_model(), ElementType::float32), {}, ""};
+  detail::BoundPlan& plan = book.plan(tuned_rows);
+  device.facts.largest_buffer = largest;
+  CHECK_ERROR(detail::Trial(device, book.problem(tuned_rows), 1000).run(plan), MemoryError,
+              "pass fewer rows");
 }
 
 TEST_CASE("a tuning result that names no kernel of today is ignored") {

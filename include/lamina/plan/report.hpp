@@ -55,7 +55,7 @@ struct PlanReport {
 /// What `Network::tune` did. Times are for one pass, with the data on the device.
 struct TuningReport {
   std::size_t tried = 0;
-  /// Candidates that gave a wrong result.
+  /// Candidates that gave a wrong result, or that the device could not run.
   std::size_t rejected = 0;
   double microseconds_before = 0;
   double microseconds_after = 0;

@@ -48,6 +48,10 @@ class Trial {
 
   /// Microseconds for each of `count` passes, queued back to back.
   double repeat(BoundPlan& plan, std::size_t count, std::span<cl::Event> each_launch = {}) {
+    if (rows_ > plan.most_rows()) {
+      throw MemoryError(cat("a plan takes ", plan.most_rows(), " rows at once, and ", rows_,
+                            " were to be tried; pass fewer rows"));
+    }
     plan.reserve(workspace_, rows_);
     plan.forget_buffers();
     const auto start = std::chrono::steady_clock::now();

@@ -50,7 +50,11 @@ class Tuner {
     report_.microseconds_before = report_.microseconds_after;
     for (const auto& [promise, candidate] : candidates()) {
       if (std::chrono::steady_clock::now() - start >= limit) break;
-      consider({.vendor = vendor_, .pinned = best_with(candidate)});
+      try {
+        consider({.vendor = vendor_, .pinned = best_with(candidate)});
+      } catch (const DeviceError&) {
+        ++report_.rejected;  // It may need more memory or registers than the plan that already runs.
+      }
     }
     std::string lines;
     for (const Choice& choice : best_) lines += choice.id() + '\n';
