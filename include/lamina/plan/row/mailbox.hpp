@@ -45,7 +45,7 @@ class Mailbox {
 
   void next_pass() { tag_ += tag_step; }
   [[nodiscard]] Place& stop_signal() const { return places_[stop_place]; }
-  void stop() { stop_signal().store(session_, std::memory_order_release); }
+  void stop() { places_[stop_place].store(session_, std::memory_order_release); }
   [[nodiscard]] bool has_left() const {
     return places_[left_place].load(std::memory_order_acquire) >= session_;
   }
