@@ -98,8 +98,7 @@ TEST_CASE("the weights' gradient through every operation and function matches fi
   if (!test::is_real_gpu() && detail::environment("LAMINA_TEST_ALL").empty())
     LAMINA_SKIP("it builds 200 programs; set LAMINA_TEST_ALL=1, or use a GPU");
   for (const auto& named : test::differentiable_models()) {
-    INFO(named.first);
-    CHECK(check_against_differences(named.second) >= 24);
+    DYNAMIC_SECTION(named.first) { CHECK(check_against_differences(named.second) >= 24); }
   }
 }
 
@@ -115,9 +114,13 @@ TEST_CASE("gradients are summed over more rows than a work-group or a chunk hold
 
 TEST_CASE("every tile shape gives the right gradient") {
   if (!test::is_real_gpu()) LAMINA_SKIP("the kernels are shaped for a GPU");
-  for (const auto& shape : detail::tiled_strategy::shapes)
-    check_chain<float>({131, 70, 33}, 4099,
-                       {.loss = Loss::cross_entropy, .strategy = "tiled:" + shape.name()});
-  check_chain<double>({4100, 128, 4}, 64, {});
-  check_chain<float>({5, 300, 10}, 20011, {.loss = Loss::cross_entropy});
+  for (const auto& shape : detail::tiled_strategy::shapes) {
+    // Too wide for the fused turn, so that the backward product runs too.
+    DYNAMIC_SECTION(shape.name()) {
+      check_chain<float>({131, 70, 33}, 4099,
+                         {.loss = Loss::cross_entropy, .strategy = "tiled:" + shape.name()});
+    }
+  }
+  SECTION("deep") { check_chain<double>({4100, 128, 4}, 64, {}); }
+  SECTION("long") { check_chain<float>({5, 300, 10}, 20011, {.loss = Loss::cross_entropy}); }
 }

@@ -115,7 +115,7 @@ class Pass {
     bind(write(kernel), weights);
   }
 
-  std::optional<Turn> add_turn(std::size_t stage) {
+  std::optional<Turn> add_turn(std::size_t stage) try {
     std::optional<Turn> turn = plan_turn(problem(rows_), at_.step, stage, at_.shape.loss);
     if (!turn || !may_run(at_.device, turn->launch)) return std::nullopt;
     const std::size_t weights = at_.step.weights.at(key_of(*layer_at(problem(rows_), stage).node));
@@ -124,6 +124,8 @@ class Pass {
     cl::Buffer no_scratch;
     bind(call, Turn::sums_index + 2, turn->launch, buffer_of(at_.parameters.all()[weights]), no_scratch);
     return turn;
+  } catch (const BuildError&) {
+    return std::nullopt;  // The separate kernels do the same.
   }
 
   /// Returns the buffer of the panels.

@@ -60,8 +60,9 @@ inline std::optional<Turn> plan_turn(const Problem& problem, const StepGraph& st
         tile_rows * (layer.depth + 2 + 2 * columns) + (layer.depth + group) * columns + 8;
     return problem.fits(group, reals * real_size);
   };
-  const std::size_t most_groups = 6 * problem.device.compute_units;
-  const std::size_t tile_rows = problem.rows >= 16 * most_groups && fits(16) ? 16 : 8;
+  const std::size_t most_groups = 4 * problem.device.compute_units;
+  std::size_t tile_rows = 32;
+  while (tile_rows > 8 && (problem.rows < tile_rows * most_groups || !fits(tile_rows))) tile_rows /= 2;
   const bool fits_registers = divide_up(layer.depth, group) * columns * real_size <= 256;
   if (layer.columns > 32 || !fits_registers || !fits(tile_rows)) return std::nullopt;
   const std::size_t tiles = divide_up(problem.rows, tile_rows);
