@@ -104,6 +104,8 @@ TEST_CASE("the weights' gradient through every operation and function matches fi
 
 TEST_CASE("gradients are right at sizes that are not whole tiles", "[oclgrind]") {
   check_chain<float>({29, 37, 19}, 21, {.loss = Loss::cross_entropy});
+  // On a GPU, each work-item of the fused turn then has two lines of weights.
+  if (test::shared_context().device().kind != DeviceKind::cpu) check_chain<float>({3, 150, 5}, 11, {});
 }
 
 TEST_CASE("gradients are summed over more rows than a work-group or a chunk holds", "[oclgrind]") {
