@@ -76,10 +76,26 @@ class Planner {
     return false;
   }
 
+  bool agrees_with_portable(const std::vector<Step>& steps) {
+    // Many rows reach past any kernel's first tile. Few are tried again, since one label may match by chance.
+    constexpr std::size_t most_rows = 300;
+    constexpr std::size_t least_rows = 16;
+    WeightStore weights;
+    BoundPlan plan{*device_, problem_, steps, weights};
+    BoundPlan portable{*device_, problem_, built_steps({}), weights};
+    const std::size_t rows =
+        smaller(smaller(problem_.rows, most_rows), smaller(plan.most_rows(), portable.most_rows()));
+    Trial trial{*device_, problem_, rows};
+    for (std::size_t tried = 0; tried < least_rows; tried += rows) {
+      const Trial::Results results = trial.run(plan);
+      if (!agree(problem_.graph(), results, trial.run(portable), problem_.precision)) return false;
+      trial.renew_inputs();
+    }
+    return true;
+  }
+
   bool passes_self_check(const std::vector<Step>& steps) {
     std::string question = "self-check";
-    const std::size_t rows =
-        smaller(problem_.rows, 300);  // More than one tile of any kernel, and not whole tiles.
     bool has_vendor = false;
     for (const Step& step : steps) {
       has_vendor = has_vendor || step.choice.strategy->vendor;
@@ -87,12 +103,8 @@ class Planner {
     }
     if (!has_vendor || device_->findings.recall(question)) return true;
 
-    WeightStore weights;
-    BoundPlan plan{*device_, problem_, steps, weights};
-    Trial trial{*device_, problem_, smaller(rows, plan.most_rows())};
     try {
-      const Trial::Results results = trial.run(plan);
-      if (!agree(problem_.graph(), results, portable_results(trial), problem_.precision)) return false;
+      if (!agrees_with_portable(steps)) return false;
     } catch (const DeviceError& error) {
       notes_.emplace_back(error.what());
       return false;

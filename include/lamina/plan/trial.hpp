@@ -35,13 +35,12 @@ class Trial {
 
   Results run(BoundPlan& plan) {
     // A kernel that wrote nothing must not pass on the results of the one before.
-    for (std::size_t i = inputs_; i < ports_.size(); ++i) {
-      const Bytes noise = made_up(ports_[i].extent(), ports_[i].type);
-      queue_.write(buffers_[i], 0, noise.size(), noise.data(), Wait::yes);
-    }
+    refill_ports(inputs_, ports_.size());
     repeat(plan, 1);
     return read_ports(inputs_, ports_.size());
   }
+
+  void renew_inputs() { refill_ports(0, inputs_); }
 
   /// Each input's values.
   Results inputs() { return read_ports(0, inputs_); }
@@ -64,6 +63,13 @@ class Trial {
   }
 
  private:
+  void refill_ports(std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      const Bytes noise = made_up(ports_[i].extent(), ports_[i].type);
+      queue_.write(buffers_[i], 0, noise.size(), noise.data(), Wait::yes);
+    }
+  }
+
   Results read_ports(std::size_t first, std::size_t end) {
     Results results;
     for (std::size_t i = first; i < end; ++i) {
