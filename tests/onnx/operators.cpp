@@ -172,6 +172,18 @@ TEST_CASE("OneHotEncoder gives zeros for an unknown category, or fails if the fi
   CHECK_THROWS_AS(reference(encoder(0), {9}), ArgumentError);
 }
 
+TEST_CASE("LabelEncoder maps each key, NaN too, and gives its default for the rest", "[host]") {
+  const float nan = std::nanf("");
+  const auto encoder = [&](const onnx::Integers& values) {
+    return x_to_y({batch, 2})
+        .node("ai.onnx.ml:LabelEncoder", {"x"}, {"y"},
+              {reals_attribute("keys_floats", {2.5, nan, 9, 2.5}),
+               integers_attribute("values_int64s", values), integer_attribute("default_int64", -7)});
+  };
+  CHECK(reference(encoder({10, 20, 30, 40}).load(), {9, std::nan(""), 3, 2.5}) == Reals{30, 20, -7, 40});
+  CHECK_THAT(refusal(encoder({10})), ContainsSubstring("4 keys and 1 values"));
+}
+
 TEST_CASE("One step of a GRU takes its state as an input", "[host]") {
   const Reals w = sample_numbers(3, 1);
   const Reals r = sample_numbers(3, 2);

@@ -60,6 +60,48 @@ inline Tensors lower_one_hot_encoder(Call& call) {
   return {cast(hot, ElementType::float32) * gather(constant(call.workspace(), {1.0}), 0, index)};
 }
 
+/// A LabelEncoder's keys or values, from whichever attribute has them.
+inline Tensor encoder_list(Call& call, std::string_view tensor, std::string_view floats,
+                           std::string_view integers) {
+  if (call.has(tensor)) return reshape(call.tensor(tensor), {-1});
+  if (call.has(floats)) return constant(call.workspace(), call.reals(floats));
+  return constant(call.workspace(), call.integers(integers));
+}
+
+/// The values of a LabelEncoder, after the one that it gives for an unknown key.
+inline Tensor encoder_table(Call& call) {
+  Workspace& workspace = call.workspace();
+  const Tensor real = constant(workspace, {call.real("default_float", -0.0F)});
+  const Tensor integer = constant(workspace, Integers{call.integer("default_int64", -1)});
+  Names texts = call.texts("values_strings");
+  texts.insert(texts.begin(), call.text("default_string", "_Unused"));
+  if (texts.size() > 1) return text_constant(workspace, texts);
+  const Tensor values = encoder_list(call, "values_tensor", "values_floats", "values_int64s");
+  const Tensor plain = is_real(values.type) ? real : integer;
+  const Tensor fallback = call.has("default_tensor") ? reshape(call.tensor("default_tensor"), {1}) : plain;
+  return concat({cast(fallback, values.type), values}, 0);
+}
+
+inline Tensors lower_label_encoder(Call& call) {
+  const Tensor keys = encoder_list(call, "keys_tensor", "keys_floats", "keys_int64s");
+  if (keys.size() == 0 || keys.labels) throw Unsupported("its keys are not numbers; number them first");
+  const Tensor table = encoder_table(call);
+  if (table.size() != keys.size() + 1) {
+    throw ModelError(cat("it has ", keys.size(), " keys and ", table.size() - 1, " values"));
+  }
+  const std::size_t axis = call[0].rank();
+  const Tensor x = unsqueeze(call[0], axis);
+  Tensor hot = map(Function::equal, {x, keys});
+  if (is_real(keys.type)) {
+    const Tensor both_nan =
+        map(Function::logical_and, {map(Function::is_nan, {x}), map(Function::is_nan, {keys})});
+    hot = map(Function::logical_or, {hot, both_nan});
+  }
+  // Of equal keys the last counts, and with none the place is 0.
+  const Tensor places = constant(call.workspace(), counting(1, table.size())).with_type(ElementType::int64);
+  return {gather(table, 0, squeeze(reduce(Reduction::maximum, hot * places, {axis}), axis))};
+}
+
 inline Tensors lower_array_feature_extractor(Call& call) {
   const Tensor x = call[0].rank() == 1 ? unsqueeze(call[0], 0) : call[0];
   return {gather(x, x.axis(-1), reshape(call[1], {-1}))};
@@ -79,6 +121,7 @@ inline constexpr auto preprocessing_operators = std::to_array<Operator>({
     {"ArrayFeatureExtractor", lower_array_feature_extractor},
     {"Binarizer", lower_binarizer},
     {"Imputer", lower_imputer},
+    {"LabelEncoder", lower_label_encoder},
     {"Normalizer", lower_normalizer},
     {"OneHotEncoder", lower_one_hot_encoder},
     {"Scaler", lower_scaler},
