@@ -102,6 +102,22 @@ TEST_CASE("a damaged first row is never taken for a header", "[host][csv]") {
   CHECK_THROWS_WITH(read_csv(row + "\n4,5,6\n", 3), ContainsSubstring("line 1, column"));
 }
 
+TEST_CASE("a damaged row below the header is never taken for another", "[host][csv]") {
+  for (const std::string rows : {"x,2,\n4,5,6", "$1,$2,$3\n$4,$5,$6\n7,8,9", "red,green,blue\nup,in,out"}) {
+    CAPTURE(rows);
+    CHECK_THROWS_WITH(read_csv("a,b,c\n" + rows, 3), ContainsSubstring("line 2, column 1"));
+  }
+  CHECK_THROWS_WITH(read_csv("x\nabout 1.5\n2\n", 1), ContainsSubstring("line 2, column 1"));
+  CHECK(read_csv("a,b,c\nm,m/s,m/s^2\n4,5,6\n", 3) == std::vector{4.0, 5.0, 6.0});
+  CHECK(read_csv("Report\nMay 2024\nx1\n2\n", 1) == std::vector{2.0});
+  CHECK(read_csv("Report\nsensor 1\n2\n", 1, {.header = true}) == std::vector{2.0});
+}
+
+TEST_CASE("spaces that group digits do not hide the separator", "[host][csv]") {
+  CHECK(read_csv("1 234,5\t2 000\n", 2) == std::vector{1234.5, 2000.0});
+  CHECK(read_csv("1,5 200,5\n", 2) == std::vector{1.5, 200.5});
+}
+
 TEST_CASE("text that could mean two things is refused until an option decides", "[host][csv]") {
   CHECK_THROWS_WITH(read_csv("0,1,2\n4,5,6\n", 3), ContainsSubstring("--no-header"));
   CHECK(read_csv("0,1,2\n4,5,6\n", 3, {.header = true}) == std::vector{4.0, 5.0, 6.0});

@@ -1,11 +1,12 @@
 // Guesses about the top of a CSV file: which separator it uses, and which lines are not data.
 #pragma once
 
+#include <cctype>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "table/csv_cells.hpp"
@@ -46,14 +47,15 @@ inline LineCensus take_census(std::string_view line, char separator) {
   return census;
 }
 
-/// The separator that makes the most numbers and the fewest words of a line; of two, the one that gives
-/// `width`.
+/// The separator that makes `width` numbers of a line. Failing that, the one that makes the most numbers and
+/// the fewest words; of two, the one that gives `width` cells.
 inline char guess_separator(std::string_view line, std::size_t width) {
   char best = ',';
-  std::optional<std::pair<std::ptrdiff_t, bool>> best_score;
+  std::optional<std::tuple<bool, std::ptrdiff_t, bool>> best_score;
   for (const char separator : csv_separators) {
     const LineCensus census = take_census(line, separator);
-    const std::pair score{static_cast<std::ptrdiff_t>(census.numbers - census.words), census.cells == width};
+    const std::tuple score{census.numbers == width && census.words == 0,
+                           static_cast<std::ptrdiff_t>(census.numbers - census.words), census.cells == width};
     // Names with spaces in them are still cut at their commas.
     if (separator == ' ' && best_score && census.numbers == 0) continue;
     if (census.cells == 1 || (best_score && score <= *best_score)) continue;
@@ -61,6 +63,16 @@ inline char guess_separator(std::string_view line, std::size_t width) {
     best_score = score;
   }
   return best;
+}
+
+/// Whether `text` has digits that are no part of a name: "$5" and "about 2" do, "x1" and "m/s^2" do not.
+inline bool mentions_number(std::string_view text) {
+  bool in_name = false;
+  for (const char letter : text) {
+    if (is_digit(letter) && !in_name) return true;
+    in_name = is_digit(letter) || letter == '_' || letter == '^' || std::isalpha(letter & 0xff) != 0;
+  }
+  return false;
 }
 
 /// Whether a line above the data is a title or the columns' names. To drop a damaged first row in silence

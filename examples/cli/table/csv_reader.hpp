@@ -99,17 +99,27 @@ class CsvReader final : public TableReader {
   void skip_headings() {
     const std::optional<char> separator = find_separator();
     bool header_seen = false;
+    // A line of words below the header may be units, or a damaged row. It is a row if no data follows, or if
+    // it and the rest of those lines mention numbers.
+    std::optional<Record> first_below;
+    std::optional<Record> damaged;
     while (next_record()) {
       separator_ = separator ? *separator : guess_separator(record_.text, width_);
       const LineCensus census = take_census(record_.text, separator_);
       if (options_.header.value_or(true) && is_heading(census, width_)) {
+        if (header_seen && width_ != any_width) {
+          if (!first_below) first_below = record_;
+          if (!damaged) damaged = record_;
+          if (options_.header || !mentions_number(record_.text)) damaged.reset();
+        }
         header_seen = header_seen || width_ == any_width || census.numbers + census.words == width_;
       } else if (options_.header.value_or(false) && !header_seen) {
         header_seen = true;
       } else {
-        return begin_data(census, header_seen);
+        return damaged ? begin_at_damage(*damaged) : begin_data(census, header_seen);
       }
     }
+    if (first_below) return begin_at_damage(*first_below);
     if (!header_seen || width_ == any_width) {
       lines_.source().refuse("there is no row of numbers in it; save one example per line");
     }
@@ -123,6 +133,12 @@ class CsvReader final : public TableReader {
     }
     if (census.words > 0 && !header_seen) first_line_ = record_.line;
     ahead_.push_front(record_);
+  }
+
+  /// The first `read` then refuses `record`, with the column of its first word.
+  void begin_at_damage(const Record& record) {
+    first_line_ = record.line;
+    ahead_.push_front(record);
   }
 
   void split_row() {
