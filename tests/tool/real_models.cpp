@@ -48,6 +48,8 @@ TEST_CASE("lamina run gives the right answers of the real models", "[models]") {
   if (!root) LAMINA_SKIP("LAMINA_MODEL_DIR is not set");
   const std::vector<RealModel> models = real_models(*root);
   REQUIRE(!models.empty());
+  // No folder can be made there. With a cache to fill, PoCL compiles every kernel a second time.
+  const ScopedEnv no_cache{"LAMINA_CACHE_DIR", "/dev/null"};
   for (const RealModel& model : models) check_through_tool(model);
 }
 
