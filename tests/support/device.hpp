@@ -19,8 +19,9 @@ namespace lamina::test {
 /// One Context for a whole test program, so that each kernel is built once. It keeps nothing on disk, because
 /// PoCL compiles a second time when it is asked for a binary.
 inline const Context& shared_context() {
-  static const Context context{ContextOptions{.cache_dir = std::filesystem::path{}}};
-  return context;
+  // Never destroyed: OpenCL calls at exit are not defined, and abort Oclgrind.
+  static const Context* const context = new Context{ContextOptions{.cache_dir = std::filesystem::path{}}};
+  return *context;
 }
 
 /// Oclgrind interprets every instruction, so it gets the smallest shapes.
