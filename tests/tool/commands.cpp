@@ -71,6 +71,9 @@ TEST_CASE_METHOD(ToolFolder, "run reads and writes each format") {
   std::filesystem::create_directory(*this / "rate=1");
   CHECK(output_of("run chain.onnx x.csv -o rate=1/y.csv").empty());
   CHECK(read_file(*this / "rate=1/y.csv") == answer);
+  write_file(*this / "log", "earlier\n");
+  CHECK(output_of("run chain.onnx x.csv -o /dev/stdout >> log").empty());
+  CHECK(read_file(*this / "log") == "earlier\n" + answer);
   CHECK(output_of("run chain.onnx x.csv -o x.csv").empty());
   CHECK(read_file(*this / "x.csv") == answer);
 }

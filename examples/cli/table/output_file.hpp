@@ -34,7 +34,9 @@ class OutputFile {
     direct_ = detail::open_file(path_, "ab");
     if (!direct_) fail();
     handle_ = direct_.get();
-    if (!is_regular_file(status)) return;
+    // These lead to whatever the shell opened, perhaps a log to append to.
+    const bool inherited = path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/");
+    if (inherited || !is_regular_file(status)) return;
     direct_.reset();
     handle_ = atomic_.emplace(std::filesystem::canonical(path_)).handle();  // the file, not a link to it
 #ifndef _WIN32
