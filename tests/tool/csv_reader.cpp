@@ -109,7 +109,7 @@ TEST_CASE("a damaged row below the header is never taken for another", "[host][c
   }
   CHECK_THROWS_WITH(read_csv("x\nabout 1.5\n2\n", 1), ContainsSubstring("line 2, column 1"));
   CHECK(read_csv("a,b,c\nm,m/s,m/s^2\n4,5,6\n", 3) == std::vector{4.0, 5.0, 6.0});
-  CHECK(read_csv("Report\nMay 2024\nx1\n2\n", 1) == std::vector{2.0});
+  CHECK(read_csv("Report\n\"\"\nMay 2024\nx1\n2\n", 1) == std::vector{2.0});
   CHECK(read_csv("Report\nsensor 1\n2\n", 1, {.header = true}) == std::vector{2.0});
 }
 

@@ -75,6 +75,20 @@ inline bool mentions_number(std::string_view text) {
   return false;
 }
 
+/// Lines of words below the header: units or more names, or else rows that must not be dropped in silence.
+struct LinesBelowHeader {
+  /// It is a row if no data follows.
+  std::optional<Record> first;
+  /// It is a row in any case: it mentions a number, and so do all the lines after it.
+  std::optional<Record> damaged;
+
+  void add(const Record& record, bool trusted) {
+    if (!first) first = record;
+    if (!damaged) damaged = record;
+    if (trusted || !mentions_number(record.text)) damaged.reset();
+  }
+};
+
 /// Whether a line above the data is a title or the columns' names. To drop a damaged first row in silence
 /// would shift every answer by one, so in doubt it is data, and is refused with its line and column.
 inline bool is_heading(const LineCensus& line, std::size_t width) {

@@ -99,30 +99,29 @@ class CsvReader final : public TableReader {
   void skip_headings() {
     const std::optional<char> separator = find_separator();
     bool header_seen = false;
-    // A line of words below the header may be units, or a damaged row. It is a row if no data follows, or if
-    // it and the rest of those lines mention numbers.
-    std::optional<Record> first_below;
-    std::optional<Record> damaged;
+    LinesBelowHeader below;
     while (next_record()) {
       separator_ = separator ? *separator : guess_separator(record_.text, width_);
       const LineCensus census = take_census(record_.text, separator_);
+      if (census.numbers + census.words == 0 && heading_follows()) continue;  // a lone "" between titles
       if (options_.header.value_or(true) && is_heading(census, width_)) {
-        if (header_seen && width_ != any_width) {
-          if (!first_below) first_below = record_;
-          if (!damaged) damaged = record_;
-          if (options_.header || !mentions_number(record_.text)) damaged.reset();
-        }
+        if (header_seen && width_ != any_width) below.add(record_, options_.header.has_value());
         header_seen = header_seen || width_ == any_width || census.numbers + census.words == width_;
       } else if (options_.header.value_or(false) && !header_seen) {
         header_seen = true;
       } else {
-        return damaged ? begin_at_damage(*damaged) : begin_data(census, header_seen);
+        return below.damaged ? begin_at_damage(*below.damaged) : begin_data(census, header_seen);
       }
     }
-    if (first_below) return begin_at_damage(*first_below);
+    if (below.first) return begin_at_damage(*below.first);
     if (!header_seen || width_ == any_width) {
       lines_.source().refuse("there is no row of numbers in it; save one example per line");
     }
+  }
+
+  bool heading_follows() {
+    const Record* next = options_.header.value_or(true) ? look_ahead(0) : nullptr;
+    return next != nullptr && is_heading(take_census(next->text, separator_), width_);
   }
 
   void begin_data(const LineCensus& census, bool header_seen) {
