@@ -70,7 +70,7 @@ std::vector<std::size_t> default_batch_sizes(const Model& model, ElementType pre
   constexpr double most_bytes = 256e6;
   constexpr double most_multiplications = 5e10;
   const double limit = (std::min)(most_bytes / static_cast<double>(ModelRows::row_bytes(model, precision)),
-                                  most_multiplications / static_cast<double>(model.parameter_count() + 1));
+                                  most_multiplications / static_cast<double>(multiplications_per_row(model)));
   std::vector<std::size_t> sizes{1};
   for (std::size_t rows = 4; rows <= most_rows && static_cast<double>(rows) <= limit; rows *= 4)
     sizes.push_back(rows);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,15 @@ class HostRows {
 inline Port at_precision(Port port, ElementType precision) {
   if (is_real(port.type)) port.type = precision;
   return port;
+}
+
+/// What one row costs; at least 1.
+inline std::uint64_t multiplications_per_row(const Model& model) {
+  std::uint64_t count = 1;
+  for (const detail::Node& node : model.graph().nodes()) {
+    if (node.operation == detail::Operation::dense) count += node.numbers.size();
+  }
+  return count;
 }
 
 /// Host memory for a batch of all of a model's inputs and outputs.

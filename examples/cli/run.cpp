@@ -70,7 +70,7 @@ std::size_t rows_per_batch(const Model& model, ElementType precision) {
   constexpr std::uint64_t multiplications = std::uint64_t{1} << 35U;
   constexpr std::uint64_t most_rows = std::uint64_t{1} << 16U;
   const std::uint64_t rows = std::min<std::uint64_t>(bytes / ModelRows::row_bytes(model, precision),
-                                                     multiplications / (model.parameter_count() + 1));
+                                                     multiplications / multiplications_per_row(model));
   return static_cast<std::size_t>(std::bit_floor(std::clamp<std::uint64_t>(rows, 1, most_rows)));
 }
 
