@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "helpers.hpp"
+#include "support/environment.hpp"
 #include "support/sample_models.hpp"
 
 namespace lamina::test {
@@ -110,7 +111,8 @@ TEST_CASE("every function of doubles is right, as a vector and as a scalar") {
 }
 
 TEST_CASE("every function is right in fast mode, to that mode's accuracy") {
-  if (!is_real_gpu()) LAMINA_SKIP("the approximate functions matter on GPUs");
+  if (!is_real_gpu() && !get_env("LAMINA_TEST_ROUNDS"))
+    LAMINA_SKIP("it runs on GPUs, or with LAMINA_TEST_ROUNDS");
   check_functions_of_reals<float>(/*fast=*/true);
 }
 

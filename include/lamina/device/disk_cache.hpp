@@ -19,7 +19,7 @@ namespace lamina::detail {
 /// LAMINA_CACHE_DIR, else the user's cache folder; empty if there is neither.
 inline std::filesystem::path default_cache_folder() {
   using Path = std::filesystem::path;
-  if (const Path chosen = environment("LAMINA_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (Path chosen = environment("LAMINA_CACHE_DIR"); !chosen.empty()) return chosen;
 #if defined(_WIN32)
   if (const Path local = environment("LOCALAPPDATA"); !local.empty()) return local / "lamina";
 #elif defined(__APPLE__)

@@ -12,8 +12,7 @@ namespace lamina::detail {
 
 /// Runs a whole batch with one write for each input and one read for each output.
 ///
-/// With `in_place`, for devices that share the host's memory, the buffers wrap the caller's own. The writes
-/// and reads then copy nothing, and only tell the driver who has the latest values.
+/// With `in_place`, for devices that share the host's memory, the buffers wrap the caller's own instead.
 class DirectTransfer {
  public:
   /// Whether all of `tensors` can be wrapped.
@@ -39,33 +38,15 @@ class DirectTransfer {
     // A GPU pins the pages that it wraps, and they may be other pages by the next call.
     const Unwrap unwrap{in_place && !device.facts.is_cpu() ? &ports_ : nullptr};
     const DrainOnFailure drain{device.queue};
-    std::size_t last_output = 0;
     for (std::size_t i = 0; i < all.size(); ++i) {
       views_[i] = all[i].view(nullptr, rows);
       if (!all[i].is_wanted()) continue;
-      Port& port = ports_[i];
-      port.prepare(device, all[i], rows, in_place);
-      views_[i].buffer = (*port.buffer)();
-      if (!all[i].is_input) {
-        last_output = i;
-        continue;
-      }
-      if (port.host.data != all[i].elements.data) convert_elements(as_const(all[i].elements), port.host);
-      device.queue.write(*port.buffer, 0, port.host.bytes(), port.host.data, Wait::no);
+      ports_[i].prepare(device, all[i], rows, in_place);
+      views_[i].buffer = (*ports_[i].buffer)();
+      if (all[i].is_input) ports_[i].send(device.queue, all[i]);
     }
     executor.enqueue(plan, views_, nullptr);
-    if (last_output == 0) return device.queue.finish();
-    for (std::size_t i = 0; i <= last_output; ++i) {
-      if (all[i].is_input || !all[i].is_wanted()) continue;
-      const Port& port = ports_[i];
-      device.queue.read(*port.buffer, 0, port.host.bytes(), port.host.data,
-                        i == last_output ? Wait::yes : Wait::no);
-    }
-    for (std::size_t i = 0; i <= last_output; ++i) {
-      const bool converted =
-          !all[i].is_input && all[i].is_wanted() && ports_[i].host.data != all[i].elements.data;
-      if (converted) convert_elements(as_const(ports_[i].host), all[i].elements);
-    }
+    receive(device.queue, all, in_place);
   }
 
   [[nodiscard]] std::size_t bytes() const {
@@ -94,6 +75,20 @@ class DirectTransfer {
       buffer = in_place ? &wrapper : &own.reserve(device, tensor.wire_bytes(std::bit_ceil(rows)));
     }
 
+    void send(Queue& queue, const HostTensor& tensor) {
+      // Not a write from the wrapped memory: Intel's CPU driver would copy it onto itself, read-only or not.
+      if (buffer == &wrapper) return synchronise(queue, CL_MAP_WRITE_INVALIDATE_REGION);
+      if (host.data != tensor.elements.data) convert_elements(as_const(tensor.elements), host);
+      queue.write(*buffer, 0, host.bytes(), host.data, Wait::no);
+    }
+
+    /// Copies nothing, and only tells the driver who has the latest values of the wrapped memory.
+    void synchronise(Queue& queue, cl_map_flags flags) {
+      wrapped = {};  // If unmapping fails, the next call must not use this wrapper.
+      queue.unmap(wrapper, queue.map(wrapper, host.bytes(), flags));
+      wrapped = host;
+    }
+
     const cl::Buffer* buffer = nullptr;
     Elements host;
     GrowingBuffer own;
@@ -109,6 +104,27 @@ class DirectTransfer {
       for (Port& port : *ports) port.wrapper = {};
     }
   };
+
+  /// Returns once the outputs are in the caller's memory.
+  void receive(Queue& queue, const std::vector<HostTensor>& all, bool in_place) {
+    const auto is_result = [&](std::size_t i) { return !all[i].is_input && all[i].is_wanted(); };
+    std::size_t end = all.size();
+    while (end > 0 && !is_result(end - 1)) --end;
+    for (std::size_t i = 0; i < end; ++i) {
+      if (!is_result(i)) continue;
+      Port& port = ports_[i];
+      if (in_place) {
+        port.synchronise(queue, CL_MAP_READ);
+      } else {
+        queue.read(*port.buffer, 0, port.host.bytes(), port.host.data, i + 1 == end ? Wait::yes : Wait::no);
+      }
+    }
+    if (in_place || end == 0) queue.finish();
+    for (std::size_t i = 0; i < end; ++i) {
+      if (is_result(i) && ports_[i].host.data != all[i].elements.data)
+        convert_elements(as_const(ports_[i].host), all[i].elements);
+    }
+  }
 
   std::vector<Port> ports_;
   std::vector<DeviceView> views_;

@@ -32,13 +32,15 @@ class Pipeline {
     const DrainOnFailure drain_kernels{device_->queue};
     const DrainOnFailure drain_uploads{uploads_};
     const std::size_t chunks = divide_up(tensors.rows(), chunk);
+    // First, since mapping waits for the queue. Intel's CPU driver can hang in that while chunks are under
+    // way.
+    for (std::size_t index = 0; index < smaller(chunks, depth); ++index)
+      reserve(slots_[index], tensors, chunk);
     const auto rows_of = [&](std::size_t index) { return smaller(chunk, tensors.rows() - index * chunk); };
     for (std::size_t index = 0; index < chunks + depth; ++index) {
       Slot& slot = slots_[index % depth];
       if (index >= depth) collect(slot, tensors, (index - depth) * chunk, rows_of(index - depth));
-      if (index >= chunks) continue;
-      reserve(slot, tensors, chunk);
-      submit(slot, executor, plan, tensors, index * chunk, rows_of(index));
+      if (index < chunks) submit(slot, executor, plan, tensors, index * chunk, rows_of(index));
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <vector>
@@ -74,10 +75,8 @@ class HostTensors {
   }
 
   [[nodiscard]] bool overlaps_an_output(Elements input) const {
-    for (const HostTensor& tensor : tensors_) {
-      if (!tensor.is_input && tensor.overlaps(input)) return true;
-    }
-    return false;
+    return std::any_of(tensors_.begin(), tensors_.end(),
+                       [&](const HostTensor& tensor) { return !tensor.is_input && tensor.overlaps(input); });
   }
 
   std::size_t rows_ = 0;
