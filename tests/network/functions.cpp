@@ -37,7 +37,7 @@ Model side_by_side(std::span<const FunctionEntry> entries) {
   std::vector<Value> sums;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     std::vector<Value> operands{model.input(std::string{entries[i].name}, width)};
-    operands.insert(operands.end(), parameters.begin(), parameters.begin() + entries[i].arity - 1);
+    for (std::size_t j = 1; j < entries[i].arity; ++j) operands.push_back(parameters[j - 1]);
     std::vector<float> gate(width);
     std::fill_n(&gate[i * lanes], lanes, 1.0F);
     const Value own =
