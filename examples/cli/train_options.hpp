@@ -78,9 +78,9 @@ struct TrainOptions {
     command.add_option("Y", targets, "One column of class numbers from 0, or a row of targets for each")
         ->required();
     command.add_option("-o,--output", output, "The ONNX file to write")->required();
-    command.add_option("--validation", validation, "Rows whose loss is only measured")
+    command.add_option("--validation", validation, "An X and a Y whose loss is only measured")
         ->expected(2)
-        ->type_name("X Y");
+        ->type_name("FILE");
     command.add_option("--history", history, "A CSV file of each epoch's losses; - for standard output");
   }
 

@@ -151,6 +151,20 @@ TEST_CASE("the result saves as ONNX and updates a live Network") {
         data.trainer({}, trainer.model()).fit(1).front().loss);
 }
 
+TEST_CASE("several inputs lie side by side in a row, and other outputs stay in the model") {
+  Model model;
+  const Value left = model.input("left", 1);
+  const Value both = model.concat({left, model.input("right", 1)});
+  const Value hidden = add_random_layer(model, both, 6, Activation::tanh, detail::random_bits(1, 1));
+  const Value scores = add_random_layer(model, hidden, 2, Activation::identity, detail::random_bits(1, 2));
+  model.output("label", model.reduce(Reduction::argmax, scores)).output("scores", scores);
+
+  const Quadrants data{24};
+  Trainer<float> trainer = data.trainer({}, model);
+  CHECK_THAT(trainer.fit(5).back().loss, WithinRel(data.trainer().fit(5).back().loss, 1e-6));
+  CHECK(detail::shapes_of(trainer.model().graph()) == detail::shapes_of(model.graph()));
+}
+
 TEST_CASE("a loss that stops being finite ends the run, and keeps the last good weights") {
   if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
   const std::vector<double> x = test::random_values<double>(4 * 2, 1);

@@ -70,6 +70,7 @@ inline cl::Buffer part_of(const cl::Buffer& buffer, std::size_t offset, std::siz
 }
 
 inline cl_uint to_uint(std::size_t count) { return static_cast<cl_uint>(count); }
+inline cl_uint to_flag(bool flag) { return flag ? 1 : 0; }
 
 /// Sets the arguments from `first` on.
 template <class... Values>

@@ -72,7 +72,7 @@ class LossMeter {
   void set_loss_arguments(Kernel& kernel, const DataRows& rows, std::size_t batch_rows,
                           std::size_t account) const {
     const Dataset& data = *rows.data;
-    set_arguments(kernel, 0, to_uint(rows.count), cl_uint{data.has_labels}, data.targets.buffer(),
+    set_arguments(kernel, 0, to_uint(rows.count), to_flag(data.has_labels), data.targets.buffer(),
                   cl_ulong{rows.first * data.target_width});
     set_reals(kernel, 4, std::array{mean(1, batch_rows)}, shape_.type);
     set_arguments(kernel, 5, losses_.buffer(), to_uint(account * account_size_));

@@ -42,7 +42,7 @@ class Update {
     update_.kernel.set(0, to_uint(optimizer.index()));
     set_reals(update_.kernel, 1,
               std::visit([&](const auto& each) { return kernel_settings(each, step); }, optimizer), type_);
-    set_arguments(update_.kernel, 2, cl_uint{role.is_first}, cl_uint{role.is_last});
+    set_arguments(update_.kernel, 2, to_flag(role.is_first), to_flag(role.is_last));
     device_->queue.launch(update_.kernel, {groups_, update_.group});
   }
 
