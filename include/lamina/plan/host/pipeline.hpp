@@ -32,8 +32,7 @@ class Pipeline {
     const DrainOnFailure drain_kernels{device_->queue};
     const DrainOnFailure drain_uploads{uploads_};
     const std::size_t chunks = divide_up(tensors.rows(), chunk);
-    // First, since mapping waits for the queue. Intel's CPU driver can hang in that while chunks are under
-    // way.
+    // First, since mapping waits for the queue.
     for (std::size_t index = 0; index < smaller(chunks, depth); ++index)
       reserve(slots_[index], tensors, chunk);
     const auto rows_of = [&](std::size_t index) { return smaller(chunk, tensors.rows() - index * chunk); };
@@ -76,8 +75,11 @@ class Pipeline {
       if (!tensors.all()[i].is_wanted()) continue;
       Lane& lane = slot.lanes[i];
       const std::size_t bytes = tensors.all()[i].wire_bytes(rows);
-      if (!lane.pinned || lane.pinned->memory().size() < bytes)
-        lane.pinned = std::make_unique<MappedBuffer>(*device_, bytes);
+      if (!lane.pinned || lane.pinned->memory().size() < bytes) {
+        // Mapped through a queue of its own, so that no unmapping is left behind on the application's.
+        lane.pinned = std::make_unique<MappedBuffer>(
+            uploads_, make_buffer(*device_, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR), bytes);
+      }
       lane.on_device.reserve(*device_, bytes);
     }
   }
