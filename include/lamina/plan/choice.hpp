@@ -78,8 +78,9 @@ inline std::vector<Choice> choose(const Problem& problem, const Preferences& pre
     for (Choice& choice : choices_at(problem, first, preferences.vendor)) {
       const std::size_t next = first + choice.offer.stages;
       if ((next < count && !routes[next].choice) || preferences.rejects(choice)) continue;
-      const std::pair total{routes[next].cost.first + (preferences.prefers(choice) ? 0 : choice.offer.stages),
-                            routes[next].cost.second + cost::queued(problem, choice.offer.microseconds)};
+      const std::pair total{
+          routes[next].cost.first + (preferences.prefers(choice) ? 0 : choice.offer.stages),
+          routes[next].cost.second + cost::queued(problem, choice.offer.microseconds) - choice.offer.saved};
       if (!routes[first].choice || total < routes[first].cost) routes[first] = {total, std::move(choice)};
     }
   }

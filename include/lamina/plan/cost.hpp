@@ -59,6 +59,11 @@ inline double queued(const Problem& problem, double time) {
   return problem.device.is_cpu() ? time : longer(time, host_time) + time / 16;
 }
 
+/// What one launch for a whole graph saves where the host can poll for its row: the copies in and out.
+inline double saved_by_polling(const Problem& problem) {
+  return problem.rows == 1 && problem.device.nvidia_capability >= 70 ? 8 : 0;
+}
+
 inline double shaped_for_gpu(const Problem& problem, double time) {
   return problem.device.is_cpu() ? time * wrong_device : time;
 }

@@ -19,6 +19,8 @@ struct Offer {
   /// An estimate: see cost.hpp.
   double microseconds = 0;
   std::size_t stages = 1;
+  /// Microseconds that it saves outside its own launches.
+  double saved = 0;
 };
 
 /// One way to run a part of the graph. Each is a header in strategies/, and a row in strategies.hpp.

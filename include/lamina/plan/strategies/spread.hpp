@@ -39,7 +39,8 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
     if (!suits(problem.device, shapes[i])) continue;
     const row::Layout layout{problem, shapes[i]};
     if (layout.fits() && !layout.dense().empty())
-      result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size()});
+      result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size(),
+                        cost::saved_by_polling(problem)});
   }
   return result;
 }

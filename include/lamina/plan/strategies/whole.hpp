@@ -30,7 +30,8 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const row::Layout layout{problem, shapes[i]};
     if (layout.fits())
-      result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size()});
+      result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size(),
+                        cost::saved_by_polling(problem)});
   }
   return result;
 }
