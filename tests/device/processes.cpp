@@ -14,8 +14,7 @@ namespace {
 bool child_passes(const std::string& name) {
   const TempDir folder;
   const std::string log = (folder / "log").string();
-  const std::string command =
-      detail::cat('"', program_path().string(), "\" \"", name, "\" >\"", log, "\" 2>&1");
+  const std::string command = detail::cat(program_command(), " \"", name, "\" >\"", log, "\" 2>&1");
   const bool exited_cleanly = std::system(command.c_str()) == 0;
   const std::string output = read_file(log);
   if (exited_cleanly && detail::contains(output, "All tests passed")) return true;

@@ -57,8 +57,7 @@ const std::vector<std::size_t> policy_widths{48, 512, 256, 128, 12};
 
 /// Runs one of the hidden cases below in another process, and returns its status.
 int run_second_process(const std::string& tag) {
-  return std::system(detail::cat('"', program_path().string(), "\" ", tag)
-                         .c_str());  // NOLINT(cert-env33-c, concurrency-mt-unsafe)
+  return std::system(detail::cat(program_command(), ' ', tag).c_str());
 }
 
 template <class Work>

@@ -52,6 +52,9 @@ inline std::optional<std::filesystem::path> model_dir() {
 /// The running test program, for tests that need a second process.
 const std::filesystem::path& program_path();
 
+/// A shell command that starts this program again, with the same drivers.
+std::string program_command();
+
 /// The command-line tool: LAMINA_TOOL, or else the one beside the test program.
 inline std::filesystem::path tool_path() {
   return get_env("LAMINA_TOOL").value_or((program_path().parent_path() / "lamina").string());

@@ -14,7 +14,15 @@ std::filesystem::path& stored_program_path() {
   return path;
 }
 
+// Khronos's loader cuts this list short, in the environment itself, when it first reads it.
+const std::optional<std::string> drivers_at_start = get_env("OCL_ICD_FILENAMES");
+
 }  // namespace
+
+std::string program_command() {
+  const std::string drivers = drivers_at_start ? "OCL_ICD_FILENAMES='" + *drivers_at_start + "' " : "";
+  return drivers + '"' + program_path().string() + '"';
+}
 
 const std::filesystem::path& program_path() { return stored_program_path(); }
 
