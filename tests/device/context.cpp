@@ -58,7 +58,8 @@ TEST_CASE("without a platform, the message says what to install") {
 }
 
 TEST_CASE("a device that cannot build or run kernels is not offered") {
-  for (const cl_device_info key : {cl_device_info{CL_DEVICE_AVAILABLE}, {CL_DEVICE_COMPILER_AVAILABLE}}) {
+  for (const cl_device_info key :
+       {cl_device_info{CL_DEVICE_AVAILABLE}, cl_device_info{CL_DEVICE_COMPILER_AVAILABLE}}) {
     const Watch watch{Pretence{}.answer(key, cl_bool{CL_FALSE})};
     CHECK(devices().empty());
   }

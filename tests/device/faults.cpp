@@ -99,7 +99,9 @@ TEST_CASE("any call may fail while a program is built, stored and loaded") {
           detail::ProgramCache programs{device.context(), device.facts.id, disk};
           return detail::Kernel{programs.get(answer_source), "answer"}.handle() != nullptr;
         };
-        return has_kernel() && has_kernel();
+        const bool built = has_kernel();
+        const bool loaded = has_kernel();
+        return built && loaded;
       },
       [] {});
   CHECK(failed.contains("clGetProgramInfo"));
