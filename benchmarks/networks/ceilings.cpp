@@ -31,7 +31,7 @@ constexpr std::string_view arithmetic_source = R"(
     #pragma unroll
     for (int i = 0; i < 8; ++i) sums[i].x = i, sums[i].y = i + 8, sums[i].z = i + 16, sums[i].w = i + 24;
     #pragma unroll 8
-    for (int step = 0; step < STEPS; ++step) {
+    for (int step = 0; step < REPEATS; ++step) {
       #pragma unroll
       for (int i = 0; i < 8; ++i) STEP(sums[i]);
     }
@@ -53,7 +53,7 @@ constexpr std::string_view warp_group_source = R"(
     pin_sums(sums, 4);
     begin_products();
     #pragma unroll 8
-    for (int step = 0; step < STEPS; ++step) wgmma(4, sums, a, weights_descriptor(weights), true);
+    for (int step = 0; step < REPEATS; ++step) wgmma(4, sums, a, weights_descriptor(weights), true);
     end_products();
     AWAIT_PRODUCTS(0);
     pin_sums(sums, 4);
@@ -92,7 +92,7 @@ void time_arithmetic(Case& running, const std::string& source, std::size_t depth
   const auto products = static_cast<double>(steps * sums * depth);
   time_kernel(
       running,
-      make_kernel(detail::define("STEPS", steps) + source, "repeat", y.buffer(), sixteenth, sixteenth),
+      make_kernel(detail::define("REPEATS", steps) + source, "repeat", y.buffer(), sixteenth, sixteenth),
       y.size(), y, products / 256 + sums * (sums - 1) / 2.0);
   running.report_rate("tflop_per_s", 2 * products * static_cast<double>(y.size()) / 1e12);
 }
