@@ -46,7 +46,7 @@ void time_pinned_copies(Case& running) {
 
 void time_cpu_device(Case& running) {
   if (context().device().kind != DeviceKind::cpu) throw Skipped("set LAMINA_DEVICE=cpu");
-  running.report("threads", static_cast<double>(context().device().compute_units));
+  running.report("cores", static_cast<double>(context().device().compute_units));
   time_network_host_to_host(running, workload(square), 1024);
 }
 

@@ -64,7 +64,7 @@ def time_pytorch(figures: Figures) -> None:
 def time_onnxruntime(figures: Figures) -> None:
     timer, threads = onnxruntime_peer.time_host_to_host, onnxruntime_peer.all_threads()
     figures.measure("row/host/onnxruntime", timer, SQUARE, 1, min(threads, 16))
-    if device_threads := figures.counter("cpu/square_1024/lamina", "threads"):
+    if device_threads := figures.counter("cpu/square_1024/lamina", "cores"):
         figures.measure("cpu/square_1024/onnxruntime", timer, SQUARE, 1024, int(device_threads))
 
 
