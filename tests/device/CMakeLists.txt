@@ -1,5 +1,7 @@
 # These tests start other processes and set permissions in the ways of POSIX.
 if(UNIX)
   lamina_add_test_area(device)
-  target_compile_definitions(test_device PRIVATE $<$<BOOL:${LAMINA_SANITIZE}>:LAMINA_SANITIZED>)
+  if(LAMINA_SANITIZE)
+    target_compile_definitions(test_device PRIVATE LAMINA_SANITIZED)
+  endif()
 endif()
