@@ -91,7 +91,7 @@ TEST_CASE("an export runs every operation, in double, whatever the ports are nam
   CHECK(std::isnan(y.slice_rows(3, 1).to_vector().front()));
 }
 
-TEST_CASE("an export that cannot work is refused", "[host]") {
+TEST_CASE("an export that cannot work is refused") {
   CHECK_THROWS_WITH(export_opencl(small_chain(1), {.name = "f(){}"}), ContainsSubstring("f(){}"));
   CHECK_THROWS_AS(export_opencl(small_chain(1), {.name = "2nd"}), ArgumentError);
   CHECK_THROWS_AS(export_opencl(small_chain(1), {.name = ""}), ArgumentError);

@@ -98,7 +98,7 @@ TEST_CASE("the portable option and LAMINA_PORTABLE keep vendor kernels from bein
   CHECK(net.plan(300).notes.empty());
 }
 
-TEST_CASE("the self-check passes rounding and nothing else", "[host]") {
+TEST_CASE("the self-check passes rounding and nothing else") {
   const Model model{3};
   const auto agrees = [&](std::vector<double> got, std::vector<double> expected) {
     return detail::agree(model.graph(), {std::move(got)}, {std::move(expected)}, {});
@@ -112,7 +112,7 @@ TEST_CASE("the self-check passes rounding and nothing else", "[host]") {
   CHECK(!agrees({1, 2, 3}, {1, 2, infinity}));
 }
 
-TEST_CASE("instructions for Hopper are uncovered in its PTX", "[host]") {
+TEST_CASE("instructions for Hopper are uncovered in its PTX") {
   CHECK(detail::for_hopper_only(".target sm_90, x\n//sm_90a a;\n// b\n//sm_90a c;") ==
         ".target sm_90a, x\n         a;\n// b\n         c;");
 }
