@@ -97,4 +97,30 @@ TEST_CASE("A length may enter the arithmetic, but not that of the batch", "[host
   CHECK_THAT(refusal(divided_by_length(0)), ContainsSubstring("size of the batch"));
 }
 
+TEST_CASE("Arithmetic on the size of the batch holds for every batch, or is refused", "[host]") {
+  // x plus the result of `op_type` on the size of the batch, "rows", and `number`.
+  const auto plus = [](std::string_view op_type, std::int64_t number,
+                       const onnx::Texts& inputs = {"rows", "c"}) {
+    return x_to_y({batch, 1})
+        .integers("c", {number})
+        .node("Shape", {"x"}, {"rows"}, {integer_attribute("end", 1)})
+        .node("Mul", {"rows", "c"}, {"multiple"})
+        .node(op_type, inputs, {"result"})
+        .node("CastLike", {"result", "x"}, {"real"})
+        .node("Add", {"x", "real"}, {"y"});
+  };
+  const auto result = [](const OnnxFile& file) { return reference(file.load(), {0})[0]; };
+  CHECK(result(plus("Equal", -1)) == 0);  // as in PyTorch's expand
+  CHECK(result(plus("Greater", 0)) == 1);
+  CHECK(result(plus("Less", INT64_MAX)) == 1);
+  CHECK(result(plus("Min", 1)) == 1);
+  CHECK(result(plus("Div", 6, {"multiple", "rows"})) == 6);
+  CHECK(result(plus("Mod", 6, {"multiple", "c"})) == 0);
+  for (const OnnxFile& file :
+       {plus("Equal", 100), plus("Equal", 1), plus("Greater", 2'000'000), plus("Mod", 2),
+        plus("Div", 2'000'000), plus("Div", 1, {"c", "rows"}), plus("Pow", 2, {"c", "rows"})}) {
+    CHECK_THAT(refusal(file), ContainsSubstring("result_node") && ContainsSubstring("size of the batch"));
+  }
+}
+
 }  // namespace lamina::test

@@ -26,18 +26,15 @@ inline NameSet time_major_tensors(const Nodes& nodes) {
   NameSet names;
   for (std::size_t i = nodes.size(); i-- > 0;) {
     const NodeMessage& node = *nodes[i];
-    const auto is_one_of = [&](const Names& types) {
-      return std::count(types.begin(), types.end(), node.op_type) != 0;
-    };
     const auto is_marked = [&](std::string_view name) { return names.contains(name); };
     const auto swaps_axes = [](const NamedMessage& attribute) {
       return attribute.name == "layout" && integer_in(attribute.message, AttributeField::integer) != 0;
     };
-    if (is_one_of({"LSTM", "GRU", "RNN"}) && node.inputs.size() > 5 &&
+    if (is_among(node.op_type, {"LSTM", "GRU", "RNN"}) && node.inputs.size() > 5 &&
         std::none_of(node.attributes.begin(), node.attributes.end(), swaps_axes)) {
       names.insert({node.inputs[0], node.inputs[5], node.inputs[smaller(6, node.inputs.size() - 1)]});
-    } else if (is_one_of({"Slice", "Split", "Gather", "Identity", "Cast"}) && !node.inputs.empty() &&
-               std::any_of(node.outputs.begin(), node.outputs.end(), is_marked)) {
+    } else if (is_among(node.op_type, {"Slice", "Split", "Gather", "Identity", "Cast"}) &&
+               !node.inputs.empty() && std::any_of(node.outputs.begin(), node.outputs.end(), is_marked)) {
       names.insert(node.inputs[0]);
     }
   }

@@ -2,6 +2,7 @@
 // values of attributes stay encoded until an output needs them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -15,6 +16,10 @@
 namespace lamina::detail::onnx {
 
 using Names = std::vector<std::string_view>;
+
+inline bool is_among(std::string_view name, const Names& names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
 
 /// An attribute, an initializer or an input.
 struct NamedMessage {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -28,6 +27,13 @@ inline double known_scalar(const Tensor& x) {
   return x.numbers[0];
 }
 
+/// The inputs of a node. An optional one may be absent.
+using Arguments = std::vector<std::optional<Tensor>>;
+
+inline bool counts_rows(const std::optional<Tensor>& input) { return input && input->counts_rows(); }
+
+[[noreturn]] inline void refuse_batch_size() { refuse_mixing("it computes with the size of the batch"); }
+
 /// One use of an operator, as its lowering sees it: the inputs, the attributes and the opset.
 class Call {
  public:
@@ -39,8 +45,7 @@ class Call {
     std::vector<NamedMessage> attributes;
   };
 
-  Call(Site site, std::vector<std::optional<Tensor>> inputs)
-      : site_(std::move(site)), inputs_(std::move(inputs)) {}
+  Call(Site site, Arguments inputs) : site_(std::move(site)), inputs_(std::move(inputs)) {}
 
   [[nodiscard]] Workspace& workspace() const { return *site_.workspace; }
   [[nodiscard]] std::int64_t opset() const { return site_.opset; }
@@ -58,7 +63,7 @@ class Call {
   }
 
   [[nodiscard]] const Tensor& operator[](std::size_t input) const {
-    if (shape_input(input).counts_rows()) refuse_mixing("it computes with the size of the batch");
+    if (shape_input(input).counts_rows()) refuse_batch_size();
     return *inputs_[input];
   }
 
@@ -108,11 +113,9 @@ class Call {
     const Names harmless{"broadcast",  "consumed_inputs", "is_test", "momentum", "output_sequence", "ratio",
                          "round_mode", "saturate",        "seed",    "spatial",  "stash_type"};
     for (const NamedMessage& attribute : site_.attributes) {
-      const auto among = [&](const Names& names) {
-        return std::count(names.begin(), names.end(), attribute.name);
-      };
-      if (among(read_) + among(harmless) != 0 || attribute.name.starts_with('_')) continue;
-      throw Unsupported(cat("its attribute ", in_quotes(attribute.name), " is not supported"));
+      const std::string_view name = attribute.name;
+      if (is_among(name, read_) || is_among(name, harmless) || name.starts_with('_')) continue;
+      throw Unsupported(cat("its attribute ", in_quotes(name), " is not supported"));
     }
   }
 
@@ -136,7 +139,7 @@ class Call {
   }
 
   Site site_;
-  std::vector<std::optional<Tensor>> inputs_;
+  Arguments inputs_;
   Names read_;
 };
 
@@ -145,8 +148,6 @@ struct Operator {
   std::string_view name;
   /// Returns the outputs in order; it may stop after the last one that is wanted.
   Tensors (*lower)(Call& call);
-  /// The input in which the lowering itself looks for the size of the batch.
-  std::optional<std::size_t> shape_input = {};
 };
 
 }  // namespace lamina::detail::onnx

@@ -69,11 +69,10 @@ inline Tensors lower_slice(Call& call) {
       (!axes.empty() && axes.size() != starts.size())) {
     throw ModelError("its starts, ends, axes and steps differ in number");
   }
-  const Integers other_ends =
-      call.has(2) ? call.shape_input(2).at_other_batch.to_vector<std::int64_t>() : ends;
+  const Integers ends_at_one = call.has(2) ? call.shape_input(2).at_one_row.to_vector<std::int64_t>() : ends;
   for (std::size_t i = 0; i < starts.size(); ++i) {
     const std::size_t axis = x.axis(axes.empty() ? static_cast<std::int64_t>(i) : axes[i]);
-    if (!other_ends.empty() && other_ends[i] != ends[i] && x.batch_axis != axis) {
+    if (!ends_at_one.empty() && ends_at_one[i] != ends[i] && x.batch_axis != axis) {
       refuse_mixing("its slice ends at the size of the batch");
     }
     x = strided_slice(x, axis, starts[i], ends[i], steps[i]);
@@ -148,7 +147,7 @@ inline constexpr auto indexing_operators = std::to_array<Operator>({
     {"Gather", lower_gather},
     {"GatherND", lower_gather_nd},
     {"OneHot", lower_one_hot},
-    {"Slice", lower_slice, 2},
+    {"Slice", lower_slice},
     {"Split", lower_split},
 });
 

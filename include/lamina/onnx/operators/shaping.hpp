@@ -30,9 +30,8 @@ inline Tensors lower_constant(Call& call) {
 template <class Measure>
 Tensor measurement(const Tensor& x, const Measure& measure) {
   Tensor result = constant(*x.workspace, measure(x.lengths()));
-  const Numbers other = measure(x.lengths(other_batch));
-  if (x.workspace->batch == symbolic_batch && !identical(other, result.numbers))
-    result.at_other_batch = other;
+  const Numbers at_one = measure(x.lengths(1));
+  if (x.workspace->batch == symbolic_batch && !identical(at_one, result.numbers)) result.at_one_row = at_one;
   return result;
 }
 
@@ -53,19 +52,16 @@ inline Tensors lower_size(Call& call) {
 
 /// The layout that the elements of `lengths` spell, in which a multiple of the batch marks the batch axis.
 inline Layout spelled_layout(const Tensor& lengths) {
-  Integers numbers = known_integers(lengths);
-  const Integers other = lengths.at_other_batch.to_vector<std::int64_t>();
+  const Integers at_many = known_integers(lengths);
+  if (!lengths.counts_rows()) return {checked_shape(at_many)};
+  const Integers at_one = lengths.at_one_row.to_vector<std::int64_t>();
   std::optional<std::size_t> batch_axis;
-  for (std::size_t axis = 0; axis < other.size(); ++axis) {
-    if (other[axis] == numbers[axis]) continue;
-    const bool whole = numbers[axis] % std::int64_t{symbolic_batch} == 0;
-    numbers[axis] /= std::int64_t{symbolic_batch};
-    if (batch_axis || !whole || other[axis] != numbers[axis] * std::int64_t{other_batch}) {
-      refuse_mixing("it makes a tensor whose size is not in proportion to the batch");
-    }
+  for (std::size_t axis = 0; axis < at_one.size(); ++axis) {
+    if (at_one[axis] == at_many[axis]) continue;
+    if (batch_axis) refuse_mixing("it makes a tensor whose size is not in proportion to the batch");
     batch_axis = axis;
   }
-  return {checked_shape(numbers), batch_axis};
+  return {checked_shape(at_one), batch_axis};
 }
 
 inline Tensor filled(const Tensor& scalar, const Layout& layout) {
@@ -165,17 +161,17 @@ inline Tensors lower_dropout(Call& call) {
 
 inline constexpr auto shaping_operators = std::to_array<Operator>({
     {"Constant", lower_constant},
-    {"ConstantOfShape", lower_constant_of_shape, 0},
+    {"ConstantOfShape", lower_constant_of_shape},
     {"Dropout", lower_dropout},
-    {"Expand", lower_expand, 1},
+    {"Expand", lower_expand},
     {"Flatten", lower_flatten},
     {"Identity", [](Call& call) { return Tensors{call[0]}; }},
     {"Range", lower_range},
-    {"Reshape", lower_reshape, 1},
+    {"Reshape", lower_reshape},
     {"Shape", lower_shape},
     {"Size", lower_size},
     {"Squeeze", lower_squeeze},
-    {"Tile", lower_tile, 1},
+    {"Tile", lower_tile},
     {"Transpose", lower_transpose},
     {"Unsqueeze", lower_unsqueeze},
 });

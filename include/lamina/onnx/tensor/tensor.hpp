@@ -36,14 +36,14 @@ struct Tensor : Layout {
   std::optional<ValueId> value = {};
   /// A constant's elements. They have the same kind as `type`, but may be stored narrower or wider.
   Numbers numbers = {};
-  /// What `numbers` would be at `other_batch`; empty unless that differs.
-  Numbers at_other_batch = {};
+  /// What `numbers` would be for a batch of 1; empty unless that differs. See onnx/batch_size.hpp.
+  Numbers at_one_row = {};
   /// For text, whose elements are indices into this list.
   std::shared_ptr<const std::vector<std::string>> labels = {};
 
   [[nodiscard]] bool is_constant() const { return !value; }
   [[nodiscard]] bool has_rows() const { return value || batch_axis; }
-  [[nodiscard]] bool counts_rows() const { return !at_other_batch.empty(); }
+  [[nodiscard]] bool counts_rows() const { return !at_one_row.empty(); }
 
   /// The shape as the file sees it.
   [[nodiscard]] Integers lengths(std::size_t batch) const {

@@ -13,8 +13,6 @@ namespace lamina::detail::onnx {
 /// Shape arithmetic sees this number where the batch is symbolic. It is a prime, so an axis holds whole rows
 /// exactly when its length is a multiple; and it survives a cast to float.
 inline constexpr std::size_t symbolic_batch = 1'000'003;
-/// Shape arithmetic is repeated with this batch, to learn which of its results depend on the batch.
-inline constexpr std::size_t other_batch = 2;
 
 /// What all the tensors of one load share.
 class Workspace {
