@@ -16,8 +16,11 @@ template <class Named, class Tensor>
 void order_by_port(const std::vector<Port>& ports, std::span<const Named> given, Tensor Named::*member,
                    std::string_view side, std::vector<std::optional<Tensor>>& ordered) {
   ordered.assign(ports.size(), std::nullopt);
+  std::size_t next = 0;  // so that tensors in the ports' order are each found at once
   for (const Named& tensor : given) {
-    std::optional<Tensor>& place = ordered[index_of_port(ports, tensor.name, side)];
+    const std::size_t index = index_of_port(ports, tensor.name, side, next);
+    next = index + 1;
+    std::optional<Tensor>& place = ordered[index];
     if (place) throw ArgumentError(cat("the ", side, " \"", tensor.name, "\" is given twice; pass it once"));
     place = tensor.*member;
   }

@@ -2,7 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,8 +36,17 @@ class Graph {
   [[nodiscard]] const std::vector<ValueId>& input_values() const { return input_values_; }
   [[nodiscard]] const std::vector<ValueId>& output_values() const { return output_values_; }
 
+  /// The index of the port of that name, if there is one.
+  [[nodiscard]] std::optional<std::size_t> find_input(std::string_view name) const {
+    return find(input_names_, name);
+  }
+  [[nodiscard]] std::optional<std::size_t> find_output(std::string_view name) const {
+    return find(output_names_, name);
+  }
+
   ValueId input(Port port) {
-    require_new_name(inputs_, port.name, "input");
+    require_width(port.width);
+    add_name(input_names_, port.name, "input");
     input_values_.push_back(push({.width = port.width, .kind = kind_of(port.type)}));
     inputs_.push_back(std::move(port));
     return input_values_.back();
@@ -42,8 +54,8 @@ class Graph {
 
   /// Names `value`. The port's width is filled in.
   void output(Port port, ValueId value) {
-    require_new_name(outputs_, port.name, "output");
     require_kind(value, kind_of(port.type), cat("the ", name_of(port.type), " output \"", port.name, '"'));
+    add_name(output_names_, port.name, "output");
     port.width = nodes_[value].width;
     outputs_.push_back(std::move(port));
     output_values_.push_back(value);
@@ -173,6 +185,8 @@ class Graph {
   }
 
  private:
+  using PortNames = std::map<std::string, std::size_t, std::less<>>;
+
   ValueId push(Node node) {
     require_width(node.width);
     if (node.numbers.size() > max_numbers) {
@@ -217,10 +231,14 @@ class Graph {
                          source.width, "; columns count from 0"));
   }
 
-  static void require_new_name(const std::vector<Port>& ports, std::string_view name, std::string_view side) {
-    for (const Port& port : ports) {
-      if (port.name == name) throw ModelError(cat("two ", side, "s are named \"", name, "\"; rename one"));
-    }
+  static void add_name(PortNames& names, const std::string& name, std::string_view side) {
+    if (names.emplace(name, names.size()).second) return;
+    throw ModelError(cat("two ", side, "s are named \"", name, "\"; rename one"));
+  }
+
+  static std::optional<std::size_t> find(const PortNames& names, std::string_view name) {
+    const auto found = names.find(name);
+    return found == names.end() ? std::nullopt : std::optional{found->second};
   }
 
   std::vector<Node> nodes_;
@@ -228,6 +246,8 @@ class Graph {
   std::vector<Port> outputs_;
   std::vector<ValueId> input_values_;
   std::vector<ValueId> output_values_;
+  PortNames input_names_;
+  PortNames output_names_;
 };
 
 /// For each node, whether one of `results` depends on it.

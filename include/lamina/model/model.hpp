@@ -59,9 +59,8 @@ class Model {
 
   /// Makes `x` an output, or makes the output of that name stand for `x`.
   Model& output(std::string name, Value x) {
-    for (std::size_t i = 0; i < outputs().size(); ++i) {
-      if (outputs()[i].name != name) continue;
-      graph_.move_output(i, id(x));
+    if (const std::optional<std::size_t> index = graph_.find_output(name)) {
+      graph_.move_output(*index, id(x));
       return *this;
     }
     const bool real = graph_[id(x)].kind == detail::Kind::real;

@@ -59,11 +59,12 @@ inline std::string quoted_names(const std::vector<Port>& ports) {
   return names.empty() ? "none" : join(names);
 }
 
-/// `side` is "input" or "output", here and below.
-inline std::size_t index_of_port(const std::vector<Port>& ports, std::string_view name,
-                                 std::string_view side) {
-  for (std::size_t i = 0; i < ports.size(); ++i) {
-    if (ports[i].name == name) return i;
+/// `side` is "input" or "output", here and below. The search starts at `likeliest`, and wraps around.
+inline std::size_t index_of_port(const std::vector<Port>& ports, std::string_view name, std::string_view side,
+                                 std::size_t likeliest = 0) {
+  for (std::size_t step = 0; step < ports.size(); ++step) {
+    const std::size_t index = (likeliest + step) % ports.size();
+    if (ports[index].name == name) return index;
   }
   throw ArgumentError(
       cat("the model has no ", side, " \"", name, "\"; its ", side, "s are ", quoted_names(ports)));

@@ -88,9 +88,8 @@ class Exporter {
 
   void write_output(const Port& port, ValueId value) {
     declare(GraphField::output, port);
-    for (std::size_t i = 0; i < graph_.inputs().size(); ++i) {
-      if (graph_.inputs()[i].name != port.name) continue;
-      if (graph_.input_values()[i] == value && graph_.inputs()[i].type == port.type) return;
+    if (const auto input = graph_.find_input(port.name)) {
+      if (graph_.input_values()[*input] == value && graph_.inputs()[*input].type == port.type) return;
       throw ModelError(
           cat("an input and an output are both named \"", port.name, "\", which ONNX forbids; rename one"));
     }
