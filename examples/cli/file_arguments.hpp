@@ -76,9 +76,6 @@ inline std::vector<std::string> input_paths(const Model& model, const OnnxReport
           cat("the input \"", ports[i].name, "\" is missing; pass -i ", ports[i].name, "=FILE"));
     }
   }
-  if (std::count(paths.begin(), paths.end(), standard_stream) > 1) {
-    throw CLI::ValidationError("only one input can come from standard input");
-  }
   return paths;
 }
 

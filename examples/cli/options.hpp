@@ -3,8 +3,10 @@
 
 #include <CLI/CLI.hpp>
 #include <cstddef>
+#include <cstdio>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,12 +42,20 @@ struct DeviceOptions {
   }
 };
 
+inline Model load_model(const std::string& path, const OnnxOptions& options = {}) {
+  if (path != standard_stream) return load_onnx(path, options);
+  const detail::onnx::SharedBytes bytes = detail::onnx::read_piped(stdin, "standard input");
+  return load_onnx(std::as_bytes(std::span{bytes.view}), options);
+}
+
 /// Which model, and which of its outputs.
 struct ModelOptions {
   std::string path;
   std::vector<std::string> outputs;
 
-  void add_path_to(CLI::App& command) { command.add_option("MODEL", path, "An ONNX file")->required(); }
+  void add_path_to(CLI::App& command) {
+    command.add_option("MODEL", path, "An ONNX file; - for standard input")->required();
+  }
 
   void add_to(CLI::App& command) {
     add_path_to(command);
@@ -55,7 +65,7 @@ struct ModelOptions {
   }
 
   Model load(OnnxReport* report = nullptr) const {
-    return load_onnx(path, {.outputs = outputs, .report = report});
+    return load_model(path, {.outputs = outputs, .report = report});
   }
 };
 

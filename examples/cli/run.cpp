@@ -121,7 +121,11 @@ void run_model(RunOptions options) {
 
   OnnxReport report;
   const Model model = options.model.load(&report);
-  run_files(model, options, input_paths(model, report, inputs), outputs);
+  const std::vector<std::string> paths = input_paths(model, report, inputs);
+  if (std::count(paths.begin(), paths.end(), standard_stream) >
+      (options.model.path == standard_stream ? 0 : 1))
+    throw CLI::ValidationError("only one file can come from standard input");
+  run_files(model, options, paths, outputs);
   for (const OnnxReport::Omission& output : report.left_out) {
     std::cerr << printable(cat("lamina: note: left out the output \"", output.name, "\": ", output.reason))
               << '\n';

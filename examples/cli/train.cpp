@@ -201,7 +201,7 @@ void train_as(const Model& model, const TrainOptions& options) {
 void train_model(TrainOptions options) {
   options.complete();
   const Model model =
-      options.start.empty() ? random_model(options.layers, options.fresh) : load_onnx(options.start);
+      options.start.empty() ? random_model(options.layers, options.fresh) : load_model(options.start);
   if (options.precision.value_or(model.precision()) == ElementType::float64)
     return train_as<double>(model, options);
   train_as<float>(model, options);

@@ -61,6 +61,8 @@ TEST_CASE_METHOD(ToolFolder, "run reads and writes each format") {
   CHECK(output_of("run chain.onnx x.csv") == answer);
   CHECK(output_of("run chain.onnx - < x.npy") == answer);
   CHECK(run_shell(*this, "cat x.csv | \"$lamina\" run chain.onnx -").out == answer);
+  CHECK(run_shell(*this, "cat chain.onnx | \"$lamina\" run /dev/stdin x.csv").out == answer);
+  CHECK(output_of("run - x.csv < chain.onnx") == answer);
   CHECK(output_of("run chain.onnx x.csv --column-names") == "\"output[0]\",\"output[1]\"\n" + answer);
 
   CHECK(output_of("run chain.onnx -o y.npy x.npy").empty());
@@ -144,6 +146,7 @@ TEST_CASE_METHOD(ToolFolder, "wrong usage has exit status 2") {
   check_failure("run chain.onnx -i input=", 2, "NAME=FILE");
   check_failure("run pair.onnx -i x=x.csv -i x=x.csv", 2, "twice");
   check_failure("run pair.onnx -i x=- -i index=-", 2, "standard input");
+  check_failure("run - - < chain.onnx", 2, "standard input");
   check_failure("bench chain.onnx --rows 0", 2, "--rows");
   check_failure("tune chain.onnx --seconds nan", 2, "--seconds");
   CHECK_THAT(output_of("run --help"), ContainsSubstring("--empty-as-nan"));

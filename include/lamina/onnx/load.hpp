@@ -9,18 +9,27 @@
 #include <lamina/onnx/loader.hpp>
 
 namespace lamina {
+namespace detail::onnx {
 
-/// Reads an ONNX file. A ModelError lists all that is unsupported in it; docs/models.md says what is
-/// supported.
-inline Model load_onnx(const std::filesystem::path& path, const OnnxOptions& options = {}) {
-  try {
-    std::error_code unreadable;  // read_file reports that
-    const auto size = std::filesystem::file_size(path, unreadable);
-    if (!unreadable) detail::onnx::require_file_size(size);
-    return detail::onnx::Loader{detail::onnx::read_shared(path), path, options}.load();
-  } catch (const ModelError& error) {
-    throw ModelError(detail::cat(path.string(), ": ", error.what()));
+inline Model load_file(const std::filesystem::path& path, const OnnxOptions& options) {
+  std::error_code unreadable;  // reading reports that
+  if (std::filesystem::is_fifo(path, unreadable)) {
+    const File pipe = open_file(path, "rb");
+    if (!pipe) throw_file_error("read", path);
+    return Loader{read_piped(pipe.get(), path), {}, options}.load();
   }
+  const auto size = std::filesystem::file_size(path, unreadable);
+  if (!unreadable) require_file_size(size);
+  return Loader{read_shared(path), path, options}.load();
+}
+
+}  // namespace detail::onnx
+
+/// Reads an ONNX file or pipe. A ModelError lists all in it that is unsupported: see docs/models.md.
+inline Model load_onnx(const std::filesystem::path& path, const OnnxOptions& options = {}) try {
+  return detail::onnx::load_file(path, options);
+} catch (const ModelError& error) {
+  throw ModelError(detail::cat(path.string(), ": ", error.what()));
 }
 
 /// Reads an ONNX file from memory, which the Model does not refer to afterwards.

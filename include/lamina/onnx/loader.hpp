@@ -146,10 +146,4 @@ class Loader {
   OnnxReport report_;
 };
 
-inline void require_file_size(std::uintmax_t bytes) {
-  if (bytes <= max_file_bytes) return;
-  throw ModelError(cat("it has ", bytes, " bytes, and the format ends at ", max_file_bytes,
-                       "; save its weights as external data"));
-}
-
 }  // namespace lamina::detail::onnx

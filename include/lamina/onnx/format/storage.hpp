@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -34,6 +36,24 @@ inline SharedBytes read_shared(const std::filesystem::path& path) {
   return share(read_file<BulkBytes>(path));
 }
 
+inline void require_file_size(std::uintmax_t bytes) {
+  if (bytes <= max_file_bytes) return;
+  throw ModelError(cat("it has ", bytes, " bytes, and the format ends at ", max_file_bytes,
+                       "; save its weights as external data"));
+}
+
+/// A model from a pipe, which has no size to ask for.
+inline SharedBytes read_piped(std::FILE* pipe, const std::filesystem::path& name) {
+  std::string bytes;
+  std::string block(std::size_t{1} << 16U, '\0');
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), pipe)) {
+    require_file_size(bytes.size() + count);
+    bytes.append(block, 0, count);
+  }
+  if (std::ferror(pipe) != 0) throw_file_error("read all of", name);
+  return share(std::move(bytes));
+}
+
 /// Whether `file` is in `folder` or below it. Both are canonical.
 inline bool lies_within(const std::filesystem::path& file, const std::filesystem::path& folder) {
   const std::filesystem::path relative = file.lexically_relative(folder);
@@ -42,7 +62,7 @@ inline bool lies_within(const std::filesystem::path& file, const std::filesystem
 
 class Storage {
  public:
-  /// `path` is absent for a model that came from memory.
+  /// `path` is absent for a model that came from memory or through a pipe.
   Storage(SharedBytes model, std::optional<std::filesystem::path> path, const OnnxOptions& options,
           Workspace& workspace)
       : model_(std::move(model)), path_(std::move(path)), options_(&options), workspace_(&workspace) {
@@ -86,7 +106,7 @@ class Storage {
     namespace fs = std::filesystem;
     if (!path_) {
       throw ModelError(cat("it is stored in ", in_quotes(location),
-                           "; load the model by its path, or set OnnxOptions::external_data"));
+                           "; load the model by the path of its file, or set OnnxOptions::external_data"));
     }
     std::error_code failure;
     const fs::path folder = fs::canonical(fs::absolute(*path_, failure).parent_path(), failure);
