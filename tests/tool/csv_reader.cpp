@@ -97,9 +97,21 @@ TEST_CASE("a bad cell or line is refused with its place", "[host][csv]") {
 
 TEST_CASE("a damaged first row is never taken for a header", "[host][csv]") {
   const std::string row =
-      GENERATE("x,2,3", "1,x,3", "x,y,3", "1,2", "NA,NA,NA", "1kg,2kg,3kg", "id7,1,2,3", "x,,3");
+      GENERATE("x,2,3", "1,x,3", "x,y,3", "1,2", "NA,NA,NA", "1kg,2kg,3kg", "$1,~2,<3", "id7,1,2,3", "x,,3");
   CAPTURE(row);
   CHECK_THROWS_WITH(read_csv(row + "\n4,5,6\n", 3), ContainsSubstring("line 1, column"));
+}
+
+TEST_CASE("in one column, a first line that mentions a number is a name only on request", "[host][csv]") {
+  for (const std::string row : {"about 1.5", "O.5", "$5", "<0.1", "\xef\xbc\x91", "sensor 1"}) {
+    CAPTURE(row);
+    CHECK_THROWS_WITH(read_csv(row + "\n2\n", 1),
+                      ContainsSubstring("line 1,") && ContainsSubstring("--header"));
+    CHECK_THROWS_WITH(read_csv(row, 1), ContainsSubstring("line 1,"));
+    CHECK(read_csv(row + "\n2\n", 1, {.header = true}) == std::vector{2.0});
+  }
+  for (const std::string names : {"speed", "x1", "PM2.5", "Run 7\nspeed (m/s^2)"})
+    CHECK(read_csv(names + "\n2\n", 1) == std::vector{2.0});
 }
 
 TEST_CASE("a damaged row below the header is never taken for another", "[host][csv]") {

@@ -14,12 +14,28 @@
 
 namespace lamina::cli {
 
+/// A digit in ASCII or in full width.
+inline bool starts_with_digit(std::string_view text) {
+  if (text.starts_with("\xef\xbc"))
+    return text.size() > 2 && (text[2] & 0xff) >= 0x90 && (text[2] & 0xff) <= 0x99;
+  return !text.empty() && is_digit(text.front());
+}
+
+/// Whether a word is more likely a damaged number than a name: 1.2.3, 5kg, $5 or <0.1.
+inline bool is_near_number(std::string_view word) {
+  // The euro, pound and yen signs, and "almost equal".
+  for (const std::string_view mark :
+       {"'", "<", ">", "=", "~", "$", "\xe2\x82\xac", "\xc2\xa3", "\xc2\xa5", "\xe2\x89\x88"}) {
+    if (word.starts_with(mark)) word = trimmed(word.substr(mark.size()));
+  }
+  return word.find_first_of("+-.#") == 0 || starts_with_digit(word);
+}
+
 /// What one line holds when it is split at a separator.
 struct LineCensus {
   std::size_t cells = 0;
   std::size_t numbers = 0;
   std::size_t words = 0;
-  /// Words such as 1.2.3 or 5kg, which are more likely damaged numbers than names.
   std::size_t near_numbers = 0;
   bool starts_with_word = false;
   /// An empty cell comes before a number.
@@ -41,7 +57,7 @@ inline LineCensus take_census(std::string_view line, char separator) {
     } else if (!is_missing(cell)) {
       census.starts_with_word = census.starts_with_word || census.numbers == 0;
       ++census.words;
-      if (cell.find_first_of("0123456789+-.#") == 0) ++census.near_numbers;
+      if (is_near_number(cell)) ++census.near_numbers;
     }
   }
   return census;
@@ -65,25 +81,28 @@ inline char guess_separator(std::string_view line, std::size_t width) {
   return best;
 }
 
-/// Whether `text` has digits that are no part of a name: "$5" and "about 2" do, "x1" and "m/s^2" do not.
+/// Whether `text` has digits that are no part of a name: "$5" and "about 2" do; "PM2.5" and "m/s^2" do not.
 inline bool mentions_number(std::string_view text) {
   bool in_name = false;
+  char previous = ' ';
   for (const char letter : text) {
     if (is_digit(letter) && !in_name) return true;
-    in_name = is_digit(letter) || letter == '_' || letter == '^' || std::isalpha(letter & 0xff) != 0;
+    in_name = is_digit(letter) || letter == '_' || letter == '^' || std::isalpha(letter & 0xff) != 0 ||
+              (letter == '.' && is_digit(previous));
+    previous = letter;
   }
   return false;
 }
 
-/// Lines of words below the header: units or more names, or else rows that must not be dropped in silence.
-struct LinesBelowHeader {
-  /// It is a row if no data follows.
+/// Headings that may be rows instead, which must not be dropped in silence.
+struct DoubtfulLines {
+  /// The first below the header. It is a row if no data follows.
   std::optional<Record> first;
   /// It is a row in any case: it mentions a number, and so do all the lines after it.
   std::optional<Record> damaged;
 
-  void add(const Record& record, bool trusted) {
-    if (!first) first = record;
+  void add(const Record& record, bool below_header, bool trusted) {
+    if (!first && below_header) first = record;
     if (!damaged) damaged = record;
     if (trusted || !mentions_number(record.text)) damaged.reset();
   }

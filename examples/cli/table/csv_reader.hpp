@@ -99,21 +99,24 @@ class CsvReader final : public TableReader {
   void skip_headings() {
     const std::optional<char> separator = find_separator();
     bool header_seen = false;
-    LinesBelowHeader below;
+    DoubtfulLines doubtful;
     while (next_record()) {
       separator_ = separator ? *separator : guess_separator(record_.text, width_);
       const LineCensus census = take_census(record_.text, separator_);
       if (census.numbers + census.words == 0 && heading_follows()) continue;  // a lone "" between titles
       if (options_.header.value_or(true) && is_heading(census, width_)) {
-        if (header_seen && width_ != any_width) below.add(record_, options_.header.has_value());
+        // With one column, no second cell tells a name from a damaged number.
+        if (width_ == 1 || (header_seen && width_ != any_width))
+          doubtful.add(record_, header_seen, options_.header.has_value());
         header_seen = header_seen || width_ == any_width || census.numbers + census.words == width_;
       } else if (options_.header.value_or(false) && !header_seen) {
         header_seen = true;
       } else {
-        return below.damaged ? begin_at_damage(*below.damaged) : begin_data(census, header_seen);
+        return doubtful.damaged ? begin_at_damage(*doubtful.damaged) : begin_data(census, header_seen);
       }
     }
-    if (below.first) return begin_at_damage(*below.first);
+    if (doubtful.first) return begin_at_damage(*doubtful.first);
+    if (doubtful.damaged) return begin_at_damage(*doubtful.damaged);
     if (!header_seen || width_ == any_width) {
       lines_.source().refuse("there is no row of numbers in it; save one example per line");
     }
