@@ -1,5 +1,4 @@
-// exp of a vector and of a matrix, 200,000 times on one set-up: the kernel is built once, and no call
-// allocates.
+// exp of a vector and of a matrix, 200,000 times: the kernel is built once, and no call allocates.
 #include <chrono>
 #include <iostream>
 #include <vector>

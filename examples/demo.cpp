@@ -1,5 +1,4 @@
-// Runs a 512-512-512 tanh network 10,000 times, with lamina on the best device and with a plain loop on the
-// CPU.
+// Runs a 512-512-512 tanh network 10,000 times: with lamina on the best device, and as a plain CPU loop.
 #include <lamina/lamina.hpp>
 
 #include <chrono>

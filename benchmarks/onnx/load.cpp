@@ -29,8 +29,7 @@ using lamina::detail::cat;
 constexpr std::size_t width = 2048;
 constexpr int layers = 12;
 
-/// As PyTorch stores a layer, which is used in place; as Keras does, which is transposed; and as scikit-learn
-/// does.
+/// As PyTorch stores a layer (used in place), as Keras does (transposed), and as scikit-learn does.
 enum class Form : std::uint8_t { gemm, matmul, matmul_float_data };
 
 void write_model(const std::filesystem::path& path, Form form, const std::vector<float>& weights) {

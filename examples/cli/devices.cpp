@@ -13,8 +13,8 @@ namespace {
 
 void list_devices() {
   const std::vector<detail::DeviceFacts> all = detail::all_devices();
-  const detail::DeviceFacts& best =
-      detail::choose_device(all, "");  // With no device, this says what to install.
+  // With no device, this says what to install.
+  const detail::DeviceFacts& best = detail::choose_device(all, "");
   std::vector<TextRow> rows{{"index", "kind", "name", "units", "memory", "double", "platform", "driver"}};
   for (std::size_t i = 0; i < all.size(); ++i) {
     const DeviceInfo& device = all[i];

@@ -19,8 +19,7 @@ struct FileArgument {
   std::string name;
   std::string path;
 
-  /// A tensor's name may hold slashes, so a path with = in it is known by starting with a dot or by its
-  /// folder.
+  /// A tensor's name may hold slashes, so a path with = in it is known by a leading dot or by its folder.
   static FileArgument parse(const std::string& text) {
     const std::size_t equals = text.find('=');
     const std::string folder = std::filesystem::path{text}.parent_path().string();

@@ -1,5 +1,4 @@
-// Ctrl-C as an Error, so that unfinished files are removed on the way out. A second one ends the process at
-// once.
+// Ctrl-C as an Error, so that unfinished files are removed. A second one ends the process at once.
 #pragma once
 
 #include <csignal>

@@ -17,6 +17,18 @@
 
 namespace lamina::cli {
 
+/// An option whose value is one of the names in `choices`.
+template <class Target, class Choice>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
+                        const std::map<std::string, Choice>& choices, const std::string& help) {
+  const auto set = [&target, choices](const std::string& chosen) { target = choices.at(chosen); };
+  return command.add_option_function<std::string>(name, set, help)->check(CLI::IsMember(choices));
+}
+
+inline void add_device_option(CLI::App& command, std::string& device) {
+  command.add_option("-d,--device", device, "An index, gpu or cpu, or part of a name; default: the best");
+}
+
 /// Where and how precisely to compute.
 struct DeviceOptions {
   std::string device;
@@ -26,14 +38,10 @@ struct DeviceOptions {
   bool resident = false;
 
   void add_to(CLI::App& command) {
-    command.add_option("-d,--device", device, "An index, gpu or cpu, or part of a name; default: the best");
+    add_device_option(command, device);
     const std::map<std::string, ElementType> types{
         {"half", ElementType::float16}, {"float", ElementType::float32}, {"double", ElementType::float64}};
-    command
-        .add_option_function<std::string>(
-            "-p,--precision", [this, types](const std::string& name) { precision = types.at(name); },
-            "Default: the model's own")
-        ->check(CLI::IsMember(types));
+    add_choice(command, "-p,--precision", precision, types, "Default: the model's own");
     command.add_flag("--fast", fast, "In float, trade accuracy (to 2e-3) for speed");
   }
 
@@ -90,27 +98,18 @@ inline void add_csv_options(CLI::App& command, CsvOptions& csv) {
   const std::string group = "CSV input";
   command.add_flag("--empty-as-nan", csv.empty_as_nan, "Read empty cells as NaN, for models that impute")
       ->group(group);
-  CLI::Option* header = command.add_flag_callback(
-      "--header", [&csv] { csv.header = true; }, "The first full line names the columns");
-  header->group(group);
-  command
-      .add_flag_callback(
-          "--no-header", [&csv] { csv.header = false; }, "The first line is data")
-      ->excludes(header)
-      ->group(group);
+  const auto header_flag = [&](const std::string& name, bool value, const std::string& help) {
+    const auto set = [&csv, value] { csv.header = value; };
+    return command.add_flag_callback(name, set, help)->group(group);
+  };
+  CLI::Option* header = header_flag("--header", true, "The first full line names the columns");
+  header_flag("--no-header", false, "The first line is data")->excludes(header);
 
   const std::map<std::string, char> separators{
       {",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}};
-  const auto set_separator = [&csv, separators](const std::string& name) {
-    csv.separator = separators.at(name);
-  };
-  command.add_option_function<std::string>("--separator", set_separator, "One of , ; | tab space")
-      ->check(CLI::IsMember(separators).description(""))
-      ->group(group);
-  const auto set_mark = [&csv](const std::string& mark) { csv.decimal_mark = mark.front(); };
-  command.add_option_function<std::string>("--decimal", set_mark, "The decimal mark: . or ,")
-      ->check(CLI::IsMember({".", ","}).description(""))
-      ->group(group);
+  add_choice(command, "--separator", csv.separator, separators, "One of , ; | tab space")->group(group);
+  const std::map<std::string, char> marks{{".", '.'}, {",", ','}};
+  add_choice(command, "--decimal", csv.decimal_mark, marks, "The decimal mark: . or ,")->group(group);
 }
 
 }  // namespace lamina::cli

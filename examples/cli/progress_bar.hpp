@@ -27,8 +27,7 @@ inline bool is_terminal(std::FILE* stream) {
 #endif
 }
 
-/// `[#####---------------]  25%  3 s left  status`, or only the status where the length of the job is
-/// unknown.
+/// `[#####---------------]  25%  3 s left  status`, or only the status if the job's length is unknown.
 inline std::string progress_line(std::optional<double> fraction, double seconds, std::string_view status) {
   if (!fraction) return std::string{status};
   constexpr std::size_t length = 20;

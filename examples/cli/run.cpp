@@ -92,8 +92,7 @@ void run_files(const Model& model, const RunOptions& options, const std::vector<
   defer_interruptions();
   OutputTables outputs{batch.outputs, output_files, options.column_names};
 
-  // The first batch is read before any kernel is built: a bad file fails at once, and its size picks the
-  // kernels.
+  // Read before any kernel is built: a bad file fails at once, and the number of rows picks the kernels.
   std::size_t rows = inputs.read(capacity);
   AnyNetwork network{Context{options.device.device}, model, options.device, detail::larger(rows, 1)};
   ProgressBar progress{!(outputs.use_standard_output() && is_terminal(stdout))};

@@ -16,14 +16,6 @@
 
 namespace lamina::cli {
 
-/// An option whose value is one of the names in `choices`.
-template <class Target, class Choice>
-CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
-                        const std::map<std::string, Choice>& choices, const std::string& help) {
-  const auto set = [&target, choices](const std::string& chosen) { target = choices.at(chosen); };
-  return command.add_option_function<std::string>(name, set, help)->check(CLI::IsMember(choices));
-}
-
 struct TrainOptions {
   std::string inputs;
   std::string targets;
@@ -47,7 +39,7 @@ struct TrainOptions {
     add_model(command);
     add_schedule(command);
     add_optimizer(command);
-    command.add_option("-d,--device", device, "An index, gpu or cpu, or part of a name; default: the best");
+    add_device_option(command, device);
     const std::map<std::string, ElementType> types{{"float", ElementType::float32},
                                                    {"double", ElementType::float64}};
     add_choice(command, "-p,--precision", precision, types, "Default: double for a double model, else float");

@@ -81,8 +81,7 @@ inline OnnxFile file_with_branch(std::int64_t columns) {
             {graph_attribute("then_branch", branch("Neg")), graph_attribute("else_branch", branch("Abs"))});
 }
 
-/// Calls the local function "Leak", whose one node is `op_type` with the call's attribute "slope" as its
-/// alpha.
+/// Calls the local function "Leak", whose one node is `op_type` with the call's "slope" as its alpha.
 inline std::string file_with_function(const std::string& op_type, const std::string& domain = "") {
   using onnx::FunctionField;
   const onnx::Message alpha = onnx::Message{}

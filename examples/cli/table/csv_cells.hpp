@@ -79,8 +79,7 @@ inline bool is_comment(std::string_view line) {
            line.find_first_of("0123456789") != std::string_view::npos);
 }
 
-/// A line of nothing but separators, padding and empty quotes. A lone "" is how pandas writes one missing
-/// value.
+/// Nothing but separators, padding and empty quotes. A lone "" is how pandas writes one missing value.
 inline bool is_empty_row(std::string_view line) {
   line = trimmed(line);
   return line.find_first_not_of(",;|\t \"") == std::string_view::npos && line != "\"\"";

@@ -11,6 +11,7 @@
 
 #include "table/csv_cells.hpp"
 #include "table/csv_number.hpp"
+#include "table/table.hpp"
 
 namespace lamina::cli {
 

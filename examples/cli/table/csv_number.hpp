@@ -123,8 +123,7 @@ inline std::optional<double> parse_number(std::string_view cell, char decimal_ma
 /// Whether a cell is a number under either decimal mark.
 inline bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
 
-/// The only decimal mark under which a cell is a number: ',' for 1,5 and '.' for 1,234.5, but neither for
-/// 1,234.
+/// The only decimal mark that makes a cell a number: ',' for 1,5 and '.' for 1,234.5; none for 1,234.
 inline std::optional<char> proven_decimal_mark(std::string_view cell) {
   const bool point = parse_number(cell, '.').has_value();
   if (point == parse_number(cell, ',').has_value()) return std::nullopt;

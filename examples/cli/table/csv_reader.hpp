@@ -193,8 +193,7 @@ class CsvReader final : public TableReader {
     refuse(column, excerpt(cell), " is not a number; correct it");
   }
 
-  /// 1.234 and 1,234 may be a fraction or a thousand. Other cells decide, and failing that the separator's
-  /// custom.
+  /// 1.234 and 1,234 may be a fraction or a thousand. Other cells decide, or else the separator's custom.
   void choose_decimal_mark(std::size_t column) {
     const std::string_view cell = cells_[column];
     if (!is_number(cell)) return;

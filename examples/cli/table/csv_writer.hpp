@@ -15,8 +15,7 @@
 
 namespace lamina::cli {
 
-/// Whether a spreadsheet would evaluate this text, quoted or not. A signed number, such as the label -1, is
-/// safe.
+/// Whether a spreadsheet would evaluate this text, quoted or not. A signed number, such as -1, is safe.
 inline bool could_be_formula(std::string_view text) {
   const std::size_t start = text.find_first_not_of(' ');
   if (start == std::string_view::npos) return false;

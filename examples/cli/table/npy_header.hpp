@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "table/source.hpp"
 #include "table/table.hpp"
 
 namespace lamina::cli {
@@ -162,8 +163,7 @@ inline NpyHeader read_npy_header(Source& source) {
   return NpyHeaderParser{source, read_text(length)}.parse();
 }
 
-/// The header of a matrix in C order. Its length never varies, so it can be rewritten once the rows are
-/// counted.
+/// The header of a matrix in C order. Its length is fixed, so it can be rewritten with the final rows.
 inline std::string npy_header_bytes(std::string_view type_code, std::size_t rows, std::size_t width) {
   constexpr std::size_t total = 128;
   constexpr auto length = static_cast<char>(total - npy_magic.size() - 4);

@@ -14,8 +14,7 @@
 
 namespace lamina::cli {
 
-/// Writes one tensor as a .npy array of [rows, width], in the port's type, or as strings if it has text
-/// labels.
+/// Writes one tensor as a .npy array of [rows, width]: in the port's type, or as strings for text labels.
 class NpyWriter final : public TableWriter {
  public:
   NpyWriter(OutputFile& file, Port port) : file_(&file), port_(std::move(port)) {

@@ -38,8 +38,7 @@ inline std::unique_ptr<TableReader> open_table(const std::string& path, std::siz
   return std::make_unique<CsvReader>(std::move(source), width, csv);
 }
 
-/// A writer in the format that the file's extension names. Text has column names if asked, or if it needs
-/// them.
+/// A writer in the format of the file's extension. Text has column names if asked, or if it needs them.
 inline std::unique_ptr<TableWriter> table_writer(OutputFile& file, const std::vector<Port>& ports,
                                                  bool column_names) {
   const std::string& path = file.path();

@@ -3,14 +3,10 @@
 
 #include <cmath>
 #include <cstddef>
-#include <istream>
 #include <limits>
-#include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <utility>
 
 #include <lamina/base/elements.hpp>
 #include <lamina/base/error.hpp>
@@ -51,50 +47,6 @@ class TableWriter {
 
   /// Completes the file, after the last row.
   virtual void finish() {}
-};
-
-/// A stream of bytes, with the name that messages call it by.
-class Source {
- public:
-  Source(std::unique_ptr<std::istream> stream, std::string name)
-      : stream_(std::move(stream)), name_(std::move(name)) {
-    const std::streamoff start = stream_->tellg();
-    if (start == 0 && stream_->seekg(0, std::ios::end)) {
-      size_ = static_cast<std::size_t>(stream_->tellg());
-      stream_->seekg(0);
-    }
-    stream_->clear();
-  }
-
-  /// Nothing for a pipe, which cannot `seek` either.
-  [[nodiscard]] std::optional<std::size_t> size() const { return size_; }
-  [[nodiscard]] std::size_t position() const { return position_; }
-  [[nodiscard]] int peek() { return stream_->peek(); }
-
-  /// Returns the number of bytes read: fewer than `count` only at the end.
-  std::size_t read(void* bytes, std::size_t count) {
-    stream_->read(static_cast<char*>(bytes), static_cast<std::streamsize>(count));
-    if (stream_->bad()) refuse("reading failed; check the disk, and that this is a file");
-    const auto got = static_cast<std::size_t>(stream_->gcount());
-    position_ += got;
-    return got;
-  }
-
-  void seek(std::size_t position) {
-    if (position != position_) stream_->seekg(static_cast<std::streamoff>(position));
-    position_ = position;
-  }
-
-  template <class... Pieces>
-  [[noreturn]] void refuse(const Pieces&... why) const {
-    throw ArgumentError(cat(name_, ": ", why...));
-  }
-
- private:
-  std::unique_ptr<std::istream> stream_;
-  std::string name_;
-  std::optional<std::size_t> size_;
-  std::size_t position_ = 0;
 };
 
 /// Whether `type` holds `value`: exactly if it is an integer type, and without overflow if it is real.

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "table/table.hpp"
+#include "table/source.hpp"
 #include "table/unicode.hpp"
 
 namespace lamina::cli {

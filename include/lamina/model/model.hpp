@@ -15,6 +15,7 @@ namespace lamina {
 /// A value inside a Model, `rows × width`. It belongs to the Model that returned it, and to copies of that.
 class Value {
  public:
+  /// Columns in one row.
   [[nodiscard]] std::size_t width() const { return width_; }
 
  private:
@@ -137,6 +138,7 @@ class Model {
     return combine(Function::multiply, normal, std::move(scale));
   }
 
+  /// The ports, in the order in which they were added.
   [[nodiscard]] const std::vector<Port>& inputs() const { return graph_.inputs(); }
   [[nodiscard]] const std::vector<Port>& outputs() const { return graph_.outputs(); }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <lamina/model/function_table.hpp>
@@ -45,6 +46,17 @@ struct Node {
 };
 
 inline Kind kind_of(ElementType type) { return is_real(type) ? Kind::real : Kind::integer; }
+
+inline bool is_map(const Node& node, Function function) {
+  return node.operation == Operation::map && node.function == function;
+}
+
+/// The number that `node` holds, if it is a real constant of width 1.
+inline std::optional<double> scalar_of(const Node& node) {
+  if (node.operation != Operation::constant || node.kind != Kind::real || node.width != 1)
+    return std::nullopt;
+  return node.numbers[0];
+}
 
 /// A look-up takes indices from -entries to entries - 1; a negative one counts from the end.
 inline std::size_t table_entries(const Node& lookup) { return lookup.numbers.size() / lookup.span; }

@@ -33,8 +33,8 @@ class Numbers {
   /// A braced list is kept as float if that loses nothing, and as double otherwise.
   Numbers(std::initializer_list<double> values) : Numbers(detail::elements_of(values), narrowest(values)) {}
 
+  /// For the rest of the library: a copy of `source`, in its own type or in `type`.
   explicit Numbers(detail::ConstElements source) : Numbers(source, source.type) {}
-
   Numbers(detail::ConstElements source, ElementType type) {
     auto bytes = std::make_shared<std::vector<std::byte>>(source.size * size_of(type));
     detail::convert_elements(source, {bytes->data(), source.size, type});

@@ -68,6 +68,7 @@ inline void reference(const Model& model, std::span<const Input> inputs, std::sp
   }
 }
 
+/// The same, for braced lists.
 inline void reference(const Model& model, std::initializer_list<Input> inputs,
                       std::initializer_list<Output> outputs) {
   reference(model, std::span(inputs), std::span(outputs));

@@ -1,5 +1,4 @@
-// Lowering the nodes of an ONNX graph. It goes on past those that are unsupported, to report them all at
-// once.
+// Lowering the nodes of an ONNX graph. It goes on past unsupported ones, to report them all at once.
 #pragma once
 
 #include <cstddef>

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include <lamina/onnx/operators/recurrent.hpp>
 #include <lamina/onnx/order.hpp>
+#include <lamina/onnx/tensor/tensor.hpp>
 
 namespace lamina::detail::onnx {
 

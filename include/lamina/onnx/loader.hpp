@@ -84,13 +84,12 @@ class Loader {
   std::optional<std::size_t> problem_of(std::string_view name) {
     const Binding& binding = importer_.resolve(scope_, name);
     if (binding.problem) return binding.problem;
-    return importer_.attempt([&] { return cat("the output ", in_quotes(name)); },
-                             [&] {
-                               if (!binding.tensor) throw Unsupported("its node does not give it");
-                               if (binding.tensor->counts_rows())
-                                 refuse_mixing("it holds the size of the batch");
-                               if (binding.tensor->size() == 0) throw Unsupported("it is empty");
-                             });
+    const auto check = [&] {
+      if (!binding.tensor) throw Unsupported("its node does not give it");
+      if (binding.tensor->counts_rows()) refuse_mixing("it holds the size of the batch");
+      if (binding.tensor->size() == 0) throw Unsupported("it is empty");
+    };
+    return importer_.attempt([&] { return cat("the output ", in_quotes(name)); }, check);
   }
 
   [[nodiscard]] const Tensor& tensor(std::string_view name) const { return *scope_.names.at(name).tensor; }

@@ -25,6 +25,9 @@ class Unsupported : public ModelError {
   using ModelError::ModelError;
 };
 
+inline constexpr std::string_view one_step_remedy =
+    "export one time step, with the state as inputs and outputs, and call it in a loop";
+
 /// Text from a file, made short and harmless enough for a terminal.
 inline std::string printable(std::string_view text) {
   constexpr std::size_t longest = 120;

@@ -13,7 +13,7 @@
 #include <set>
 #include <vector>
 
-#include <lamina/model/simplify/match.hpp>
+#include <lamina/model/graph.hpp>
 
 namespace lamina::detail {
 
@@ -55,8 +55,7 @@ inline bool formula_equals(const Graph& graph, const std::set<ValueId>& steps, V
   });
 }
 
-/// Walks back from `result`. Wherever all paths meet in one value, tries the steps so far as a function of
-/// it.
+/// Walks back from `result`. Where all paths meet in one value, tries the steps so far as its function.
 inline std::optional<Application> match_gated_activation(const Graph& graph, ValueId result,
                                                          double tolerance) {
   constexpr std::size_t longest_formula = 12;
@@ -80,8 +79,7 @@ inline std::optional<Application> match_gated_activation(const Graph& graph, Val
   return std::nullopt;
 }
 
-/// PyTorch's softplus is where(threshold < x, x, softplus(x)). Returns the plain one if they cannot be told
-/// apart.
+/// PyTorch's softplus is where(threshold < x, x, softplus(x)). Returns the plain one if it is as good.
 inline std::optional<ValueId> match_guarded_softplus(const Graph& graph, const Node& node, double tolerance) {
   if (!is_map(node, Function::where)) return std::nullopt;
   const Node& condition = graph[node.operands[0]];

@@ -8,7 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include <lamina/model/simplify/match.hpp>
+#include <lamina/model/node.hpp>
+#include <lamina/model/precision_limits.hpp>
 
 namespace lamina::detail {
 
@@ -89,8 +90,7 @@ class AffineFolder {
     return with_bias(std::move(dense), bias);
   }
 
-  /// `affine`, then `dense`. A shift without a scale says nothing of how large it is beside the data, and
-  /// stays.
+  /// `affine`, then `dense`. A shift without a scale stays: nothing says how large it is beside the data.
   [[nodiscard]] std::optional<Node> fold_before(Node dense, const Affine& affine) const {
     if (!affine.scales() || !all_small(affine.shift)) return std::nullopt;
     std::vector<double> bias = bias_of(dense);

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <optional>
 
-#include <lamina/model/simplify/match.hpp>
+#include <lamina/model/graph.hpp>
 
 namespace lamina::detail {
 

@@ -14,9 +14,6 @@
 
 namespace lamina::detail::onnx {
 
-inline constexpr std::string_view one_step_remedy =
-    "export one time step, with the state as inputs and outputs, and call it in a loop";
-
 using GateFunction = std::function<Tensor(const Tensor&)>;
 
 /// Hands out an attribute's numbers to the activations that take one, in turn.
@@ -197,16 +194,16 @@ inline Tensors lower_recurrent(Call& call, Tensors (*step)(const Cell&), const N
   return states;
 }
 
+inline Tensors lower_gru(Call& call) { return lower_recurrent(call, gru_step, {"Sigmoid", "Tanh"}); }
+inline Tensors lower_lstm(Call& call) {
+  return lower_recurrent(call, lstm_step, {"Sigmoid", "Tanh", "Tanh"});
+}
+inline Tensors lower_rnn(Call& call) { return lower_recurrent(call, rnn_step, {"Tanh"}); }
+
 inline constexpr auto recurrent_operators = std::to_array<Operator>({
-    {"GRU",
-     [](Call& call) {
-       return lower_recurrent(call, gru_step, {"Sigmoid", "Tanh"});
-     }},
-    {"LSTM",
-     [](Call& call) {
-       return lower_recurrent(call, lstm_step, {"Sigmoid", "Tanh", "Tanh"});
-     }},
-    {"RNN", [](Call& call) { return lower_recurrent(call, rnn_step, {"Tanh"}); }},
+    {"GRU", lower_gru},
+    {"LSTM", lower_lstm},
+    {"RNN", lower_rnn},
 });
 
 }  // namespace lamina::detail::onnx

@@ -39,8 +39,7 @@ inline Tensor log_of_sum(const Tensor& x, const Indices& axes) {
   return map(Function::log, {reduce(Reduction::sum, x, axes)});
 }
 
-/// Subtracts the largest element first, so that exp cannot overflow; but not an infinite one, which gives
-/// NaN.
+/// Subtracts the largest element first, so that exp cannot overflow. An infinite one would give NaN.
 inline Tensor log_sum_exp(const Tensor& x, const Indices& axes) {
   const Tensor largest = reduce(Reduction::maximum, x, axes);
   const Tensor infinite =

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <lamina/model/model.hpp>
-#include <lamina/model/simplify/match.hpp>
+#include <lamina/model/precision_limits.hpp>
 #include <lamina/onnx/save/functions.hpp>
 
 namespace lamina::detail::onnx {

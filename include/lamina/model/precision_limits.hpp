@@ -1,23 +1,10 @@
-// Questions that the rewrites ask of a graph.
 #pragma once
 
 #include <cmath>
-#include <optional>
 
-#include <lamina/model/graph.hpp>
+#include <lamina/base/element_type.hpp>
 
 namespace lamina::detail {
-
-inline bool is_map(const Node& node, Function function) {
-  return node.operation == Operation::map && node.function == function;
-}
-
-/// The number that `node` holds, if it is a real constant of width 1.
-inline std::optional<double> scalar_of(const Node& node) {
-  if (node.operation != Operation::constant || node.kind != Kind::real || node.width != 1)
-    return std::nullopt;
-  return node.numbers[0];
-}
 
 /// What a rewrite has to respect of the type in which a network stores its numbers.
 struct PrecisionLimits {
