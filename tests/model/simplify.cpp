@@ -5,6 +5,7 @@
 #include <numbers>
 #include <random>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -215,7 +216,7 @@ TEST_CASE("simplify keeps the answers of random graphs", "[host]") {
           s.graph.select(s.graph.concat({x, recent()}), {column(), column(), column(), column()})};
       values.push_back(choices[random() % choices.size()]);
     }
-    [[maybe_unused]] const std::string checked_inside = s.simplified(values.back(), ElementType::float64);
+    std::ignore = s.simplified(values.back(), ElementType::float64);  // which checks the answers
   }
 }
 

@@ -31,7 +31,7 @@ TEST_CASE("A changed byte gives a model or a ModelError", "[host]") {
     for (std::size_t i = 0; i < original.size(); i += 3) {
       std::string bytes = original;
       bytes[i] = static_cast<char>(i % 2 == 0 ? bytes[i] + 1 : ~bytes[i]);
-      if (refusal_of([&] { return load_bytes(bytes); }) != "loaded") ++refused;
+      if (!refusal_of([&] { return load_bytes(bytes); }).empty()) ++refused;
     }
   }
   CHECK(refused > 300);

@@ -25,14 +25,10 @@ void check_real_model(const RealModel& real) {
 }  // namespace
 
 TEST_CASE("Real models give their answers, as loaded and as simplified", "[host]") {
-  const auto root = model_dir();
-  if (!root) LAMINA_SKIP("LAMINA_MODEL_DIR is not set");
-  const std::vector<RealModel> models = real_models(*root);
-  CHECK(!models.empty());
-  for (const RealModel& real : models) {
+  for (const RealModel& real : real_models()) {
     CAPTURE(real.name);
-    const std::string reason = real.may_refuse ? refusal_of([&] { return load_onnx(real.file); }) : "loaded";
-    if (reason == "loaded") {
+    const std::string reason = real.may_refuse ? refusal_of([&] { return load_onnx(real.file); }) : "";
+    if (reason.empty()) {
       check_real_model(real);
     } else {
       CHECK_THAT(reason, ContainsSubstring("sequence"));

@@ -69,9 +69,7 @@ TEST_CASE("single rows stay right among updates, clones, NaN and bad indices") {
 
 TEST_CASE("real models answer single rows, resident or not") {
   if (!is_real_gpu()) LAMINA_SKIP("it compiles too many kernels for this device");
-  const auto folder = model_dir();
-  if (!folder) LAMINA_SKIP("LAMINA_MODEL_DIR is not set");
-  for (const RealModel& real : real_models(*folder)) {
+  for (const RealModel& real : real_models()) {
     if (real.may_refuse) continue;
     DYNAMIC_SECTION(real.name) {
       const Model model = load_onnx(real.file);

@@ -12,6 +12,8 @@
 
 #include <lamina/model/numbers.hpp>
 
+#include "support/catch.hpp"
+#include "support/environment.hpp"
 #include "support/files.hpp"
 
 namespace lamina::test {
@@ -45,16 +47,22 @@ inline RealModel::Files files_under(const std::string& json, const std::string& 
   return files;
 }
 
-/// By name.
-inline std::vector<RealModel> real_models(const std::filesystem::path& root) {
+/// All of them, by name. Without LAMINA_MODEL_DIR there are none, and the running test counts as skipped.
+inline std::vector<RealModel> real_models() {
+  const auto root = model_dir();
+  if (!root) {
+    report_skip("LAMINA_MODEL_DIR is not set");
+    return {};
+  }
   std::vector<RealModel> models;
-  for (const std::filesystem::path& folder : std::filesystem::directory_iterator{root}) {
+  for (const std::filesystem::path& folder : std::filesystem::directory_iterator{*root}) {
     if (!exists(folder / "case.json")) continue;
     const std::string json = read_file(folder / "case.json");
     models.push_back({folder.filename().string(), folder / "model.onnx", files_under(json, "inputs", folder),
                       files_under(json, "outputs", folder),
                       json.find("\"may_refuse\": true") != std::string::npos});
   }
+  REQUIRE(!models.empty());
   std::sort(models.begin(), models.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
   return models;
 }

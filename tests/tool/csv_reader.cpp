@@ -34,30 +34,15 @@ TEST_CASE("a table reads the same however it was saved", "[host][csv]") {
 
 TEST_CASE("every usual spelling of a number is read", "[host][csv]") {
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  const std::vector<std::pair<std::string, double>> spellings{{"+7", 7},
-                                                              {"007", 7},
-                                                              {".5", 0.5},
-                                                              {"5.", 5},
-                                                              {"-.5e1", -5},
-                                                              {"1E+03", 1000},
-                                                              {"2.5D-1", 0.25},
-                                                              {"1e-999", 0},
-                                                              {"\xe2\x88\x92"
-                                                               "3",
-                                                               -3},
-                                                              {"(2.5)", -2.5},
-                                                              {"2.5-", -2.5},
-                                                              {"12.5%", 0.125},
-                                                              {"TRUE", 1},
-                                                              {"False", 0},
-                                                              {"\"1,234.5\"", 1234.5},
-                                                              {"\"1.234,5\"", 1234.5},
-                                                              {"\"1 234,5\"", 1234.5},
-                                                              {"1'234'567", 1234567},
-                                                              {"inf", infinity},
-                                                              {"-Infinity", -infinity},
-                                                              {"+Inf", infinity},
-                                                              {"1.#INF", infinity}};
+  // clang-format off
+  const std::vector<std::pair<std::string, double>> spellings{
+      {"+7", 7}, {"007", 7}, {".5", 0.5}, {"5.", 5},
+      {"-.5e1", -5}, {"1E+03", 1000}, {"2.5D-1", 0.25}, {"1e-999", 0},
+      {"\xe2\x88\x92" "3", -3}, {"(2.5)", -2.5}, {"2.5-", -2.5},
+      {"12.5%", 0.125}, {"TRUE", 1}, {"False", 0},
+      {"\"1,234.5\"", 1234.5}, {"\"1.234,5\"", 1234.5}, {"\"1 234,5\"", 1234.5}, {"1'234'567", 1234567},
+      {"inf", infinity}, {"-Infinity", -infinity}, {"+Inf", infinity}, {"1.#INF", infinity}};
+  // clang-format on
   for (const auto& [text, value] : spellings) {
     CAPTURE(text);
     CHECK(read_csv("1," + text, 2) == std::vector{1.0, value});

@@ -44,13 +44,9 @@ void check_through_tool(const RealModel& model) {
 }  // namespace
 
 TEST_CASE("lamina run gives the right answers of the real models", "[models]") {
-  const auto root = model_dir();
-  if (!root) LAMINA_SKIP("LAMINA_MODEL_DIR is not set");
-  const std::vector<RealModel> models = real_models(*root);
-  REQUIRE(!models.empty());
   // No folder can be made there. With a cache to fill, PoCL compiles every kernel a second time.
   const ScopedEnv no_cache{"LAMINA_CACHE_DIR", "/dev/null"};
-  for (const RealModel& model : models) check_through_tool(model);
+  for (const RealModel& model : real_models()) check_through_tool(model);
 }
 
 }  // namespace lamina::test
