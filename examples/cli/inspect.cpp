@@ -55,7 +55,7 @@ std::string operation_text(const detail::Node& node) {
     case detail::Operation::lookup:
       return "lookup";
     default:
-      return detail::lower_case(cat(detail::runs_strategy::operation_name(node)));
+      return detail::lower_case(cat(detail::run_rule_name(node)));
   }
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include <lamina/base/arithmetic.hpp>
@@ -14,13 +16,10 @@ class ConstantPool {
  public:
   /// Returns the index of the first number, which is a multiple of four.
   std::size_t add(const Numbers& numbers) {
-    for (const Part& part : parts_) {
-      if (part.numbers.elements().data == numbers.elements().data && part.numbers.size() == numbers.size())
-        return part.first;
-    }
-    parts_.push_back({numbers, size_});
-    size_ += round_up(numbers.size(), 4);
-    return parts_.back().first;
+    const auto [place, is_new] =
+        parts_.try_emplace({numbers.elements().data, numbers.size()}, Part{numbers, size_});
+    if (is_new) size_ += round_up(numbers.size(), 4);
+    return place->second.first;
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -28,7 +27,7 @@ class ConstantPool {
   [[nodiscard]] std::vector<std::byte> bytes(ElementType type) const {
     std::vector<std::byte> result(size_ * size_of(type));
     const Elements all{result.data(), size_, type};
-    for (const Part& part : parts_)
+    for (const auto& [memory, part] : parts_)
       convert_elements(part.numbers.elements(), all.slice(part.first, part.numbers.size()));
     return result;
   }
@@ -39,7 +38,8 @@ class ConstantPool {
     std::size_t first;
   };
 
-  std::vector<Part> parts_;
+  /// By address and size, so that numbers that are used twice are held once.
+  std::map<std::pair<const std::byte*, std::size_t>, Part> parts_;
   std::size_t size_ = 0;
 };
 

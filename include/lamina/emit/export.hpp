@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -14,6 +13,7 @@
 
 namespace lamina {
 
+/// For `export_opencl`.
 struct ExportOptions {
   /// The function's name. Every other name in the text starts with it too.
   std::string name = "network";
@@ -69,10 +69,9 @@ class FunctionExporter {
                  ", ", head.width, ");\n");
     }
     if (head.operation == Operation::reduce) {
-      constexpr std::array<std::string_view, 5> names{"sum", "mean", "minimum", "maximum", "argmax"};
+      const std::string function = lower_case(cat("lamina_", run_rule_name(head)));
       return loop(width, head.span,
-                  cat(to, "[i / ", head.span, "] = lamina_", names[static_cast<std::size_t>(head.reduction)],
-                      '(', from, " + i, ", head.span, ')'));
+                  cat(to, "[i / ", head.span, "] = ", function, '(', from, " + i, ", head.span, ')'));
     }
     const std::string run = cat('(', from, " + i, ", to, " + i, ", head.span, ", ");
     if (head.operation == Operation::softmax)

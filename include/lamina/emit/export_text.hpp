@@ -1,7 +1,6 @@
 // Numbers and names for text that lives in someone else's program.
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <set>
@@ -9,19 +8,9 @@
 #include <string_view>
 
 #include <lamina/base/elements.hpp>
-#include <lamina/base/text.hpp>
+#include <lamina/emit/text.hpp>
 
 namespace lamina::detail {
-
-/// The shortest OpenCL literal that reads back as `value` in `type`, which is float32 or float64.
-inline std::string real_literal(double value, ElementType type) {
-  const bool single = type == ElementType::float32;
-  // NVIDIA's NAN and INFINITY cannot initialize a constant.
-  if (std::isnan(value)) return "(0.0f / 0.0f)";
-  if (std::isinf(value)) return value < 0 ? "(-1.0f / 0.0f)" : "(1.0f / 0.0f)";
-  const std::string digits = single ? cat(static_cast<float>(value)) : cat(value);
-  return cat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", single ? "f" : "");
-}
 
 inline std::string integer_literal(std::int64_t value) {
   return value == INT64_MIN ? "LONG_MIN" : cat(value, 'L');

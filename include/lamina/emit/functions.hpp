@@ -1,30 +1,16 @@
 // The scalar function table as OpenCL text.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <lamina/base/element_type.hpp>
-#include <lamina/base/text.hpp>
-#include <lamina/kernels.generated.hpp>
+#include <lamina/emit/text.hpp>
 #include <lamina/model/function_table.hpp>
 
 namespace lamina::detail {
-
-template <class Value>
-std::string define(std::string_view name, const Value& value) {
-  return cat("#define ", name, ' ', value, '\n');
-}
-
-constexpr std::string_view opencl_name(ElementType type) {
-  constexpr std::array<std::string_view, 12> names{"uchar", "char", "uchar", "short", "ushort", "int",
-                                                   "uint",  "long", "ulong", "half",  "float",  "double"};
-  return names[static_cast<std::size_t>(type)];
-}
 
 /// A type that OpenCL computes in: float, double or long, as a scalar or, for reals, a vector.
 struct ComputeType {

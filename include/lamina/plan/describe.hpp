@@ -13,7 +13,7 @@ namespace lamina::detail {
 inline std::string describe_head(const Graph& graph, const Node& head) {
   const std::size_t inputs = graph[head.operands.front()].width;
   if (head.operation == Operation::dense) return cat("dense ", inputs, 'x', head.width);
-  return cat(lower_case(std::string(runs_strategy::operation_name(head))), ' ', inputs);
+  return cat(lower_case(std::string(run_rule_name(head))), ' ', inputs);
 }
 
 /// The head, and the last function applied to it.

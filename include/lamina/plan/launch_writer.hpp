@@ -80,9 +80,8 @@ class LaunchWriter {
 
   /// `sources` are the kernel's own files, in order.
   Launch finish(std::string kernel, std::initializer_list<const char*> sources, Geometry geometry) {
-    launch_.source.text =
-        cat(kernels::prelude, detail::define("STORAGE_BITS", 8 * size_of(problem_->precision.storage)),
-            kernels::storage, constants_, scope_.functions.definitions(math_), epilogue_);
+    launch_.source.text = cat(storage_prelude(problem_->precision.storage), constants_,
+                              scope_.functions.definitions(math_), epilogue_);
     for (const char* source : sources) launch_.source.text += source;
     launch_.kernel = std::move(kernel);
     launch_.geometry = geometry;

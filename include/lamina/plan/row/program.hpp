@@ -11,7 +11,6 @@
 
 #include <lamina/plan/row/mailbox.hpp>
 #include <lamina/plan/row/tasks.hpp>
-#include <lamina/plan/strategies/runs.hpp>
 
 namespace lamina::detail::row {
 
@@ -23,9 +22,8 @@ class ProgramWriter {
   explicit ProgramWriter(const Layout& layout) : layout_(&layout), finish_(finish_function(1)) {
     if (layout.lanes() > 1) finish_ += finish_function(layout.lanes());
     define("GROUP", layout.shape().group).define("TURNS", layout.turns()).define("LANES", layout.lanes());
-    define("MOST_PARTS", Layout::most_parts)
-        .define("WORDS", layout.words())
-        .define("HEADER", Mailbox::header);
+    define("MOST_PARTS", Layout::most_parts);
+    define("WORDS", layout.words()).define("HEADER", Mailbox::header);
     define("LOCAL_REALS", copies_reals() ? scope_.reals.size() : 0).define("HAS_TABLES", has_tables());
     for (const auto& [stage, dense] : layout.dense()) {
       define(cat("LAYER_", stage), cat("((dense_stage){", stage, ", ", layout.place(dense.layer.input), ", ",
@@ -97,9 +95,9 @@ class ProgramWriter {
 
   /// `sources` are the kernel's own files, in order.
   [[nodiscard]] ProgramSource source(std::initializer_list<const char*> sources) const {
-    std::string text = cat(kernels::prelude, detail::define("STORAGE_BITS", 8 * size_of(precision().storage)),
-                           kernels::storage, constants_, scope_.functions.definitions({precision().fast}),
-                           kernels::row_memory, finish_, kernels::run_rules, kernels::row_stages,
+    std::string text = cat(storage_prelude(precision().storage), constants_,
+                           scope_.functions.definitions({precision().fast}), kernels::row_memory, finish_,
+                           kernels::run_rules, kernels::row_stages,
                            layout_->shape().for_cpu() ? kernels::row_cpu : kernels::row_gpu);
     for (const char* each : sources) text += each;
     return {text};
@@ -166,9 +164,9 @@ class ProgramWriter {
     // Each member reads its own columns, and then every member's result.
     const std::size_t balanced = std::size_t{1} << (std::bit_width(head.span) / 2U);
     const std::size_t team = smaller(balanced, std::bit_floor(larger(1, layout_->shape().group / runs)));
-    return cat("compute_runs((run_stage){", index, ", ", runs_strategy::operation_name(head), ", ",
-               layout_->place(input), ", ", runs, ", ", head.span, ", ", team, ", ",
-               runs_strategy::exact_literal(head.epsilon, precision().real()), "}, ROW_ARGUMENTS); ");
+    return cat("compute_runs((run_stage){", index, ", ", run_rule_name(head), ", ", layout_->place(input),
+               ", ", runs, ", ", head.span, ", ", team, ", ", real_literal(head.epsilon, precision().real()),
+               "}, ROW_ARGUMENTS); ");
   }
 
   const Layout* layout_;

@@ -4,9 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include <lamina/plan/cost.hpp>
@@ -21,19 +18,6 @@ struct Shape {
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({{256, 256}, {128, 32}, {64, 8}, {64, 1}, {1, 1}});
-
-inline std::string_view operation_name(const Node& head) {
-  if (head.operation == Operation::softmax) return head.logarithm ? "LOG_SOFTMAX" : "SOFTMAX";
-  if (head.operation == Operation::layer_norm) return head.centered ? "LAYER_NORM" : "RMS_NORM";
-  constexpr std::array<std::string_view, 5> reductions{"SUM", "MEAN", "MINIMUM", "MAXIMUM", "ARGMAX"};
-  return reductions[static_cast<std::size_t>(head.reduction)];
-}
-
-/// `value` as an exact constant of the type `real`.
-inline std::string exact_literal(double value, ElementType real) {
-  if (real == ElementType::float64) return cat("as_double(", std::bit_cast<std::uint64_t>(value), "ul)");
-  return cat("as_float(", std::bit_cast<std::uint32_t>(static_cast<float>(value)), "u)");
-}
 
 inline double estimate(const Problem& problem, const Node& head, const Shape& shape) {
   const std::size_t elements = problem.rows * problem.graph()[head.operands.front()].width;
@@ -70,10 +54,10 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const std::size_t runs = problem.graph()[input].width / head.span;
 
   LaunchWriter writer{problem};
-  writer.define("GROUP", shape.group).define("TEAM", shape.team).define("OPERATION", operation_name(head));
+  writer.define("GROUP", shape.group).define("TEAM", shape.team).define("OPERATION", run_rule_name(head));
   writer.define("RUNS", runs)
       .define("SPAN", head.span)
-      .define("EPSILON", exact_literal(head.epsilon, problem.precision.real()));
+      .define("EPSILON", real_literal(head.epsilon, problem.precision.real()));
   writer.define("X_STRIDE", problem.stride(input)).define("Y_STRIDE", problem.stride(stage.result));
   if (shape.team > 1) writer.allow_sub_groups();
   writer.rows().tensor(input).tensor(stage.result).epilogue(first);
