@@ -37,6 +37,18 @@ TEST_CASE("a device is chosen by merit, index, kind or part of a name", "[host]"
   CHECK_ERROR(chosen("accelerator"), DeviceError, "no OpenCL device matches \"accelerator\"");
 }
 
+TEST_CASE("a GPU that cannot run the kernels gives way to a CPU", "[host]") {
+  std::vector all{made_up_device("Radeon", "Clover", DeviceKind::gpu, 36, false),
+                  made_up_device("EPYC", "PoCL", DeviceKind::cpu, 2, true)};
+  all[0].version = "OpenCL 1.1 Mesa 22.3.6";
+  CHECK(detail::choose_device(all, "").name == "EPYC");
+  all[0].version = "OpenCL 3.0";
+  all[0].is_embedded = true;
+  CHECK(detail::choose_device(all, "").name == "EPYC");
+  all[0].extensions = "cles_khr_int64";
+  CHECK(detail::choose_device(all, "").name == "Radeon");
+}
+
 TEST_CASE("a Context takes its device from its argument, or else from LAMINA_DEVICE") {
   const DeviceInfo device = shared_context().device();
   const std::vector<DeviceInfo> all = devices();

@@ -42,6 +42,17 @@ TEST_CASE("the limit of the first dimension counts, and so does local memory") {
   CHECK(is_right(net, 1));
 }
 
+TEST_CASE("a device that cannot run the kernels is refused, with what it lacks") {
+  shared_context();
+  {
+    const Watch watch{Pretence{}.answer(CL_DEVICE_VERSION, "OpenCL 1.1 Mesa")};
+    CHECK_ERROR(fresh_context(), DeviceError, "(OpenCL 1.1 Mesa) lacks OpenCL 1.2");
+  }
+  const Watch watch{
+      Pretence{}.answer(CL_DEVICE_PROFILE, "EMBEDDED_PROFILE").answer(CL_DEVICE_EXTENSIONS, "")};
+  CHECK_ERROR(fresh_context(), DeviceError, "lacks 64-bit integers");
+}
+
 TEST_CASE("double is refused by name on a device without it") {
   const Watch watch{Pretence{}.answer(CL_DEVICE_EXTENSIONS, "cl_khr_fp64_not cl_khr_icd")};
   const Context context = fresh_context();

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include <lamina/base/element_type.hpp>
+#include <lamina/base/environment.hpp>
 #include <lamina/device/discovery.hpp>
 #include <lamina/device/findings.hpp>
 #include <lamina/device/program_cache.hpp>
@@ -21,6 +22,7 @@
 
 namespace lamina {
 
+/// For the constructors of Context.
 struct ContextOptions {
   /// Use only kernels that obey OpenCL 1.2 to the letter. LAMINA_PORTABLE=1 does the same.
   bool portable = false;
@@ -33,21 +35,6 @@ struct ContextOptions {
 
 namespace detail {
 
-inline cl::CommandQueue make_queue(cl_context context, cl_device_id device,
-                                   cl_command_queue_properties properties = 0) {
-  // The only form that OpenCL 1.2 has; the application's CLHPP settings may mark it as deprecated.
-#ifdef _MSC_VER
-#pragma warning(suppress : 4996)
-  const auto function = clCreateCommandQueue;
-#else
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-  const auto function = clCreateCommandQueue;
-#pragma GCC diagnostic pop
-#endif
-  return create<cl::CommandQueue>("clCreateCommandQueue", function, context, device, properties);
-}
-
 /// What a Context owns, and what each Network and Array keeps alive.
 struct Device {
   Device(DeviceFacts device_facts, cl::Context own_context, cl::CommandQueue own_queue,
@@ -59,7 +46,11 @@ struct Device {
         queue(std::move(own_queue)),
         disk(options.cache_dir.value_or(default_cache_folder()), facts.identity(), options.cache_limit),
         programs(context(), facts.id, disk),
-        findings(disk) {}
+        findings(disk) {
+    if (facts.lacks().empty()) return;
+    throw DeviceError(cat("the device \"", facts.name, "\" (", facts.version, ") lacks ", facts.lacks(),
+                          "; update its driver, or choose another device with LAMINA_DEVICE"));
+  }
 
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
@@ -134,6 +125,7 @@ class Context {
   Context(const Context&) = default;
   Context& operator=(const Context&) = default;
 
+  /// The device that was chosen.
   [[nodiscard]] const DeviceInfo& device() const { return device_->facts; }
 
   /// The OpenCL objects, for the application's own buffers and kernels.

@@ -11,6 +11,7 @@
 
 namespace lamina {
 
+/// In the order in which a Context prefers them.
 enum class DeviceKind : std::uint8_t { gpu, accelerator, cpu };
 
 /// "gpu", "accelerator" or "cpu".
@@ -45,6 +46,7 @@ struct DeviceFacts : DeviceInfo {
   cl_platform_id platform_id = nullptr;
   std::string platform_version;
   std::string extensions;
+  bool is_embedded = false;
   /// Floats in one native vector.
   std::size_t float_lanes = 1;
   std::size_t parameter_bytes = 0;
@@ -56,6 +58,12 @@ struct DeviceFacts : DeviceInfo {
   }
 
   [[nodiscard]] bool is_cpu() const { return kind == DeviceKind::cpu; }
+
+  /// What every kernel needs and this device has not; empty if it has it all.
+  [[nodiscard]] std::string_view lacks() const {
+    if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) return "OpenCL 1.2";
+    return is_embedded && !has_extension("cles_khr_int64") ? "64-bit integers (cles_khr_int64)" : "";
+  }
 
   /// Everything that decides whether a cached binary or measurement still holds.
   [[nodiscard]] std::string identity() const {
@@ -101,6 +109,7 @@ inline DeviceFacts read_facts(cl_device_id device) {
   facts.version = text(CL_DEVICE_VERSION);
   facts.driver = text(CL_DRIVER_VERSION);
   facts.extensions = text(CL_DEVICE_EXTENSIONS);
+  facts.is_embedded = text(CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE";
   facts.kind = device_kind(device);
   facts.compute_units = larger(1, device_query<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
   facts.memory = device_bytes(device, CL_DEVICE_GLOBAL_MEM_SIZE);

@@ -70,8 +70,10 @@ inline bool matches(const DeviceInfo& device, std::size_t index, const std::stri
   return contains(lower_case(join({device.name, device.vendor, device.platform}, "\n")), wanted);
 }
 
-/// A GPU before a CPU, one with its own memory before an integrated one, then the larger.
-inline bool is_better(const DeviceInfo& a, const DeviceInfo& b) {
+/// One that can run lamina's kernels first, then a GPU before a CPU, one with its own memory before an
+/// integrated one, then the larger.
+inline bool is_better(const DeviceFacts& a, const DeviceFacts& b) {
+  if (a.lacks().empty() != b.lacks().empty()) return a.lacks().empty();
   return std::tie(a.kind, a.shares_host_memory, b.compute_units) <
          std::tie(b.kind, b.shares_host_memory, a.compute_units);
 }

@@ -33,6 +33,12 @@ class Kernel {
 
   void set(cl_uint index, const cl::Buffer& buffer) { set(index, buffer()); }
 
+  /// Sets the arguments from `first` on.
+  template <class... Values>
+  void set_from(cl_uint first, const Values&... values) {
+    (set(first++, values), ...);
+  }
+
   /// The largest work-group of this kernel, which may be below the device's.
   [[nodiscard]] std::size_t largest_group(cl_device_id device) const {
     const cl_kernel_work_group_info key = CL_KERNEL_WORK_GROUP_SIZE;

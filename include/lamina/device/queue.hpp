@@ -23,6 +23,21 @@ enum class Wait : cl_bool { no = CL_FALSE, yes = CL_TRUE };
 
 inline void wait_for(const cl::Event& event) { check(clWaitForEvents(1, &event()), "clWaitForEvents"); }
 
+inline cl::CommandQueue make_queue(cl_context context, cl_device_id device,
+                                   cl_command_queue_properties properties = 0) {
+  // The only form that OpenCL 1.2 has; the application's CLHPP settings may mark it as deprecated.
+#ifdef _MSC_VER
+#pragma warning(suppress : 4996)
+  const auto function = clCreateCommandQueue;
+#else
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  const auto function = clCreateCommandQueue;
+#pragma GCC diagnostic pop
+#endif
+  return create<cl::CommandQueue>("clCreateCommandQueue", function, context, device, properties);
+}
+
 /// A command queue whose commands run in the order given, even if the application made it out-of-order.
 /// Safe to share.
 class Queue {
@@ -54,6 +69,20 @@ class Queue {
             Order order = {}) {
     submit("clEnqueueReadBuffer", order, [&](auto... events) {
       return clEnqueueReadBuffer(queue_(), from(), static_cast<cl_bool>(wait), offset, bytes, to, events...);
+    });
+  }
+
+  void copy(const cl::Buffer& from, std::size_t from_offset, const cl::Buffer& to, std::size_t to_offset,
+            std::size_t bytes) {
+    submit("clEnqueueCopyBuffer", {}, [&](auto... events) {
+      return clEnqueueCopyBuffer(queue_(), from(), to(), from_offset, to_offset, bytes, events...);
+    });
+  }
+
+  /// Repeats `pattern` over the first `bytes`.
+  void fill(const cl::Buffer& to, std::size_t bytes, std::span<const std::byte> pattern) {
+    submit("clEnqueueFillBuffer", {}, [&](auto... events) {
+      return clEnqueueFillBuffer(queue_(), to(), pattern.data(), pattern.size(), 0, bytes, events...);
     });
   }
 
