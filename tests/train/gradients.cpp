@@ -114,6 +114,20 @@ TEST_CASE("gradients are summed over more rows than a work-group or a chunk hold
   check_chain<double>({2, 6, 2}, 45, {.workspace_limit = 4000});
 }
 
+TEST_CASE("a model that starts with two stages without weights learns from one row at a time") {
+  Model model{2};
+  const Value normal = model.rms_norm(model.apply(Activation::softmax, model.last()), {}, 1e-12);
+  model.output("output", add_random_layer(model, normal, 2, Activation::identity, 1));
+  const std::vector<float> x{3, 4};
+  Trainer<float> trainer{test::shared_context(), model, {.optimizer = Backprop{.rate = 0.5, .momentum = 0}}};
+  trainer.set_data(x, {1, -1});
+  // The normal row and the bias's 1 have the squared length 3, so a step at this rate overshoots by half.
+  const std::vector<double> before = reference(model, x);
+  trainer.fit(1);
+  const std::vector<double> expected{1.5 - before[0] / 2, -1.5 - before[1] / 2};
+  CHECK(test::relative_error(reference(trainer.model(), x), expected) < test::tolerance<float>);
+}
+
 TEST_CASE("every tile shape gives the right gradient") {
   if (!test::is_real_gpu()) LAMINA_SKIP("the kernels are shaped for a GPU");
   for (const auto& shape : detail::tiled_strategy::shapes) {

@@ -6,47 +6,13 @@
 #include <functional>
 #include <optional>
 #include <utility>
-#include <variant>
 
+#include <lamina/train/batching.hpp>
 #include <lamina/train/device/loss.hpp>
+#include <lamina/train/device/shuffler.hpp>
 #include <lamina/train/device/update.hpp>
 
 namespace lamina::detail {
-
-/// How the rows are cut up: into a batch for each step, and each batch into chunks that fit the workspace.
-struct Batching {
-  Batching(const PassSetting& setting, const TrainerOptions& options, std::size_t rows,
-           std::size_t data_row_bytes) {
-    const DeviceFacts& device = setting.device.facts;
-    batch = smaller(options.batch_rows, rows);
-    const bool shuffles = options.shuffle && batch < rows;
-    const std::size_t limit = options.workspace_limit != 0
-                                  ? options.workspace_limit
-                                  : smaller(device.memory / 8, std::size_t{1} << 29U);
-    const std::size_t row_bytes = setting.layout.row_bytes() + (shuffles ? data_row_bytes : 0);
-    // Kernels index a value with 32 bits. A CPU's sum over the rows needs them in its cache.
-    const std::size_t addressable =
-        smaller(device.largest_buffer / 2, std::size_t{1} << 31U) / setting.layout.widest_row_bytes();
-    const std::size_t most =
-        larger(1, smaller(smaller(limit / row_bytes, addressable), device.is_cpu() ? 384 : SIZE_MAX));
-    chunk = divide_up(batch, divide_up(batch, most));
-    if (shuffles) {
-      const std::size_t spare = limit - smaller(limit, chunk * row_bytes);
-      const std::size_t wanted = std::size_t{1} << (device.is_cpu() ? 19U : 25U);
-      window = smaller(rows, chunk + smaller(spare, wanted) / data_row_bytes);
-    }
-    const std::size_t products = std::size_t{1} << (device.is_cpu() ? 29U : 31U);
-    between_waits =
-        larger(1, smaller(products / setting.parameters.size() * (device.is_cpu() ? 1 : 16) / chunk, 2048));
-  }
-
-  std::size_t batch = 0;
-  std::size_t chunk = 0;
-  /// The rows that are shuffled at once; 0 if they are taken in order.
-  std::size_t window = 0;
-  /// The chunks that take a small part of a second.
-  std::size_t between_waits = 0;
-};
 
 class EpochRunner {
  public:

@@ -11,6 +11,7 @@
 
 namespace lamina {
 
+/// For `input_gradient`.
 struct GradientOptions {
   /// Differentiates the sum of the outputs, so that the result needs no further input. For a model with one
   /// output column, such as an energy or a distance, that is its plain gradient.

@@ -55,6 +55,7 @@ using Optimizer = std::variant<Adam, Rprop, Backprop, Manhattan>;
 /// As `TrainerOptions::batch_rows`: one step for all the rows.
 inline constexpr std::size_t full_batch = SIZE_MAX;
 
+/// For the constructor of Trainer.
 struct TrainerOptions {
   Loss loss = Loss::mean_squared_error;
   Optimizer optimizer = Adam{};

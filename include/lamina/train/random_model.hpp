@@ -46,6 +46,7 @@ inline Value add_random_layer(Model& model, Value x, std::size_t outputs, Activa
   return model.dense(x, outputs, std::move(weights), std::vector<float>(outputs), activation);
 }
 
+/// For `random_model`.
 struct RandomModelOptions {
   /// After every layer but the last.
   Activation hidden = Activation::tanh;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <lamina/model/model.hpp>
+#include <lamina/train/device/upload.hpp>
 #include <lamina/train/epoch_runner.hpp>
 #include <lamina/train/random_model.hpp>
 

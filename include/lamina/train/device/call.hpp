@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <lamina/plan/launch.hpp>
-#include <lamina/train/device/buffers.hpp>
+#include <lamina/train/device/helper_kernel.hpp>
 
 namespace lamina::detail {
 
@@ -20,7 +20,7 @@ struct Call {
 
   void enqueue(Queue& queue, std::size_t rows, const cl::Buffer& data, cl_ulong data_offset) {
     if (rows_index) kernel.set(*rows_index, to_uint(rows));
-    for (const cl_uint index : data_indices) set_arguments(kernel, index, data, data_offset);
+    for (const cl_uint index : data_indices) kernel.set_from(index, data, data_offset);
     queue.launch(kernel, geometry.grid(fixed_rows.value_or(rows)));
   }
 

@@ -25,11 +25,11 @@ class LossMeter {
         losses_(*device_, shape_.type, accounts_ * account_size_) {
     const StepGraph& step = setting.step;
     const std::vector<std::size_t>& strides = setting.layout.strides();
-    set_arguments(loss_.kernel, 8, to_uint(shape_.output_width), to_uint(team_),
-                  pass.value(step.prediction).buffer(), to_uint(strides[step.prediction]),
-                  pass.value(step.seed).buffer(), to_uint(strides[step.seed]));
-    loss_.kernel.set(7, faults.buffer());
-    if (turn_ != nullptr) turn_->kernel.set(7, faults.buffer());
+    loss_.kernel.set_from(faults_index + 1, to_uint(shape_.output_width), to_uint(team_),
+                          pass.value(step.prediction).buffer(), to_uint(strides[step.prediction]),
+                          pass.value(step.seed).buffer(), to_uint(strides[step.seed]));
+    loss_.kernel.set(faults_index, faults.buffer());
+    if (turn_ != nullptr) turn_->kernel.set(faults_index, faults.buffer());
   }
 
   [[nodiscard]] std::size_t accounts() const { return accounts_; }
@@ -63,6 +63,9 @@ class LossMeter {
   }
 
  private:
+  /// The last of LOSS_PARAMETERS.
+  static constexpr cl_uint faults_index = 7;
+
   void enqueue_apart(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
     pass_->forward(rows);
     set_loss_arguments(loss_.kernel, rows, batch_rows, account);
@@ -72,10 +75,10 @@ class LossMeter {
   void set_loss_arguments(Kernel& kernel, const DataRows& rows, std::size_t batch_rows,
                           std::size_t account) const {
     const Dataset& data = *rows.data;
-    set_arguments(kernel, 0, to_uint(rows.count), to_flag(data.has_labels), data.targets.buffer(),
-                  cl_ulong{rows.first * data.target_width});
+    kernel.set_from(0, to_uint(rows.count), to_flag(data.has_labels), data.targets.buffer(),
+                    cl_ulong{rows.first * data.target_width});
     set_reals(kernel, 4, std::array{mean(1, batch_rows)}, shape_.type);
-    set_arguments(kernel, 5, losses_.buffer(), to_uint(account * account_size_));
+    kernel.set_from(5, losses_.buffer(), to_uint(account * account_size_));
   }
 
   [[nodiscard]] std::size_t groups(std::size_t rows) const { return divide_up(rows * team_, loss_.group); }

@@ -33,8 +33,7 @@ struct ProductKernel {
   }
 };
 
-/// Those that fit the device for `problem.rows` rows of `layer`: any that is `forced`, then the fastest
-/// first.
+/// Those that fit the device for `problem.rows` rows of `layer`: any that is `forced`, then by their speed.
 inline std::vector<ProductKernel> product_kernels(const Problem& problem, const Layer& layer,
                                                   std::string_view forced) {
   std::vector<ProductKernel> all;
@@ -86,6 +85,15 @@ inline std::vector<Launch> layer_launches(const Problem& problem, std::size_t st
     launches.push_back(add_parts_launch(problem, stage, kernel.parts, kernel.geometry.group_size));
   return launches;
 }
+
+/// The places of PRODUCT_PARAMETERS in `outer_sum_launch`. An offset follows `input` and `result`.
+struct OuterSumArgument {
+  static constexpr cl_uint lines = 0;
+  static constexpr cl_uint input = 1;
+  static constexpr cl_uint gradient = 3;
+  static constexpr cl_uint result = 4;
+  static constexpr cl_uint batch_rows = 6;
+};
 
 /// The transpose of x times w: see kernels/train/outer_sum.cl. The parts are left for the update to add.
 inline Launch outer_sum_launch(const Problem& problem, const ProductKernel& kernel, std::size_t columns,

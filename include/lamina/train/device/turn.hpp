@@ -22,7 +22,6 @@ struct Turn {
   /// Its arguments are LOSS_PARAMETERS, the sums and their offset, and then those that `launch` lists.
   static constexpr cl_uint sums_index = 8;
 
-  std::size_t stage;
   std::size_t sum;
   std::size_t parts;
   Launch launch;
@@ -71,12 +70,11 @@ inline std::optional<Turn> plan_turn(const Problem& problem, const StepGraph& st
   const ValueId result = step.schedule.stages[stage + 1].result;
   LaunchWriter writer{problem};
   writer.define("GROUP", group).define("TILE_ROWS", tile_rows).define("PARTS", parts);
-  writer.define("DEPTH", layer.depth)
-      .define("COLUMNS", layer.columns)
-      .define("HAS_BIAS", step.sums[*sum].with_ones);
+  writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns);
+  writer.define("HAS_BIAS", step.sums[*sum].with_ones);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("Y_STRIDE", problem.stride(result));
   writer.tensor(layer.input).argument({Argument::Type::state}).tensor(result).epilogue(stage, 2);
-  return Turn{stage, *sum, parts,
+  return Turn{*sum, parts,
               writer.finish("turn", {loss_source(loss, "local").c_str(), kernels::train_turn}, {group})};
 }
 

@@ -20,6 +20,7 @@ struct ChunkRole {
   bool is_last;
 };
 
+/// Finishes a Pass's gradient, and moves the weights.
 class Update {
  public:
   /// Only if `has_chunks` can a batch be more than one chunk.
@@ -31,9 +32,9 @@ class Update {
                 cat(kernels::team, kernels::train_faults, kernels::train_update)),
         totals_(*device_, type_, has_chunks ? setting.parameters.size() : 4) {
     write_tables(setting, pass);
-    set_arguments(update_.kernel, 4, tasks_, terms_, pass.sums().buffer(), totals_.buffer(),
-                  weights.current.buffer(), weights.kept.buffer(), weights.states.buffer(),
-                  weights.faults.buffer());
+    update_.kernel.set_from(4, tasks_, terms_, pass.sums().buffer(), totals_.buffer(),
+                            weights.current.buffer(), weights.kept.buffer(), weights.states.buffer(),
+                            weights.faults.buffer());
   }
 
   void enqueue(const Optimizer& optimizer, ChunkRole role) {
@@ -42,7 +43,7 @@ class Update {
     update_.kernel.set(0, to_uint(optimizer.index()));
     set_reals(update_.kernel, 1,
               std::visit([&](const auto& each) { return kernel_settings(each, step); }, optimizer), type_);
-    set_arguments(update_.kernel, 2, to_flag(role.is_first), to_flag(role.is_last));
+    update_.kernel.set_from(2, to_flag(role.is_first), to_flag(role.is_last));
     device_->queue.launch(update_.kernel, {groups_, update_.group});
   }
 

@@ -23,6 +23,7 @@ inline WeightsKey key_of(const Node& dense) {
   return {dense.numbers.elements().data, dense.numbers.size(), dense.width};
 }
 
+/// Appends to a graph the nodes that give its values' gradients.
 class Backward {
  public:
   /// Gradients are wanted for `variables`; only what depends on one of them is differentiated.

@@ -13,8 +13,7 @@
 
 namespace lamina::detail {
 
-/// A dense layer's weights as [input][output], or a row of numbers as one line. Padding is zero, and stays
-/// so.
+/// A dense layer's weights as [input][output], or a row of numbers as one line. Padding stays zero.
 struct Parameter {
   /// As the model holds them: [output][input].
   Numbers initial;
@@ -117,8 +116,9 @@ class Parameters {
     for (const ValueId output : graph_.output_values()) kept[output] = true;
     for (ValueId value = 0; value < graph_.size(); ++value) {
       const ParameterUse& use = uses_[value];
-      for (std::size_t i = 0; const ValueId operand : graph_[value].operands) {
-        const bool is_trained = use.row && !use.weights && use.operand == i++;
+      for (std::size_t i = 0; i < graph_[value].operands.size(); ++i) {
+        const ValueId operand = graph_[value].operands[i];
+        const bool is_trained = use.row && !use.weights && use.operand == i;
         kept[operand] = kept[operand] || !is_trained;
         replaced[operand] = !kept[operand];
       }

@@ -18,9 +18,10 @@ namespace lamina::detail {
 /// The value that the loss reads: the output `name`, or for cross-entropy what its softmax was applied to.
 inline ValueId trained_value(const Graph& graph, std::string_view name, Loss loss) {
   require_ports(graph);
+  const std::size_t named = name.empty() ? 0 : index_of_port(graph.outputs(), name, "output");
   std::vector<ValueId> candidates;
   for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
-    const bool wanted = name.empty() || i == index_of_port(graph.outputs(), name, "output");
+    const bool wanted = name.empty() || i == named;
     if (wanted && is_real(graph.outputs()[i].type)) candidates.push_back(graph.output_values()[i]);
   }
   if (candidates.size() != 1) {

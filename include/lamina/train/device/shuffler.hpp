@@ -1,0 +1,57 @@
+// The host's side of kernels/train/shuffle.cl.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lamina/train/device/dataset.hpp>
+#include <lamina/train/device/helper_kernel.hpp>
+
+namespace lamina::detail {
+
+/// Serves the rows of a Dataset in a shuffled order. It copies many batches at once into a window, so that a
+/// step needs no launch for that.
+class Shuffler {
+ public:
+  Shuffler(Device& device, const DataShape& shape, const Dataset& data, std::size_t window_rows)
+      : device_(&device),
+        data_(&data),
+        shuffle_(device, shape.type, "shuffle_rows", kernels::train_shuffle),
+        window_{{device, shape.type, window_rows * shape.stride()},
+                {device, shape.type, window_rows * data.target_width},
+                window_rows,
+                data.has_labels,
+                data.target_width} {
+    shuffle_.kernel.set_from(3, to_uint(shape.stride() / 4), to_uint(data.target_width), data.inputs.buffer(),
+                             data.targets.buffer(), window_.inputs.buffer(), window_.targets.buffer());
+  }
+
+  void start_order(std::uint64_t key) {
+    key_ = key;
+    first_ = end_ = 0;
+  }
+
+  /// The `count` rows from place `first` of the order on. They are valid until the next call.
+  DataRows rows(std::size_t first, std::size_t count) {
+    if (first < first_ || first + count > end_) {
+      first_ = first;
+      end_ = smaller(first + window_.rows, data_->rows);
+      shuffle_.kernel.set_from(0, to_uint(first), to_uint(data_->rows), cl_ulong{key_});
+      device_->queue.launch(shuffle_.kernel, {end_ - first_, shuffle_.group});
+    }
+    return {&window_, first - first_, count};
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return window_.bytes(); }
+
+ private:
+  Device* device_;
+  const Dataset* data_;
+  HelperKernel shuffle_;
+  Dataset window_;
+  std::uint64_t key_ = 0;
+  std::size_t first_ = 0;
+  std::size_t end_ = 0;
+};
+
+}  // namespace lamina::detail
