@@ -26,7 +26,7 @@ typedef struct {
 #define AHEAD <
 #define NOT_AHEAD >=
 #endif
-#define BEATS(a, b) (!((a)NOT_AHEAD(b)) & ((b) == (b)))
+#define BEATS(a, b) (!(a NOT_AHEAD b) & (b == b))
 
 INLINE void clear(Lanes* lanes) {
   lanes->best = (PACK(LANE))(NEUTRAL);
@@ -167,8 +167,9 @@ inline constexpr const char* array_packs = R"lamina(
     } else {                                                               \
       type lanes[LANES];                                                   \
       UNPACK_TO(lanes, pack);                                              \
-      UNROLLED (i, LANES)                                                  \
+      UNROLLED (i, LANES) {                                                \
         if (i < count) to[i] = lanes[i];                                   \
+      }                                                                    \
     }                                                                      \
   }
 
@@ -2139,8 +2140,8 @@ inline constexpr const char* prelude = R"lamina(
 )lamina";
 
 inline constexpr const char* row_cpu = R"lamina(
-// Dense stages on a CPU, where a work-group is one work-item. Weights are [column / PANEL][k][column %
-// PANEL], padded with zeros, so a core reads them in one stream. A slice is whole panels.
+// Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels. Weights are
+// [column / PANEL][k][column % PANEL], padded with zeros, so a core reads them in one stream.
 
 #define PANEL (2 * LANES)
 #define CHAINS 4
@@ -3289,10 +3290,8 @@ INLINE real4 rprop(real4 gradient, State* state, real first_step, real grow, rea
   const real4 zero = 0;
   const real4 agreement = sign(gradient) * state->first;
   const real4 step = state->second == zero ? (real4)(first_step) : state->second;
-  state->second = clamp(agreement > zero   ? step * grow
-                        : agreement < zero ? step * shrink
-                                           : step,
-                        smallest, largest);
+  const real4 changed = agreement > zero ? step * grow : step * shrink;
+  state->second = clamp(agreement == zero ? step : changed, smallest, largest);
   state->first = agreement < zero ? zero : sign(gradient);
   return -state->first * state->second;
 }

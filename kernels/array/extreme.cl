@@ -19,7 +19,7 @@ typedef struct {
 #define AHEAD <
 #define NOT_AHEAD >=
 #endif
-#define BEATS(a, b) (!((a)NOT_AHEAD(b)) & ((b) == (b)))
+#define BEATS(a, b) (!(a NOT_AHEAD b) & (b == b))
 
 INLINE void clear(Lanes* lanes) {
   lanes->best = (PACK(LANE))(NEUTRAL);

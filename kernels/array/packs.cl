@@ -30,8 +30,9 @@
     } else {                                                               \
       type lanes[LANES];                                                   \
       UNPACK_TO(lanes, pack);                                              \
-      UNROLLED (i, LANES)                                                  \
+      UNROLLED (i, LANES) {                                                \
         if (i < count) to[i] = lanes[i];                                   \
+      }                                                                    \
     }                                                                      \
   }
 

@@ -1,5 +1,5 @@
-// Dense stages on a CPU, where a work-group is one work-item. Weights are [column / PANEL][k][column %
-// PANEL], padded with zeros, so a core reads them in one stream. A slice is whole panels.
+// Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels. Weights are
+// [column / PANEL][k][column % PANEL], padded with zeros, so a core reads them in one stream.
 
 #define PANEL (2 * LANES)
 #define CHAINS 4

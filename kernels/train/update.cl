@@ -61,10 +61,8 @@ INLINE real4 rprop(real4 gradient, State* state, real first_step, real grow, rea
   const real4 zero = 0;
   const real4 agreement = sign(gradient) * state->first;
   const real4 step = state->second == zero ? (real4)(first_step) : state->second;
-  state->second = clamp(agreement > zero   ? step * grow
-                        : agreement < zero ? step * shrink
-                                           : step,
-                        smallest, largest);
+  const real4 changed = agreement > zero ? step * grow : step * shrink;
+  state->second = clamp(agreement == zero ? step : changed, smallest, largest);
   state->first = agreement < zero ? zero : sign(gradient);
   return -state->first * state->second;
 }

@@ -38,7 +38,8 @@ class Arguments {
 
   template <class... Values>
   Arguments& add(const Values&... values) {
-    (kernel_->set(next_++, values), ...);
+    kernel_->set_from(next_, values...);
+    next_ += cl_uint{sizeof...(values)};
     return *this;
   }
 

@@ -39,11 +39,9 @@ inline HostedLaunch hosted_launch(const Layout& layout, bool resident) {
   const bool relays = in_argument == 0 && needs_relay(tasks);
 
   ProgramWriter writer{layout};
-  writer.define("RESIDENT", resident)
-      .define("TIMER", resident && layout.problem().device.nvidia_capability != 0);
-  writer.define("INPUT_WORDS", layout.input_words())
-      .define("ARGUMENT_WORDS", in_argument)
-      .define("RELAYS", relays);
+  writer.define("RESIDENT", resident).define("RELAYS", relays);
+  writer.define("TIMER", resident && layout.problem().device.nvidia_capability != 0);
+  writer.define("INPUT_WORDS", layout.input_words()).define("ARGUMENT_WORDS", in_argument);
   writer.define("TAG_STEP", Mailbox::tag_step).define("LEFT_PLACE", Mailbox::left_place);
   writer.define("BAD_INDEX_SPACE", "local").define_tasks(tasks);
   return {writer.source({kernels::row_exchange, kernels::row_hosted}),

@@ -10,8 +10,7 @@
 
 namespace lamina::detail::row {
 
-/// A pass is one row there and back, and has a tag. A session is one launch, and has a number that only
-/// grows.
+/// A pass is one row there and back, and has a tag. A session is one launch, and its number only grows.
 class Mailbox {
  public:
   using Clock = std::chrono::steady_clock;

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/plan/host/tensors.hpp>
 #include <lamina/plan/row/courier.hpp>
 #include <lamina/plan/row/hosted_launch.hpp>
+#include <lamina/plan/row/ports.hpp>
 #include <lamina/plan/row/tensor_launch.hpp>
 #include <lamina/plan/weight_store.hpp>
 #include <lamina/plan/workspace.hpp>
@@ -68,14 +68,9 @@ class PolledRoute final : Responder {
 
   /// Returns whether the outputs were written.
   bool run(std::span<const HostTensor> tensors) {
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      if (tensors[i].is_input) convert_elements(as_const(tensors[i].elements), ports_[i]);
-    }
+    copy_inputs(tensors, ports_);
     if (!courier_.exchange(row_)) return false;
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      if (!tensors[i].is_input && tensors[i].is_wanted())
-        convert_elements(as_const(ports_[i]), tensors[i].elements);
-    }
+    copy_outputs(ports_, tensors);
     return true;
   }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <lamina/plan/executor.hpp>
-#include <lamina/plan/host/tensors.hpp>
+#include <lamina/plan/row/ports.hpp>
 
 namespace lamina::detail::row {
 
@@ -33,25 +33,17 @@ class SharedRoute {
     const std::span<std::byte> memory = memory_.memory();
     memory[0] = std::byte{0xA5};
     memory[1] = std::byte{0};
-    queue_.submit("clEnqueueCopyBuffer", {}, [&](auto... events) {
-      return clEnqueueCopyBuffer(queue_.handle()(), memory_.buffer()(), memory_.buffer()(), 0, 1, 1,
-                                 events...);
-    });
+    queue_.copy(memory_.buffer(), 0, memory_.buffer(), 1, 1);
     queue_.finish();
     return memory[1] == memory[0];
   }
 
   void run(Device& device, Executor& executor, BoundPlan& plan, std::span<const HostTensor> tensors) {
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      if (tensors[i].is_input) convert_elements(as_const(tensors[i].elements), ports_[i]);
-    }
+    copy_inputs(tensors, ports_);
     const DrainOnFailure drain{device.queue};
     executor.enqueue(plan, views_, nullptr);
     device.queue.finish();
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      if (!tensors[i].is_input && tensors[i].is_wanted())
-        convert_elements(as_const(ports_[i]), tensors[i].elements);
-    }
+    copy_outputs(ports_, tensors);
   }
 
   [[nodiscard]] std::size_t bytes() const { return memory_.memory().size(); }
