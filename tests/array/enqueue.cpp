@@ -46,7 +46,7 @@ Model recurrent_cell() {
 }  // namespace
 
 TEST_CASE("enqueue runs between arrays of any type and layout", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   const Model model = square_chain();
   Network<float> net{context, model};
   const auto pixels = uniform<std::uint8_t>(std::size_t{5} * 6, 0, 4);
@@ -68,13 +68,13 @@ TEST_CASE("enqueue runs between arrays of any type and layout", "[oclgrind]") {
 }
 
 TEST_CASE("a pipeline on the application's queue waits for events, and the host does not") {
-  const Context owner;
+  const Context& owner = shared_context();
   const cl_command_queue_properties properties = GENERATE(
       cl_command_queue_properties{0}, cl_command_queue_properties{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE});
   const auto offered =
       detail::device_query<cl_command_queue_properties>(owner.state()->facts.id, CL_DEVICE_QUEUE_PROPERTIES);
   if ((offered & properties) != properties) LAMINA_SKIP("the device has no out-of-order queues");
-  const Context context{owner.state()->new_queue(properties)};
+  const Context context{owner.state()->new_queue(properties), {.cache_dir = ""}};
   const Model model = square_chain();
   Network<float> net{context, model};
 
@@ -112,7 +112,7 @@ TEST_CASE("a pipeline on the application's queue waits for events, and the host 
 }
 
 TEST_CASE("a recurrent state stays on the device, in one array", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   const Model model = recurrent_cell();
   Network<float> net{context, model};
   const std::vector<float> x = random_values(std::size_t{3} * 2, 1);
@@ -135,7 +135,7 @@ TEST_CASE("a recurrent state stays on the device, in one array", "[oclgrind]") {
 }
 
 TEST_CASE("an output that another is computed from may be a write-only buffer", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   Model model;
   const Value scores = model.apply(Function::negate, {model.input("x", 2)});
   model.output("scores", scores).output("label", model.reduce(Reduction::argmax, scores));
@@ -149,7 +149,7 @@ TEST_CASE("an output that another is computed from may be a write-only buffer", 
 }
 
 TEST_CASE("an index outside its table gives NaN in that row alone", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   Model model;
   const Value entry = model.lookup(model.input("token", 1, ElementType::int64), {1, 2, 3, 4}, 2);
   model.output("y", model.dense(entry, 1, {1, 10}, {}, Activation::relu));
@@ -162,7 +162,7 @@ TEST_CASE("an index outside its table gives NaN in that row alone", "[oclgrind]"
 }
 
 TEST_CASE("enqueue refuses bad arrays before it runs anything") {
-  const Context context;
+  const Context& context = shared_context();
   Network<float> net{context, recurrent_cell()};
   const Array<float> x{context, Shape{2, 2}};
   const Array<float> memory{context, std::vector<float>(12, -7), 4};

@@ -26,7 +26,7 @@ Model small_chain(unsigned seed) {
 }  // namespace
 
 TEST_CASE("two exports join a program that has names of its own", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   const std::string source = "#define T float\n#define C 3\nconstant int reals = 0;\n" +
                              export_opencl(small_chain(1), {.name = "first"}) + R"(
     void second(const float* x, float* y);
@@ -46,7 +46,7 @@ TEST_CASE("two exports join a program that has names of its own", "[oclgrind]") 
 }
 
 TEST_CASE("an export runs every operation, in double, whatever the ports are named", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   if (!context.device().has_double) LAMINA_SKIP("the device has no double precision");
   const std::string hostile = "*/ } \n#error injected\n";
   Model model;

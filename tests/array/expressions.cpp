@@ -48,7 +48,7 @@ TEST_CASE("one row serves every row, and one column every column", "[oclgrind]")
 }
 
 TEST_CASE("columns of one buffer may feed each other") {
-  const Context context;
+  const Context& context = shared_context();
   const Array<float> points{context, {1, 2, 0, 3, 4, 0}, 3};
   points.slice_columns(2, 1) = points.slice_columns(0, 1) * points.slice_columns(1, 1);
   CHECK(points.to_vector() == std::vector<float>{1, 2, 2, 3, 4, 12});
@@ -67,7 +67,7 @@ TEST_CASE("conversions saturate reals, wrap integers and round to half", "[oclgr
 }
 
 TEST_CASE("the types of expressions") {
-  const Context context;
+  const Context& context = shared_context();
   const Array<std::uint8_t> bytes{context, {255}};
   const Array<float> floats{context, {0.5F}};
   const Array<half> halves{context, std::vector{0.5}};
@@ -87,7 +87,7 @@ TEST_CASE("the types of expressions") {
 
 TEST_CASE("an expression outlives its operands and their Context") {
   const auto doubled = [] {
-    const Context context;
+    const Context context = own_context();
     return Array<float>{context, {1, 2}} * 2;
   }();
   Array<float> result;
@@ -98,7 +98,7 @@ TEST_CASE("an expression outlives its operands and their Context") {
 }
 
 TEST_CASE("empty arrays need no kernel", "[oclgrind]") {
-  const Context context;
+  const Context context = own_context();
   Array<float> none{context, std::vector<float>{}, 5};
   CHECK(exp(none).to_vector().empty());
   CHECK(row_argmax(none).to_vector().empty());
@@ -107,7 +107,7 @@ TEST_CASE("empty arrays need no kernel", "[oclgrind]") {
 }
 
 TEST_CASE("a bad assignment is refused before anything is built or run") {
-  const Context context;
+  const Context context = own_context();
   Array<float> a{context, {1, 2, 3, 4}};
   Array<float> foreign{Context{}, {1, 2, 3, 4}};
   CHECK_THROWS_WITH(a + a.reshape(2), ContainsSubstring("4 x 1 and 2 x 2"));
@@ -130,7 +130,7 @@ TEST_CASE("a bad assignment is refused before anything is built or run") {
 }
 
 TEST_CASE("threads share one Context's array kernels", "[threads]") {
-  const Context context;
+  const Context context = own_context();
   std::vector<std::future<std::int64_t>> totals;
   totals.reserve(8);
   for (int thread = 0; thread < 8; ++thread) {
@@ -146,7 +146,7 @@ TEST_CASE("threads share one Context's array kernels", "[threads]") {
 
 // Hidden, since it needs 9 GB: run it by name.
 TEST_CASE("arrays past 2^32 elements", "[.]") {
-  const Context context;
+  const Context& context = shared_context();
   const std::size_t size = (std::size_t{1} << 32U) + 4099;
   Array<std::uint8_t> ones{context, Shape{1, size}};
   ones = 1;

@@ -81,17 +81,19 @@ void check_real_functions(const Context& context, double tolerance) {
 
 }  // namespace
 
-TEST_CASE("every function of floats matches the table") { check_real_functions<float>(Context{}, 1e-5); }
+TEST_CASE("every function of floats matches the table") {
+  check_real_functions<float>(shared_context(), 1e-5);
+}
 
 TEST_CASE("every function of doubles matches the table") {
-  const Context context;
+  const Context& context = shared_context();
   if (!context.device().has_double) LAMINA_SKIP("the device has no double precision");
   check_real_functions<double>(context, 1e-13);
 }
 
 TEST_CASE("every function of integers matches the table") {
   const FunctionCheck<std::int64_t, std::int64_t> check{
-      Context{}, {7, -7, 0, 5, INT64_MIN, 3, 0}, {2, 2, 3, 0, -1, 3, 0}};
+      shared_context(), {7, -7, 0, 5, INT64_MIN, 3, 0}, {2, 2, 3, 0, -1, 3, 0}};
   const auto& x = check.x;
   const auto& y = check.y;
   using enum Function;

@@ -16,18 +16,19 @@ using Catch::Matchers::ContainsSubstring;
 inline constexpr float nan_value = std::numeric_limits<float>::quiet_NaN();
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 
-/// The default device. Unless it is a CPU, on which a GPU's kernels take long to build, the test case runs a
-/// second time with the kernels that are shaped for a CPU. So Oclgrind and GPUs check both.
+/// A Context that has built nothing, and whose facts a test may change. It keeps nothing on disk.
+inline Context own_context() { return Context{shared_context().queue(), {.cache_dir = ""}}; }
+
+/// One of those. Unless the device is a CPU, on which a GPU's kernels take long to build, the test case runs
+/// a second time with the kernels that are shaped for a CPU. So Oclgrind and GPUs check both.
 inline Context context_of_each_kind() {
-  Context context;
+  Context context = own_context();
   const bool as_cpu = context.device().kind == DeviceKind::cpu || GENERATE(false, true);
   if (as_cpu) context.state()->facts.kind = DeviceKind::cpu;
   return context;
 }
 
-inline std::size_t programs_built(const Context& context) {
-  return context.state()->programs.compiled() + context.state()->programs.loaded();
-}
+inline std::size_t programs_built(const Context& context) { return context.state()->programs.compiled(); }
 
 template <class T = float>
 std::vector<T> uniform(std::size_t count, double low, double high, unsigned seed = 1) {

@@ -33,7 +33,7 @@ TEST_CASE("integer sums are exact at every shape", "[oclgrind]") {
 }
 
 TEST_CASE("a short row of bytes adds up on a GPU whose work-groups hold one work-item", "[oclgrind]") {
-  const Context context;
+  const Context context = own_context();
   context.state()->facts.kind = DeviceKind::gpu;
   context.state()->facts.largest_group = 1;
   const Array ones{context, std::vector<std::uint8_t>(126, 1), 63};
@@ -88,7 +88,7 @@ TEST_CASE("real sums do not lose digits with their length") {
 }
 
 TEST_CASE("half adds in float", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   const auto row_of = [&](std::size_t count, float value) {
     return Array<half>{context, std::vector(count, value), count};
   };
@@ -97,7 +97,7 @@ TEST_CASE("half adds in float", "[oclgrind]") {
 }
 
 TEST_CASE("the mean of integers takes the precision of its target") {
-  const Context context;
+  const Context context = own_context();
   const Array<int> values{context, {1, 2, 2, -4, -4, 0}, 3};
   const auto right = [](std::size_t i) { return i == 0 ? 5.0 / 3 : -8.0 / 3; };
   if (context.device().has_double) CHECK(worst_error(row_mean(values).to_vector(), right) < 1e-15);
@@ -120,14 +120,14 @@ TEST_CASE("NaN wins its row, and only its row", "[oclgrind]") {
 }
 
 TEST_CASE("unsigned integers compare as unsigned") {
-  const Context context;
+  const Context& context = shared_context();
   std::vector<std::uint32_t> values(100, 3'000'000'000);
   values[77] = 5;
   CHECK(row_min(Array{context, values, 100}).to_vector().front() == 5);
 }
 
 TEST_CASE("a reduction is an operand, and reuses its target") {
-  const Context context;
+  const Context& context = shared_context();
   const Array<float> x{context, {1, 3, 2, 6}, 2};
   CHECK((x - row_sum(x)).to_vector() == std::vector<float>{-3, -1, -6, -2});
 

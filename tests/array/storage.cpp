@@ -8,7 +8,7 @@ static_assert(!std::is_copy_constructible_v<Array<float>> && !std::is_copy_assig
 static_assert(!std::is_assignable_v<Array<float>, Array<float>>, "that would only rebind a temporary view");
 
 TEST_CASE("an array holds rows, and converts on the way in and out", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   Array<std::uint8_t> bytes{context, std::vector{-1.0, 0.9, 7.0, 255.0, 300.0, 12.0}, 3};
   CHECK(bytes.shape() == Shape{2, 3});
   CHECK(bytes.to_vector() == std::vector<std::uint8_t>{0, 0, 7, 255, 255, 12});
@@ -21,7 +21,7 @@ TEST_CASE("an array holds rows, and converts on the way in and out", "[oclgrind]
 }
 
 TEST_CASE("a view copies only its own part of a buffer", "[oclgrind]") {
-  const Context context;
+  const Context& context = shared_context();
   const Array<int> whole{context, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}};
   Array<int> view{context, whole.buffer(), {.rows = 2, .width = 2, .offset = 5, .stride = 4}};
   CHECK(view.to_vector() == std::vector{5, 6, 9, 10});
@@ -30,7 +30,7 @@ TEST_CASE("a view copies only its own part of a buffer", "[oclgrind]") {
 }
 
 TEST_CASE("a bad view is refused") {
-  const Context context;
+  const Context& context = shared_context();
   const Array<float> whole{context, Shape{3, 4}};
   const auto view = [&](ViewLayout layout) { return Array<float>{context, whole.buffer(), layout}; };
   CHECK(view({.rows = 0, .offset = 12}).empty());
@@ -48,7 +48,7 @@ TEST_CASE("a bad view is refused") {
 }
 
 TEST_CASE("a bad size is refused") {
-  const Context context;
+  const Context context = own_context();
   CHECK_THROWS_WITH((Array<float>{context, {1, 2, 3}, 2}), ContainsSubstring("3 values"));
   CHECK_THROWS_AS((Array<float>{context, {1, 2, 3}, 0}), ArgumentError);
   CHECK_THROWS_AS((Array<float>{context, Shape{SIZE_MAX / 4 + 1, 4}}), MemoryError);
@@ -63,7 +63,7 @@ TEST_CASE("a bad size is refused") {
 }
 
 TEST_CASE("overlap is exact") {
-  const Context context;
+  const Context& context = shared_context();
   const Array<std::uint8_t> memory{context, Shape{64}};
   std::mt19937 random{1};
   const auto draw = [&](std::set<std::size_t>& bytes) {
@@ -84,7 +84,7 @@ TEST_CASE("overlap is exact") {
 }
 
 TEST_CASE("overlap is seen through a sub-buffer") {
-  const Context context;
+  const Context& context = shared_context();
   Array<float> whole{context, Shape{2048}};
   const cl_buffer_region region{4096, 4096};
   const auto part =

@@ -26,7 +26,8 @@ TEST_CASE("the plan says how one row travels, and why it is not resident") {
   CHECK(wishful.plan().transfer == (can_be_resident() ? Transfer::resident : usual));
   CHECK(has_note(wishful.plan(), "resident mode is off") == !can_be_resident());
 
-  Network<float> portable{Context{ContextOptions{.portable = true}}, model, {.resident = true}};
+  const Context strict{shared_context().queue(), {.portable = true, .cache_dir = ""}};
+  Network<float> portable{strict, model, {.resident = true}};
   CHECK(portable.plan().transfer == Transfer::copied);
   CHECK(portable.plan().launches() == 1);
   CHECK(has_note(portable.plan(), "portable"));
