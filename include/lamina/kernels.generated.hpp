@@ -2917,7 +2917,7 @@ inline constexpr const char* train_faults = R"lamina(
 
 inline constexpr const char* train_loss = R"lamina(
 // The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is
-// a class number, or a row.
+// a class number, or a row. Without TEAMS, one work-item takes each row and there is no barrier.
 
 // `scale` makes the gradient that of the batch's mean.
 #define LOSS_PARAMETERS                                                                     \
@@ -2943,6 +2943,7 @@ INLINE real target_at(Row row, uint column) {
 
 // Gives every member the largest of the team's values, or their sum.
 INLINE real across_team(real value, bool largest, uint team, local real* shared) {
+#if TEAMS
   for (uint distance = team / 2; distance > 0; distance /= 2) {
     shared[get_local_id(0)] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -2950,6 +2951,7 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
     barrier(CLK_LOCAL_MEM_FENCE);
     value = largest ? fmax(value, other) : value + other;
   }
+#endif
   return value;
 }
 
@@ -3001,6 +3003,8 @@ INLINE void record_loss(real loss, global real* losses, global int* faults) {
 
 inline constexpr const char* train_measure = R"lamina(
 // The loss and its gradient on their own, with a team of `team` work-items for each row.
+//
+// A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
 
 kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const real* restrict predicted,
                          uint predicted_stride, global real* restrict gradient, uint gradient_stride) {
@@ -3016,7 +3020,9 @@ kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const 
                    wanted < rows ? columns : 0,
                    team};
   real loss = row_loss(row, scale, shared);
+#if LARGEST_GROUP > 1
   add_across_team(&loss, 1, get_local_size(0), shared);
+#endif
   if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
 }
 )lamina";

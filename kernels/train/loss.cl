@@ -1,5 +1,5 @@
 // The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is
-// a class number, or a row.
+// a class number, or a row. Without TEAMS, one work-item takes each row and there is no barrier.
 
 // `scale` makes the gradient that of the batch's mean.
 #define LOSS_PARAMETERS                                                                     \
@@ -25,6 +25,7 @@ INLINE real target_at(Row row, uint column) {
 
 // Gives every member the largest of the team's values, or their sum.
 INLINE real across_team(real value, bool largest, uint team, local real* shared) {
+#if TEAMS
   for (uint distance = team / 2; distance > 0; distance /= 2) {
     shared[get_local_id(0)] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -32,6 +33,7 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
     barrier(CLK_LOCAL_MEM_FENCE);
     value = largest ? fmax(value, other) : value + other;
   }
+#endif
   return value;
 }
 

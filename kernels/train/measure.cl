@@ -1,4 +1,6 @@
 // The loss and its gradient on their own, with a team of `team` work-items for each row.
+//
+// A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
 
 kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const real* restrict predicted,
                          uint predicted_stride, global real* restrict gradient, uint gradient_stride) {
@@ -14,6 +16,8 @@ kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const 
                    wanted < rows ? columns : 0,
                    team};
   real loss = row_loss(row, scale, shared);
+#if LARGEST_GROUP > 1
   add_across_team(&loss, 1, get_local_size(0), shared);
+#endif
   if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include <lamina/train/device/pass.hpp>
@@ -16,8 +17,7 @@ class LossMeter {
       : device_(&setting.device),
         pass_(&pass),
         shape_(setting.shape),
-        loss_(*device_, shape_.type, "measure_loss",
-              cat(kernels::team, loss_source(shape_.loss, "global"), kernels::train_measure)),
+        loss_(*device_, shape_.type, "measure_loss", source(*device_, shape_.loss)),
         turn_(pass.turn()),
         team_(shape_.output_width <= 16 ? 1 : smaller(32, loss_.group)),
         account_size_(larger(groups(rows), turn_ == nullptr ? 0 : *turn_->fixed_rows)),
@@ -65,6 +65,11 @@ class LossMeter {
  private:
   /// The last of LOSS_PARAMETERS.
   static constexpr cl_uint faults_index = 7;
+
+  static std::string source(const Device& device, Loss loss) {
+    const bool teams = HelperKernel::largest_group(device) > 1;
+    return cat(kernels::team, loss_source(loss, "global", teams), kernels::train_measure);
+  }
 
   void enqueue_apart(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
     pass_->forward(rows);

@@ -12,9 +12,9 @@
 namespace lamina::detail {
 
 /// What kernels/train/loss.cl needs before it, and that file.
-inline std::string loss_source(Loss loss, std::string_view row_space) {
+inline std::string loss_source(Loss loss, std::string_view row_space, bool teams) {
   return cat(define("CROSS_ENTROPY", loss == Loss::cross_entropy), define("ROW_SPACE", row_space),
-             kernels::train_faults, kernels::train_loss);
+             define("TEAMS", teams), kernels::train_faults, kernels::train_loss);
 }
 
 /// The last stage of the forward pass, the loss, the next stage and one OuterSum, as one launch.
@@ -74,8 +74,8 @@ inline std::optional<Turn> plan_turn(const Problem& problem, const StepGraph& st
   writer.define("HAS_BIAS", step.sums[*sum].with_ones);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("Y_STRIDE", problem.stride(result));
   writer.tensor(layer.input).argument({Argument::Type::state}).tensor(result).epilogue(stage, 2);
-  return Turn{*sum, parts,
-              writer.finish("turn", {loss_source(loss, "local").c_str(), kernels::train_turn}, {group})};
+  const std::string losses = loss_source(loss, "local", /*teams=*/false);
+  return Turn{*sum, parts, writer.finish("turn", {losses.c_str(), kernels::train_turn}, {group})};
 }
 
 }  // namespace lamina::detail
