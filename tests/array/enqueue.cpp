@@ -48,7 +48,7 @@ Model recurrent_cell() {
 TEST_CASE("enqueue runs between arrays of any type and layout", "[oclgrind]") {
   const Context& context = shared_context();
   const Model model = square_chain();
-  Network<float> net{context, model};
+  Network<float> net{context, model, {.rows = 5}};
   const auto pixels = uniform<std::uint8_t>(std::size_t{5} * 6, 0, 4);
   const std::vector<double> right = reference(model, pixels);
 
@@ -76,10 +76,10 @@ TEST_CASE("a pipeline on the application's queue waits for events, and the host 
   if ((offered & properties) != properties) LAMINA_SKIP("the device has no out-of-order queues");
   const Context context{owner.state()->new_queue(properties), {.cache_dir = ""}};
   const Model model = square_chain();
-  Network<float> net{context, model};
+  const std::size_t rows = 300;
+  Network<float> net{context, model, {.rows = rows}};
 
   // The input is right only once the application's own queue has written it, just before the gate opens.
-  const std::size_t rows = 300;
   const std::vector<float> x = random_values(rows * 6, 1);
   Array<float> mine{owner, std::vector<float>(x.size(), nan_value), 6};
   const Array<float> in{context, mine.buffer(), {.rows = rows, .width = 6}};
@@ -114,7 +114,7 @@ TEST_CASE("a pipeline on the application's queue waits for events, and the host 
 TEST_CASE("a recurrent state stays on the device, in one array", "[oclgrind]") {
   const Context& context = shared_context();
   const Model model = recurrent_cell();
-  Network<float> net{context, model};
+  Network<float> net{context, model, {.rows = 3}};
   const std::vector<float> x = random_values(std::size_t{3} * 2, 1);
   const Array<float> input{context, x, 2};
   Array<float> state{context, std::vector<float>(std::size_t{3} * 4), 4};
@@ -163,7 +163,7 @@ TEST_CASE("an index outside its table gives NaN in that row alone", "[oclgrind]"
 
 TEST_CASE("enqueue refuses bad arrays before it runs anything") {
   const Context& context = shared_context();
-  Network<float> net{context, recurrent_cell()};
+  Network<float> net{context, recurrent_cell(), {.rows = 3}};
   const Array<float> x{context, Shape{2, 2}};
   const Array<float> memory{context, std::vector<float>(12, -7), 4};
   Array<float> state = memory.slice_rows(0, 2);

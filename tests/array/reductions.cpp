@@ -77,7 +77,9 @@ TEST_CASE("sums of pixels do not overflow") {
 
 TEST_CASE("real sums do not lose digits with their length") {
   const Context context = context_of_each_kind();
-  const std::vector<float> values = uniform(9'999'999, 0.1, 0.2);
+  const std::vector<float> some = uniform(4'649, 0.1, 0.2);
+  std::vector<float> values;
+  while (values.size() < 9'999'999) values.insert(values.end(), some.begin(), some.end());
   const auto right = [&](std::size_t) { return std::accumulate(values.begin(), values.end(), 0.0); };
   CHECK(worst_error(row_sum(Array{context, values, values.size()}).to_vector(), right) < 1e-7);
 
@@ -107,13 +109,17 @@ TEST_CASE("the mean of integers takes the precision of its target") {
 
 TEST_CASE("NaN wins its row, and only its row", "[oclgrind]") {
   const Context context = context_of_each_kind();
-  const std::size_t width = 80'001;
+  // Wide enough to be cut into pieces.
+  const std::size_t width = is_simulated() ? 33'001 : 80'001;
+  const std::size_t first_nan = width / 2 + 3;
   std::vector<float> values(3 * width, -infinity);
   values[width + 5] = infinity;
-  values[width + 40'003] = values[width + 40'004] = values[2 * width - 1] = nan_value;
+  values[width + first_nan] = values[width + first_nan + 1] = values[2 * width - 1] = nan_value;
   values[3 * width - 1] = -1;
   const Array<float> rows{context, values, width};
-  CHECK(row_argmax(rows).to_vector() == std::vector<std::int64_t>{0, 40'003, 80'000});
+  std::vector<std::size_t> columns(3);
+  Array{row_argmax(rows)}.read(columns);
+  CHECK(columns == std::vector<std::size_t>{0, first_nan, width - 1});
   const std::array<float, 3> greatest{-infinity, nan_value, -1};
   CHECK(worst_error(row_max(rows).to_vector(), [&](std::size_t i) { return greatest[i]; }) == 0);
   CHECK(worst_error(row_min(-rows).to_vector(), [&](std::size_t i) { return -greatest[i]; }) == 0);

@@ -20,11 +20,14 @@ std::string notes_with_kernel_limit(const Context& context, std::size_t limit, s
 
 TEST_CASE("a GPU whose kernels allow smaller work-groups than it does still gives the right result") {
   const Context gpu = [] {
-    const Watch watch{Pretence{}.answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU})};
+    // Little local memory leaves fewer tile shapes to be built and passed over.
+    const Watch watch{Pretence{}
+                          .answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU})
+                          .answer(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{4096})};
     return fresh_context({.portable = true, .cache_dir = ""});
   }();
   notes_with_kernel_limit(gpu, 288, 1);
-  notes_with_kernel_limit(gpu, 64, 1);
+  CHECK(!notes_with_kernel_limit(gpu, 64, 1).empty());
   CHECK_THAT(notes_with_kernel_limit(gpu, 1, 1),
              Catch::Matchers::ContainsSubstring("needs a larger work-group"));
   // Vendor kernels find the limit by failing their self-check.
