@@ -8,23 +8,18 @@
 #include <cmath>
 #include <cstddef>
 #include <filesystem>
-#include <fstream>
-#include <random>
 #include <string>
 #include <vector>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
-#include "support/case.hpp"
+#include "cost.hpp"
+#include "support/files.hpp"
 #include "support/workloads.hpp"
 
+namespace lamina::bench {
 namespace {
 
-namespace onnx = lamina::detail::onnx;
-using namespace lamina::bench;
-using lamina::detail::cat;
+namespace onnx = detail::onnx;
+using detail::cat;
 
 constexpr std::size_t width = 2048;
 constexpr int layers = 12;
@@ -35,14 +30,14 @@ enum class Form : std::uint8_t { gemm, matmul, matmul_float_data };
 void write_model(const std::filesystem::path& path, Form form, const std::vector<float>& weights) {
   const auto field =
       form == Form::matmul_float_data ? onnx::TensorField::float_data : onnx::TensorField::raw_data;
-  const std::int64_t type = onnx::code_of(lamina::ElementType::float32);
+  const std::int64_t type = onnx::code_of(ElementType::float32);
   onnx::Message graph;
   for (int i = 0; i < layers; ++i) {
     const onnx::Texts inputs{cat('x', i), cat('w', i)};
     const onnx::Texts outputs{cat('x', i + 1)};
     graph.nested(onnx::GraphField::initializer,
                  onnx::tensor_head(inputs[1], type, {width, width})
-                     .text(field, onnx::as_text(lamina::detail::elements_of(weights))));
+                     .text(field, onnx::as_text(detail::elements_of(weights))));
     graph.nested(onnx::GraphField::node,
                  form == Form::gemm
                      ? onnx::encode_node("Gemm", inputs, outputs, {onnx::integer_attribute("transB", 1)})
@@ -51,41 +46,20 @@ void write_model(const std::filesystem::path& path, Form form, const std::vector
   graph.nested(onnx::GraphField::input, onnx::encode_value_info("x0", type, {onnx::any_length, width}));
   graph.nested(onnx::GraphField::output,
                onnx::encode_value_info(cat('x', layers), type, {onnx::any_length, width}));
-  lamina::detail::AtomicFile file{path};
+  detail::AtomicFile file{path};
   file.write(onnx::encode_model(graph, 18).bytes());
   file.commit();
 }
 
-/// A figure of /proc/self/status, in bytes; 0 where there is no such file.
-double memory_figure(const std::string& name) {
-  std::ifstream status{"/proc/self/status"};
-  double kibibytes = 0;
-  for (std::string word; status >> word && word != name;) {
-  }
-  return status >> kibibytes ? 1024 * kibibytes : 0;
-}
-
-/// The most memory that the process held during `work`, beyond what it held before.
-template <class Work>
-double peak_bytes(const Work& work) {
-  std::ofstream{"/proc/self/clear_refs"} << '5';  // resets the peak
-  const double before = memory_figure("VmRSS:");
-  work();
-  return memory_figure("VmHWM:") - before;
-}
-
 /// Loads and reads take turns, so that both meet the same machine. The read is into a std::string.
 void load_200_mb(Case& c, Form form) {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 1 << 17);  // or else each load would reuse the warm memory of the one before
-#endif
   c.runs_on("host CPU");
-  const auto path =
-      std::filesystem::temp_directory_path() / cat("lamina-bench-", std::random_device{}(), ".onnx");
+  const test::TempDir folder;
+  const std::filesystem::path path = folder / "model.onnx";
   const std::vector<float> weights = noise<float>(width * width, 1);
   write_model(path, form, weights);
-  lamina::Model model;
-  const auto load = [&] { model = lamina::load_onnx(path); };
+  Model model;
+  const auto load = [&] { model = load_onnx(path); };
   c.report("memory_over_file", peak_bytes(load) / static_cast<double>(file_size(path)));
   const double second_weight = model.graph().nodes().back().numbers[1];
 
@@ -94,10 +68,9 @@ void load_200_mb(Case& c, Form form) {
   for (std::size_t i = 0; i < loads.size(); ++i) {
     model = {};
     std::string bytes;
-    reads[i] = seconds_of([&] { bytes = lamina::detail::read_file(path); });
+    reads[i] = seconds_of([&] { bytes = detail::read_file(path); });
     loads[i] = seconds_of(load);
   }
-  remove(path);
   c.check(std::abs(second_weight - weights[form == Form::gemm ? 1 : width]), 0);
   std::sort(reads.begin(), reads.end());
   std::sort(loads.begin(), loads.end());
@@ -105,10 +78,11 @@ void load_200_mb(Case& c, Form form) {
   c.set_seconds(loads[loads.size() / 2]);
 }
 
-const Cases cases{[] {
+const Cases load_cases{[] {
   add_case("load/gemm/lamina", [](Case& c) { load_200_mb(c, Form::gemm); });
   add_case("load/matmul/lamina", [](Case& c) { load_200_mb(c, Form::matmul); });
   add_case("load/typed/lamina", [](Case& c) { load_200_mb(c, Form::matmul_float_data); });
 }};
 
 }  // namespace
+}  // namespace lamina::bench
