@@ -47,7 +47,7 @@ void write_model(const std::filesystem::path& path, Form form, const std::vector
   graph.nested(onnx::GraphField::output,
                onnx::encode_value_info(cat('x', layers), type, {onnx::any_length, width}));
   detail::AtomicFile file{path};
-  file.write(onnx::encode_model(graph, 18).bytes());
+  file.write(onnx::model_head(18).nested(onnx::ModelField::graph, graph).bytes());
   file.commit();
 }
 

@@ -81,7 +81,9 @@ class OnnxFile {
   }
 
   [[nodiscard]] const onnx::Message& graph() const { return graph_; }
-  [[nodiscard]] onnx::Message message() const { return onnx::encode_model(graph_, opset_); }
+  [[nodiscard]] onnx::Message message() const {
+    return onnx::model_head(opset_).nested(onnx::ModelField::graph, graph_);
+  }
   [[nodiscard]] std::string bytes() const { return message().bytes(); }
   [[nodiscard]] Model load(const OnnxOptions& options = {}) const { return load_bytes(bytes(), options); }
 

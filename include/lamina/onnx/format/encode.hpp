@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <protozero/pbf_writer.hpp>
+#include <protozero/varint.hpp>
 
 #include <lamina/base/elements.hpp>
 #include <lamina/onnx/format/schema.hpp>
@@ -42,6 +43,15 @@ class Message {
   template <class Name>
   Message& nested(Name name, const Message& value) {
     return text(name, value.bytes_);
+  }
+
+  /// Only the start of a field of `size` bytes, which the caller writes out after this message.
+  template <class Name>
+  Message& announce(Name name, std::size_t size) {
+    constexpr auto wire = static_cast<std::uint32_t>(protozero::pbf_wire_type::length_delimited);
+    protozero::add_varint_to_buffer(&bytes_, static_cast<std::uint32_t>(name) << 3U | wire);
+    protozero::add_varint_to_buffer(&bytes_, size);
+    return *this;
   }
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
@@ -117,11 +127,11 @@ inline Message encode_value_info(std::string_view name, std::int64_t type_code, 
       .nested(ValueInfoField::type, Message{}.nested(TypeField::tensor_type, type));
 }
 
-inline Message encode_model(const Message& graph, std::int64_t opset) {
+/// A model that still lacks its graph.
+inline Message model_head(std::int64_t opset) {
   constexpr std::int64_t ir_version = 8;
   Message model;
   model.integer(ModelField::ir_version, ir_version).text(ModelField::producer_name, "lamina");
-  model.nested(ModelField::graph, graph);
   model.nested(ModelField::opset_import, Message{}.integer(OpsetField::version, opset));
   return model;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -48,7 +47,11 @@ class GraphWriter {
   std::string tensor(const Numbers& numbers, const Shape& shape) {
     const auto [place, is_new] =
         written_.emplace(std::tuple{numbers.elements().data, numbers.type(), shape}, "");
-    if (is_new) initializers_.push_back({place->second = new_name(), numbers, shape});
+    if (!is_new) return place->second;
+    place->second = new_name();
+    const ElementType type = written_type(numbers.type());
+    initializers_.push_back(
+        {tensor_head(place->second, code_of(type), shape), numbers, numbers.size() * size_of(type)});
     return place->second;
   }
 
@@ -67,50 +70,69 @@ class GraphWriter {
   void add(GraphField field, const Message& message) { graph_.nested(field, message); }
 
   /// If the file would be larger than `most_bytes`, the weights go to a second one, named `path` + ".data".
+  /// They are written from where they lie, so saving needs no memory for a copy of them.
   void write(const std::filesystem::path& path, std::size_t most_bytes) && {
-    constexpr std::size_t room_for_name_and_shape = 128;
-    std::size_t bytes = graph_.bytes().size();
-    for (const Initializer& initializer : initializers_) {
-      bytes += initializer.numbers.size() * size_of(written_type(initializer.numbers.type())) +
-               room_for_name_and_shape;
-    }
     std::filesystem::path data_path = path;
     data_path += ".data";
     AtomicFile file{path};
     std::optional<AtomicFile> data_file;
-    if (bytes > most_bytes) data_file.emplace(data_path);
-    const std::u8string location = data_path.filename().u8string();
-    add_initializers(data_file ? &*data_file : nullptr, {location.begin(), location.end()});
-    file.write(encode_model(graph_, written_opset).bytes());
+    if (file_size() > most_bytes) {
+      data_file.emplace(data_path);
+      move_out_weights(data_path.filename().u8string());
+    }
+    file.write(file_head().bytes());
+    file.write(graph_.bytes());
+    for (const Initializer& initializer : initializers_) {
+      const Numbers& source = initializer.numbers;
+      const ElementType type = written_type(source.type());
+      const Numbers numbers = type == source.type() ? source : Numbers{source.elements(), type};
+      file.write(record_head(initializer));
+      (initializer.is_external ? *data_file : file).write(as_text(numbers.elements()));
+    }
     if (data_file) data_file->commit();
     file.commit();
   }
 
  private:
   struct Initializer {
-    std::string name;
+    Message head;
     Numbers numbers;
-    Shape shape;
+    /// Of the numbers, as they are written.
+    std::size_t bytes;
+    bool is_external = false;
   };
 
   std::string new_name() { return cat(prefix_, names_++); }
 
+  /// An initializer's field of the graph, up to its numbers.
+  static std::string record_head(const Initializer& initializer) {
+    Message tensor = initializer.head;
+    if (initializer.is_external) return Message{}.nested(GraphField::initializer, tensor).bytes();
+    const std::string& start = tensor.announce(TensorField::raw_data, initializer.bytes).bytes();
+    return Message{}.announce(GraphField::initializer, start.size() + initializer.bytes).bytes() + start;
+  }
+
+  [[nodiscard]] std::size_t graph_size() const {
+    std::size_t size = graph_.bytes().size();
+    for (const Initializer& initializer : initializers_)
+      size += record_head(initializer).size() + (initializer.is_external ? 0 : initializer.bytes);
+    return size;
+  }
+
+  [[nodiscard]] Message file_head() const {
+    return model_head(written_opset).announce(ModelField::graph, graph_size());
+  }
+  [[nodiscard]] std::size_t file_size() const { return file_head().bytes().size() + graph_size(); }
+
   /// Shapes and scalars stay in the model, where ONNX's shape inference can read them.
-  void add_initializers(AtomicFile* data_file, const std::string& location) {
+  void move_out_weights(const std::u8string& location) {
     constexpr std::size_t largest_inline = 64;
     std::size_t offset = 0;
-    for (const auto& [name, source, shape] : initializers_) {
-      const ElementType type = written_type(source.type());
-      const Numbers numbers = type == source.type() ? source : Numbers{source.elements(), type};
-      const std::string_view bytes = as_text(numbers.elements());
-      Message tensor = tensor_head(name, code_of(type), shape);
-      if (data_file != nullptr && bytes.size() > largest_inline) {
-        refer_to_file(tensor, location, std::exchange(offset, offset + bytes.size()), bytes.size());
-        data_file->write(bytes);
-      } else {
-        tensor.text(TensorField::raw_data, bytes);
-      }
-      add(GraphField::initializer, tensor);
+    for (Initializer& initializer : initializers_) {
+      if (initializer.bytes <= largest_inline) continue;
+      initializer.is_external = true;
+      refer_to_file(initializer.head, {location.begin(), location.end()}, offset, initializer.bytes);
+      offset += initializer.bytes;
     }
   }
 
