@@ -107,9 +107,13 @@ inline void add_csv_options(CLI::App& command, CsvOptions& csv) {
 
   const std::map<std::string, char> separators{
       {",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}};
-  add_choice(command, "--separator", csv.separator, separators, "One of , ; | tab space")->group(group);
+  add_choice(command, "--separator", csv.separator, separators, "One of , ; | tab space")
+      ->option_text("MARK")
+      ->group(group);
   const std::map<std::string, char> marks{{".", '.'}, {",", ','}};
-  add_choice(command, "--decimal", csv.decimal_mark, marks, "The decimal mark: . or ,")->group(group);
+  add_choice(command, "--decimal", csv.decimal_mark, marks, "The decimal mark: . or ,")
+      ->option_text("MARK")
+      ->group(group);
 }
 
 }  // namespace lamina::cli
