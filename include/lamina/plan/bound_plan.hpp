@@ -98,6 +98,14 @@ class BoundPlan {
     }
   }
 
+  BoundPlan(BoundPlan&&) = default;
+  BoundPlan& operator=(BoundPlan&&) = default;
+
+  /// PoCL looks for a released kernel in a list that starts with the newest.
+  ~BoundPlan() {
+    while (!launches_.empty()) launches_.pop_back();
+  }
+
   [[nodiscard]] const std::vector<Choice>& choices() const { return choices_; }
   [[nodiscard]] const std::vector<BoundLaunch>& launches() const { return launches_; }
 
