@@ -59,6 +59,7 @@ inline bool all_pairs(const Call::Site& site, const Arguments& inputs, bool (*ho
   if (inputs.size() != 2 || site.opset < 7) return false;  // earlier opsets broadcast by other rules
   const Call call{site, inputs};
   Tensors both{call.shape_input(0), call.shape_input(1)};
+  if (both[0].has_rows() || both[1].has_rows()) return false;
   const Layout layout = broadcast(both);
   const std::vector<Count> left = counts_of(both[0], layout);
   const std::vector<Count> right = counts_of(both[1], layout);
