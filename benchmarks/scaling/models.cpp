@@ -44,12 +44,12 @@ Model with_functions(std::size_t count) {
   return model;
 }
 
-/// Each output is a layer on the one input.
+/// Each output is a layer on the one input. Together they stay under 1 MiB at both sizes, since a larger call
+/// is cut into chunks, each with launches of its own.
 Model with_outputs(std::size_t count) {
   Model model;
   const Value x = model.input("input", narrow_width);
-  for (std::size_t i = 0; i < count; ++i)
-    model.output(detail::cat("output", i), add_layer(model, x, narrow_width, i));
+  for (std::size_t i = 0; i < count; ++i) model.output(detail::cat("output", i), add_layer(model, x, 8, i));
   return model;
 }
 
