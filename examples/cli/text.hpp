@@ -15,15 +15,7 @@ namespace lamina::cli {
 
 using detail::cat;
 
-/// Text that came from a file, without the control characters that a terminal would obey.
-inline std::string printable(std::string_view text, std::string_view allowed = {}) {
-  std::string safe{text};
-  for (char& letter : safe) {
-    const bool control = static_cast<unsigned char>(letter) < ' ' || letter == '\x7f';
-    if (control && allowed.find(letter) == std::string_view::npos) letter = '?';
-  }
-  return safe;
-}
+using detail::printable;
 
 /// The start of some text from a file, in quotes, for a message.
 inline std::string excerpt(std::string_view text) {

@@ -123,4 +123,22 @@ TEST_CASE("Arithmetic on the size of the batch holds for every batch, or is refu
   }
 }
 
+TEST_CASE("PyTorch's squeeze(0) leaves a symbolic batch as it is, and no other branch on its size is taken",
+          "[host]") {
+  const auto with_first_branch = [](const std::string& op_type, const onnx::Texts& inputs) {
+    const auto first = OnnxFile{}.node(op_type, inputs, {"changed"}).output("changed").graph();
+    const auto second = OnnxFile{}.node("Identity", {"x"}, {"same"}).output("same").graph();
+    return x_to_y({batch, 2})
+        .integers("zero", {0})
+        .integers("one", {1})
+        .node("Shape", {"x"}, {"rows"}, {integer_attribute("end", 1)})
+        .node("Equal", {"rows", "one"}, {"is_single"})
+        .node("If", {"is_single"}, {"either"},
+              {graph_attribute("then_branch", first), graph_attribute("else_branch", second)})
+        .node("Neg", {"either"}, {"y"});
+  };
+  CHECK(reference(with_first_branch("Squeeze", {"x", "zero"}).load(), {1, 2, 3, 4}) == Reals{-1, -2, -3, -4});
+  CHECK_THAT(refusal(with_first_branch("Abs", {"x"})), ContainsSubstring("size of the batch"));
+}
+
 }  // namespace lamina::test

@@ -50,6 +50,16 @@ inline std::string lower_case(std::string text) {
   return text;
 }
 
+/// Text from a file, with `?` for each control character that is not `allowed`: it may end up on a terminal.
+inline std::string printable(std::string_view text, std::string_view allowed = {}) {
+  std::string safe{text};
+  for (char& letter : safe) {
+    const bool control = static_cast<unsigned char>(letter) < ' ' || letter == '\x7f';
+    if (control && allowed.find(letter) == std::string_view::npos) letter = '?';
+  }
+  return safe;
+}
+
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -89,6 +90,25 @@ inline bool is_fixed_or_multiple(const Tensor& at_many, const Tensor& at_one) {
          std::equal(many.begin(), many.end(), one.begin(), one.end(), [](double all, double each) {
            return all == each || (each == std::trunc(each) && all == each * double{symbolic_batch});
          });
+}
+
+/// PyTorch writes squeeze as an If that drops the axis if its length is 1, and otherwise does nothing.
+inline bool is_optional_squeeze(const NodeMessage& node) {
+  const auto only_has = [&](std::string_view branch, const Names& op_types) {
+    return std::any_of(node.subgraphs.begin(), node.subgraphs.end(), [&](const GraphMessage& graph) {
+      return graph.name == branch &&
+             std::all_of(graph.nodes.begin(), graph.nodes.end(),
+                         [&](const NodeMessage& inner) { return is_among(inner.op_type, op_types); });
+    });
+  };
+  if (!only_has("then_branch", {"Constant", "Squeeze"}) || !only_has("else_branch", {"Identity"}))
+    return false;
+  std::set<std::string_view> sources;
+  for (const GraphMessage& graph : node.subgraphs) {
+    if (graph.nodes.empty() || graph.nodes.back().inputs.empty()) return false;
+    sources.insert(graph.nodes.back().inputs.front());
+  }
+  return node.outputs.size() == 1 && sources.size() == 1;
 }
 
 }  // namespace lamina::detail::onnx

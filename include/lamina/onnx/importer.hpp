@@ -109,6 +109,9 @@ class Importer {
       throw Unsupported(node.op_type.starts_with("Random") ? "it is random"
                                                            : "this operator is not supported");
     }
+    // A batch of one row holds the same numbers with its axis as without.
+    if (op == nullptr && tests_batch_size(inputs) && is_optional_squeeze(node))
+      return branch(scope, node, false);
     Arguments arguments;
     for (const Binding& input : inputs) {
       if (input.problem) return Bindings(node.outputs.size(), {.problem = input.problem});
@@ -119,6 +122,11 @@ class Importer {
                           attributes_of(scope, node)};
     if (op == nullptr) return branch(scope, node, known_scalar(Call{site, arguments}[0]) != 0);
     return bind_results(node, lower_node(*op, site, std::move(arguments)));
+  }
+
+  [[nodiscard]] bool tests_batch_size(const Bindings& inputs) const {
+    const std::optional<std::size_t> problem = inputs.empty() ? std::nullopt : inputs.front().problem;
+    return problem && contains(problems_[*problem], batch_size_reason);
   }
 
   Bindings bind_results(const NodeMessage& node, const Tensors& results) {

@@ -29,15 +29,11 @@ inline constexpr std::string_view one_step_remedy =
     "export one time step, with the state as inputs and outputs, and call it in a loop";
 
 /// Text from a file, made short and harmless enough for a terminal.
-inline std::string printable(std::string_view text) {
+inline std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 120;
-  std::string result{text.substr(0, longest)};
-  for (char& letter : result) {
-    if (static_cast<unsigned char>(letter) < ' ' || letter == '\x7f') letter = '?';
-  }
-  return text.size() > longest ? result + "..." : result;
+  return printable(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
 }
 
-inline std::string in_quotes(std::string_view name) { return cat('"', printable(name), '"'); }
+inline std::string in_quotes(std::string_view name) { return cat('"', excerpt(name), '"'); }
 
 }  // namespace lamina::detail::onnx

@@ -64,8 +64,7 @@ inline std::string function_key(std::string_view domain, std::string_view name, 
 
 /// Such as `node "dense_1" (Gemm)`. Many exporters name only a node's outputs.
 inline std::string describe(const NodeMessage& node) {
-  const std::string kind =
-      cat(printable(node.domain), node.domain.empty() ? "" : ".", printable(node.op_type));
+  const std::string kind = cat(excerpt(node.domain), node.domain.empty() ? "" : ".", excerpt(node.op_type));
   if (!node.name.empty() || node.outputs.empty()) return cat("node ", in_quotes(node.name), " (", kind, ')');
   return cat("the node that gives ", in_quotes(node.outputs.front()), " (", kind, ')');
 }

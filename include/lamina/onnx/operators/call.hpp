@@ -32,7 +32,9 @@ using Arguments = std::vector<std::optional<Tensor>>;
 
 inline bool counts_rows(const std::optional<Tensor>& input) { return input && input->counts_rows(); }
 
-[[noreturn]] inline void refuse_batch_size() { refuse_mixing("it computes with the size of the batch"); }
+inline constexpr const char* batch_size_reason = "it computes with the size of the batch";
+
+[[noreturn]] inline void refuse_batch_size() { refuse_mixing(batch_size_reason); }
 
 /// One use of an operator, as its lowering sees it: the inputs, the attributes and the opset.
 class Call {
