@@ -34,6 +34,40 @@ TEST_CASE("a GPU whose kernels allow smaller work-groups than it does still give
   if (is_real_gpu()) notes_with_kernel_limit(fresh_context({.cache_dir = ""}), 64, 1000);
 }
 
+TEST_CASE("a kernel that builds and is then refused at its launch gives way to another") {
+  const Watch watch{Pretence{.largest_group = 64}
+                        .answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU})
+                        .answer(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{4096})};
+  const Model model = random_chain({200, 3}, Activation::tanh);
+  Network<float> net{fresh_context({.portable = true, .cache_dir = ""}), model};
+  CHECK_THAT(detail::join(net.plan(1).notes),
+             Catch::Matchers::ContainsSubstring("more of the device's resources"));
+  net.update(model);
+  CHECK(error_on_random_rows(net, model, 1) <= tolerance<float>);
+}
+
+TEST_CASE("a driver that lists sub-groups and cannot build them keeps its kernels") {
+  const Watch watch{Pretence{}.answer(CL_DEVICE_EXTENSIONS, "cl_intel_subgroups")};
+  const Model model = random_chain({200, 3}, Activation::tanh);
+  Network<float> net{fresh_context({.cache_dir = ""}), model, {.strategy = "vector:1x8/8"}};
+  CHECK(uses(net.plan(1), "vector:1x8/8"));
+  CHECK(error_on_random_rows(net, model, 1) <= tolerance<float>);
+}
+
+TEST_CASE("layers are not fused beyond what a kernel's parameters allow") {
+  const Watch watch{Pretence{}.answer(CL_DEVICE_MAX_PARAMETER_SIZE, std::size_t{256})};
+  Model model{4};
+  std::vector<Value> sides;
+  for (int side = 0; side < 14; ++side) sides.push_back(model.input(detail::cat("side", side), 4));
+  Value value = sides.front();
+  for (const Value side : sides)
+    value = model.apply(Function::add, {random_dense(model, value, 4, Activation::relu, 1), side});
+  model.output("output", value);
+  const PlanReport plan = Network<float>{fresh_context(), model, {.rows = 2, .strategy = "fused"}}.plan(2);
+  CHECK(plan.launches() > 1);
+  CHECK_THAT(detail::join(plan.notes), Catch::Matchers::ContainsSubstring("needs more parameters"));
+}
+
 TEST_CASE("the limit of the first dimension counts, and so does local memory") {
   const Watch watch{Pretence{.largest_group = 1}
                         .answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU})

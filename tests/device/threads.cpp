@@ -23,6 +23,15 @@ void check_on_threads(const Work& work) {
   for (std::future<bool>& result : results) CHECK(result.get());
 }
 
+TEST_CASE("a large batch is right however many threads copy it", "[threads]") {
+  const Watch watch{Pretence{}.answer(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{CL_FALSE})};
+  const Context context = fresh_context();
+  Network<float> net{context, tiny_model(), {.rows = many_rows, .copy_threads = 4}};
+  CHECK(is_right(net, many_rows));
+  CHECK(is_right(net, many_rows - 7));
+  CHECK_ERROR((Network<float>{context, tiny_model(), {.copy_threads = 65}}), ArgumentError, "64 at most");
+}
+
 bool stays_right(Network<float>& net, unsigned seed) {
   for (std::size_t call = 0; call < 40; ++call) {
     if (!is_right(net, call % 2 == 0 ? 1 : 3, seed)) return false;

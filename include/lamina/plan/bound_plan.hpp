@@ -109,6 +109,9 @@ class BoundPlan {
   [[nodiscard]] const std::vector<Choice>& choices() const { return choices_; }
   [[nodiscard]] const std::vector<BoundLaunch>& launches() const { return launches_; }
 
+  /// That of the launch which was tried last.
+  [[nodiscard]] const Choice& latest_choice() const { return choices_[latest_step_]; }
+
   /// The most rows that one `enqueue` takes.
   [[nodiscard]] std::size_t most_rows() const { return larger(most_rows_, 1); }
 
@@ -136,6 +139,7 @@ class BoundPlan {
     const bool set_all = std::exchange(buffers_seen_, 0) != buffers;
     for (std::size_t i = 0; i < launches_.size(); ++i) {
       cl::Event* last = i + 1 == launches_.size() ? done : nullptr;
+      latest_step_ = launches_[i].step();
       launches_[i].enqueue(queue, workspace, ports, set_all, each.empty() ? last : &each[i]);
     }
     buffers_seen_ = buffers;
@@ -148,6 +152,7 @@ class BoundPlan {
   std::vector<std::size_t> slot_bytes_;
   std::size_t most_rows_;
   std::size_t buffers_seen_ = 0;
+  std::size_t latest_step_ = 0;
 };
 
 }  // namespace lamina::detail

@@ -16,6 +16,7 @@
 #include <lamina/plan/host/pipeline.hpp>
 #include <lamina/plan/plan_book.hpp>
 #include <lamina/plan/row/path.hpp>
+#include <lamina/plan/settings.hpp>
 
 namespace lamina::detail {
 
@@ -29,17 +30,15 @@ class Engine {
  public:
   Engine(std::shared_ptr<Device> device, const Model& model, ElementType storage,
          const NetworkOptions& options)
-      : Engine(device, first_plans(*device, model, storage, options), byte_limit(*device, options),
-               row::idle_time(options)) {
+      : Engine(device, first_plans(*device, model, storage, options), RunSettings{device->facts, options}) {
     if (options.tune_seconds > 0 && !plans_.is_tuned(options.rows)) tune(options.rows, options.tune_seconds);
-    // Drivers put off allocating and compiling until the first launch, and so also failing.
-    Trial{*device_, plans_.problem(options.rows), 1}.repeat(plans_.plan(options.rows), 1);
+    plans_.plan(options.rows);
     if (options.rows <= 1 || options.resident) row_path();
   }
 
   /// The Engine of a clone.
   Engine(const Engine& other)
-      : Engine(other.device_, other.plans_.for_model(other.plans_.model()), other.byte_limit_, other.idle_) {
+      : Engine(other.device_, other.plans_.for_model(other.plans_.model()), other.settings_) {
     if (other.row_path_) row_path();
   }
   Engine& operator=(const Engine&) = delete;
@@ -75,7 +74,7 @@ class Engine {
   void update(const Model& model) {
     require_same_shape(this->model().graph(), model.graph());
     PlanBook plans = plans_.for_model(std::make_shared<PreparedModel>(model, plans_.precision().storage));
-    if (row_path_) row_path_ = row::Path{*device_, plans, executor_.native(), idle_};
+    if (row_path_) row_path_ = row::Path{*device_, plans, executor_.native(), settings_.idle};
     plans_ = std::move(plans);
   }
 
@@ -106,13 +105,11 @@ class Engine {
   }
 
  private:
-  /// Half of the limit is for the values between layers, and a quarter each for the two kinds of transfer.
-  Engine(std::shared_ptr<Device> device, PlanBook plans, std::size_t limit, std::chrono::nanoseconds idle)
+  Engine(std::shared_ptr<Device> device, PlanBook plans, const RunSettings& settings)
       : device_(std::move(device)),
         plans_(std::move(plans)),
-        byte_limit_(limit),
-        idle_(idle),
-        executor_(*device_, plans_.graph(), plans_.precision(), limit / 2) {}
+        settings_(settings),
+        executor_(*device_, plans_.graph(), plans_.precision(), settings.byte_limit / 2) {}
 
   static PlanBook first_plans(Device& device, const Model& model, ElementType storage,
                               const NetworkOptions& options) {
@@ -122,13 +119,8 @@ class Engine {
     return {device, std::make_shared<PreparedModel>(model, storage), precision, options.strategy};
   }
 
-  static std::size_t byte_limit(const Device& device, const NetworkOptions& options) {
-    return options.workspace_limit != 0 ? options.workspace_limit
-                                        : smaller(device.facts.memory / 4, std::size_t{1} << 31U);
-  }
-
   row::Path& row_path() {
-    if (!row_path_) row_path_.emplace(*device_, plans_, executor_.native(), idle_);
+    if (!row_path_) row_path_.emplace(*device_, plans_, executor_.native(), settings_.idle);
     return *row_path_;
   }
 
@@ -141,12 +133,12 @@ class Engine {
     vacate();
     constexpr std::size_t small_batch = std::size_t{1} << 20U;
     const bool is_small =
-        std::bit_ceil(batch_.rows()) * tensors_.row_bytes() <= smaller(small_batch, byte_limit_ / 4);
+        std::bit_ceil(batch_.rows()) * tensors_.row_bytes() <= smaller(small_batch, settings_.byte_limit / 4);
     if (is_small || DirectTransfer::can_wrap(device_->facts, tensors_)) {
       return direct_.run(*device_, executor_, plans_.plan(batch_.rows()), tensors_, !is_small);
     }
-    if (!pipeline_) pipeline_.emplace(*device_);
-    const std::size_t chunk = Pipeline::chunk_rows(tensors_, byte_limit_ / 4);
+    if (!pipeline_) pipeline_.emplace(*device_, settings_.copy_threads);
+    const std::size_t chunk = pipeline_->chunk_rows(tensors_, settings_.byte_limit / 4);
     pipeline_->run(executor_, plans_.plan(chunk), tensors_, chunk);
   }
 
@@ -197,8 +189,7 @@ class Engine {
 
   std::shared_ptr<Device> device_;
   PlanBook plans_;
-  std::size_t byte_limit_;
-  std::chrono::nanoseconds idle_;
+  RunSettings settings_;
   Executor executor_;
   DirectTransfer direct_;
   std::optional<Pipeline> pipeline_;

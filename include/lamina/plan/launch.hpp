@@ -30,6 +30,8 @@ struct Argument {
   std::size_t bytes = 0;
   std::string key = {};
   std::function<Bytes()> pack = {};
+
+  [[nodiscard]] bool has_offset() const { return type == Type::tensor || type == Type::scratch; }
 };
 
 /// How the number of work-groups follows the number of rows. A row is `row_units` units of work, a tile is
@@ -54,6 +56,12 @@ struct Launch {
   Geometry geometry;
   /// The most rows that one launch takes, if the kernel has a limit of its own.
   std::size_t most_rows = SIZE_MAX;
+
+  [[nodiscard]] std::size_t parameter_bytes() const {
+    std::size_t bytes = 0;
+    for (const Argument& argument : arguments) bytes += argument.has_offset() ? 16U : 8U;
+    return bytes;
+  }
 };
 
 }  // namespace lamina::detail

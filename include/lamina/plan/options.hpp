@@ -11,7 +11,8 @@ struct NetworkOptions {
   /// For float: allows TF32 products and approximate functions, and so a relative error of up to 2e-3.
   bool fast = false;
   /// Bytes of device memory for inputs, outputs and the values between layers. A batch that needs more runs
-  /// in chunks. 0 stands for a quarter of the device's memory, and 2 GiB at most.
+  /// in chunks. 0 stands for a quarter of the device's memory, and 2 GiB at most. Checking and
+  /// tuning kernels take memory of their own while they last.
   std::size_t workspace_limit = 0;
   /// Above 0: the time to spend tuning for `rows`, unless the cache already has the result.
   double tune_seconds = 0;
@@ -25,6 +26,10 @@ struct NetworkOptions {
   /// For tests and benchmarks: a strategy, or "strategy:shape", to use wherever it applies. The names are
   /// those of `Network::plan`, and may change in any release.
   std::string strategy = {};
+  /// Threads that copy a large batch to and from pinned memory, the caller's among them. The others start
+  /// with the first such batch and sleep in between. 0 stands for half of the host's cores and 4 at most, or
+  /// for 1 where the device is the CPU.
+  std::size_t copy_threads = 0;
 };
 
 }  // namespace lamina

@@ -36,8 +36,11 @@ struct PreparedModel {
 class PlanBook {
  public:
   PlanBook(Device& device, std::shared_ptr<PreparedModel> model, Precision precision, std::string forced)
-      : device_(&device), model_(std::move(model)), precision_(precision), forced_(std::move(forced)) {
-    require_known_strategy(forced_);
+      : device_(&device),
+        model_(std::move(model)),
+        precision_(precision),
+        preferences_{.vendor = !device.portable, .forced = std::move(forced)} {
+    require_known_strategy(preferences_.forced);
   }
 
   [[nodiscard]] const std::shared_ptr<PreparedModel>& model() const { return model_; }
@@ -60,17 +63,18 @@ class PlanBook {
   /// The same plans, bound to `model`: with kernels of their own, but no new program unless the structure
   /// differs.
   [[nodiscard]] PlanBook for_model(std::shared_ptr<PreparedModel> model) const {
-    PlanBook book{*device_, std::move(model), precision_, forced_};
-    for (const auto& [rows, unused] : entries_) book.entry(rows);
+    PlanBook book{*device_, std::move(model), precision_, preferences_.forced};
+    book.preferences_ = preferences_;
+    for (const auto& [rows, unused] : entries_) book.entry(rows, /*has_run=*/true);
     return book;
   }
 
   [[nodiscard]] bool is_tuned(std::size_t rows) const {
-    return !tuned_choices(*device_, problem(rows), !device_->portable).empty();
+    return !tuned_choices(*device_, problem(rows), preferences_.vendor).empty();
   }
 
   TuningReport tune(std::size_t rows, std::size_t timed_rows, std::chrono::duration<double> limit) {
-    const TuningReport result = Tuner{*device_, problem(rows), !device_->portable, timed_rows}.run(limit);
+    const TuningReport result = Tuner{*device_, problem(rows), preferences_.vendor, timed_rows}.run(limit);
     entries_.erase(problem(rows).rows);
     entry(rows);
     return result;
@@ -82,21 +86,23 @@ class PlanBook {
     std::vector<std::string> notes;
   };
 
-  Entry& entry(std::size_t rows) {
+  Entry& entry(std::size_t rows, bool has_run = false) {
     const Problem wanted = problem(rows);
     if (const auto found = entries_.find(wanted.rows); found != entries_.end()) return found->second;
     device_->residents.dismiss();
-    Preferences preferences{.vendor = !device_->portable, .forced = forced_};
-    if (forced_.empty()) preferences.pinned = tuned_choices(*device_, wanted, preferences.vendor);
+    if (preferences_.forced.empty())
+      preferences_.pinned = tuned_choices(*device_, wanted, preferences_.vendor);
     Planner planner{*device_, wanted};
-    BoundPlan plan{*device_, wanted, planner.checked_steps(preferences), model_->weights};
+    BoundPlan plan = has_run
+                         ? BoundPlan{*device_, wanted, planner.checked_steps(preferences_), model_->weights}
+                         : planner.launched_plan(preferences_, model_->weights);
     return entries_.emplace(wanted.rows, Entry{std::move(plan), planner.notes()}).first->second;
   }
 
   Device* device_;
   std::shared_ptr<PreparedModel> model_;
   Precision precision_;
-  std::string forced_;
+  Preferences preferences_;
   std::map<std::size_t, Entry> entries_;
 };
 

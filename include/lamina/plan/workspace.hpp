@@ -75,8 +75,7 @@ class Placement {
     std::vector<const Argument*> arguments;
     for (const Launch& launch : step.launches) {
       for (const Argument& argument : launch.arguments) {
-        if (argument.type == Argument::Type::tensor || argument.type == Argument::Type::scratch)
-          arguments.push_back(&argument);
+        if (argument.has_offset()) arguments.push_back(&argument);
       }
     }
     return arguments;

@@ -17,6 +17,7 @@ class DirectTransfer {
  public:
   /// Whether all of `tensors` can be wrapped.
   static bool can_wrap(const DeviceFacts& device, const HostTensors& tensors) {
+    if (!device.shares_host_memory) return false;
     for (const HostTensor& tensor : tensors.all()) {
       if (!tensor.is_wanted()) continue;
       const bool aligned = reinterpret_cast<std::uintptr_t>(tensor.elements.data) % 16 == 0;
@@ -27,7 +28,7 @@ class DirectTransfer {
         if (&other != &tensor && other.overlaps(tensor.elements)) return false;
       }
     }
-    return device.shares_host_memory;
+    return true;
   }
 
   void run(Device& device, Executor& executor, BoundPlan& plan, const HostTensors& tensors, bool in_place) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <lamina/plan/executor.hpp>
+#include <lamina/plan/host/copy_crew.hpp>
 #include <lamina/plan/host/tensors.hpp>
 
 namespace lamina::detail {
@@ -15,15 +16,18 @@ namespace lamina::detail {
 /// uploaded, and the one before is downloaded and copied out.
 class Pipeline {
  public:
-  explicit Pipeline(Device& device)
-      : device_(&device), uploads_(device.new_queue()), downloads_(device.new_queue()) {}
+  Pipeline(Device& device, std::size_t copy_threads)
+      : device_(&device), uploads_(device.new_queue()), downloads_(device.new_queue()), crew_(copy_threads) {}
 
   /// Enough chunks to overlap, each small enough to stay in the host's cache and within `byte_limit`.
-  static std::size_t chunk_rows(const HostTensors& tensors, std::size_t byte_limit) {
+  [[nodiscard]] std::size_t chunk_rows(const HostTensors& tensors, std::size_t byte_limit) const {
     constexpr std::size_t least_bytes = std::size_t{1} << 19U;
-    constexpr std::size_t most_bytes = std::size_t{1} << 22U;
-    const std::size_t wanted =
+    const std::size_t most_bytes = larger(crew_.threads(), 2) << 21U;
+    const std::size_t share =
         smaller(larger(tensors.rows() * tensors.row_bytes() / 4, least_bytes), most_bytes);
+    // Every chunk repeats each tensor's transfer, which takes about as long as copying this much.
+    constexpr std::size_t tensor_bytes = std::size_t{1} << 16U;
+    const std::size_t wanted = larger(share, tensors.all().size() * tensor_bytes);
     return std::bit_floor(larger(1, smaller(wanted, byte_limit / depth) / tensors.row_bytes()));
   }
 
@@ -38,8 +42,11 @@ class Pipeline {
     const auto rows_of = [&](std::size_t index) { return smaller(chunk, tensors.rows() - index * chunk); };
     for (std::size_t index = 0; index < chunks + depth; ++index) {
       Slot& slot = slots_[index % depth];
+      crew_.clear();
       if (index >= depth) collect(slot, tensors, (index - depth) * chunk, rows_of(index - depth));
-      if (index < chunks) submit(slot, executor, plan, tensors, index * chunk, rows_of(index));
+      if (index < chunks) stage(slot, tensors, index * chunk, rows_of(index));
+      crew_.copy();
+      if (index < chunks) submit(slot, executor, plan, tensors, rows_of(index));
     }
   }
 
@@ -84,8 +91,14 @@ class Pipeline {
     }
   }
 
-  void submit(Slot& slot, Executor& executor, BoundPlan& plan, const HostTensors& tensors, std::size_t first,
-              std::size_t rows) {
+  void stage(const Slot& slot, const HostTensors& tensors, std::size_t first, std::size_t rows) {
+    for (std::size_t i = 0; i < slot.lanes.size(); ++i) {
+      const HostTensor& tensor = tensors.all()[i];
+      if (tensor.is_input) crew_.add(as_const(tensor.slice(first, rows)), slot.lanes[i].staged(tensor, rows));
+    }
+  }
+
+  void submit(Slot& slot, Executor& executor, BoundPlan& plan, const HostTensors& tensors, std::size_t rows) {
     const std::vector<HostTensor>& all = tensors.all();
     views_.resize(all.size());
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -93,7 +106,6 @@ class Pipeline {
       views_[i] = all[i].view(all[i].is_wanted() ? lane.on_device.buffer()() : nullptr, rows);
       if (!all[i].is_input) continue;
       const Elements staged = lane.staged(all[i], rows);
-      convert_elements(as_const(all[i].slice(first, rows)), staged);
       uploads_.write(lane.on_device.buffer(), 0, staged.bytes(), staged.data, Wait::no, {.done = &slot.done});
     }
     // Each queue is flushed before the next waits for its event.
@@ -110,18 +122,19 @@ class Pipeline {
     downloads_.flush();
   }
 
-  static void collect(const Slot& slot, const HostTensors& tensors, std::size_t first, std::size_t rows) {
+  void collect(const Slot& slot, const HostTensors& tensors, std::size_t first, std::size_t rows) {
     wait_for(slot.done);
     for (std::size_t i = 0; i < slot.lanes.size(); ++i) {
       const HostTensor& tensor = tensors.all()[i];
       if (!tensor.is_input && tensor.is_wanted())
-        convert_elements(as_const(slot.lanes[i].staged(tensor, rows)), tensor.slice(first, rows));
+        crew_.add(as_const(slot.lanes[i].staged(tensor, rows)), tensor.slice(first, rows));
     }
   }
 
   Device* device_;
   Queue uploads_;
   Queue downloads_;
+  CopyCrew crew_;
   std::array<Slot, depth> slots_;
   std::vector<DeviceView> views_;
 };
