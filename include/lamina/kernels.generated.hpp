@@ -673,19 +673,20 @@ INLINE uint2 item_place(uint item) {
                  block / DIVIDE_UP(ROW_ITEMS, 4) * 8 + item / 2 % 8);
 }
 
-// A work-item's rows and columns come in fours, which alternate with those of its neighbours.
-INLINE void multiply(local const real4* slabs, uint2 place, uint slice,
+// A work-item's rows and columns come in fours, which alternate with those of its neighbours. The operands
+// are pointers to its first fours, so that every other address is a constant away.
+INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
                      real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
-#pragma unroll 4
-  for (uint step = 0; step < TILE_DEPTH / SLICES; ++step) {
-    const uint k = step * SLICES + slice;
+#pragma unroll 8
+  for (int k = 0; k < TILE_DEPTH; k += SLICES) {
     real4 inputs[ITEM_ROWS / 4];
     real4 weights[ITEM_COLUMNS / 4];
-    UNROLLED (r, ITEM_ROWS / 4) inputs[r] = slabs[k * PITCH(TILE_ROWS) + r * ROW_ITEMS + place.x];
-    UNROLLED (c, ITEM_COLUMNS / 4)
-      weights[c] = slabs[X_SLAB + k * PITCH(TILE_COLUMNS) + c * COLUMN_ITEMS + place.y];
+    UNROLLED (r, ITEM_ROWS / 4) inputs[r] = x_slab[r * ROW_ITEMS];
+    UNROLLED (c, ITEM_COLUMNS / 4) weights[c] = w_slab[c * COLUMN_ITEMS];
     UNROLLED (r, ITEM_ROWS)
       UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] += lane_of(inputs[r / 4], r % 4) * weights[c];
+    x_slab += SLICES * PITCH(TILE_ROWS);
+    w_slab += SLICES * PITCH(TILE_COLUMNS);
   }
 }
 
@@ -721,7 +722,8 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
       fetch(inputs, k + TILE_DEPTH, DEPTH, next_inputs);
       fetch(weights, k + TILE_DEPTH, DEPTH, next_weights);
     }
-    multiply(shared + side, place, slice, sums);
+    multiply(shared + side + (slice * PITCH(TILE_ROWS) + place.x),
+             shared + side + (X_SLAB + slice * PITCH(TILE_COLUMNS) + place.y), sums);
   }
 
   y += y_offset;
@@ -1113,14 +1115,8 @@ inline constexpr const char* nvidia_blocks = R"lamina(
 #define BLOCKS(extent) DIVIDE_UP(extent, 16)
 #define BLOCK_SIZE (32 * STEPS)  // In uint4: [step][lane].
 
-#define LANE ((uint)get_local_id(0) % 32)
-#define WARP ((uint)get_local_id(0) / 32)
-#define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
 #define LANE_ROW (LANE / 4)
 #define LANE_COLUMN (LANE % 4 * 4)
-
-// Orders a warp's own use of local memory.
-INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
 typedef struct {
   uint4 steps[STEPS];
@@ -1158,7 +1154,12 @@ INLINE uint4 split_rests(uint4 bits, bool is_weight) {
 }
 
 INLINE uint round_to_tf32(uint bits) {
+#if WARP_GROUPS
+  // Hopper has this one in hardware; the other takes three instructions.
+  asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(as_float(bits)));
+#else
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(as_float(bits)));
+#endif
   return bits;
 }
 
@@ -1316,12 +1317,83 @@ KERNEL(GROUP) tensor_chain(CHAIN_PARAMETERS) {
 }
 )lamina";
 
+inline constexpr const char* nvidia_handover = R"lamina(
+// Several layers in one launch. A work-group computes one tile of TILE_WIDTH columns of one layer, once the
+// layer before is finished. It draws a ticket to learn which, and tickets go layer by layer, so it only ever
+// waits for work-groups that have started. If that still takes more than PATIENCE looks, it computes the
+// earlier layers itself.
+//
+// Layers hand over through `between`, whose rows hold BETWEEN_STRIDE elements: each result, padded to a
+// multiple of 16. `counters` starts as zeros, and each kernel lays it out in its own way.
+
+#define HANDOVER_PARAMETERS \
+  CHAIN_PARAMETERS, global storage *between, ulong between_offset, global uint *counters
+#define TILES(columns) DIVIDE_UP(columns, TILE_WIDTH)
+
+typedef struct {
+  int layer;
+  uint row_tile;
+  uint column_tile;
+  uint tiles_before;  // In the layer before, for the same rows.
+} Task;
+
+INLINE Task task_of(uint ticket, uint row_tiles) {
+  Task task = {-1, 0, 0, 0};
+#define LOOK_IN_LAYER(index, depth, columns, first)                                       \
+  if (task.layer < 0 && ticket < row_tiles * TILES(columns)) {                            \
+    task = (Task){index, ticket / TILES(columns), ticket % TILES(columns), TILES(depth)}; \
+  }                                                                                       \
+  ticket -= row_tiles * TILES(columns);
+  FOR_EACH_LAYER(LOOK_IN_LAYER)
+  return task;
+}
+
+// Counts a tile as finished. One work-item calls it, after a barrier.
+INLINE void announce(global uint* finished) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(finished) : "memory");
+}
+
+// `pause` is in nanoseconds: looks by hundreds of work-groups would hold up those that announce.
+INLINE bool wait_until(global uint* finished, uint wanted, uint pause) {
+#pragma unroll 1
+  for (uint look = 0; look < PATIENCE; ++look) {
+    uint count;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(finished) : "memory");
+    if (count == wanted) return true;
+    if (pause > 0) asm volatile("nanosleep.u32 %0;" ::"r"(pause));
+  }
+  return false;
+}
+
+// For FOR_EACH_LAYER: calls the kernel's RUN_TILE on the tile of `task`, and with `is_late` first on all
+// tiles of the earlier layers. `from` starts as the kernel's input.
+#define RUN_OWN_TILES(index, depth, columns, first)                                                        \
+  if (index == task.layer || (index < task.layer && is_late)) {                                            \
+    const uint end = index == task.layer ? task.column_tile + 1 : TILES(columns);                          \
+    _Pragma("unroll 1") for (uint tile = index == task.layer ? task.column_tile : 0; tile < end; ++tile) { \
+      RUN_TILE(index, depth, columns, w + first, tile, from,                                               \
+               (index + 1 == LAYERS ? y + y_offset : between));                                            \
+      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);                                                 \
+    }                                                                                                      \
+  }                                                                                                        \
+  from = between;                                                                                          \
+  between += ROUND_UP(columns, 16);
+)lamina";
+
 inline constexpr const char* nvidia_hopper_tiles = R"lamina(
 // One large layer on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
 
 typedef local uint4 Slab[X_SLAB + W_SLAB];
 
 #if !SPLIT
+
+// An instruction takes 16 blocks of columns at most, so a wider tile takes two.
+INLINE void start_step(float* sums, ulong inputs, ulong weights) {
+  const int first = TILE_BLOCKS > 16 ? TILE_BLOCKS / 2 : TILE_BLOCKS;
+  wgmma_local(first, sums, inputs, weights, true);
+  if (first < TILE_BLOCKS)
+    wgmma_local(TILE_BLOCKS - first, sums + first * 8, inputs, weights + first * 32, true);
+}
 
 // Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
 // time, and the other stages filled.
@@ -1337,8 +1409,7 @@ INLINE void multiply(Slab* slabs, local uint4* unused, global const storage* x, 
     const ulong inputs = inputs_descriptor(slabs[slab % STAGES] + WARP / 4 * 64 * 8);
     const ulong weights = weights_descriptor(slabs[slab % STAGES] + X_SLAB);
     begin_products();
-    UNROLLED (step, 4)
-      wgmma_local(TILE_BLOCKS, sums, inputs + step * 2, weights + step * TILE_BLOCKS * 32, true);
+    UNROLLED (step, 4) start_step(sums, inputs + step * 2, weights + step * TILE_BLOCKS * 32);
     end_products();
     request_slab(slabs[(slab + STAGES - 2) % STAGES], x, w, rows, slab + STAGES - 2);
     AWAIT_PRODUCTS(1);
@@ -1410,7 +1481,8 @@ KERNEL(GROUP) hopper_tiles(CHAIN_PARAMETERS) {
 )lamina";
 
 inline constexpr const char* nvidia_lane_order = R"lamina(
-// Between rows in memory and blocks in lane order: see blocks.cl.
+// Between rows in memory and blocks in lane order: see blocks.cl. Weights in lane order are
+// [block of columns][block of depth].
 
 // Four columns of one row, as they are stored.
 #if STORAGE_BITS == 16
@@ -1423,6 +1495,13 @@ INLINE Four four_of(float4 values) {
   return (Four)(low, high);
 }
 
+INLINE Four four_of_elements(Element a, Element b, Element c, Element d) {
+  uint low, high;
+  asm("mov.b32 %0, {%1,%2};" : "=r"(low) : "h"(a), "h"(b));
+  asm("mov.b32 %0, {%1,%2};" : "=r"(high) : "h"(c), "h"(d));
+  return (Four)(low, high);
+}
+
 INLINE Block block_of(Four upper, Four lower) {
   return (Block){{(uint4)(upper.x, lower.x, upper.y, lower.y)}};
 }
@@ -1430,6 +1509,7 @@ INLINE Block block_of(Four upper, Four lower) {
 typedef uint4 Four;
 
 INLINE Four four_of(float4 values) { return as_uint4(values); }
+INLINE Four four_of_elements(Element a, Element b, Element c, Element d) { return (Four)(a, b, c, d); }
 
 INLINE Block block_of(Four upper, Four lower) {
   return (Block){{(uint4)(upper.x, lower.x, upper.y, lower.y), (uint4)(upper.z, lower.z, upper.w, lower.w)}};
@@ -1441,18 +1521,28 @@ INLINE uint lane_row(uint first_row, int which, uint rows) {
   return min(first_row + LANE_ROW + 8 * which, rows - 1);
 }
 
-#if STORAGE_BITS == 16
-typedef ushort Element;
-#else
-typedef uint Element;
-#endif
-
 // A block of the kernel's input on its way from memory. Nothing waits for it until `arrived`.
 #define WHOLE_FOURS (X_STRIDE % 4 == 0 && DEPTH % 4 == 0)
 typedef struct {
   Four fours[2];
   Element elements[2][4];
 } Request;
+
+// The compiler would put off a plain read-only load until its value is needed.
+INLINE Four load_four_bits(global const Element* from) {
+#if STORAGE_BITS == 16
+  uint a, b;
+  asm volatile("ld.global.v2.b32 {%0,%1}, [%2];" : "=r"(a), "=r"(b) : "l"(from) : "memory");
+  return (Four)(a, b);
+#else
+  uint a, b, c, d;
+  asm volatile("ld.global.v4.b32 {%0,%1,%2,%3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+               : "l"(from)
+               : "memory");
+  return (Four)(a, b, c, d);
+#endif
+}
 
 // `block` counts along the depth. Columns past the end are zero.
 INLINE Request request_input(global const storage* x, uint first_row, uint block, uint rows) {
@@ -1462,7 +1552,7 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
   UNROLLED (i, 2) {
     global const Element* from = (global const Element*)x + lane_row(first_row, i, rows) * X_STRIDE + column;
 #if WHOLE_FOURS
-    if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = *(global const Four*)from;
+    if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = load_four_bits(from);
 #else
     UNROLLED (e, 4) request.elements[i][e] = inside || column + e < DEPTH ? from[e] : 0;
 #endif
@@ -1473,13 +1563,8 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
 INLINE Block arrived(Request request) {
 #if !WHOLE_FOURS
   UNROLLED (i, 2) {
-    const uint4 each = (uint4)(request.elements[i][0], request.elements[i][1], request.elements[i][2],
-                               request.elements[i][3]);
-#if STORAGE_BITS == 16
-    request.fours[i] = each.even | each.odd << 16;
-#else
-    request.fours[i] = each;
-#endif
+    const Element* each = request.elements[i];
+    request.fours[i] = four_of_elements(each[0], each[1], each[2], each[3]);
   }
 #endif
   return block_of(request.fours[0], request.fours[1]);
@@ -1489,36 +1574,45 @@ INLINE Block load_input(global const storage* x, uint first_row, uint block, uin
   return arrived(request_input(x, first_row, block, rows));
 }
 
-// A layer's results for the lane's four columns of `block`, with zeros from `columns` on.
+// A layer's results for the lane's four columns of `block`. Past the end they repeat the last column: a
+// branch would hold back the loads after it.
 INLINE Four finish_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
-  const uint column = block * 16 + LANE_COLUMN;
-  // Columns past the end are computed too, as the last four: a branch would hold back the loads after it.
-  const Four results = four_of(FINISH_FOUR(layer, sums, row, min(column, (columns - 1) / 4 * 4), columns));
-  return columns % 16 == 0 || column < columns ? results : (Four)(0);
+  const uint column = min(block * 16 + LANE_COLUMN, (columns - 1) / 4 * 4);
+  float values[4];
+  UNROLLED (i, 4) {
+    values[i] =
+        FINISH(layer, lane_of(sums, i), row, columns % 4 == 0 ? column + i : min(column + i, columns - 1));
+  }
+  return four_of((float4)(values[0], values[1], values[2], values[3]));
+}
+
+// The lane's four columns of `block`, with zeros from `columns` on.
+INLINE Four zero_padded(Four four, uint block, uint columns) {
+  if (columns % 16 == 0 || block < columns / 16) return four;
+  const uint4 kept = as_uint4(block * 16 + LANE_COLUMN + (uint4)(0, 1, 2, 3) < columns);
+#if STORAGE_BITS == 16
+  return four & (kept.even >> 16 | kept.odd << 16);
+#else
+  return four & kept;
+#endif
 }
 
 // The next layer's input.
 INLINE Block finish_block(int layer, Sums sums, uint first_row, uint block, uint columns, uint rows,
                           EPILOGUE_PARAMETERS) {
   Four fours[2];
-  UNROLLED (i, 2)
+  UNROLLED (i, 2) {
+    const uint row = lane_row(first_row, i, rows);
     fours[i] =
-        finish_row(layer, sums.rows[i], lane_row(first_row, i, rows), block, columns, EPILOGUE_ARGUMENTS);
+        zero_padded(finish_row(layer, sums.rows[i], row, block, columns, EPILOGUE_ARGUMENTS), block, columns);
+  }
   return block_of(fours[0], fours[1]);
 }
-
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are
-// [block of columns][block of depth], counted in uint4.
-#define CHAIN_PARAMETERS                                                                       \
-  uint rows, global const storage *restrict x, ulong x_offset, global const uint4 *restrict w, \
-      global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
 )lamina";
 
 inline constexpr const char* nvidia_narrow = R"lamina(
 // A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
 // WARP_ROWS blocks of rows through every layer in its registers, while its next rows are on their way.
-
-#define TILE_ROWS (16 * WARP_ROWS)
 
 INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
                       Block values[WARP_ROWS][MOST_INPUTS], uint first_row, uint rows, global storage* y,
@@ -1538,19 +1632,13 @@ INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
   }
 }
 
-INLINE void request_tile(global const storage* x, uint first_row, uint rows,
-                         Request requests[WARP_ROWS][BLOCKS(DEPTH)]) {
-  UNROLLED (r, WARP_ROWS)
-    UNROLLED (k, BLOCKS(DEPTH)) requests[r][k] = request_input(x, first_row + r * 16, k, rows);
-}
-
 KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
   local uint4 weights[LOCAL_WEIGHTS] __attribute__((aligned(128)));
   local Four stages[STAGES_RESULTS ? GROUP / 2 * STAGE_PITCH(BLOCKS(COLUMNS)) : 1];
+  local uint4 inputs[INPUT_STAGE] __attribute__((aligned(128)));
   const uint step = get_num_groups(0) * (GROUP / 32) * TILE_ROWS;
   uint first_row = get_global_id(0) / 32 * TILE_ROWS;
-  Request requests[WARP_ROWS][BLOCKS(DEPTH)];
-  request_tile(x + x_offset, first_row, rows, requests);
+  NextTile next = request_tile(x + x_offset, first_row, rows, inputs);
 #pragma unroll 8
   for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) keep_weights(weights + i, w[i]);
   publish_weights();
@@ -1560,9 +1648,8 @@ KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
 #pragma unroll 1
   for (; first_row - WARP % TEAM_WARPS * TILE_ROWS < rows; first_row += step) {
     Block values[WARP_ROWS][MOST_INPUTS];
-    UNROLLED (r, WARP_ROWS)
-      UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = arrived(requests[r][k]);
-    request_tile(x + x_offset, first_row + step, rows, requests);
+    receive_tile(next, values);
+    next = request_tile(x + x_offset, first_row + step, rows, inputs);
     // Keeps the compiler from putting off those loads, and from holding every weight in a register.
     sync_warp();
 #define RUN_LAYER(layer, depth, columns, first)                                                    \
@@ -1571,6 +1658,73 @@ KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
     FOR_EACH_LAYER(RUN_LAYER)
   }
 }
+)lamina";
+
+inline constexpr const char* nvidia_narrow_inputs = R"lamina(
+// How a warp of narrow.cl has its next TILE_ROWS rows on their way while it works.
+
+#define TILE_ROWS (16 * WARP_ROWS)
+
+#if X_STRIDE % 4 == 0
+
+// Aligned rows go straight to the lanes' registers.
+#define INPUT_STAGE 1
+typedef struct {
+  Request blocks[WARP_ROWS][BLOCKS(DEPTH)];
+} NextTile;
+
+INLINE NextTile request_tile(global const storage* x, uint first_row, uint rows, local uint4* unused) {
+  NextTile next;
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(DEPTH)) next.blocks[r][k] = request_input(x, first_row + r * 16, k, rows);
+  return next;
+}
+
+INLINE void receive_tile(NextTile next, Block values[WARP_ROWS][MOST_INPUTS]) {
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = arrived(next.blocks[r][k]);
+}
+
+#else
+
+// Other rows are packed, so a tile is one aligned stretch of memory. It is copied to local memory whole.
+#define TILE_PIECES (TILE_ROWS * X_STRIDE * STORAGE_BITS / 128)
+#define INPUT_STAGE (GROUP / 32 * TILE_PIECES + 4)  // The last row's last block reads past the tile.
+typedef local const Element* NextTile;
+
+INLINE NextTile request_tile(global const storage* x, uint first_row, uint rows, local uint4* stage) {
+  stage += WARP * TILE_PIECES;
+  if (first_row < rows) {
+    global const uint4* from = (global const uint4*)(x + first_row * X_STRIDE) + LANE;
+    const int bytes = min(rows - first_row, (uint)TILE_ROWS) * X_STRIDE * sizeof(Element) - LANE * 16;
+    UNROLLED (i, DIVIDE_UP(TILE_PIECES, 32)) {
+      if (i * 512 >= bytes) continue;
+      asm volatile(
+          "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(LOCAL_ADDRESS(stage + LANE) + i * 512),
+          "l"(from + i * 32), "r"(min(bytes - i * 512, 16))
+          : "memory");
+    }
+  }
+  return (NextTile)stage + LANE_ROW * X_STRIDE + LANE_COLUMN;
+}
+
+// Rows past the end of the batch hold anything.
+INLINE void receive_tile(NextTile next, Block values[WARP_ROWS][MOST_INPUTS]) {
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  sync_warp();
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(DEPTH)) {
+      Four fours[2];
+      UNROLLED (i, 2) {
+        NextTile from = next + (r * 16 + i * 8) * X_STRIDE + k * 16;
+        fours[i] = zero_padded(four_of_elements(from[0], from[1], from[2], from[3]), k, DEPTH);
+      }
+      values[r][k] = block_of(fours[0], fours[1]);
+    }
+  sync_warp();
+}
+
+#endif
 )lamina";
 
 inline constexpr const char* nvidia_narrow_warp_groups = R"lamina(
@@ -1629,8 +1783,7 @@ INLINE void multiply(int depth, int columns, local const uint4* w, Block values[
 )lamina";
 
 inline constexpr const char* nvidia_pad_rows = R"lamina(
-// Copies rows of an odd number of halves to a stride that asynchronous copies can read. A work-item takes
-// four.
+// Copies unaligned rows to a stride that suits asynchronous copies. A work-item takes four elements.
 
 KERNEL(GROUP)
 pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global storage* restrict y,
@@ -1647,24 +1800,14 @@ inline constexpr const char* nvidia_relay = R"lamina(
 // Small batches on the tensor cores: one layer, or several in one launch.
 //
 // Tiles are small, TILE_ROWS × TILE_COLUMNS blocks, and a work-group's warps share out the depth, so that a
-// few rows fill the device. A work-group computes one tile of one layer. It draws a ticket to learn which,
-// and tickets go layer by layer, so it only ever waits for work-groups that have started. If that still takes
-// more than PATIENCE looks, it computes the earlier layers itself.
+// few rows fill the device. See handover.cl. The padding in `between` is zero.
 //
-// Layers hand over through `between`, whose rows hold BETWEEN_STRIDE elements: each result, padded with zeros
-// to whole blocks. `counters` is the ticket, the work-groups that have left, then the finished tiles of each
+// `counters` is the ticket, the work-groups that have left, then the finished tiles of each
 // [tile of rows][layer]. All are zero between launches.
 
 #define GROUP (32 * WARPS)
-#define TILES(columns) DIVIDE_UP(BLOCKS(columns), TILE_COLUMNS)
 #define TILE_FOURS (TILE_ROWS * TILE_COLUMNS * 2 * 32)
-
-typedef struct {
-  int layer;
-  uint row_tile;
-  uint column_tile;
-  uint tiles_before;  // In the layer before, for the same rows.
-} Task;
+#define FINISHED_TILES(row_tile, layer) (counters + 2 + (row_tile)*LAYERS + (layer))
 
 // Counts from 0 to the number of work-groups less one, and then returns to 0.
 INLINE uint count_group(global uint* counter) {
@@ -1674,26 +1817,6 @@ INLINE uint count_group(global uint* counter) {
                : "l"(counter), "r"((uint)get_num_groups(0) - 1)
                : "memory");
   return count;
-}
-
-INLINE Task task_of(uint ticket, uint row_tiles) {
-  Task task = {-1, 0, 0, 0};
-#define LOOK_IN_LAYER(index, depth, columns, first)                                       \
-  if (task.layer < 0 && ticket < row_tiles * TILES(columns)) {                            \
-    task = (Task){index, ticket / TILES(columns), ticket % TILES(columns), TILES(depth)}; \
-  }                                                                                       \
-  ticket -= row_tiles * TILES(columns);
-  FOR_EACH_LAYER(LOOK_IN_LAYER)
-  return task;
-}
-
-INLINE bool wait_until(global uint* counter, uint wanted) {
-  for (uint look = 0; look < PATIENCE; ++look) {
-    uint count;
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
-    if (count == wanted) return true;
-  }
-  return false;
 }
 
 INLINE Block load_between(global const storage* from, uint first_row, uint block, uint rows) {
@@ -1753,16 +1876,14 @@ INLINE void add_shares(int layer, int columns, local const float4* shares, uint 
       store_row(layer, to, sums, row, block, rows, EPILOGUE_ARGUMENTS);
     } else if (row < rows && block < BLOCKS(columns)) {
       *(global Four*)(to + row * BETWEEN_STRIDE + block * 16 + LANE_COLUMN) =
-          finish_row(layer, sums, row, block, columns, EPILOGUE_ARGUMENTS);
+          zero_padded(finish_row(layer, sums, row, block, columns, EPILOGUE_ARGUMENTS), block, columns);
     }
   }
 }
 
 INLINE void leave(global uint* counters, Task task, uint row_tiles) {
   if (task.layer + 1 < LAYERS) {
-    asm volatile(
-        "red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counters + 2 + task.row_tile * LAYERS + task.layer)
-        : "memory");
+    announce(FINISHED_TILES(task.row_tile, task.layer));
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
   }
   if (count_group(counters + 1) + 1 < get_num_groups(0)) return;
@@ -1770,8 +1891,7 @@ INLINE void leave(global uint* counters, Task task, uint row_tiles) {
   for (uint i = 0; i < row_tiles * LAYERS; ++i) counters[2 + i] = 0;
 }
 
-KERNEL(GROUP)
-tensor_relay(CHAIN_PARAMETERS, global storage* between, ulong between_offset, global uint* counters) {
+KERNEL(GROUP) tensor_relay(HANDOVER_PARAMETERS) {
   local float4 shares[WARPS * TILE_FOURS];
   local uint ticket;
   local bool is_late;
@@ -1780,8 +1900,8 @@ tensor_relay(CHAIN_PARAMETERS, global storage* between, ulong between_offset, gl
     if (get_local_id(0) == 0) {
       ticket = count_group(counters);
       const Task own = task_of(ticket, row_tiles);
-      is_late = own.layer > 0 &&
-                !wait_until(counters + 2 + own.row_tile * LAYERS + own.layer - 1, own.tiles_before);
+      is_late =
+          own.layer > 0 && !wait_until(FINISHED_TILES(own.row_tile, own.layer - 1), own.tiles_before, 0);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   }
@@ -1790,20 +1910,11 @@ tensor_relay(CHAIN_PARAMETERS, global storage* between, ulong between_offset, gl
 
   global const storage* from = x + x_offset;
   between += between_offset;
-#define RUN_LAYER(index, depth, columns, first)                                                            \
-  if (index == task.layer || (index < task.layer && is_late)) {                                            \
-    const uint end = index == task.layer ? task.column_tile + 1 : TILES(columns);                          \
-    _Pragma("unroll 1") for (uint tile = index == task.layer ? task.column_tile : 0; tile < end; ++tile) { \
-      multiply(index, depth, columns, from, w + first, first_row, tile * TILE_COLUMNS, rows, shares);      \
-      barrier(CLK_LOCAL_MEM_FENCE);                                                                        \
-      add_shares(index, columns, shares, first_row, tile* TILE_COLUMNS, rows,                              \
-                 index + 1 == LAYERS ? y + y_offset : between, EPILOGUE_ARGUMENTS);                        \
-      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);                                                 \
-    }                                                                                                      \
-  }                                                                                                        \
-  from = between;                                                                                          \
-  between += BLOCKS(columns) * 16;
-  FOR_EACH_LAYER(RUN_LAYER)
+#define RUN_TILE(layer, depth, columns, w, tile, from, to)                                \
+  multiply(layer, depth, columns, from, w, first_row, (tile)*TILE_COLUMNS, rows, shares); \
+  barrier(CLK_LOCAL_MEM_FENCE);                                                           \
+  add_shares(layer, columns, shares, first_row, (tile)*TILE_COLUMNS, rows, to, EPILOGUE_ARGUMENTS)
+  FOR_EACH_LAYER(RUN_OWN_TILES)
   if (LAYERS > 1 && get_local_id(0) == 0) leave(counters, task, row_tiles);
 }
 )lamina";
@@ -1869,14 +1980,17 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
   sync_warp();
   // The lanes lie along one row, or along two of a single block.
   const uint lanes = count == 1 ? 16 : 32;
+  const uint own_row = LANE / lanes;
   const uint own_column = first_block * 16 + LANE % lanes;
+  const int rows_left = rows - first_row - own_row;
+  local const Element* from = (local const Element*)(stage + own_row * STAGE_PITCH(count)) + LANE % lanes;
+  global storage* to = y + (first_row + own_row) * Y_STRIDE + own_column;
   UNROLLED (pass, lanes / 2) {
-    const uint row = pass * (32 / lanes) + LANE / lanes;
-    local const Element* from = (local const Element*)(stage + row * STAGE_PITCH(count)) + LANE % lanes;
-    global storage* to = y + (first_row + row) * Y_STRIDE + own_column;
+    const int row = pass * (32 / lanes);
     UNROLLED (i, DIVIDE_UP(count, 2)) {
       const bool inside = i * 32 + LANE % lanes < count * 16 && own_column + i * 32 < COLUMNS;
-      STORE_ONE_IF(first_row + row < rows && inside, to + i * 32, (Element)(inside ? from[i * 32] : 0));
+      STORE_ONE_IF(row < rows_left && inside, to + row * Y_STRIDE + i * 32,
+                   (Element)(inside ? from[row * STAGE_PITCH(count) * 4 + i * 32] : 0));
     }
   }
   sync_warp();
@@ -1974,6 +2088,139 @@ INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {
     inputs.steps[s] = (uint4)(a, b, c, d);
   }
   return inputs;
+}
+)lamina";
+
+inline constexpr const char* nvidia_stream = R"lamina(
+// One row of large layers, whose cost is reading the weights once. A work-group asks for its first weights
+// before it waits for the layer before (see handover.cl), so memory stays busy where a launch for each layer
+// would let it drain.
+//
+// Work-items take turns along the depth, a packet of 16 bytes each, and TURNS turns are a chunk. w is
+// [column][k], in rows of whole cache lines.
+//
+// `counters` has a cache line for the tickets, and then one for each layer's finished tiles. None is ever
+// cleared, which would keep every work-group a while longer: the ticket also says which launch this is.
+
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+#define GROUP (32 * WARPS)
+#define ITEM ((int)get_local_id(0))
+#define PACKET (128 / STORAGE_BITS)
+#define TURN (GROUP * PACKET)
+#define CHUNK (TURNS * TURN)
+#define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
+#define PAUSE 400
+
+// `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
+// first packet. Each reads only the packets that it copied, and so needs no barrier.
+#define LINE (TURNS * GROUP)
+
+// `length` is that of a whole chunk, or of what is left after the last one, and is known when compiling. What
+// lies past it is filled with zeros and not read. A `passing` line is the first to leave the shared cache.
+INLINE void request_line(local uint4* to, global const storage* from, int length, bool passing) {
+  ulong evict_first;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(evict_first));
+  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
+    const int k = turn * TURN + ITEM * PACKET;
+    const int bytes = (turn + 1) * TURN <= length ? 16 : clamp(length - k, 0, PACKET) * STORAGE_BITS / 8;
+    const uint place = LOCAL_ADDRESS(to + turn * GROUP);
+    global const storage* packet = bytes > 0 ? from + k : from;
+    if (passing) {
+      asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(place),
+                   "l"(packet), "r"(bytes), "l"(evict_first)
+                   : "memory");
+    } else {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(packet), "r"(bytes)
+                   : "memory");
+    }
+  }
+}
+
+// The first KEPT thousandths of each layer's weights may stay in the cache until the next row. Without that
+// choice, weights that are larger than the cache would all be gone by then.
+INLINE void request_weights(local uint4* lines, global const uint4* w, int depth, uint columns, uint tile,
+                            int first_k, int length) {
+  UNROLLED (c, TILE_WIDTH) {
+    const uint column =
+        columns % TILE_WIDTH == 0 ? tile * TILE_WIDTH + c : min(tile * TILE_WIDTH + c, columns - 1);
+    global const uint4* from = w + column * ROUND_UP(DIVIDE_UP(depth, PACKET), 8);
+    request_line(lines + c * LINE, (global const storage*)from + first_k, length,
+                 tile >= (uint)((ulong)TILES(columns) * KEPT / 1000));
+  }
+}
+
+INLINE void await_lines(void) { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+// The weights have been requested.
+INLINE void add_chunk(float* sums, local uint4* lines, global const storage* from, int length) {
+  request_line(lines + TILE_WIDTH * LINE, from, length, false);
+  await_lines();
+  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
+    const uint4 inputs = lines[TILE_WIDTH * LINE + turn * GROUP];
+    UNROLLED (c, TILE_WIDTH) {
+      const uint4 weights = lines[c * LINE + turn * GROUP];
+      UNROLLED (i, PACKET) sums[c] += LOAD((const storage*)&inputs + i) * LOAD((const storage*)&weights + i);
+    }
+  }
+}
+
+// The first chunk's weights have been requested.
+INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, uint tile, local uint4* lines,
+                     global const storage* from, global storage* to, local float* shares,
+                     EPILOGUE_PARAMETERS) {
+  float sums[TILE_WIDTH] = {0};
+  add_chunk(sums, lines, from, min(depth, CHUNK));
+#pragma unroll 1
+  for (int k = CHUNK; k + CHUNK <= depth; k += CHUNK) {
+    request_weights(lines, w, depth, columns, tile, k, CHUNK);
+    add_chunk(sums, lines, from + k, CHUNK);
+  }
+  if (depth > CHUNK && depth % CHUNK != 0) {
+    request_weights(lines, w, depth, columns, tile, depth / CHUNK * CHUNK, depth % CHUNK);
+    add_chunk(sums, lines, from + depth / CHUNK * CHUNK, depth % CHUNK);
+  }
+  UNROLLED (c, TILE_WIDTH) {
+    const float share = warp_sum(sums[c]);
+    if (LANE == 0) shares[c * WARPS + WARP] = share;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint column = tile * TILE_WIDTH + ITEM;
+  if (ITEM < TILE_WIDTH && column < columns) {
+    float sum = 0;
+    UNROLLED (warp, WARPS) sum += shares[ITEM * WARPS + warp];
+    STORE(to + column, FINISH(layer, sum, 0, column));
+  }
+}
+
+KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS) {
+  local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
+  local float shares[TILE_WIDTH * WARPS];
+  local ulong ticket;
+  local bool is_late;
+  local uint4* lines = packets + ITEM;
+  if (ITEM == 0) ticket = atom_inc((global ulong*)counters);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const Task task = task_of(ticket % GROUPS, 1);
+#define REQUEST_OWN(index, depth, columns, first) \
+  if (index == task.layer)                        \
+    request_weights(lines, w + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
+  FOR_EACH_LAYER(REQUEST_OWN)
+  if (ITEM == 0) {
+    const uint launches = ticket / GROUPS + 1;
+    is_late =
+        task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before, PAUSE);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (is_late) await_lines();
+
+  global const storage* from = x + x_offset;
+  between += between_offset;
+#define RUN_TILE(layer, depth, columns, w, tile, from, to)                            \
+  if (is_late) request_weights(lines, w, depth, columns, tile, 0, min(depth, CHUNK)); \
+  run_tile(layer, depth, columns, w, tile, lines, from, to, shares, EPILOGUE_ARGUMENTS)
+  FOR_EACH_LAYER(RUN_OWN_TILES)
+  if (ITEM == 0 && task.layer + 1 < LAYERS) announce(FINISHED_TILES(task.layer));
 }
 )lamina";
 
@@ -2093,6 +2340,38 @@ INLINE Sums sums_of_block(const float* sums, int block) {
   sums += block * 8;
   return (Sums){{(float4)(sums[0], sums[1], sums[4], sums[5]), (float4)(sums[2], sums[3], sums[6], sums[7])}};
 }
+)lamina";
+
+inline constexpr const char* nvidia_warps = R"lamina(
+// What every kernel for NVIDIA's GPUs knows of its warps.
+
+#define LANE ((uint)get_local_id(0) % 32)
+#define WARP ((uint)get_local_id(0) / 32)
+#define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
+
+// Orders a warp's own use of local memory.
+INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
+
+INLINE float warp_sum(float value) {
+  UNROLLED (step, 5) {
+    float other;
+    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(value), "r"(16 >> step));
+    value += other;
+  }
+  return value;
+}
+
+// A stored number's bits.
+#if STORAGE_BITS == 16
+typedef ushort Element;
+#else
+typedef uint Element;
+#endif
+
+// FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4.
+#define CHAIN_PARAMETERS                                                                       \
+  uint rows, global const storage *restrict x, ulong x_offset, global const uint4 *restrict w, \
+      global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
 )lamina";
 
 inline constexpr const char* pointwise = R"lamina(

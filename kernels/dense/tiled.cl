@@ -74,19 +74,20 @@ INLINE uint2 item_place(uint item) {
                  block / DIVIDE_UP(ROW_ITEMS, 4) * 8 + item / 2 % 8);
 }
 
-// A work-item's rows and columns come in fours, which alternate with those of its neighbours.
-INLINE void multiply(local const real4* slabs, uint2 place, uint slice,
+// A work-item's rows and columns come in fours, which alternate with those of its neighbours. The operands
+// are pointers to its first fours, so that every other address is a constant away.
+INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
                      real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
-#pragma unroll 4
-  for (uint step = 0; step < TILE_DEPTH / SLICES; ++step) {
-    const uint k = step * SLICES + slice;
+#pragma unroll 8
+  for (int k = 0; k < TILE_DEPTH; k += SLICES) {
     real4 inputs[ITEM_ROWS / 4];
     real4 weights[ITEM_COLUMNS / 4];
-    UNROLLED (r, ITEM_ROWS / 4) inputs[r] = slabs[k * PITCH(TILE_ROWS) + r * ROW_ITEMS + place.x];
-    UNROLLED (c, ITEM_COLUMNS / 4)
-      weights[c] = slabs[X_SLAB + k * PITCH(TILE_COLUMNS) + c * COLUMN_ITEMS + place.y];
+    UNROLLED (r, ITEM_ROWS / 4) inputs[r] = x_slab[r * ROW_ITEMS];
+    UNROLLED (c, ITEM_COLUMNS / 4) weights[c] = w_slab[c * COLUMN_ITEMS];
     UNROLLED (r, ITEM_ROWS)
       UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] += lane_of(inputs[r / 4], r % 4) * weights[c];
+    x_slab += SLICES * PITCH(TILE_ROWS);
+    w_slab += SLICES * PITCH(TILE_COLUMNS);
   }
 }
 
@@ -122,7 +123,8 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
       fetch(inputs, k + TILE_DEPTH, DEPTH, next_inputs);
       fetch(weights, k + TILE_DEPTH, DEPTH, next_weights);
     }
-    multiply(shared + side, place, slice, sums);
+    multiply(shared + side + (slice * PITCH(TILE_ROWS) + place.x),
+             shared + side + (X_SLAB + slice * PITCH(TILE_COLUMNS) + place.y), sums);
   }
 
   y += y_offset;

@@ -11,14 +11,8 @@
 #define BLOCKS(extent) DIVIDE_UP(extent, 16)
 #define BLOCK_SIZE (32 * STEPS)  // In uint4: [step][lane].
 
-#define LANE ((uint)get_local_id(0) % 32)
-#define WARP ((uint)get_local_id(0) / 32)
-#define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
 #define LANE_ROW (LANE / 4)
 #define LANE_COLUMN (LANE % 4 * 4)
-
-// Orders a warp's own use of local memory.
-INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
 typedef struct {
   uint4 steps[STEPS];
@@ -56,7 +50,12 @@ INLINE uint4 split_rests(uint4 bits, bool is_weight) {
 }
 
 INLINE uint round_to_tf32(uint bits) {
+#if WARP_GROUPS
+  // Hopper has this one in hardware; the other takes three instructions.
+  asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(as_float(bits)));
+#else
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(as_float(bits)));
+#endif
   return bits;
 }
 

@@ -4,6 +4,14 @@ typedef local uint4 Slab[X_SLAB + W_SLAB];
 
 #if !SPLIT
 
+// An instruction takes 16 blocks of columns at most, so a wider tile takes two.
+INLINE void start_step(float* sums, ulong inputs, ulong weights) {
+  const int first = TILE_BLOCKS > 16 ? TILE_BLOCKS / 2 : TILE_BLOCKS;
+  wgmma_local(first, sums, inputs, weights, true);
+  if (first < TILE_BLOCKS)
+    wgmma_local(TILE_BLOCKS - first, sums + first * 8, inputs, weights + first * 32, true);
+}
+
 // Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
 // time, and the other stages filled.
 INLINE void multiply(Slab* slabs, local uint4* unused, global const storage* x, global const uint4* w,
@@ -18,8 +26,7 @@ INLINE void multiply(Slab* slabs, local uint4* unused, global const storage* x, 
     const ulong inputs = inputs_descriptor(slabs[slab % STAGES] + WARP / 4 * 64 * 8);
     const ulong weights = weights_descriptor(slabs[slab % STAGES] + X_SLAB);
     begin_products();
-    UNROLLED (step, 4)
-      wgmma_local(TILE_BLOCKS, sums, inputs + step * 2, weights + step * TILE_BLOCKS * 32, true);
+    UNROLLED (step, 4) start_step(sums, inputs + step * 2, weights + step * TILE_BLOCKS * 32);
     end_products();
     request_slab(slabs[(slab + STAGES - 2) % STAGES], x, w, rows, slab + STAGES - 2);
     AWAIT_PRODUCTS(1);

@@ -1,4 +1,5 @@
-// Between rows in memory and blocks in lane order: see blocks.cl.
+// Between rows in memory and blocks in lane order: see blocks.cl. Weights in lane order are
+// [block of columns][block of depth].
 
 // Four columns of one row, as they are stored.
 #if STORAGE_BITS == 16
@@ -11,6 +12,13 @@ INLINE Four four_of(float4 values) {
   return (Four)(low, high);
 }
 
+INLINE Four four_of_elements(Element a, Element b, Element c, Element d) {
+  uint low, high;
+  asm("mov.b32 %0, {%1,%2};" : "=r"(low) : "h"(a), "h"(b));
+  asm("mov.b32 %0, {%1,%2};" : "=r"(high) : "h"(c), "h"(d));
+  return (Four)(low, high);
+}
+
 INLINE Block block_of(Four upper, Four lower) {
   return (Block){{(uint4)(upper.x, lower.x, upper.y, lower.y)}};
 }
@@ -18,6 +26,7 @@ INLINE Block block_of(Four upper, Four lower) {
 typedef uint4 Four;
 
 INLINE Four four_of(float4 values) { return as_uint4(values); }
+INLINE Four four_of_elements(Element a, Element b, Element c, Element d) { return (Four)(a, b, c, d); }
 
 INLINE Block block_of(Four upper, Four lower) {
   return (Block){{(uint4)(upper.x, lower.x, upper.y, lower.y), (uint4)(upper.z, lower.z, upper.w, lower.w)}};
@@ -29,18 +38,28 @@ INLINE uint lane_row(uint first_row, int which, uint rows) {
   return min(first_row + LANE_ROW + 8 * which, rows - 1);
 }
 
-#if STORAGE_BITS == 16
-typedef ushort Element;
-#else
-typedef uint Element;
-#endif
-
 // A block of the kernel's input on its way from memory. Nothing waits for it until `arrived`.
 #define WHOLE_FOURS (X_STRIDE % 4 == 0 && DEPTH % 4 == 0)
 typedef struct {
   Four fours[2];
   Element elements[2][4];
 } Request;
+
+// The compiler would put off a plain read-only load until its value is needed.
+INLINE Four load_four_bits(global const Element* from) {
+#if STORAGE_BITS == 16
+  uint a, b;
+  asm volatile("ld.global.v2.b32 {%0,%1}, [%2];" : "=r"(a), "=r"(b) : "l"(from) : "memory");
+  return (Four)(a, b);
+#else
+  uint a, b, c, d;
+  asm volatile("ld.global.v4.b32 {%0,%1,%2,%3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+               : "l"(from)
+               : "memory");
+  return (Four)(a, b, c, d);
+#endif
+}
 
 // `block` counts along the depth. Columns past the end are zero.
 INLINE Request request_input(global const storage* x, uint first_row, uint block, uint rows) {
@@ -50,7 +69,7 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
   UNROLLED (i, 2) {
     global const Element* from = (global const Element*)x + lane_row(first_row, i, rows) * X_STRIDE + column;
 #if WHOLE_FOURS
-    if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = *(global const Four*)from;
+    if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = load_four_bits(from);
 #else
     UNROLLED (e, 4) request.elements[i][e] = inside || column + e < DEPTH ? from[e] : 0;
 #endif
@@ -61,13 +80,8 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
 INLINE Block arrived(Request request) {
 #if !WHOLE_FOURS
   UNROLLED (i, 2) {
-    const uint4 each = (uint4)(request.elements[i][0], request.elements[i][1], request.elements[i][2],
-                               request.elements[i][3]);
-#if STORAGE_BITS == 16
-    request.fours[i] = each.even | each.odd << 16;
-#else
-    request.fours[i] = each;
-#endif
+    const Element* each = request.elements[i];
+    request.fours[i] = four_of_elements(each[0], each[1], each[2], each[3]);
   }
 #endif
   return block_of(request.fours[0], request.fours[1]);
@@ -77,26 +91,37 @@ INLINE Block load_input(global const storage* x, uint first_row, uint block, uin
   return arrived(request_input(x, first_row, block, rows));
 }
 
-// A layer's results for the lane's four columns of `block`, with zeros from `columns` on.
+// A layer's results for the lane's four columns of `block`. Past the end they repeat the last column: a
+// branch would hold back the loads after it.
 INLINE Four finish_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
-  const uint column = block * 16 + LANE_COLUMN;
-  // Columns past the end are computed too, as the last four: a branch would hold back the loads after it.
-  const Four results = four_of(FINISH_FOUR(layer, sums, row, min(column, (columns - 1) / 4 * 4), columns));
-  return columns % 16 == 0 || column < columns ? results : (Four)(0);
+  const uint column = min(block * 16 + LANE_COLUMN, (columns - 1) / 4 * 4);
+  float values[4];
+  UNROLLED (i, 4) {
+    values[i] =
+        FINISH(layer, lane_of(sums, i), row, columns % 4 == 0 ? column + i : min(column + i, columns - 1));
+  }
+  return four_of((float4)(values[0], values[1], values[2], values[3]));
+}
+
+// The lane's four columns of `block`, with zeros from `columns` on.
+INLINE Four zero_padded(Four four, uint block, uint columns) {
+  if (columns % 16 == 0 || block < columns / 16) return four;
+  const uint4 kept = as_uint4(block * 16 + LANE_COLUMN + (uint4)(0, 1, 2, 3) < columns);
+#if STORAGE_BITS == 16
+  return four & (kept.even >> 16 | kept.odd << 16);
+#else
+  return four & kept;
+#endif
 }
 
 // The next layer's input.
 INLINE Block finish_block(int layer, Sums sums, uint first_row, uint block, uint columns, uint rows,
                           EPILOGUE_PARAMETERS) {
   Four fours[2];
-  UNROLLED (i, 2)
+  UNROLLED (i, 2) {
+    const uint row = lane_row(first_row, i, rows);
     fours[i] =
-        finish_row(layer, sums.rows[i], lane_row(first_row, i, rows), block, columns, EPILOGUE_ARGUMENTS);
+        zero_padded(finish_row(layer, sums.rows[i], row, block, columns, EPILOGUE_ARGUMENTS), block, columns);
+  }
   return block_of(fours[0], fours[1]);
 }
-
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are
-// [block of columns][block of depth], counted in uint4.
-#define CHAIN_PARAMETERS                                                                       \
-  uint rows, global const storage *restrict x, ulong x_offset, global const uint4 *restrict w, \
-      global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS

@@ -1,8 +1,6 @@
 // A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
 // WARP_ROWS blocks of rows through every layer in its registers, while its next rows are on their way.
 
-#define TILE_ROWS (16 * WARP_ROWS)
-
 INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
                       Block values[WARP_ROWS][MOST_INPUTS], uint first_row, uint rows, global storage* y,
                       local Four* stages, EPILOGUE_PARAMETERS) {
@@ -21,19 +19,13 @@ INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
   }
 }
 
-INLINE void request_tile(global const storage* x, uint first_row, uint rows,
-                         Request requests[WARP_ROWS][BLOCKS(DEPTH)]) {
-  UNROLLED (r, WARP_ROWS)
-    UNROLLED (k, BLOCKS(DEPTH)) requests[r][k] = request_input(x, first_row + r * 16, k, rows);
-}
-
 KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
   local uint4 weights[LOCAL_WEIGHTS] __attribute__((aligned(128)));
   local Four stages[STAGES_RESULTS ? GROUP / 2 * STAGE_PITCH(BLOCKS(COLUMNS)) : 1];
+  local uint4 inputs[INPUT_STAGE] __attribute__((aligned(128)));
   const uint step = get_num_groups(0) * (GROUP / 32) * TILE_ROWS;
   uint first_row = get_global_id(0) / 32 * TILE_ROWS;
-  Request requests[WARP_ROWS][BLOCKS(DEPTH)];
-  request_tile(x + x_offset, first_row, rows, requests);
+  NextTile next = request_tile(x + x_offset, first_row, rows, inputs);
 #pragma unroll 8
   for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) keep_weights(weights + i, w[i]);
   publish_weights();
@@ -43,9 +35,8 @@ KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
 #pragma unroll 1
   for (; first_row - WARP % TEAM_WARPS * TILE_ROWS < rows; first_row += step) {
     Block values[WARP_ROWS][MOST_INPUTS];
-    UNROLLED (r, WARP_ROWS)
-      UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = arrived(requests[r][k]);
-    request_tile(x + x_offset, first_row + step, rows, requests);
+    receive_tile(next, values);
+    next = request_tile(x + x_offset, first_row + step, rows, inputs);
     // Keeps the compiler from putting off those loads, and from holding every weight in a register.
     sync_warp();
 #define RUN_LAYER(layer, depth, columns, first)                                                    \

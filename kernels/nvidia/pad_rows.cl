@@ -1,5 +1,4 @@
-// Copies rows of an odd number of halves to a stride that asynchronous copies can read. A work-item takes
-// four.
+// Copies unaligned rows to a stride that suits asynchronous copies. A work-item takes four elements.
 
 KERNEL(GROUP)
 pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global storage* restrict y,

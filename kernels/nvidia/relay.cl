@@ -1,24 +1,14 @@
 // Small batches on the tensor cores: one layer, or several in one launch.
 //
 // Tiles are small, TILE_ROWS × TILE_COLUMNS blocks, and a work-group's warps share out the depth, so that a
-// few rows fill the device. A work-group computes one tile of one layer. It draws a ticket to learn which,
-// and tickets go layer by layer, so it only ever waits for work-groups that have started. If that still takes
-// more than PATIENCE looks, it computes the earlier layers itself.
+// few rows fill the device. See handover.cl. The padding in `between` is zero.
 //
-// Layers hand over through `between`, whose rows hold BETWEEN_STRIDE elements: each result, padded with zeros
-// to whole blocks. `counters` is the ticket, the work-groups that have left, then the finished tiles of each
+// `counters` is the ticket, the work-groups that have left, then the finished tiles of each
 // [tile of rows][layer]. All are zero between launches.
 
 #define GROUP (32 * WARPS)
-#define TILES(columns) DIVIDE_UP(BLOCKS(columns), TILE_COLUMNS)
 #define TILE_FOURS (TILE_ROWS * TILE_COLUMNS * 2 * 32)
-
-typedef struct {
-  int layer;
-  uint row_tile;
-  uint column_tile;
-  uint tiles_before;  // In the layer before, for the same rows.
-} Task;
+#define FINISHED_TILES(row_tile, layer) (counters + 2 + (row_tile)*LAYERS + (layer))
 
 // Counts from 0 to the number of work-groups less one, and then returns to 0.
 INLINE uint count_group(global uint* counter) {
@@ -28,26 +18,6 @@ INLINE uint count_group(global uint* counter) {
                : "l"(counter), "r"((uint)get_num_groups(0) - 1)
                : "memory");
   return count;
-}
-
-INLINE Task task_of(uint ticket, uint row_tiles) {
-  Task task = {-1, 0, 0, 0};
-#define LOOK_IN_LAYER(index, depth, columns, first)                                       \
-  if (task.layer < 0 && ticket < row_tiles * TILES(columns)) {                            \
-    task = (Task){index, ticket / TILES(columns), ticket % TILES(columns), TILES(depth)}; \
-  }                                                                                       \
-  ticket -= row_tiles * TILES(columns);
-  FOR_EACH_LAYER(LOOK_IN_LAYER)
-  return task;
-}
-
-INLINE bool wait_until(global uint* counter, uint wanted) {
-  for (uint look = 0; look < PATIENCE; ++look) {
-    uint count;
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
-    if (count == wanted) return true;
-  }
-  return false;
 }
 
 INLINE Block load_between(global const storage* from, uint first_row, uint block, uint rows) {
@@ -107,16 +77,14 @@ INLINE void add_shares(int layer, int columns, local const float4* shares, uint 
       store_row(layer, to, sums, row, block, rows, EPILOGUE_ARGUMENTS);
     } else if (row < rows && block < BLOCKS(columns)) {
       *(global Four*)(to + row * BETWEEN_STRIDE + block * 16 + LANE_COLUMN) =
-          finish_row(layer, sums, row, block, columns, EPILOGUE_ARGUMENTS);
+          zero_padded(finish_row(layer, sums, row, block, columns, EPILOGUE_ARGUMENTS), block, columns);
     }
   }
 }
 
 INLINE void leave(global uint* counters, Task task, uint row_tiles) {
   if (task.layer + 1 < LAYERS) {
-    asm volatile(
-        "red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counters + 2 + task.row_tile * LAYERS + task.layer)
-        : "memory");
+    announce(FINISHED_TILES(task.row_tile, task.layer));
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
   }
   if (count_group(counters + 1) + 1 < get_num_groups(0)) return;
@@ -124,8 +92,7 @@ INLINE void leave(global uint* counters, Task task, uint row_tiles) {
   for (uint i = 0; i < row_tiles * LAYERS; ++i) counters[2 + i] = 0;
 }
 
-KERNEL(GROUP)
-tensor_relay(CHAIN_PARAMETERS, global storage* between, ulong between_offset, global uint* counters) {
+KERNEL(GROUP) tensor_relay(HANDOVER_PARAMETERS) {
   local float4 shares[WARPS * TILE_FOURS];
   local uint ticket;
   local bool is_late;
@@ -134,8 +101,8 @@ tensor_relay(CHAIN_PARAMETERS, global storage* between, ulong between_offset, gl
     if (get_local_id(0) == 0) {
       ticket = count_group(counters);
       const Task own = task_of(ticket, row_tiles);
-      is_late = own.layer > 0 &&
-                !wait_until(counters + 2 + own.row_tile * LAYERS + own.layer - 1, own.tiles_before);
+      is_late =
+          own.layer > 0 && !wait_until(FINISHED_TILES(own.row_tile, own.layer - 1), own.tiles_before, 0);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   }
@@ -144,19 +111,10 @@ tensor_relay(CHAIN_PARAMETERS, global storage* between, ulong between_offset, gl
 
   global const storage* from = x + x_offset;
   between += between_offset;
-#define RUN_LAYER(index, depth, columns, first)                                                            \
-  if (index == task.layer || (index < task.layer && is_late)) {                                            \
-    const uint end = index == task.layer ? task.column_tile + 1 : TILES(columns);                          \
-    _Pragma("unroll 1") for (uint tile = index == task.layer ? task.column_tile : 0; tile < end; ++tile) { \
-      multiply(index, depth, columns, from, w + first, first_row, tile * TILE_COLUMNS, rows, shares);      \
-      barrier(CLK_LOCAL_MEM_FENCE);                                                                        \
-      add_shares(index, columns, shares, first_row, tile* TILE_COLUMNS, rows,                              \
-                 index + 1 == LAYERS ? y + y_offset : between, EPILOGUE_ARGUMENTS);                        \
-      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);                                                 \
-    }                                                                                                      \
-  }                                                                                                        \
-  from = between;                                                                                          \
-  between += BLOCKS(columns) * 16;
-  FOR_EACH_LAYER(RUN_LAYER)
+#define RUN_TILE(layer, depth, columns, w, tile, from, to)                                \
+  multiply(layer, depth, columns, from, w, first_row, (tile)*TILE_COLUMNS, rows, shares); \
+  barrier(CLK_LOCAL_MEM_FENCE);                                                           \
+  add_shares(layer, columns, shares, first_row, (tile)*TILE_COLUMNS, rows, to, EPILOGUE_ARGUMENTS)
+  FOR_EACH_LAYER(RUN_OWN_TILES)
   if (LAYERS > 1 && get_local_id(0) == 0) leave(counters, task, row_tiles);
 }

@@ -58,14 +58,17 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
   sync_warp();
   // The lanes lie along one row, or along two of a single block.
   const uint lanes = count == 1 ? 16 : 32;
+  const uint own_row = LANE / lanes;
   const uint own_column = first_block * 16 + LANE % lanes;
+  const int rows_left = rows - first_row - own_row;
+  local const Element* from = (local const Element*)(stage + own_row * STAGE_PITCH(count)) + LANE % lanes;
+  global storage* to = y + (first_row + own_row) * Y_STRIDE + own_column;
   UNROLLED (pass, lanes / 2) {
-    const uint row = pass * (32 / lanes) + LANE / lanes;
-    local const Element* from = (local const Element*)(stage + row * STAGE_PITCH(count)) + LANE % lanes;
-    global storage* to = y + (first_row + row) * Y_STRIDE + own_column;
+    const int row = pass * (32 / lanes);
     UNROLLED (i, DIVIDE_UP(count, 2)) {
       const bool inside = i * 32 + LANE % lanes < count * 16 && own_column + i * 32 < COLUMNS;
-      STORE_ONE_IF(first_row + row < rows && inside, to + i * 32, (Element)(inside ? from[i * 32] : 0));
+      STORE_ONE_IF(row < rows_left && inside, to + row * Y_STRIDE + i * 32,
+                   (Element)(inside ? from[row * STAGE_PITCH(count) * 4 + i * 32] : 0));
     }
   }
   sync_warp();

@@ -61,7 +61,8 @@ TEST_CASE("a long sum of positive terms keeps float accuracy, although tensor co
 
 TEST_CASE("work-groups that loop over rows or hand over between layers are right on call after call") {
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
-  const Model model = random_chain({24, 40, 40, 8}, Activation::tanh);
+  const std::size_t width = GENERATE(24U, 23U);
+  const Model model = random_chain({width, 40, 40, width - 16}, Activation::tanh);
   for (const std::string& kernel : kernels_to_try<float>(model, 64, Coverage::every_shape)) {
     if (!kernel.starts_with("tensor_relay") && !kernel.starts_with("tensor_narrow")) continue;
     INFO(kernel);
@@ -69,11 +70,39 @@ TEST_CASE("work-groups that loop over rows or hand over between layers are right
     for (unsigned call = 0; call < 200; ++call)
       REQUIRE(error_on_random_rows(net, model, 33 + call % 32, call) <= tolerance<float>);
     // On the device, where a batch is not cut into chunks.
-    const std::vector<float> x = random_values(std::size_t{70'001} * 24, 9);
-    Array<float> y{shared_context(), Shape{70'001, 8}};
-    net.submit(Array<float>{shared_context(), x, 24}, y);
+    const std::vector<float> x = random_values(std::size_t{70'001} * width, 9);
+    Array<float> y{shared_context(), Shape{70'001, width - 16}};
+    net.submit(Array<float>{shared_context(), x, width}, y);
     CHECK(relative_error(y.to_vector(), reference(model, x)) <= tolerance<float>);
   }
+}
+
+TEST_CASE("one row streams through layers of several chunks, whole and ragged, on call after call") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no asynchronous copies");
+  const auto check = [](const Model& model, auto zero) {
+    using T = decltype(zero);
+    for (const std::string& kernel : kernels_to_try<T>(model, 1, Coverage::every_shape)) {
+      if (!kernel.starts_with("stream")) continue;
+      INFO(kernel << " in " << name_of(detail::element_type_of<T>()));
+      const std::vector<T> x = random_values<T>(model.input_width(), 3);
+      CHECK(relative_error(run_between_guards(model, x, {.strategy = kernel}), reference(model, x)) <=
+            tolerance<T>);
+      Network<T> net{shared_context(), model, {.strategy = kernel}};
+      for (unsigned call = 0; call < 20; ++call)
+        REQUIRE(error_on_random_rows(net, model, 1, call) <= tolerance<T>);
+    }
+  };
+  for (const Model& model : {random_chain({8192, 24, 4096, 8}, Activation::tanh),
+                             random_chain({9001, 67, 4099, 5}, Activation::elu)}) {
+    check(model, 0.0F);
+    check(model, half{});
+  }
+}
+
+TEST_CASE("rows that are not aligned are padded for a wide layer, which may have tiles of two instructions") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
+  check_kernels<float>(random_chain({34, 1090}, Activation::tanh), 1025, Coverage::every_shape,
+                       /*fast=*/true);
 }
 
 TEST_CASE("a vendor kernel that does not build gives way to a portable one, and the plan says why") {

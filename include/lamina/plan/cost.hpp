@@ -18,6 +18,8 @@ inline constexpr double unit_cache_bytes = 80e3;
 inline constexpr double unit_memory_bytes = 32e3;
 /// A kernel that is shaped for a GPU is this much slower on a CPU, and the reverse.
 inline constexpr double wrong_device = 1000;
+/// The estimate of a shape that exists so that tests can reach a rare path.
+inline constexpr double only_if_forced = 1e15;
 
 constexpr double of(std::size_t count) { return static_cast<double>(count); }
 constexpr double longer(double a, double b) { return a < b ? b : a; }

@@ -8,6 +8,7 @@
 #include <lamina/plan/strategies/pointwise.hpp>
 #include <lamina/plan/strategies/runs.hpp>
 #include <lamina/plan/strategies/spread.hpp>
+#include <lamina/plan/strategies/stream.hpp>
 #include <lamina/plan/strategies/tensor_chain.hpp>
 #include <lamina/plan/strategies/tensor_narrow.hpp>
 #include <lamina/plan/strategies/tensor_relay.hpp>
@@ -28,6 +29,7 @@ inline constexpr std::array strategies{
     fused_strategy::strategy,
     whole_strategy::strategy,
     spread_strategy::strategy,
+    stream_strategy::strategy,
     tensor_tiles_strategy::strategy,
     tensor_narrow_strategy::strategy,
     tensor_chain_strategy::strategy,

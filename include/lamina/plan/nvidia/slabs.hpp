@@ -20,9 +20,11 @@ struct Tile {
   [[nodiscard]] std::string name() const { return cat(rows, 'x', columns, 'x', stages, '/', group); }
 };
 
-/// Asynchronous copies need rows that start on four bytes.
+/// Asynchronous copies need rows that start on four bytes, and are slow below sixteen. That is worth a launch
+/// when many tiles read the same rows.
 inline bool needs_padding(const Problem& problem, const Layer& layer) {
-  return problem.stride(layer.input) * size_of(problem.precision.storage) % 4 != 0;
+  const std::size_t bytes = problem.stride(layer.input) * size_of(problem.precision.storage);
+  return bytes % 4 != 0 || (bytes % 16 != 0 && layer.columns > 1024 && problem.rows >= 1024);
 }
 
 /// `block_time` is that of one product of two blocks.

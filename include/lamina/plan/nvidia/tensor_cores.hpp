@@ -65,11 +65,12 @@ inline LaunchWriter& write_lane_chain(LaunchWriter& writer, const Problem& probl
                      [&](const Layer& layer) { return weight_blocks(layer) * block_bytes(problem) / 16; });
 }
 
-/// `source` is what the kernel needs beyond blocks.cl, lane_order.cl and results.cl.
+/// `source` is what the kernel needs beyond warps.cl, blocks.cl, lane_order.cl and results.cl.
 inline Launch finish(LaunchWriter& writer, const char* kernel, const std::string& source, Geometry geometry) {
-  return writer.finish(
-      kernel, {kernels::nvidia_blocks, kernels::nvidia_lane_order, kernels::nvidia_results, source.c_str()},
-      geometry);
+  return writer.finish(kernel,
+                       {kernels::nvidia_warps, kernels::nvidia_blocks, kernels::nvidia_lane_order,
+                        kernels::nvidia_results, source.c_str()},
+                       geometry);
 }
 
 }  // namespace lamina::detail::tensor_cores

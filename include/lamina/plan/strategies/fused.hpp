@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <lamina/plan/product.hpp>
@@ -24,6 +26,7 @@ struct Shape {
   [[nodiscard]] constexpr std::size_t packed_size(const Layer& layer) const {
     return round_up(layer.depth, 4) * padded(layer.columns);
   }
+  [[nodiscard]] std::string name() const { return cat(rows, '/', group()); }
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
@@ -45,7 +48,9 @@ inline bool fits(const Problem& problem, const std::vector<Layer>& chain, const 
          problem.fits(shape.group(), (shape.rows * pitch + shape.slab_depth * columns) * real_size);
 }
 
-inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
+inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
+                                      const Shape& shape) {
+  if (!fits(problem, chain, shape)) return std::nullopt;
   std::size_t products = 0;
   std::size_t slabs = 0;
   for (const Layer& layer : chain) {
@@ -58,16 +63,7 @@ inline double estimate(const Problem& problem, const std::vector<Layer>& chain, 
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
-  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most_layers); chain.size() > 1;
-       chain.pop_back()) {
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-      if (!fits(problem, chain, shapes[i])) continue;
-      result.push_back({cat(shapes[i].rows, '/', shapes[i].group()), i, estimate(problem, chain, shapes[i]),
-                        chain.size()});
-    }
-  }
-  return result;
+  return chain_offers(problem, first, 2, most_layers, shapes, estimate);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,10 +19,13 @@ struct Shape {
   /// offered.
   double efficiency;
   double split_efficiency;
+
+  [[nodiscard]] std::string name() const { return tile.name(); }
 };
 
 // A split product needs a second set of sums, and so cannot have the widest tiles.
 inline constexpr auto shapes = std::to_array<Shape>({
+    {{128, 272, 4, 256}, 0.79, 0},
     {{128, 256, 4, 256}, 0.8, 0},
     {{128, 176, 5, 256}, 0.73, 0},
     {{128, 144, 5, 256}, 0.68, 0.55},
@@ -29,26 +34,24 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {{64, 64, 6, 128}, 0.55, 0.4},
 });
 
+inline std::optional<double> estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+  const double efficiency = tensor_cores::is_split(problem) ? shape.split_efficiency : shape.efficiency;
+  if (efficiency == 0) return std::nullopt;
+  return slabs::estimate(problem, layer, shape.tile, warp_groups::product_time(problem, 1) / efficiency);
+}
+
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
-  if (!warp_groups::apply_to(problem) || problem.schedule.head(first, Operation::dense) == nullptr)
-    return result;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const Shape& shape = shapes[i];
-    const double efficiency = tensor_cores::is_split(problem) ? shape.split_efficiency : shape.efficiency;
-    if (efficiency == 0) continue;
-    const double block_time = warp_groups::product_time(problem, 1) / efficiency;
-    result.push_back(
-        {shape.tile.name(), i, slabs::estimate(problem, layer_at(problem, first), shape.tile, block_time)});
-  }
-  return result;
+  if (!warp_groups::apply_to(problem)) return {};
+  return layer_offers(problem, first, shapes, estimate);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const slabs::Tile& tile = shapes[offer.variant].tile;
   LaunchWriter writer = tensor_cores::writer_for(problem, /*warp_groups=*/true);
-  const std::string source = cat(warp_groups::functions(problem, {tile.columns / 16}),
-                                 kernels::nvidia_warp_group, kernels::nvidia_hopper_tiles);
+  const std::size_t blocks = tile.columns / 16;
+  const auto widths = blocks > 16 ? std::set{blocks / 2, blocks - blocks / 2} : std::set{blocks};
+  const std::string source =
+      cat(warp_groups::functions(problem, widths), kernels::nvidia_warp_group, kernels::nvidia_hopper_tiles);
   return slabs::launches(writer, problem, first, tile, /*warp_groups=*/true, "hopper_tiles", source);
 }
 

@@ -62,14 +62,7 @@ inline void define_shape(LaunchWriter& writer, const Shape& shape, const Fit& fi
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
-  if (problem.schedule.head(first, Operation::dense) == nullptr) return result;
-  const Layer layer = layer_at(problem, first);
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const Shape& shape = shapes[i];
-    result.push_back({shape.name(), i, estimate(problem, layer, shape)});
-  }
-  return result;
+  return layer_offers(problem, first, shapes, estimate);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {

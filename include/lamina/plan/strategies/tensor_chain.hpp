@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <lamina/plan/nvidia/tensor_cores.hpp>
@@ -19,6 +21,10 @@ struct Shape {
   /// The share of the peak that its arithmetic reaches, in half and in float.
   double half_efficiency;
   double float_efficiency;
+
+  [[nodiscard]] std::string name() const {
+    return cat(16 * tile_blocks, 'x', 16 * warp_columns, '/', 32 * warps);
+  }
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
@@ -38,7 +44,11 @@ inline std::size_t input_blocks(const std::vector<Layer>& chain, std::size_t par
   return most;
 }
 
-inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
+inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
+                                      const Shape& shape) {
+  const std::size_t kept_blocks = shape.tile_blocks * (input_blocks(chain, 0) + input_blocks(chain, 1));
+  if (kept_blocks * tensor_cores::block_bytes(problem) > tensor_cores::local_bytes(problem))
+    return std::nullopt;
   const double efficiency = tensor_cores::is_half(problem) ? shape.half_efficiency : shape.float_efficiency;
   double tile = cost::round_trip + cost::cached_reads(problem, 16 * shape.tile_blocks * chain.front().depth);
   for (const Layer& layer : chain) {
@@ -59,20 +69,8 @@ inline double estimate(const Problem& problem, const std::vector<Layer>& chain, 
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
-  if (!tensor_cores::apply_to(problem)) return result;
-  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most_layers); chain.size() > 1;
-       chain.pop_back()) {
-    const std::size_t bytes =
-        (input_blocks(chain, 0) + input_blocks(chain, 1)) * tensor_cores::block_bytes(problem);
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-      const Shape& shape = shapes[i];
-      if (shape.tile_blocks * bytes > tensor_cores::local_bytes(problem)) continue;
-      result.push_back({cat(16 * shape.tile_blocks, 'x', 16 * shape.warp_columns, '/', 32 * shape.warps), i,
-                        estimate(problem, chain, shape), chain.size()});
-    }
-  }
-  return result;
+  if (!tensor_cores::apply_to(problem)) return {};
+  return chain_offers(problem, first, 2, most_layers, shapes, estimate);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -21,13 +22,17 @@ struct Shape {
   /// The share of a warp's peak that it reaches, in half and in float.
   double half_efficiency;
   double float_efficiency;
+
+  [[nodiscard]] std::string name() const {
+    return cat(warp_groups ? "hopper" : "", 16 * warp_rows, '/', group);
+  }
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
     {128, 2, 4, false, 0.62, 0.44},
     {256, 1, 1, false, 0.55, 0.3},
-    {256, 1, 1, true, 0.76, 0.88},
-    {384, 1, 1, true, 0.8, 0.82},
+    {256, 1, 1, true, 0.76, 0.66},
+    {384, 1, 1, true, 0.8, 0.86},
     {512, 1, 1, true, 0.96, 0.8},
 });
 
@@ -44,19 +49,22 @@ inline bool fits(const Problem& problem, const std::vector<Layer>& chain, const 
     registers =
         larger(registers, shape.warp_rows * (blocks(layer.depth) * bytes / 128 + 8 * blocks(layer.columns)));
   }
-  const std::size_t next_inputs =
-      shape.warp_rows * blocks(chain.front().depth) * tensor_cores::block_bytes(problem) / 128;
+  const std::size_t input_blocks = shape.warp_rows * blocks(chain.front().depth);
+  const bool stages_inputs = problem.stride(chain.front().input) % 4 != 0;
+  const std::size_t next_inputs = stages_inputs ? 0 : input_blocks * tensor_cores::block_bytes(problem) / 128;
   constexpr std::size_t other_registers = 48;
-  const std::size_t staged_blocks = problem.stride(chain.back().result) % 4 == 0
-                                        ? 0
-                                        : shape.group / 32 * (blocks(chain.back().columns) | 1U);
+  const std::size_t result_blocks =
+      problem.stride(chain.back().result) % 4 == 0 ? 0 : blocks(chain.back().columns) | 1U;
+  const std::size_t staged_blocks = shape.group / 32 * ((stages_inputs ? input_blocks : 0) + result_blocks);
   const std::size_t local_bytes =
       tensor_cores::weight_blocks(chain) * bytes + staged_blocks * tensor_cores::block_bytes(problem);
   return registers + next_inputs + other_registers <= smaller(255, 65536 / shape.group) &&
          widest(chain, &Layer::columns) <= 256 && local_bytes <= tensor_cores::local_bytes(problem);
 }
 
-inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
+inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
+                                      const Shape& shape) {
+  if (!fits(problem, chain, shape)) return std::nullopt;
   const std::size_t weights = tensor_cores::weight_blocks(chain);
   const std::size_t row_blocks = shape.group / 32 * shape.warp_rows;
   const double tiles = cost::groups_per_unit(problem, divide_up(problem.rows, 16 * row_blocks));
@@ -70,18 +78,8 @@ inline double estimate(const Problem& problem, const std::vector<Layer>& chain, 
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
-  if (!tensor_cores::apply_to(problem)) return result;
-  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most_layers); !chain.empty();
-       chain.pop_back()) {
-    for (std::size_t i = 0; i < shapes.size(); ++i) {
-      const Shape& shape = shapes[i];
-      if (!fits(problem, chain, shape)) continue;
-      result.push_back({cat(shape.warp_groups ? "hopper" : "", 16 * shape.warp_rows, '/', shape.group), i,
-                        estimate(problem, chain, shape), chain.size()});
-    }
-  }
-  return result;
+  if (!tensor_cores::apply_to(problem)) return {};
+  return chain_offers(problem, first, 1, most_layers, shapes, estimate);
 }
 
 inline std::string products_source(const Problem& problem, const std::vector<Layer>& chain,
@@ -101,11 +99,12 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("MOST_INPUTS", tensor_cores::blocks(widest(chain, &Layer::depth)));
   writer.define("MOST_OUTPUTS", tensor_cores::blocks(widest(chain, &Layer::columns)));
   tensor_cores::write_lane_chain(writer, problem, first, chain, shape.warp_groups);
-  return {tensor_cores::finish(writer, "tensor_narrow",
-                               products_source(problem, chain, shape) + kernels::nvidia_narrow,
-                               {.group_size = shape.group,
-                                .tile_units = shape.group / 2 * shape.warp_rows,
-                                .most_groups = shape.unit_groups * problem.device.compute_units})};
+  return {tensor_cores::finish(
+      writer, "tensor_narrow",
+      cat(products_source(problem, chain, shape), kernels::nvidia_narrow_inputs, kernels::nvidia_narrow),
+      {.group_size = shape.group,
+       .tile_units = shape.group / 2 * shape.warp_rows,
+       .most_groups = shape.unit_groups * problem.device.compute_units})};
 }
 
 inline constexpr Strategy strategy{"tensor_narrow", true, offers, launches};

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include <lamina/plan/nvidia/slabs.hpp>
@@ -16,6 +17,8 @@ struct Shape {
   /// The share of the peak that its inner loop reaches, in half and in float.
   double half_efficiency;
   double float_efficiency;
+
+  [[nodiscard]] std::string name() const { return tile.name(); }
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
@@ -26,19 +29,14 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {{64, 16, 4, 128}, 1, 0.25, 0.3},
 });
 
+inline double estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+  const double efficiency = tensor_cores::is_split(problem) ? shape.float_efficiency : shape.half_efficiency;
+  return slabs::estimate(problem, layer, shape.tile, tensor_cores::product_time(problem, 1) / efficiency);
+}
+
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
-  if (!tensor_cores::apply_to(problem) || problem.schedule.head(first, Operation::dense) == nullptr)
-    return result;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const Shape& shape = shapes[i];
-    const double efficiency =
-        tensor_cores::is_split(problem) ? shape.float_efficiency : shape.half_efficiency;
-    const double block_time = tensor_cores::product_time(problem, 1) / efficiency;
-    result.push_back(
-        {shape.tile.name(), i, slabs::estimate(problem, layer_at(problem, first), shape.tile, block_time)});
-  }
-  return result;
+  if (!tensor_cores::apply_to(problem)) return {};
+  return layer_offers(problem, first, shapes, estimate);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,25 +38,16 @@ struct Shape {
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
-    {128, 256, 8, 8, 16, 1, 0.79},
-    {128, 128, 8, 16, 8, 1, 0.77},
-    {128, 128, 8, 8, 8, 1, 0.74},
-    {128, 64, 16, 8, 8, 1, 0.75},
-    {64, 64, 16, 8, 4, 1, 0.65},
-    {64, 64, 8, 8, 8, 1, 0.62},
+    {128, 128, 8, 8, 8, 1, 0.85},
+    {128, 64, 8, 8, 8, 1, 0.8},
+    {64, 64, 8, 8, 8, 1, 0.79},
+    {64, 64, 16, 8, 4, 1, 0.73},
     {32, 64, 32, 4, 4, 2, 0.54},
     {32, 32, 32, 4, 4, 4, 0.49},
     {32, 16, 16, 4, 4, 2, 0.36},
     {16, 16, 64, 4, 4, 16, 0.24},
     {8, 32, 64, 4, 4, 16, 0.27},
 });
-
-/// Whether the work-group is allowed, and its sums fit in registers.
-inline bool fits(const Problem& problem, const Shape& shape) {
-  const std::size_t real_size = size_of(problem.precision.real());
-  return problem.fits(shape.group(), shape.local_reals() * real_size) &&
-         shape.item_rows * shape.item_columns * real_size <= 512;
-}
 
 inline std::size_t tiles(const Problem& problem, const Layer& layer, const Shape& shape) {
   return divide_up(problem.rows, shape.rows) * divide_up(layer.columns, shape.columns);
@@ -65,7 +57,9 @@ inline std::size_t parts(const Problem& problem, const Layer& layer, const Shape
   return layer.depth < 2048 ? 1 : parts_to_fill(problem, tiles(problem, layer, shape), layer.depth, 512);
 }
 
-inline double estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+inline std::optional<double> estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+  if (!problem.fits(shape.group(), shape.local_reals() * size_of(problem.precision.real())))
+    return std::nullopt;
   const std::size_t split = parts(problem, layer, shape);
   const std::size_t slabs = divide_up(layer.depth, shape.depth * split);
   const double groups = cost::groups_per_unit(problem, tiles(problem, layer, shape) * split);
@@ -81,14 +75,7 @@ inline double estimate(const Problem& problem, const Layer& layer, const Shape& 
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
-  if (problem.schedule.head(first, Operation::dense) == nullptr) return result;
-  const Layer layer = layer_at(problem, first);
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const Shape& shape = shapes[i];
-    if (fits(problem, shape)) result.push_back({shape.name(), i, estimate(problem, layer, shape)});
-  }
-  return result;
+  return layer_offers(problem, first, shapes, estimate);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <lamina/plan/product.hpp>
@@ -17,6 +19,10 @@ struct Shape {
   std::size_t team_columns;
   /// Packets that a work-item asks for at once, for each column.
   std::size_t turns;
+
+  [[nodiscard]] std::string name() const {
+    return cat(tile_rows, 'x', group / team * team_columns, '/', team);
+  }
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
@@ -50,7 +56,14 @@ inline Fit fit(const Problem& problem, const Layer& layer, const Shape& shape) {
   return {turns, chunk, column_tiles, splits ? parts_to_fill(problem, groups, layer.depth, 2 * chunk) : 1};
 }
 
-inline double estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+inline bool fits(const Problem& problem, const Layer& layer, const Shape& shape) {
+  const std::size_t inputs = shape.group > shape.team ? fit(problem, layer, shape).chunk : 4;
+  const std::size_t local_reals = shape.tile_rows * (inputs + shape.team_columns * shape.group);
+  return problem.fits(shape.group, local_reals * size_of(problem.precision.real()));
+}
+
+inline std::optional<double> estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+  if (!fits(problem, layer, shape)) return std::nullopt;
   const Fit fitted = fit(problem, layer, shape);
   const std::size_t teams = shape.group / shape.team;
   const std::size_t steps = divide_up(layer.depth, fitted.chunk * fitted.parts);
@@ -72,19 +85,7 @@ inline double estimate(const Problem& problem, const Layer& layer, const Shape& 
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
-  if (problem.schedule.head(first, Operation::dense) == nullptr) return result;
-  const Layer layer = layer_at(problem, first);
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const Shape& shape = shapes[i];
-    const std::size_t inputs = shape.group > shape.team ? fit(problem, layer, shape).chunk : 4;
-    const std::size_t local_reals = shape.tile_rows * (inputs + shape.team_columns * shape.group);
-    if (!problem.fits(shape.group, local_reals * size_of(problem.precision.real()))) continue;
-    result.push_back(
-        {cat(shape.tile_rows, 'x', shape.group / shape.team * shape.team_columns, '/', shape.team), i,
-         estimate(problem, layer, shape)});
-  }
-  return result;
+  return layer_offers(problem, first, shapes, estimate);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {

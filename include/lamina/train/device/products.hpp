@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,12 +39,13 @@ inline std::vector<ProductKernel> product_kernels(const Problem& problem, const 
                                                   std::string_view forced) {
   std::vector<ProductKernel> all;
   for (const tiled_strategy::Shape& shape : tiled_strategy::shapes) {
-    if (!tiled_strategy::fits(problem, shape)) continue;
+    const std::optional<double> time = tiled_strategy::estimate(problem, layer, shape);
+    if (!time) continue;
     const std::size_t parts = tiled_strategy::parts(problem, layer, shape);
     all.push_back({"tiled",
                    shape.name(),
                    kernels::dense_tiled,
-                   tiled_strategy::estimate(problem, layer, shape),
+                   *time,
                    {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * parts},
                    [&shape](LaunchWriter& writer) { shape.define_in(writer); },
                    parts});

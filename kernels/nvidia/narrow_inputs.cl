@@ -1,0 +1,64 @@
+// How a warp of narrow.cl has its next TILE_ROWS rows on their way while it works.
+
+#define TILE_ROWS (16 * WARP_ROWS)
+
+#if X_STRIDE % 4 == 0
+
+// Aligned rows go straight to the lanes' registers.
+#define INPUT_STAGE 1
+typedef struct {
+  Request blocks[WARP_ROWS][BLOCKS(DEPTH)];
+} NextTile;
+
+INLINE NextTile request_tile(global const storage* x, uint first_row, uint rows, local uint4* unused) {
+  NextTile next;
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(DEPTH)) next.blocks[r][k] = request_input(x, first_row + r * 16, k, rows);
+  return next;
+}
+
+INLINE void receive_tile(NextTile next, Block values[WARP_ROWS][MOST_INPUTS]) {
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(DEPTH)) values[r][k] = arrived(next.blocks[r][k]);
+}
+
+#else
+
+// Other rows are packed, so a tile is one aligned stretch of memory. It is copied to local memory whole.
+#define TILE_PIECES (TILE_ROWS * X_STRIDE * STORAGE_BITS / 128)
+#define INPUT_STAGE (GROUP / 32 * TILE_PIECES + 4)  // The last row's last block reads past the tile.
+typedef local const Element* NextTile;
+
+INLINE NextTile request_tile(global const storage* x, uint first_row, uint rows, local uint4* stage) {
+  stage += WARP * TILE_PIECES;
+  if (first_row < rows) {
+    global const uint4* from = (global const uint4*)(x + first_row * X_STRIDE) + LANE;
+    const int bytes = min(rows - first_row, (uint)TILE_ROWS) * X_STRIDE * sizeof(Element) - LANE * 16;
+    UNROLLED (i, DIVIDE_UP(TILE_PIECES, 32)) {
+      if (i * 512 >= bytes) continue;
+      asm volatile(
+          "cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(LOCAL_ADDRESS(stage + LANE) + i * 512),
+          "l"(from + i * 32), "r"(min(bytes - i * 512, 16))
+          : "memory");
+    }
+  }
+  return (NextTile)stage + LANE_ROW * X_STRIDE + LANE_COLUMN;
+}
+
+// Rows past the end of the batch hold anything.
+INLINE void receive_tile(NextTile next, Block values[WARP_ROWS][MOST_INPUTS]) {
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  sync_warp();
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (k, BLOCKS(DEPTH)) {
+      Four fours[2];
+      UNROLLED (i, 2) {
+        NextTile from = next + (r * 16 + i * 8) * X_STRIDE + k * 16;
+        fours[i] = zero_padded(four_of_elements(from[0], from[1], from[2], from[3]), k, DEPTH);
+      }
+      values[r][k] = block_of(fours[0], fours[1]);
+    }
+  sync_warp();
+}
+
+#endif

@@ -1,0 +1,130 @@
+// One row of large layers, whose cost is reading the weights once. A work-group asks for its first weights
+// before it waits for the layer before (see handover.cl), so memory stays busy where a launch for each layer
+// would let it drain.
+//
+// Work-items take turns along the depth, a packet of 16 bytes each, and TURNS turns are a chunk. w is
+// [column][k], in rows of whole cache lines.
+//
+// `counters` has a cache line for the tickets, and then one for each layer's finished tiles. None is ever
+// cleared, which would keep every work-group a while longer: the ticket also says which launch this is.
+
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+#define GROUP (32 * WARPS)
+#define ITEM ((int)get_local_id(0))
+#define PACKET (128 / STORAGE_BITS)
+#define TURN (GROUP * PACKET)
+#define CHUNK (TURNS * TURN)
+#define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
+#define PAUSE 400
+
+// `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
+// first packet. Each reads only the packets that it copied, and so needs no barrier.
+#define LINE (TURNS * GROUP)
+
+// `length` is that of a whole chunk, or of what is left after the last one, and is known when compiling. What
+// lies past it is filled with zeros and not read. A `passing` line is the first to leave the shared cache.
+INLINE void request_line(local uint4* to, global const storage* from, int length, bool passing) {
+  ulong evict_first;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(evict_first));
+  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
+    const int k = turn * TURN + ITEM * PACKET;
+    const int bytes = (turn + 1) * TURN <= length ? 16 : clamp(length - k, 0, PACKET) * STORAGE_BITS / 8;
+    const uint place = LOCAL_ADDRESS(to + turn * GROUP);
+    global const storage* packet = bytes > 0 ? from + k : from;
+    if (passing) {
+      asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(place),
+                   "l"(packet), "r"(bytes), "l"(evict_first)
+                   : "memory");
+    } else {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(packet), "r"(bytes)
+                   : "memory");
+    }
+  }
+}
+
+// The first KEPT thousandths of each layer's weights may stay in the cache until the next row. Without that
+// choice, weights that are larger than the cache would all be gone by then.
+INLINE void request_weights(local uint4* lines, global const uint4* w, int depth, uint columns, uint tile,
+                            int first_k, int length) {
+  UNROLLED (c, TILE_WIDTH) {
+    const uint column =
+        columns % TILE_WIDTH == 0 ? tile * TILE_WIDTH + c : min(tile * TILE_WIDTH + c, columns - 1);
+    global const uint4* from = w + column * ROUND_UP(DIVIDE_UP(depth, PACKET), 8);
+    request_line(lines + c * LINE, (global const storage*)from + first_k, length,
+                 tile >= (uint)((ulong)TILES(columns) * KEPT / 1000));
+  }
+}
+
+INLINE void await_lines(void) { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+// The weights have been requested.
+INLINE void add_chunk(float* sums, local uint4* lines, global const storage* from, int length) {
+  request_line(lines + TILE_WIDTH * LINE, from, length, false);
+  await_lines();
+  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
+    const uint4 inputs = lines[TILE_WIDTH * LINE + turn * GROUP];
+    UNROLLED (c, TILE_WIDTH) {
+      const uint4 weights = lines[c * LINE + turn * GROUP];
+      UNROLLED (i, PACKET) sums[c] += LOAD((const storage*)&inputs + i) * LOAD((const storage*)&weights + i);
+    }
+  }
+}
+
+// The first chunk's weights have been requested.
+INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, uint tile, local uint4* lines,
+                     global const storage* from, global storage* to, local float* shares,
+                     EPILOGUE_PARAMETERS) {
+  float sums[TILE_WIDTH] = {0};
+  add_chunk(sums, lines, from, min(depth, CHUNK));
+#pragma unroll 1
+  for (int k = CHUNK; k + CHUNK <= depth; k += CHUNK) {
+    request_weights(lines, w, depth, columns, tile, k, CHUNK);
+    add_chunk(sums, lines, from + k, CHUNK);
+  }
+  if (depth > CHUNK && depth % CHUNK != 0) {
+    request_weights(lines, w, depth, columns, tile, depth / CHUNK * CHUNK, depth % CHUNK);
+    add_chunk(sums, lines, from + depth / CHUNK * CHUNK, depth % CHUNK);
+  }
+  UNROLLED (c, TILE_WIDTH) {
+    const float share = warp_sum(sums[c]);
+    if (LANE == 0) shares[c * WARPS + WARP] = share;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint column = tile * TILE_WIDTH + ITEM;
+  if (ITEM < TILE_WIDTH && column < columns) {
+    float sum = 0;
+    UNROLLED (warp, WARPS) sum += shares[ITEM * WARPS + warp];
+    STORE(to + column, FINISH(layer, sum, 0, column));
+  }
+}
+
+KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS) {
+  local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
+  local float shares[TILE_WIDTH * WARPS];
+  local ulong ticket;
+  local bool is_late;
+  local uint4* lines = packets + ITEM;
+  if (ITEM == 0) ticket = atom_inc((global ulong*)counters);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const Task task = task_of(ticket % GROUPS, 1);
+#define REQUEST_OWN(index, depth, columns, first) \
+  if (index == task.layer)                        \
+    request_weights(lines, w + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
+  FOR_EACH_LAYER(REQUEST_OWN)
+  if (ITEM == 0) {
+    const uint launches = ticket / GROUPS + 1;
+    is_late =
+        task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before, PAUSE);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (is_late) await_lines();
+
+  global const storage* from = x + x_offset;
+  between += between_offset;
+#define RUN_TILE(layer, depth, columns, w, tile, from, to)                            \
+  if (is_late) request_weights(lines, w, depth, columns, tile, 0, min(depth, CHUNK)); \
+  run_tile(layer, depth, columns, w, tile, lines, from, to, shares, EPILOGUE_ARGUMENTS)
+  FOR_EACH_LAYER(RUN_OWN_TILES)
+  if (ITEM == 0 && task.layer + 1 < LAYERS) announce(FINISHED_TILES(task.layer));
+}
