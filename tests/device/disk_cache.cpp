@@ -101,5 +101,21 @@ TEST_CASE("the cache's folder is LAMINA_CACHE_DIR, or else the user's own", "[ho
 #endif
 }
 
+TEST_CASE("threads share a disk cache that keeps evicting", "[threads][host]") {
+  const TempDir folder;
+  const detail::DiskCache cache{folder.path(), "device", 3500};
+  check_on_threads([&](unsigned index) {
+    for (unsigned round = 0; round < 50; ++round) {
+      const std::string key = detail::cat((index + round) % 6);
+      const std::string bytes(1000, key.front());
+      cache.store(key, bytes);
+      if (cache.load(key).value_or(bytes) != bytes) return false;
+    }
+    return true;
+  });
+  cache.store("last", "bytes");
+  CHECK(files_under(folder.path()).size() <= 4);
+}
+
 }  // namespace
 }  // namespace lamina::test

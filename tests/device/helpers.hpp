@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <future>
+#include <latch>
 #include <string>
 #include <vector>
 
@@ -42,6 +44,22 @@ inline cl_int run_answer(const Context& context) {
   cl_int result = 0;
   device.queue.read(buffer, 0, sizeof result, &result, detail::Wait::yes);
   return result;
+}
+
+inline constexpr unsigned thread_count = 8;
+
+/// Starts `work(index)` on all threads at once. Each returns whether its results were right.
+template <class Work>
+void check_on_threads(const Work& work) {
+  std::latch start{thread_count};
+  std::vector<std::future<bool>> results;
+  for (unsigned index = 0; index < thread_count; ++index) {
+    results.push_back(std::async(std::launch::async, [&, index] {
+      start.arrive_and_wait();
+      return work(index);
+    }));
+  }
+  for (std::future<bool>& result : results) CHECK(result.get());
 }
 
 inline std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder) {

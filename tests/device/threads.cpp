@@ -1,27 +1,9 @@
 #include "helpers.hpp"
 
-#include <future>
-#include <latch>
 #include <vector>
 
 namespace lamina::test {
 namespace {
-
-constexpr unsigned thread_count = 8;
-
-/// Starts `work(index)` on all threads at once. Each returns whether its results were right.
-template <class Work>
-void check_on_threads(const Work& work) {
-  std::latch start{thread_count};
-  std::vector<std::future<bool>> results;
-  for (unsigned index = 0; index < thread_count; ++index) {
-    results.push_back(std::async(std::launch::async, [&, index] {
-      start.arrive_and_wait();
-      return work(index);
-    }));
-  }
-  for (std::future<bool>& result : results) CHECK(result.get());
-}
 
 TEST_CASE("a large batch is right however many threads copy it", "[threads]") {
   const Watch watch{Pretence{}.answer(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{CL_FALSE})};
@@ -68,22 +50,6 @@ TEST_CASE("threads send large batches through one queue at once", "[threads]") {
   check_on_threads([&](unsigned /*index*/) {
     return relative_error(original.clone().run(x), expected) <= tolerance<float>;
   });
-}
-
-TEST_CASE("threads share a disk cache that keeps evicting", "[threads][host]") {
-  const TempDir folder;
-  const detail::DiskCache cache{folder.path(), "device", 3500};
-  check_on_threads([&](unsigned index) {
-    for (unsigned round = 0; round < 50; ++round) {
-      const std::string key = detail::cat((index + round) % 6);
-      const std::string bytes(1000, key.front());
-      cache.store(key, bytes);
-      if (cache.load(key).value_or(bytes) != bytes) return false;
-    }
-    return true;
-  });
-  cache.store("last", "bytes");
-  CHECK(files_under(folder.path()).size() <= 4);
 }
 
 }  // namespace

@@ -3,39 +3,13 @@
 #include <string>
 #include <vector>
 
-#include <lamina/onnx.hpp>
-
 #include "helpers.hpp"
-#include "random_graph.hpp"
 #include "support/environment.hpp"
-#include "support/files.hpp"
-#include "support/sample_models.hpp"
+#include "support/random_graph.hpp"
+#include "support/round_trip.hpp"
 
 namespace lamina::test {
 namespace {
-
-Model saved_and_loaded(const Model& model) {
-  const TempDir folder;
-  save_onnx(model, folder / "model.onnx");
-  return load_onnx(folder / "model.onnx");
-}
-
-void check_answers(const Table& got, const Table& expected, double most_error) {
-  REQUIRE(got.size() == expected.size());
-  for (const auto& [name, values] : expected) {
-    INFO("output " << name);
-    CHECK(relative_error(got.at(name), values) <= most_error);
-  }
-}
-
-TEST_CASE("random graphs keep their answers through save_onnx and load_onnx", "[host]") {
-  for (unsigned seed = 0; seed < 100; ++seed) {
-    INFO("seed " << seed);
-    const Model model = RandomGraph{seed, 1 + seed % 8, 24}.model();
-    const Table inputs = sample_inputs(model, 2);
-    check_answers(reference_answers(saved_and_loaded(model), inputs), reference_answers(model, inputs), 1e-6);
-  }
-}
 
 template <class T>
 std::vector<std::string> kernels_of(const std::string& strategy, const Model& model, std::size_t rows,

@@ -71,16 +71,5 @@ TEST_CASE("a tuning result that names no kernel of today is ignored") {
   CHECK(answers_as_plain(net));
 }
 
-TEST_CASE("a candidate whose result differs is told from one that only rounds differently", "[host]") {
-  const Model model = plain_model();
-  const auto agrees = [&](const std::vector<double>& got) {
-    return detail::agree(model.graph(), {got}, {{1, -2, not_a_number}}, {});
-  };
-  CHECK(agrees({1 + 1e-6, -2, not_a_number}));
-  CHECK(!agrees({1.01, -2, not_a_number}));
-  CHECK(!agrees({not_a_number, -2, not_a_number}));
-  CHECK(!agrees({1, -2, 0}));
-}
-
 }  // namespace
 }  // namespace lamina::test

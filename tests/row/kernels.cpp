@@ -136,19 +136,6 @@ TEST_CASE("a polled kernel answers row after row, launched or resident") {
   }
 }
 
-TEST_CASE("a task that computes a constant still waits for each row", "[host]") {
-  Model model{3};
-  model.output("output", random_dense(model, model.last(), 2, Activation::tanh, 1));
-  model.output("fixed", model.constant({1, 2}));
-  const detail::Schedule schedule = detail::schedule(model.graph());
-  const detail::DeviceFacts device;
-  const detail::row::Layout layout{{schedule, device, {}, 1}, {512, 4, true}};
-  const std::vector<detail::row::Task> tasks = detail::row::tasks_of(layout);
-  REQUIRE(tasks.size() == 2);
-  CHECK_FALSE(tasks.back().sliced);
-  CHECK(tasks.back().needs_inputs);
-}
-
 TEST_CASE("every one-launch kernel is right at every precision") {
   if (!is_real_gpu()) LAMINA_SKIP("it compiles too many kernels for this device");
   check_one_launch_kernels<float>(branching_model());

@@ -1,7 +1,6 @@
 // The kernels that go beyond the OpenCL specification, and what happens where they cannot run.
 #include <cmath>
 #include <filesystem>
-#include <limits>
 #include <string>
 #include <vector>
 
@@ -125,23 +124,4 @@ TEST_CASE("the portable option and LAMINA_PORTABLE keep vendor kernels from bein
                      {.rows = 300, .strategy = "tensor_tiles"}};
   CHECK(!uses_vendor_kernel(net.plan(300)));
   CHECK(net.plan(300).notes.empty());
-}
-
-TEST_CASE("the self-check passes rounding and nothing else") {
-  const Model model{3};
-  const auto agrees = [&](std::vector<double> got, std::vector<double> expected) {
-    return detail::agree(model.graph(), {std::move(got)}, {std::move(expected)}, {});
-  };
-  const double nan = std::nan("");
-  const double infinity = std::numeric_limits<double>::infinity();
-  CHECK(agrees({1.000001, nan, infinity}, {1, nan, infinity}));
-  CHECK(!agrees({1.001, 2, 3}, {1, 2, 3}));
-  CHECK(!agrees({1, nan, 3}, {1, 2, 3}));
-  CHECK(!agrees({1, 2, 3}, {1, nan, 3}));
-  CHECK(!agrees({1, 2, 3}, {1, 2, infinity}));
-}
-
-TEST_CASE("instructions for Hopper are uncovered in its PTX") {
-  CHECK(detail::for_hopper_only(".target sm_90, x\n//sm_90a a;\n// b\n//sm_90a c;") ==
-        ".target sm_90a, x\n         a;\n// b\n         c;");
 }

@@ -128,6 +128,18 @@ TEST_CASE("a model that starts with two stages without weights learns from one r
   CHECK(test::relative_error(reference(trainer.model(), x), expected) < test::tolerance<float>);
 }
 
+TEST_CASE("a Network runs an input gradient") {
+  const Model gradient = input_gradient(test::random_chain({3, 20, 2}, Activation::tanh));
+  const std::vector<double> x = test::random_values<double>(5 * 3, 5);
+  const std::vector<double> vector = test::random_values<double>(5 * 2, 6);
+  std::vector<double> product(x.size());
+  Network<float>{test::shared_context(), gradient, {.rows = 5}}.run({{"input", x}, {"d_output", vector}},
+                                                                    {{"d_input", product}});
+  std::vector<double> expected(x.size());
+  reference(gradient, {{"input", x}, {"d_output", vector}}, {{"d_input", expected}});
+  CHECK(test::relative_error(product, expected) < test::tolerance<float>);
+}
+
 TEST_CASE("every tile shape gives the right gradient") {
   if (!test::is_real_gpu()) LAMINA_SKIP("the kernels are shaped for a GPU");
   for (const auto& shape : detail::tiled_strategy::shapes) {

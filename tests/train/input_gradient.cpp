@@ -6,7 +6,7 @@
 #include <lamina/train.hpp>
 
 #include "models.hpp"
-#include "support/device.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 
 using namespace lamina;
@@ -105,14 +105,4 @@ TEST_CASE("what has no gradient is refused by name", "[host]") {
     return m.lookup(m.reduce(Reduction::argmax, x), test::random_values(6, 1), 1);
   };
   CHECK_THROWS_WITH(input_gradient(test::around(embedded)), ContainsSubstring("look-up"));
-}
-
-TEST_CASE("a Network runs an input gradient") {
-  const Model gradient = input_gradient(test::random_chain({3, 20, 2}, Activation::tanh));
-  const std::vector<double> x = test::random_values<double>(5 * 3, 5);
-  const std::vector<double> vector = test::random_values<double>(5 * 2, 6);
-  std::vector<double> product(x.size());
-  Network<float>{test::shared_context(), gradient, {.rows = 5}}.run({{"input", x}, {"d_output", vector}},
-                                                                    {{"d_input", product}});
-  CHECK(test::relative_error(product, reference_product(gradient, x, vector)) < test::tolerance<float>);
 }
