@@ -13,6 +13,9 @@ target_compile_features(lamina_test_support PUBLIC cxx_std_20)
 target_include_directories(lamina_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(lamina_test_support PUBLIC Catch2::Catch2)
 lamina_enable_warnings(lamina_test_support)
+if(NOT MSVC) # It is nearly all Catch2's own code, and takes a minute to compile otherwise.
+  target_compile_options(lamina_test_support PRIVATE -O0 -fno-sanitize=address,undefined)
+endif()
 
 # All that `./dev test` builds. A test that starts another program makes that a dependency of its area.
 add_custom_target(lamina_tests)

@@ -85,7 +85,7 @@ check_two_clhpp_settings() {
 # each_header_alone COMPILER
 each_header_alone() {
   find "$root/include" -name '*.hpp' -print0 |
-    xargs -0 -I {} "$1" "${flags[@]}" -fsyntax-only -I "$root/include" -include {} -x c++ /dev/null
+    xargs -0 -P "$(getconf _NPROCESSORS_ONLN)" -I {} "$1" "${flags[@]}" -fsyntax-only -I "$root/include" -include {} -x c++ /dev/null
 }
 
 check_headers_gcc() { each_header_alone g++; }

@@ -43,7 +43,21 @@ TEST_CASE("a kernel that builds and is then refused at its launch gives way to a
   CHECK_THAT(detail::join(net.plan(1).notes),
              Catch::Matchers::ContainsSubstring("more of the device's resources"));
   net.update(model);
+  CHECK(net.tune(1, 0).tried == 1);
+  CHECK(net.memory().weights < 2 * model.parameter_count() * sizeof(float));
   CHECK(error_on_random_rows(net, model, 1) <= tolerance<float>);
+}
+
+TEST_CASE("a shortage of resources that passes leaves nothing behind") {
+  // Work-groups of one leave few kernels to try.
+  const Watch small{Pretence{}.answer(CL_DEVICE_MAX_WORK_GROUP_SIZE, std::size_t{1})};
+  Network<float> net{fresh_context({.cache_dir = ""}), random_chain({4, 1}, Activation::tanh)};
+  {
+    const Watch shortage{{.refusals = {{"clEnqueueNDRangeKernel", CL_OUT_OF_RESOURCES}}}};
+    CHECK_ERROR(net.plan(3), DeviceError, "ran out of resources");
+  }
+  CHECK(net.clone().plan(3).notes.empty());
+  CHECK(net.plan(3).notes.empty());
 }
 
 TEST_CASE("a driver that lists sub-groups and cannot build them keeps its kernels") {

@@ -50,7 +50,8 @@ TEST_CASE("random graphs are right under every strategy and type", "[oclgrind]")
   // A round gives each strategy one of the types that it takes, so four rounds make every pair.
   constexpr std::array checks{check_a_graph<float>, check_a_graph<half>, check_a_graph<double>,
                               check_a_graph<float, true>};
-  const auto rounds = static_cast<unsigned>(std::stoul(get_env("LAMINA_TEST_ROUNDS").value_or("1")));
+  const auto rounds =
+      static_cast<unsigned>(std::stoul(get_env("LAMINA_TEST_ROUNDS").value_or(is_simulated() ? "1" : "4")));
   for (unsigned round = 0; round < rounds; ++round) {
     for (unsigned i = 0; i < detail::strategies.size(); ++i) {
       const std::string strategy{detail::strategies[i].name};

@@ -16,6 +16,7 @@ namespace lamina::detail {
 
 struct ProgramSource {
   std::string text;
+  /// They only turn on what the text can do without, since a driver may list what it cannot build.
   std::string options = {};
 };
 
@@ -32,7 +33,7 @@ class ProgramCache {
     const std::lock_guard lock{entry.building};
     if (entry.program() == nullptr) entry.program = load(key, source.options);
     if (entry.program() == nullptr) {
-      entry.program = compile(source);
+      entry.program = compile_with_fallback(source);
       save(key, entry.program);
     }
     return entry.program();
@@ -69,6 +70,13 @@ class ProgramCache {
                        status);
     }
     check(status, "clBuildProgram");
+  }
+
+  cl::Program compile_with_fallback(const ProgramSource& source) try {
+    return compile(source);
+  } catch (const BuildError&) {
+    if (source.options.empty()) throw;
+    return compile({source.text});
   }
 
   cl::Program compile(const ProgramSource& source) {

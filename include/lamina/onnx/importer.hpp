@@ -65,6 +65,7 @@ class Importer {
       return std::nullopt;
     } catch (const Unsupported& refusal) {
       problems_.push_back(cat(subject(), ": ", refusal.what()));
+      is_batch_size_.push_back(refusal.is_about_batch_size);
       workspace_->spend(problems_.back().size());
       return problems_.size() - 1;
     } catch (const Error& error) {
@@ -126,7 +127,7 @@ class Importer {
 
   [[nodiscard]] bool tests_batch_size(const Bindings& inputs) const {
     const std::optional<std::size_t> problem = inputs.empty() ? std::nullopt : inputs.front().problem;
-    return problem && contains(problems_[*problem], batch_size_reason);
+    return problem && is_batch_size_[*problem];
   }
 
   Bindings bind_results(const NodeMessage& node, const Tensors& results) {
@@ -189,6 +190,7 @@ class Importer {
   Storage* storage_;
   Workspace* workspace_;
   std::vector<std::string> problems_;
+  std::vector<bool> is_batch_size_;
   std::optional<ElementType> widest_result_;
 };
 

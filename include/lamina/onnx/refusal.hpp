@@ -22,7 +22,10 @@ inline constexpr std::size_t max_nesting = 16;  // of branches and functions
 /// ModelError means that the file is damaged, and ends the load.
 class Unsupported : public ModelError {
  public:
-  using ModelError::ModelError;
+  explicit Unsupported(const std::string& message, bool about_batch_size = false)
+      : ModelError(message), is_about_batch_size(about_batch_size) {}
+
+  bool is_about_batch_size;
 };
 
 inline constexpr std::string_view one_step_remedy =

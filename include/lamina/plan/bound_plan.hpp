@@ -27,10 +27,10 @@ class BoundLaunch {
           tensors_.push_back({index++, placement.place(step, argument)});
           break;
         case Argument::Type::packed:
-          kernel_.set(index, held_.emplace_back(weights.get(device, argument)));
+          kernel_.set(index, *weights_.emplace_back(weights.get(device, argument)));
           break;
         case Argument::Type::state:
-          kernel_.set(index, held_.emplace_back(make_zeroed_buffer(device, argument.bytes)));
+          kernel_.set(index, states_.emplace_back(make_zeroed_buffer(device, argument.bytes)));
           break;
         case Argument::Type::bad_index:
           bad_index_ = index;
@@ -73,7 +73,8 @@ class BoundLaunch {
   Kernel kernel_;
   Geometry geometry_;
   std::size_t step_;
-  std::vector<cl::Buffer> held_;
+  std::vector<HeldWeights> weights_;
+  std::vector<cl::Buffer> states_;
   std::vector<Tensor> tensors_;
   cl_uint rows_index_ = 0;
   cl_uint bad_index_ = 0;  // Never the first argument, so 0 says that there is none.
@@ -109,9 +110,6 @@ class BoundPlan {
   [[nodiscard]] const std::vector<Choice>& choices() const { return choices_; }
   [[nodiscard]] const std::vector<BoundLaunch>& launches() const { return launches_; }
 
-  /// That of the launch which was tried last.
-  [[nodiscard]] const Choice& latest_choice() const { return choices_[latest_step_]; }
-
   /// The most rows that one `enqueue` takes.
   [[nodiscard]] std::size_t most_rows() const { return larger(most_rows_, 1); }
 
@@ -139,10 +137,16 @@ class BoundPlan {
     const bool set_all = std::exchange(buffers_seen_, 0) != buffers;
     for (std::size_t i = 0; i < launches_.size(); ++i) {
       cl::Event* last = i + 1 == launches_.size() ? done : nullptr;
-      latest_step_ = launches_[i].step();
       launches_[i].enqueue(queue, workspace, ports, set_all, each.empty() ? last : &each[i]);
     }
     buffers_seen_ = buffers;
+  }
+
+  /// One launch alone, so that a failure can be put down to it.
+  void enqueue_only(std::size_t launch, Queue& queue, const Workspace& workspace,
+                    std::span<const DeviceView> ports) {
+    forget_buffers();
+    launches_[launch].enqueue(queue, workspace, ports, /*set_all=*/true, nullptr);
   }
 
  private:
@@ -152,7 +156,6 @@ class BoundPlan {
   std::vector<std::size_t> slot_bytes_;
   std::size_t most_rows_;
   std::size_t buffers_seen_ = 0;
-  std::size_t latest_step_ = 0;
 };
 
 }  // namespace lamina::detail

@@ -26,6 +26,12 @@ struct Choice {
   [[nodiscard]] std::string id() const { return cat(first, '+', offer.stages, ' ', name()); }
 };
 
+/// A choice, and the launches that carry it out.
+struct Step {
+  Choice choice;
+  std::vector<Launch> launches;
+};
+
 struct Preferences {
   bool vendor = false;
   /// A strategy, or "strategy:shape", to use wherever it applies.

@@ -15,6 +15,7 @@
 #include <lamina/plan/host/direct.hpp>
 #include <lamina/plan/host/pipeline.hpp>
 #include <lamina/plan/plan_book.hpp>
+#include <lamina/plan/profile.hpp>
 #include <lamina/plan/row/path.hpp>
 #include <lamina/plan/settings.hpp>
 

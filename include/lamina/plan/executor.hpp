@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include <lamina/plan/adapter.hpp>
 #include <lamina/plan/bound_plan.hpp>
+#include <lamina/plan/row_copier.hpp>
 
 namespace lamina::detail {
 

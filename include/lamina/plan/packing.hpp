@@ -1,11 +1,14 @@
-// Weights in the orders that the portable kernels read them. Padding is zero.
+// Weights as a kernel's argument, and in the orders that most kernels read them. Padding is zero.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include <lamina/plan/launch.hpp>
 #include <lamina/plan/problem.hpp>
@@ -16,6 +19,22 @@ namespace lamina::detail {
 inline std::string weights_key(std::string_view layout, const Layer& layer) {
   const auto address = reinterpret_cast<std::uintptr_t>(layer.node->numbers.elements().data);
   return cat(layout, ' ', address, ' ', layer.depth, 'x', layer.columns);
+}
+
+/// The weights of `chain` as one argument, each layer packed by `pack`.
+inline Argument packed_weights(std::string_view layout, std::vector<Layer> chain,
+                               std::function<Bytes(const Layer&)> pack) {
+  std::string key;
+  for (const Layer& layer : chain) key += weights_key(layout, layer) + ';';
+  auto pack_all = [chain = std::move(chain), pack = std::move(pack)] {
+    Bytes all = pack(chain.front());
+    for (std::size_t i = 1; i < chain.size(); ++i) {
+      const Bytes next = pack(chain[i]);
+      all.insert(all.end(), next.begin(), next.end());
+    }
+    return all;
+  };
+  return {.type = Argument::Type::packed, .key = std::move(key), .pack = std::move(pack_all)};
 }
 
 /// [column][k], in rows of `stride`.

@@ -17,7 +17,7 @@
 
 namespace lamina::detail {
 
-/// A model as the device runs it. It never changes but for new layouts of its weights, so clones share it.
+/// A model as the device runs it. It never changes but for the layouts of its weights, so clones share it.
 struct PreparedModel {
   PreparedModel(Model model, ElementType storage)
       : source(std::move(model)),
@@ -36,11 +36,8 @@ struct PreparedModel {
 class PlanBook {
  public:
   PlanBook(Device& device, std::shared_ptr<PreparedModel> model, Precision precision, std::string forced)
-      : device_(&device),
-        model_(std::move(model)),
-        precision_(precision),
-        preferences_{.vendor = !device.portable, .forced = std::move(forced)} {
-    require_known_strategy(preferences_.forced);
+      : device_(&device), model_(std::move(model)), precision_(precision), forced_(std::move(forced)) {
+    require_known_strategy(forced_);
   }
 
   [[nodiscard]] const std::shared_ptr<PreparedModel>& model() const { return model_; }
@@ -63,18 +60,19 @@ class PlanBook {
   /// The same plans, bound to `model`: with kernels of their own, but no new program unless the structure
   /// differs.
   [[nodiscard]] PlanBook for_model(std::shared_ptr<PreparedModel> model) const {
-    PlanBook book{*device_, std::move(model), precision_, preferences_.forced};
-    book.preferences_ = preferences_;
-    for (const auto& [rows, unused] : entries_) book.entry(rows, /*has_run=*/true);
+    PlanBook book{*device_, std::move(model), precision_, forced_};
+    for (const auto& [rows, old] : entries_)
+      book.add(rows, old.preferences, /*has_run=*/true).notes = old.notes;
     return book;
   }
 
   [[nodiscard]] bool is_tuned(std::size_t rows) const {
-    return !tuned_choices(*device_, problem(rows), preferences_.vendor).empty();
+    return !tuned_choices(*device_, problem(rows), !device_->portable).empty();
   }
 
   TuningReport tune(std::size_t rows, std::size_t timed_rows, std::chrono::duration<double> limit) {
-    const TuningReport result = Tuner{*device_, problem(rows), preferences_.vendor, timed_rows}.run(limit);
+    const Preferences allowed{.vendor = !device_->portable, .rejected = entry(rows).preferences.rejected};
+    const TuningReport result = Tuner{*device_, problem(rows), allowed, timed_rows}.run(limit);
     entries_.erase(problem(rows).rows);
     entry(rows);
     return result;
@@ -83,26 +81,31 @@ class PlanBook {
  private:
   struct Entry {
     BoundPlan plan;
+    /// Those that lead straight to it.
+    Preferences preferences;
     std::vector<std::string> notes;
   };
 
-  Entry& entry(std::size_t rows, bool has_run = false) {
+  Entry& entry(std::size_t rows) {
     const Problem wanted = problem(rows);
     if (const auto found = entries_.find(wanted.rows); found != entries_.end()) return found->second;
+    Preferences preferences{.vendor = !device_->portable, .forced = forced_};
+    if (forced_.empty()) preferences.pinned = tuned_choices(*device_, wanted, preferences.vendor);
+    return add(wanted.rows, std::move(preferences), /*has_run=*/false);
+  }
+
+  Entry& add(std::size_t rows, Preferences preferences, bool has_run) {
     device_->residents.dismiss();
-    if (preferences_.forced.empty())
-      preferences_.pinned = tuned_choices(*device_, wanted, preferences_.vendor);
-    Planner planner{*device_, wanted};
-    BoundPlan plan = has_run
-                         ? BoundPlan{*device_, wanted, planner.checked_steps(preferences_), model_->weights}
-                         : planner.launched_plan(preferences_, model_->weights);
-    return entries_.emplace(wanted.rows, Entry{std::move(plan), planner.notes()}).first->second;
+    Planner planner{*device_, problem(rows)};
+    BoundPlan plan = planner.working_plan(preferences, model_->weights, has_run);
+    return entries_.emplace(rows, Entry{std::move(plan), std::move(preferences), planner.notes()})
+        .first->second;
   }
 
   Device* device_;
   std::shared_ptr<PreparedModel> model_;
   Precision precision_;
-  Preferences preferences_;
+  std::string forced_;
   std::map<std::size_t, Entry> entries_;
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/plan/limits.hpp>
 #include <lamina/plan/self_check.hpp>
 
 namespace lamina::detail {
@@ -20,40 +21,35 @@ class Planner {
   /// Why better choices were passed over.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
-  /// A plan that has run once: drivers put off allocating and compiling until then, and so also failing.
-  /// `preferences` learns what the device refused to launch.
-  BoundPlan launched_plan(Preferences& preferences, WeightStore& weights) {
+  /// `preferences` learns what was passed over, and with that leads straight to the same plan. One that
+  /// `has_run` before, for other weights, is not tried out again.
+  BoundPlan working_plan(Preferences& preferences, WeightStore& weights, bool has_run = false) {
     for (;;) {
-      BoundPlan plan{*device_, problem_, checked_steps(preferences), weights};
-      // Twice, since resources may be short for a moment only.
-      if (can_launch(plan) || can_launch(plan)) return plan;
-      const std::string refused = plan.latest_choice().name();
-      notes_.push_back(cat(refused, " needs more of the device's resources than it has"));
-      preferences.rejected.insert(refused);
+      const std::vector<Step> steps = built_steps(preferences);
+      BoundPlan plan{*device_, problem_, steps, weights};
+      if (const Choice* refused = has_run ? nullptr : refused_choice(plan)) {
+        notes_.push_back(cat(refused->name(), " needs more of the device's resources than it has"));
+        preferences.rejected.insert(refused->name());
+      } else if (has_vendor_kernel(steps) && !passes_self_check(steps, plan, weights)) {
+        notes_.emplace_back("the vendor kernels disagreed with the portable ones, so the portable ones run");
+        preferences.vendor = false;
+        has_run = false;
+      } else {
+        return plan;
+      }
     }
   }
 
-  std::vector<Step> checked_steps(Preferences preferences) {
-    std::vector<Step> steps = built_steps(preferences);
-    if (!has_vendor_kernel(steps) || passes_self_check(steps, preferences)) return steps;
-    notes_.emplace_back("the vendor kernels disagreed with the portable ones, so the portable ones run");
-    preferences.vendor = false;
-    return built_steps(preferences);
-  }
-
-  std::vector<Step> built_steps(Preferences preferences) {
+  std::vector<Step> built_steps(Preferences& preferences) {
     for (;;) {
       std::vector<Step> steps;
       for (Choice& choice : choose(problem_, preferences)) {
         std::vector<Launch> launches = choice.strategy->launches(problem_, choice.first, choice.offer);
         steps.push_back({std::move(choice), std::move(launches)});
       }
-      if (steps.empty() && first_failure_) std::rethrow_exception(first_failure_);
-      if (steps.empty())
-        throw DeviceError(
-            cat("no kernel fits the limits of \"", device_->facts.name, "\"; choose another device"));
+      if (steps.empty()) give_up(*device_, first_failure_);
       const std::size_t rejected = preferences.rejected.size();
-      for (Step& step : steps) {
+      for (const Step& step : steps) {
         if (preferences.rejects(step.choice) || builds(step)) continue;
         // A driver that lacks a vendor kernel's instructions lacks them for every shape.
         const Strategy& strategy = *step.choice.strategy;
@@ -64,16 +60,21 @@ class Planner {
   }
 
   /// What portable kernels give for the inputs of `trial`. Their weights are on the device only meanwhile.
-  Trial::Results portable_results(Trial& trial) {
+  PortValues portable_results(Trial& trial) {
     WeightStore weights;
-    BoundPlan plan{*device_, problem_, built_steps({}), weights};
+    BoundPlan plan = portable_plan(weights);
     return trial.run(plan);
   }
 
  private:
-  bool builds(Step& step) try {
-    for (Launch& launch : step.launches) {
-      const std::string_view lack = lack_for(launch, step.choice.strategy->vendor);
+  BoundPlan portable_plan(WeightStore& weights) {
+    Preferences portable;
+    return Planner{*device_, problem_}.working_plan(portable, weights);
+  }
+
+  bool builds(const Step& step) try {
+    for (const Launch& launch : step.launches) {
+      const std::string_view lack = lack_for(*device_, launch, step.choice.strategy->vendor);
       if (lack.empty()) continue;
       notes_.push_back(cat(step.choice.name(), " needs ", lack, " than the device allows it"));
       return false;
@@ -85,38 +86,41 @@ class Planner {
     return false;
   }
 
-  /// What `launch` needs beyond the device's limits; empty if it fits.
-  std::string_view lack_for(Launch& launch, bool vendor) {
-    if (launch.parameter_bytes() > device_->facts.parameter_bytes) return "more parameters";
-    const Kernel kernel{program_for(launch), launch.kernel};
-    // NVIDIA reports 256 for every kernel; its own are built for their size, and checked by running them.
-    if (vendor || launch.geometry.group_size <= kernel.largest_group(device_->facts.id)) return "";
-    return "a larger work-group";
+  /// Runs `plan` once: drivers put off allocating and compiling until then, and so also failing.
+  const Choice* refused_choice(BoundPlan& plan) {
+    Trial trial{*device_, problem_, 1};
+    try {
+      trial.repeat(plan, 1);
+      return nullptr;
+    } catch (const MemoryError&) {
+      throw;
+    } catch (const DeviceError&) {
+      return refused_one_by_one(trial, plan);
+    }
   }
 
-  /// Build options only ever turn on what a kernel can do without, and a driver may list what it cannot
-  /// build.
-  cl_program program_for(Launch& launch) try {
-    return device_->programs.get(launch.source);
-  } catch (const BuildError&) {
-    if (std::exchange(launch.source.options, {}).empty()) throw;
-    return device_->programs.get(launch.source);
+  /// None is refused if resources were short for a moment only.
+  const Choice* refused_one_by_one(Trial& trial, BoundPlan& plan) {
+    for (std::size_t launch = 0; launch < plan.launches().size(); ++launch) {
+      const Choice& choice = plan.choices()[plan.launches()[launch].step()];
+      try {
+        trial.run_launch(plan, launch);
+      } catch (const DeviceError& error) {
+        const bool too_large =
+            error.code() == CL_OUT_OF_RESOURCES || error.code() == CL_INVALID_WORK_GROUP_SIZE;
+        if (!too_large && !choice.strategy->vendor) throw;
+        if (!first_failure_) first_failure_ = std::current_exception();
+        return &choice;
+      }
+    }
+    return nullptr;
   }
 
-  bool can_launch(BoundPlan& plan) try {
-    Trial{*device_, problem_, 1}.repeat(plan, 1);
-    return true;
-  } catch (const DeviceError& error) {
-    if (error.code() != CL_OUT_OF_RESOURCES && error.code() != CL_INVALID_WORK_GROUP_SIZE) throw;
-    if (!first_failure_) first_failure_ = std::current_exception();
-    return false;
-  }
-
-  bool passes_self_check(const std::vector<Step>& steps, const Preferences& preferences) try {
+  bool passes_self_check(const std::vector<Step>& steps, BoundPlan& plan, WeightStore& weights) try {
     const std::string question = self_check_question(steps);
     if (device_->findings.recall(question)) return true;
-    if (!plans_agree(*device_, problem_, steps, built_steps({.rejected = preferences.rejected})))
-      return false;
+    BoundPlan portable = portable_plan(weights);
+    if (!plans_agree(*device_, problem_, plan, portable)) return false;
     // Only a pass is kept: a failure may be that of these weights, or of this moment.
     device_->findings.record(question, "passed");
     return true;

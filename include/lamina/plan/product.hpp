@@ -1,56 +1,17 @@
 // The host's side of kernels/dense/product.cl.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <functional>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <utility>
-#include <vector>
 
 #include <lamina/plan/cost.hpp>
 #include <lamina/plan/launch_writer.hpp>
 #include <lamina/plan/packing.hpp>
-#include <lamina/plan/strategy.hpp>
 
 namespace lamina::detail {
 
 inline Layer layer_at(const Problem& problem, std::size_t stage) {
   return chain_at(problem.schedule, stage, 1).front();
-}
-
-/// A strategy's offers for the dense layer of `stage`, if it has one. `Shape` has a `name`, and `estimate`
-/// may give nothing for a shape that does not suit the device.
-template <class Shape, std::size_t Count, class Time>
-std::vector<Offer> layer_offers(const Problem& problem, std::size_t stage,
-                                const std::array<Shape, Count>& shapes,
-                                Time (*estimate)(const Problem&, const Layer&, const Shape&)) {
-  std::vector<Offer> offers;
-  for (const Layer& layer : chain_at(problem.schedule, stage, 1)) {
-    for (std::size_t i = 0; i < Count; ++i) {
-      if (const std::optional<double> time = estimate(problem, layer, shapes[i]))
-        offers.push_back({shapes[i].name(), i, *time});
-    }
-  }
-  return offers;
-}
-
-/// The same for the chain from stage `first` on, and each of its beginnings of `least` to `most` layers.
-template <class Shape, std::size_t Count, class Time>
-std::vector<Offer> chain_offers(const Problem& problem, std::size_t first, std::size_t least,
-                                std::size_t most, const std::array<Shape, Count>& shapes,
-                                Time (*estimate)(const Problem&, const std::vector<Layer>&, const Shape&)) {
-  std::vector<Offer> offers;
-  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most); chain.size() >= least;
-       chain.pop_back()) {
-    for (std::size_t i = 0; i < Count; ++i) {
-      if (const std::optional<double> time = estimate(problem, chain, shapes[i]))
-        offers.push_back({shapes[i].name(), i, *time, chain.size()});
-    }
-  }
-  return offers;
 }
 
 /// Into how many parts to split the depth when `groups` work-groups would leave the device idle. A part keeps
@@ -83,47 +44,6 @@ inline Launch add_parts_launch(const Problem& problem, std::size_t stage, std::s
   writer.rows().argument({Argument::Type::scratch}).tensor(layer.result).epilogue(stage);
   return writer.finish("add_parts", {kernels::dense_add_parts},
                        {.group_size = group_size, .tile_units = group_size, .row_units = layer.columns});
-}
-
-/// Adds what a kernel for a whole `chain` starts with: its input, weights, result and epilogues, and
-/// FOR_EACH_LAYER. `packed_size` gives each layer's share of the weights, in the kernel's own unit.
-inline LaunchWriter& write_chain(LaunchWriter& writer, const Problem& problem, std::size_t first,
-                                 const std::vector<Layer>& chain, Argument weights,
-                                 const std::function<std::size_t(const Layer&)>& packed_size) {
-  std::string calls;
-  std::size_t offset = 0;
-  for (std::size_t i = 0; i < chain.size(); ++i) {
-    calls += cat(" LAYER(", i, ", ", chain[i].depth, ", ", chain[i].columns, ", ", offset, ')');
-    offset += packed_size(chain[i]);
-  }
-  writer.define("FOR_EACH_LAYER(LAYER)", calls).define("LAYERS", chain.size()).define("ALL_WEIGHTS", offset);
-  writer.define("DEPTH", chain.front().depth).define("X_STRIDE", problem.stride(chain.front().input));
-  writer.define("COLUMNS", chain.back().columns).define("Y_STRIDE", problem.stride(chain.back().result));
-  writer.rows().tensor(chain.front().input).argument(std::move(weights)).tensor(chain.back().result);
-  return writer.epilogue(first, chain.size());
-}
-
-/// The weights of `chain` as one argument, each layer packed by `pack`.
-inline Argument packed_weights(std::string_view layout, std::vector<Layer> chain,
-                               std::function<Bytes(const Layer&)> pack) {
-  std::string key;
-  for (const Layer& layer : chain) key += weights_key(layout, layer) + ';';
-  auto pack_all = [chain = std::move(chain), pack = std::move(pack)] {
-    Bytes all = pack(chain.front());
-    for (std::size_t i = 1; i < chain.size(); ++i) {
-      const Bytes next = pack(chain[i]);
-      all.insert(all.end(), next.begin(), next.end());
-    }
-    return all;
-  };
-  return {.type = Argument::Type::packed, .key = std::move(key), .pack = std::move(pack_all)};
-}
-
-/// The largest `side`, &Layer::depth or &Layer::columns, in `chain`.
-inline std::size_t widest(const std::vector<Layer>& chain, std::size_t Layer::*side) {
-  std::size_t width = 0;
-  for (const Layer& layer : chain) width = larger(width, layer.*side);
-  return width;
 }
 
 }  // namespace lamina::detail

@@ -25,20 +25,16 @@ inline std::string self_check_question(const std::vector<Step>& steps) {
   return question;
 }
 
-/// Runs both on made-up inputs. Their weights are on the device only meanwhile.
-inline bool plans_agree(Device& device, const Problem& problem, const std::vector<Step>& tried,
-                        const std::vector<Step>& trusted) {
+/// Runs both on made-up inputs.
+inline bool plans_agree(Device& device, const Problem& problem, BoundPlan& plan, BoundPlan& expected) {
   // Many rows reach past any kernel's first tile. Few are tried again, since one label may match by chance.
   constexpr std::size_t most_rows = 300;
   constexpr std::size_t least_rows = 16;
-  WeightStore weights;
-  BoundPlan plan{device, problem, tried, weights};
-  BoundPlan expected{device, problem, trusted, weights};
   const std::size_t rows =
       smaller(smaller(problem.rows, most_rows), smaller(plan.most_rows(), expected.most_rows()));
   Trial trial{device, problem, rows};
   for (std::size_t done = 0; done < least_rows; done += rows) {
-    const Trial::Results results = trial.run(plan);
+    const PortValues results = trial.run(plan);
     if (!agree(problem.graph(), results, trial.run(expected), problem.precision)) return false;
     trial.renew_inputs();
   }

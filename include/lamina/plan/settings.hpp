@@ -4,17 +4,24 @@
 #include <cstddef>
 #include <thread>
 
+#include <lamina/device/device_info.hpp>
 #include <lamina/plan/options.hpp>
-#include <lamina/plan/row/path.hpp>
 
 namespace lamina::detail {
+
+/// How long a resident kernel waits for a row; zero if none is wanted.
+inline std::chrono::nanoseconds idle_time(const NetworkOptions& options) {
+  if (!options.resident) return {};
+  const bool valid = options.idle_seconds >= 0.001 && options.idle_seconds <= 60;
+  if (!valid) throw ArgumentError(cat("idle_seconds is ", options.idle_seconds, "; pass 0.001 to 60"));
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(
+      std::chrono::duration<double>{options.idle_seconds});
+}
 
 /// The options that say how a Network runs, with their defaults worked out for its device.
 struct RunSettings {
   RunSettings(const DeviceFacts& device, const NetworkOptions& options)
-      : byte_limit(options.workspace_limit),
-        copy_threads(options.copy_threads),
-        idle(row::idle_time(options)) {
+      : byte_limit(options.workspace_limit), copy_threads(options.copy_threads), idle(idle_time(options)) {
     if (byte_limit == 0) byte_limit = smaller(device.memory / 4, std::size_t{1} << 31U);
     if (copy_threads == 0)
       copy_threads = device.is_cpu() ? 1 : smaller(std::thread::hardware_concurrency() / 2, 4);

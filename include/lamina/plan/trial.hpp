@@ -1,12 +1,12 @@
 #pragma once
 
 #include <chrono>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include <lamina/plan/agreement.hpp>
 #include <lamina/plan/bound_plan.hpp>
 
 namespace lamina::detail {
@@ -15,9 +15,6 @@ namespace lamina::detail {
 /// neither waits for the application's commands nor disturbs them.
 class Trial {
  public:
-  /// Each output's values.
-  using Results = std::vector<std::vector<double>>;
-
   Trial(Device& device, const Problem& problem, std::size_t rows, cl_command_queue_properties properties = 0)
       : queue_(device.new_queue(properties)),
         workspace_(device),
@@ -33,7 +30,7 @@ class Trial {
     }
   }
 
-  Results run(BoundPlan& plan) {
+  PortValues run(BoundPlan& plan) {
     // A kernel that wrote nothing must not pass on the results of the one before.
     refill_ports(inputs_, ports_.size());
     repeat(plan, 1);
@@ -43,7 +40,7 @@ class Trial {
   void renew_inputs() { refill_ports(0, inputs_); }
 
   /// Each input's values.
-  Results inputs() { return read_ports(0, inputs_); }
+  PortValues inputs() { return read_ports(0, inputs_); }
 
   /// Microseconds for each of `count` passes, queued back to back.
   double repeat(BoundPlan& plan, std::size_t count, std::span<cl::Event> each_launch = {}) {
@@ -62,6 +59,13 @@ class Trial {
     return elapsed.count() / static_cast<double>(count);
   }
 
+  /// Runs one of the launches of `plan`, after those before it.
+  void run_launch(BoundPlan& plan, std::size_t launch) {
+    plan.reserve(workspace_, rows_);
+    plan.enqueue_only(launch, queue_, workspace_, ports_);
+    queue_.finish();
+  }
+
  private:
   void refill_ports(std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) {
@@ -70,8 +74,8 @@ class Trial {
     }
   }
 
-  Results read_ports(std::size_t first, std::size_t end) {
-    Results results;
+  PortValues read_ports(std::size_t first, std::size_t end) {
+    PortValues results;
     for (std::size_t i = first; i < end; ++i) {
       Bytes bytes(ports_[i].extent() * size_of(ports_[i].type));
       queue_.read(buffers_[i], 0, bytes.size(), bytes.data(), Wait::yes);
@@ -102,40 +106,5 @@ class Trial {
   std::vector<DeviceView> ports_;
   std::uint64_t seed_ = 1;
 };
-
-/// Infinities and NaN must match exactly.
-inline bool reals_agree(const std::vector<double>& got, const std::vector<double>& expected,
-                        double tolerance) {
-  double miss = 0;
-  double norm = 0;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    const double a = got[i];
-    const double b = expected[i];
-    if (std::isfinite(b)) norm += b * b;
-    if (a != b && !(std::isnan(a) && std::isnan(b))) miss += (a - b) * (a - b);
-  }
-  return miss <= tolerance * tolerance * norm;
-}
-
-/// `tolerance` is the share of them that may differ.
-inline bool integers_agree(const std::vector<double>& got, const std::vector<double>& expected,
-                           double tolerance) {
-  double misses = 0;
-  for (std::size_t i = 0; i < expected.size(); ++i) misses += got[i] != expected[i] ? 1 : 0;
-  return misses <= tolerance * static_cast<double>(expected.size());
-}
-
-/// Whether two plans computed the same, as far as their precision lets one tell. A wrong kernel is off by the
-/// size of the values; a right one may still flip an argmax or a comparison that was a near tie.
-inline bool agree(const Graph& graph, const Trial::Results& got, const Trial::Results& expected,
-                  Precision precision) {
-  const bool coarse = precision.fast || precision.storage == ElementType::float16;
-  const double tolerance = coarse ? 2e-2 : precision.storage == ElementType::float32 ? 1e-4 : 1e-10;
-  for (std::size_t output = 0; output < expected.size(); ++output) {
-    const auto values_agree = is_real(graph.outputs()[output].type) ? reals_agree : integers_agree;
-    if (!values_agree(got[output], expected[output], tolerance)) return false;
-  }
-  return true;
-}
 
 }  // namespace lamina::detail

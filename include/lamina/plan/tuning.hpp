@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <lamina/plan/describe.hpp>
@@ -34,10 +35,10 @@ inline std::set<std::string> tuned_choices(Device& device, const Problem& proble
 class Tuner {
  public:
   /// `rows` is how many to time, which memory may hold below the problem's.
-  Tuner(Device& device, const Problem& problem, bool vendor, std::size_t rows)
+  Tuner(Device& device, const Problem& problem, Preferences allowed, std::size_t rows)
       : device_(&device),
         problem_(problem),
-        vendor_(vendor),
+        allowed_(std::move(allowed)),
         planner_(device, problem),
         trial_(device, problem, rows),
         expected_(planner_.portable_results(trial_)) {}
@@ -45,20 +46,20 @@ class Tuner {
   /// The time limit is looked at between candidates.
   TuningReport run(std::chrono::duration<double> limit) && {
     const auto start = std::chrono::steady_clock::now();
-    consider({.vendor = vendor_, .pinned = tuned_choices(*device_, problem_, vendor_)});
-    if (best_.empty()) consider({});
+    consider(tuned_choices(*device_, problem_, allowed_.vendor));
+    if (best_.empty()) consider({}, /*portable=*/true);
     report_.microseconds_before = report_.microseconds_after;
     for (const auto& [promise, candidate] : candidates()) {
       if (std::chrono::steady_clock::now() - start >= limit) break;
       try {
-        consider({.vendor = vendor_, .pinned = best_with(candidate)});
+        consider(best_with(candidate));
       } catch (const DeviceError&) {
         ++report_.rejected;  // It may need more memory or registers than the plan that already runs.
       }
     }
     std::string lines;
     for (const Choice& choice : best_) lines += choice.id() + '\n';
-    device_->findings.record(tuning_question(problem_, vendor_), lines);
+    device_->findings.record(tuning_question(problem_, allowed_.vendor), lines);
     return report_;
   }
 
@@ -67,7 +68,7 @@ class Tuner {
   [[nodiscard]] std::multimap<double, Choice> candidates() const {
     std::multimap<double, Choice> ranked;
     for (std::size_t first = 0; first < problem_.schedule.stages.size(); ++first) {
-      const std::vector<Choice> choices = choices_at(problem_, first, vendor_);
+      const std::vector<Choice> choices = choices_at(problem_, first, allowed_.vendor);
       std::map<std::size_t, double> least;  // By the number of stages.
       for (const Choice& choice : choices) {
         double& time = least.try_emplace(choice.offer.stages, choice.offer.microseconds).first->second;
@@ -92,7 +93,9 @@ class Tuner {
     return ids;
   }
 
-  void consider(const Preferences& preferences) {
+  void consider(std::set<std::string> pinned, bool portable = false) {
+    Preferences preferences{
+        .vendor = allowed_.vendor && !portable, .pinned = std::move(pinned), .rejected = allowed_.rejected};
     const std::vector<Step> steps = planner_.built_steps(preferences);
     std::string ids;
     for (const Step& step : steps) ids += step.choice.id();
@@ -123,34 +126,13 @@ class Tuner {
 
   Device* device_;
   Problem problem_;
-  bool vendor_;
+  Preferences allowed_;
   Planner planner_;
   Trial trial_;
-  Trial::Results expected_;
+  PortValues expected_;
   std::set<std::string> seen_;
   std::vector<Choice> best_;
   TuningReport report_;
 };
-
-/// Sets each step's time on the device, the best of a few passes over `rows` rows.
-inline void time_steps(Device& device, const Problem& problem, std::size_t rows, BoundPlan& plan,
-                       std::vector<PlanStep>& steps) {
-  Trial trial{device, problem, rows, CL_QUEUE_PROFILING_ENABLE};
-  std::vector<cl::Event> events(plan.launches().size());
-  for (int pass = 0; pass < 5; ++pass) {
-    trial.repeat(plan, 1, events);
-    std::vector<double> times(steps.size());
-    for (std::size_t i = 0; i < events.size(); ++i) {
-      const auto at = [&](cl_profiling_info moment) {
-        return query<cl_ulong>(clGetEventProfilingInfo, events[i](), moment);
-      };
-      times[plan.launches()[i].step()] +=
-          static_cast<double>(at(CL_PROFILING_COMMAND_END) - at(CL_PROFILING_COMMAND_START)) / 1000;
-    }
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      if (pass == 0 || times[i] < steps[i].microseconds) steps[i].microseconds = times[i];
-    }
-  }
-}
 
 }  // namespace lamina::detail

@@ -11,12 +11,6 @@
 
 namespace lamina::detail {
 
-/// A choice, and the launches that carry it out.
-struct Step {
-  Choice choice;
-  std::vector<Launch> launches;
-};
-
 inline cl::Buffer make_zeroed_buffer(Device& device, std::size_t bytes) {
   Bytes zeros(bytes);
   return make_buffer(device, bytes, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, zeros.data());

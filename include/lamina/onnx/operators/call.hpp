@@ -32,9 +32,9 @@ using Arguments = std::vector<std::optional<Tensor>>;
 
 inline bool counts_rows(const std::optional<Tensor>& input) { return input && input->counts_rows(); }
 
-inline constexpr const char* batch_size_reason = "it computes with the size of the batch";
-
-[[noreturn]] inline void refuse_batch_size() { refuse_mixing(batch_size_reason); }
+[[noreturn]] inline void refuse_batch_size() {
+  throw Unsupported(mixing_message("it computes with the size of the batch"), /*about_batch_size=*/true);
+}
 
 /// One use of an operator, as its lowering sees it: the inputs, the attributes and the opset.
 class Call {

@@ -132,10 +132,11 @@ inline Tensor compute(const Tensors& operands, const Layout& layout, ElementType
   return result;
 }
 
-[[noreturn]] inline void refuse_mixing(std::string_view deed) {
-  throw Unsupported(
-      cat("it mixes the rows of a batch: ", deed, "; each example must be computed on its own"));
+inline std::string mixing_message(std::string_view deed) {
+  return cat("it mixes the rows of a batch: ", deed, "; each example must be computed on its own");
 }
+
+[[noreturn]] inline void refuse_mixing(std::string_view deed) { throw Unsupported(mixing_message(deed)); }
 
 /// `x`, for an operation that rearranges `axis`. That must not be the batch axis, unless the batch is 1.
 inline Tensor free_axis(Tensor x, std::size_t axis, std::string_view verb) {

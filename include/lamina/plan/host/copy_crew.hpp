@@ -2,8 +2,8 @@
 
 #include <condition_variable>
 #include <cstddef>
+#include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -20,7 +20,7 @@ class CopyCrew {
     helpers_.reserve(threads);
     try {
       while (this->threads() < threads) helpers_.emplace_back(&CopyCrew::help, this);
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work
     }
   }
 

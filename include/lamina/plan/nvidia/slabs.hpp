@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <lamina/plan/nvidia/tensor_cores.hpp>
+#include <lamina/plan/product.hpp>
 
 namespace lamina::detail::slabs {
 
@@ -16,7 +17,6 @@ struct Tile {
   std::size_t stages;
   std::size_t group;
 
-  [[nodiscard]] constexpr std::size_t local_bytes() const { return stages * 128 * (rows + columns); }
   [[nodiscard]] std::string name() const { return cat(rows, 'x', columns, 'x', stages, '/', group); }
 };
 

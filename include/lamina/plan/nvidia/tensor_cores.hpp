@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include <lamina/plan/chain.hpp>
+#include <lamina/plan/cost.hpp>
 #include <lamina/plan/nvidia/block_packing.hpp>
-#include <lamina/plan/product.hpp>
+#include <lamina/plan/packing.hpp>
 
 namespace lamina::detail::tensor_cores {
 

@@ -12,15 +12,6 @@
 
 namespace lamina::detail::row {
 
-/// How long a resident kernel waits for a row; zero if none is wanted.
-inline std::chrono::nanoseconds idle_time(const NetworkOptions& options) {
-  if (!options.resident) return {};
-  const bool valid = options.idle_seconds >= 0.001 && options.idle_seconds <= 60;
-  if (!valid) throw ArgumentError(cat("idle_seconds is ", options.idle_seconds, "; pass 0.001 to 60"));
-  return std::chrono::duration_cast<std::chrono::nanoseconds>(
-      std::chrono::duration<double>{options.idle_seconds});
-}
-
 /// The shortest way that the device allows for one row from the host and back, with one model's weights. The
 /// Device must outlive it.
 class Path {

@@ -46,7 +46,8 @@ class PolledRoute final : Responder {
         courier_(mailbox_.memory(), *this, layout.input_words(), output_ranges(layout),
                  {.resident = idle.count() > 0, .inputs_in_launch = launch.argument_words != 0}),
         entry_(device.residents, courier_.mailbox().stop_signal()) {
-    for (const Argument& constant : launch.constants) buffers_.push_back(weights.get(device, constant));
+    for (const Argument& constant : launch.constants)
+      buffers_.push_back(*weights_.emplace_back(weights.get(device, constant)));
     buffers_.push_back(make_zeroed_buffer(device, board_bytes(layout)));
     buffers_.push_back(mailbox_.buffer());
     for (cl_uint i = 0; i < buffers_.size(); ++i) kernel_.set(i + 1, buffers_[i]);
@@ -116,6 +117,7 @@ class PolledRoute final : Responder {
   std::uint64_t patience_;
   Queue queue_;
   MappedBuffer mailbox_;
+  std::vector<HeldWeights> weights_;
   std::vector<cl::Buffer> buffers_;
   std::vector<std::uint32_t> request_;
   /// The words of the row, of which the ports' are used.

@@ -48,9 +48,9 @@ inline std::optional<Shape> resident_shape(const Problem& problem, const Choice&
 /// Whether `route` answers a made-up row as the portable kernels do.
 inline bool answers_rightly(Device& device, const Problem& problem, PolledRoute& route) {
   Trial trial{device, problem, 1};
-  const Trial::Results expected = Planner{device, problem}.portable_results(trial);
-  Trial::Results inputs = trial.inputs();
-  Trial::Results got;
+  const PortValues expected = Planner{device, problem}.portable_results(trial);
+  PortValues inputs = trial.inputs();
+  PortValues got;
   std::vector<HostTensor> tensors;
   for (std::vector<double>& input : inputs)
     tensors.push_back({.elements = writable_elements_of(input), .is_input = true});

@@ -7,7 +7,10 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/product.hpp>
+#include <lamina/plan/chain.hpp>
+#include <lamina/plan/cost.hpp>
+#include <lamina/plan/offers.hpp>
+#include <lamina/plan/packing.hpp>
 
 namespace lamina::detail::fused_strategy {
 

@@ -10,6 +10,7 @@
 
 #include <lamina/plan/nvidia/slabs.hpp>
 #include <lamina/plan/nvidia/warp_groups.hpp>
+#include <lamina/plan/offers.hpp>
 
 namespace lamina::detail::hopper_tiles_strategy {
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <lamina/plan/offers.hpp>
 #include <lamina/plan/product.hpp>
 
 namespace lamina::detail::panels_strategy {

@@ -7,8 +7,11 @@
 #include <string>
 #include <vector>
 
+#include <lamina/plan/chain.hpp>
+#include <lamina/plan/cost.hpp>
 #include <lamina/plan/nvidia/handover.hpp>
-#include <lamina/plan/product.hpp>
+#include <lamina/plan/offers.hpp>
+#include <lamina/plan/packing.hpp>
 
 namespace lamina::detail::stream_strategy {
 
@@ -41,13 +44,12 @@ inline std::size_t weight_bytes(const std::vector<Layer>& chain, ElementType typ
   return bytes;
 }
 
-/// The thousandths of the graph's weights to keep in the shared cache. OpenCL does not tell its size; this
-/// fills a third of an H200's or an A100's.
-inline std::size_t kept_thousandths(const Problem& problem) {
-  std::size_t bytes = 1;
-  for (std::size_t stage = 0; stage < problem.schedule.stages.size(); ++stage)
-    bytes += weight_bytes(chain_at(problem.schedule, stage, 1), problem.precision.storage);
-  return smaller(1000, 1000 * (problem.device.compute_units << 17U) / bytes);
+/// The thousandths of `chain`'s weights to keep in the shared cache. OpenCL does not tell its size; the
+/// stages together fill a third of an H200's or an A100's.
+inline std::size_t kept_thousandths(const Problem& problem, const std::vector<Layer>& chain) {
+  const std::size_t room =
+      (problem.device.compute_units << 17U) * chain.size() / problem.schedule.stages.size();
+  return smaller(1000, 1000 * room / weight_bytes(chain, problem.precision.storage));
 }
 
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
@@ -79,7 +81,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
 
   LaunchWriter writer{problem, /*nvidia_ptx=*/true};
   writer.define("WARPS", shape.warps).define("TURNS", shape.turns).define("GROUPS", groups);
-  writer.define("KEPT", kept_thousandths(problem));
+  writer.define("KEPT", kept_thousandths(problem, chain));
   write_chain(writer, problem, first, chain, packed_weights("lines", chain, pack),
               [type](const Layer& layer) { return weight_bytes(layer, type) / 16; });
   handover::write(writer, problem, chain, shape.tile_width, 32 * chain.size(), shape.waits);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <lamina/plan/nvidia/tensor_cores.hpp>
+#include <lamina/plan/offers.hpp>
 
 namespace lamina::detail::tensor_chain_strategy {
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <lamina/plan/nvidia/warp_groups.hpp>
+#include <lamina/plan/offers.hpp>
 
 namespace lamina::detail::tensor_narrow_strategy {
 

@@ -8,6 +8,7 @@
 
 #include <lamina/plan/nvidia/handover.hpp>
 #include <lamina/plan/nvidia/tensor_cores.hpp>
+#include <lamina/plan/offers.hpp>
 
 namespace lamina::detail::tensor_relay_strategy {
 

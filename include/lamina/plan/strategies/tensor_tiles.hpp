@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <lamina/plan/nvidia/slabs.hpp>
+#include <lamina/plan/offers.hpp>
 
 namespace lamina::detail::tensor_tiles_strategy {
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <lamina/plan/offers.hpp>
 #include <lamina/plan/product.hpp>
 
 namespace lamina::detail::vector_strategy {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/plan/launch.hpp>
+#include <lamina/plan/limits.hpp>
 #include <lamina/train/device/helper_kernel.hpp>
 
 namespace lamina::detail {
@@ -33,15 +33,10 @@ struct Call {
   std::optional<std::size_t> fixed_rows;
 };
 
-/// Builds the kernel, and says whether the device allows it its work-group.
-inline bool may_run(Device& device, const Launch& launch) {
-  return launch.geometry.group_size <= Call{device, launch}.kernel.largest_group(device.facts.id);
-}
-
 /// The first of `candidates` for which every launch of `write(candidate)` builds and may run.
 template <class Candidate, class Write>
 Candidate first_that_builds(Device& device, const std::vector<Candidate>& candidates, const Write& write) {
-  const auto runs = [&](const Launch& launch) { return may_run(device, launch); };
+  const auto runs = [&](const Launch& launch) { return lack_for(device, launch).empty(); };
   std::exception_ptr first_failure;
   for (const Candidate& candidate : candidates) {
     try {
@@ -51,8 +46,7 @@ Candidate first_that_builds(Device& device, const std::vector<Candidate>& candid
       if (!first_failure) first_failure = std::current_exception();
     }
   }
-  if (first_failure) std::rethrow_exception(first_failure);
-  throw DeviceError(cat("no kernel fits the limits of \"", device.facts.name, "\"; choose another device"));
+  give_up(device, first_failure);
 }
 
 }  // namespace lamina::detail

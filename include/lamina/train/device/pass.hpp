@@ -128,7 +128,7 @@ class Pass {
 
   std::optional<Turn> add_turn(std::size_t stage) try {
     std::optional<Turn> turn = plan_turn(problem(rows_), *step_, stage, shape_.loss);
-    if (!turn || !may_run(*device_, turn->launch)) return std::nullopt;
+    if (!turn || !lack_for(*device_, turn->launch).empty()) return std::nullopt;
     const std::size_t weights = step_->weights.at(key_of(*layer_at(problem(rows_), stage).node));
     Call& call = turn_.emplace(*device_, turn->launch);
     call.fixed_rows = turn->parts;

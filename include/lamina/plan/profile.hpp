@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <lamina/plan/report.hpp>
+#include <lamina/plan/trial.hpp>
+
+namespace lamina::detail {
+
+/// Sets each step's time on the device, the best of a few passes over `rows` rows.
+inline void time_steps(Device& device, const Problem& problem, std::size_t rows, BoundPlan& plan,
+                       std::vector<PlanStep>& steps) {
+  Trial trial{device, problem, rows, CL_QUEUE_PROFILING_ENABLE};
+  std::vector<cl::Event> events(plan.launches().size());
+  for (int pass = 0; pass < 5; ++pass) {
+    trial.repeat(plan, 1, events);
+    std::vector<double> times(steps.size());
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      const auto at = [&](cl_profiling_info moment) {
+        return query<cl_ulong>(clGetEventProfilingInfo, events[i](), moment);
+      };
+      times[plan.launches()[i].step()] +=
+          static_cast<double>(at(CL_PROFILING_COMMAND_END) - at(CL_PROFILING_COMMAND_START)) / 1000;
+    }
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (pass == 0 || times[i] < steps[i].microseconds) steps[i].microseconds = times[i];
+    }
+  }
+}
+
+}  // namespace lamina::detail
