@@ -39,8 +39,11 @@ bool check_a_graph(const std::string& strategy, unsigned seed, std::size_t opera
     INFO(detail::join(plan.notes, "\n"));
     CHECK(uses(plan, kernel));
     const Table inputs = sample_inputs(source, rows);
+    // The file is in float, and so are the constants of the functions that it spells out.
+    const Table expected = reference_answers(model, inputs);
+    check_answers(expected, reference_answers(source, inputs), saved_tolerance);
     check_answers(answers(model, inputs, [&](const auto& from, const auto& to) { net.run(from, to); }),
-                  reference_answers(source, inputs), fast ? fast_tolerance : tolerance<T>);
+                  expected, fast ? fast_tolerance : tolerance<T>);
     return true;
   }
   return false;

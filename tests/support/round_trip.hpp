@@ -10,6 +10,8 @@
 
 namespace lamina::test {
 
+inline constexpr double saved_tolerance = 1e-6;
+
 inline Model saved_and_loaded(const Model& model) {
   const TempDir folder;
   save_onnx(model, folder / "model.onnx");
