@@ -33,7 +33,7 @@ struct Shape {
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
-    {128, 8, 8, 32, 0.55},
+    {128, 8, 8, 32, 0.66},
     {64, 8, 16, 16, 0.5},
     {64, 4, 8, 32, 0.45},
     {32, 4, 32, 8, 0.35},
