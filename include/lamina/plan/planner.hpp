@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <exception>
 #include <string>
@@ -73,13 +74,12 @@ class Planner {
   }
 
   bool builds(const Step& step) try {
-    for (const Launch& launch : step.launches) {
+    return std::all_of(step.launches.begin(), step.launches.end(), [&](const Launch& launch) {
       const std::string_view lack = lack_for(*device_, launch, step.choice.strategy->vendor);
-      if (lack.empty()) continue;
-      notes_.push_back(cat(step.choice.name(), " needs ", lack, " than the device allows it"));
-      return false;
-    }
-    return true;
+      if (!lack.empty())
+        notes_.push_back(cat(step.choice.name(), " needs ", lack, " than the device allows it"));
+      return lack.empty();
+    });
   } catch (const BuildError& error) {
     notes_.push_back(cat(step.choice.name(), " did not build: ", error.what()));
     if (!first_failure_) first_failure_ = std::current_exception();
