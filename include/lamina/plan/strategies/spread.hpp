@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <lamina/plan/row/tensor_launch.hpp>
+#include <lamina/plan/strategy.hpp>
 
 namespace lamina::detail::spread_strategy {
 
