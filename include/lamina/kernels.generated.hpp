@@ -1312,171 +1312,168 @@ KERNEL(GROUP) tensor_chain(CHAIN_PARAMETERS) {
     write_block(values + i * BLOCK_SIZE, load_input(x + x_offset, first_row, i / TILE_BLOCKS, rows));
   }
 #define RUN_LAYER(layer, depth, columns, first) \
-  run_layer(layer, depth, columns, w + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
+  run_layer(layer, depth, columns, WEIGHTS + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
   FOR_EACH_LAYER(RUN_LAYER)
 }
 )lamina";
 
 inline constexpr const char* nvidia_handover = R"lamina(
 // Several layers in one launch. A work-group computes one tile of TILE_WIDTH columns of one layer, once the
-// layer before is finished. It draws a ticket to learn which, and tickets go layer by layer, so it only ever
-// waits for work-groups that have started. If that still takes more than PATIENCE looks, it computes the
-// earlier layers itself.
+// layer before is finished for its rows. Tasks are numbered layer by layer, so one waits only for earlier
+// ones. If that takes more than PATIENCE looks, the work-group computes the earlier layers itself.
 //
-// Layers hand over through `between`, whose rows hold BETWEEN_STRIDE elements: each result, padded to a
-// multiple of 16. `counters` starts as zeros, and each kernel lays it out in its own way.
+// Layers hand over through `between`, whose rows hold BETWEEN_STRIDE elements. They start with each layer's
+// results, padded to a multiple of BETWEEN_STEP.
 
-#define HANDOVER_PARAMETERS \
-  CHAIN_PARAMETERS, global storage *between, ulong between_offset, global uint *counters
+#define HANDOVER_PARAMETERS CHAIN_PARAMETERS, global storage *between, ulong between_offset
 #define TILES(columns) DIVIDE_UP(columns, TILE_WIDTH)
 
 typedef struct {
   int layer;
   uint row_tile;
   uint column_tile;
-  uint tiles_before;  // In the layer before, for the same rows.
+  uint tiles_before;   // In the layer before, for the same rows.
+  uint earlier_tiles;  // In all earlier layers, for the same rows.
 } Task;
 
-INLINE Task task_of(uint ticket, uint row_tiles) {
-  Task task = {-1, 0, 0, 0};
-#define LOOK_IN_LAYER(index, depth, columns, first)                                       \
-  if (task.layer < 0 && ticket < row_tiles * TILES(columns)) {                            \
-    task = (Task){index, ticket / TILES(columns), ticket % TILES(columns), TILES(depth)}; \
-  }                                                                                       \
-  ticket -= row_tiles * TILES(columns);
+INLINE Task task_of(uint number, uint row_tiles) {
+  Task task = {0};
+  uint earlier = 0;
+#define LOOK_IN_LAYER(index, depth, columns, first)                                            \
+  if (number >= earlier * row_tiles) {                                                         \
+    const uint tile = number - earlier * row_tiles;                                            \
+    task = (Task){index, tile / TILES(columns), tile % TILES(columns), TILES(depth), earlier}; \
+  }                                                                                            \
+  earlier += TILES(columns);
   FOR_EACH_LAYER(LOOK_IN_LAYER)
   return task;
 }
 
-// Counts a tile as finished. One work-item calls it, after a barrier.
-INLINE void announce(global uint* finished) {
-  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(finished) : "memory");
-}
+// These two are for FOR_EACH_LAYER, and call the kernel's RUN_TILE(layer, depth, columns, weights, tile,
+// from, to). `from` starts as the kernel's input, and `to` as `between`.
+#define NEXT_LAYER(columns) \
+  from = to;                \
+  to += ROUND_UP(columns, BETWEEN_STEP);
 
-// `pause` is in nanoseconds: looks by hundreds of work-groups would hold up those that announce.
-INLINE bool wait_until(global uint* finished, uint wanted, uint pause) {
-#pragma unroll 1
-  for (uint look = 0; look < PATIENCE; ++look) {
-    uint count;
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(finished) : "memory");
-    if (count == wanted) return true;
-    if (pause > 0) asm volatile("nanosleep.u32 %0;" ::"r"(pause));
+#define RUN_EARLIER_TILES(index, depth, columns, first)                      \
+  if (index + 1 < LAYERS && index < task.layer) {                            \
+    _Pragma("unroll 1") for (uint tile = 0; tile < TILES(columns); ++tile) { \
+      RUN_TILE(index, depth, columns, WEIGHTS + first, tile, from, to);      \
+      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);                   \
+    }                                                                        \
+  }                                                                          \
+  NEXT_LAYER(columns)
+
+#define RUN_OWN_TILE(index, depth, columns, first)                           \
+  if (index == task.layer) {                                                 \
+    RUN_TILE(index, depth, columns, WEIGHTS + first, task.column_tile, from, \
+             (index + 1 == LAYERS ? y + y_offset : to));                     \
+  }                                                                          \
+  NEXT_LAYER(columns)
+
+// Calls one of the two for each layer. They are apart because a loop would slow the usual case down.
+#define RUN_LAYERS(RUN)                            \
+  {                                                \
+    global const storage* from = x + x_offset;     \
+    global storage* to = between + between_offset; \
+    FOR_EACH_LAYER(RUN)                            \
   }
-  return false;
-}
-
-// For FOR_EACH_LAYER: calls the kernel's RUN_TILE on the tile of `task`, and with `is_late` first on all
-// tiles of the earlier layers. `from` starts as the kernel's input.
-#define RUN_OWN_TILES(index, depth, columns, first)                                                        \
-  if (index == task.layer || (index < task.layer && is_late)) {                                            \
-    const uint end = index == task.layer ? task.column_tile + 1 : TILES(columns);                          \
-    _Pragma("unroll 1") for (uint tile = index == task.layer ? task.column_tile : 0; tile < end; ++tile) { \
-      RUN_TILE(index, depth, columns, w + first, tile, from,                                               \
-               (index + 1 == LAYERS ? y + y_offset : between));                                            \
-      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);                                                 \
-    }                                                                                                      \
-  }                                                                                                        \
-  from = between;                                                                                          \
-  between += ROUND_UP(columns, 16);
 )lamina";
 
 inline constexpr const char* nvidia_hopper_tiles = R"lamina(
-// One large layer on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
+// Large tiles on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
 
-typedef local uint4 Slab[X_SLAB + W_SLAB];
+// A split product keeps the second parts of two slabs' weights after the slabs.
+#define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB) + (SPLIT ? 2 * W_SLAB : 0))
 
 #if !SPLIT
 
 // An instruction takes 16 blocks of columns at most, so a wider tile takes two.
-INLINE void start_step(float* sums, ulong inputs, ulong weights) {
-  const int first = TILE_BLOCKS > 16 ? TILE_BLOCKS / 2 : TILE_BLOCKS;
+INLINE void start_step(int blocks, float* sums, ulong inputs, ulong weights) {
+  const int first = blocks > 16 ? blocks / 2 : blocks;
   wgmma_local(first, sums, inputs, weights, true);
-  if (first < TILE_BLOCKS)
-    wgmma_local(TILE_BLOCKS - first, sums + first * 8, inputs, weights + first * 32, true);
+  if (first < blocks) wgmma_local(blocks - first, sums + first * 8, inputs, weights + first * 32, true);
 }
 
 // Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
 // time, and the other stages filled.
-INLINE void multiply(Slab* slabs, local uint4* unused, global const storage* x, global const uint4* w,
-                     uint rows, float* sums) {
-  UNROLLED (slab, STAGES - 2) request_slab(slabs[slab], x, w, rows, slab);
-  pin_sums(sums, TILE_BLOCKS);
+INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
+  UNROLLED (slab, STAGES - 2) request_slab(slabs, tile, slab);
+  pin_sums(sums, tile.blocks);
 #pragma unroll 1
-  for (uint slab = 0; slab < SLABS; ++slab) {
+  for (uint slab = 0; slab < slab_count(tile); ++slab) {
     AWAIT_SLAB(STAGES - 3);
     publish_to_products();
     barrier(CLK_LOCAL_MEM_FENCE);
     const ulong inputs = inputs_descriptor(slabs[slab % STAGES] + WARP / 4 * 64 * 8);
     const ulong weights = weights_descriptor(slabs[slab % STAGES] + X_SLAB);
     begin_products();
-    UNROLLED (step, 4) start_step(sums, inputs + step * 2, weights + step * TILE_BLOCKS * 32);
+    UNROLLED (step, 4) start_step(tile.blocks, sums, inputs + step * 2, weights + step * tile.blocks * 32);
     end_products();
-    request_slab(slabs[(slab + STAGES - 2) % STAGES], x, w, rows, slab + STAGES - 2);
+    request_slab(slabs, tile, slab + STAGES - 2);
     AWAIT_PRODUCTS(1);
   }
   AWAIT_PRODUCTS(0);
-  pin_sums(sums, TILE_BLOCKS);
+  pin_sums(sums, tile.blocks);
 }
 
 #else
 
 // Splits a slab that has arrived: the inputs into registers, and the weights into `rest`.
-INLINE void prepare(local const uint4* slab, Factor* inputs, local uint4* rest) {
+INLINE void prepare(Tile tile, local const uint4* slab, Factor* inputs, local uint4* rest) {
   UNROLLED (block, SLAB_BLOCKS) inputs[block] = pinned_inputs(read_inputs(slab, WARP * 16, block));
-  UNROLLED (i, DIVIDE_UP(W_SLAB, GROUP)) {
+  UNROLLED (i, DIVIDE_UP(weights_size(tile), GROUP)) {
     const uint index = i * GROUP + get_local_id(0);
-    if (W_SLAB % GROUP == 0 || index < W_SLAB) rest[index] = split_rests(slab[X_SLAB + index], true);
+    if (weights_size(tile) % GROUP == 0 || index < weights_size(tile))
+      rest[index] = split_rests(slab[X_SLAB + index], true);
   }
 }
 
 // Multiplies a slab, and meanwhile prepares the next. Its sums start from zero: see add_eight_columns.
-INLINE void take_slab(uint slab, Slab* slabs, const Factor* inputs, local const uint4* rest,
-                      Factor* next_inputs, local uint4* next_rest, global const storage* x,
-                      global const uint4* w, uint rows, float* sums) {
+INLINE void take_slab(Tile tile, uint slab, Slab* slabs, const Factor* inputs, local const uint4* rest,
+                      Factor* next_inputs, local uint4* next_rest, float* sums) {
   AWAIT_SLAB(STAGES - 3);
   publish_to_products();
   barrier(CLK_LOCAL_MEM_FENCE);
-  float part[TILE_BLOCKS * 8];
+  float part[COLUMN_BLOCKS * 8];
   begin_products();
-  start_products(part, TILE_BLOCKS, inputs, SLAB_BLOCKS, slabs[slab % STAGES] + X_SLAB, rest);
+  start_products(part, tile.blocks, inputs, SLAB_BLOCKS, slabs[slab % STAGES] + X_SLAB, rest);
   end_products();
-  request_slab(slabs[(slab + STAGES - 1) % STAGES], x, w, rows, slab + STAGES - 1);
+  request_slab(slabs, tile, slab + STAGES - 1);
   // After the last slab this prepares a stale one, which nothing uses; a branch would stall the products.
-  prepare(slabs[(slab + 1) % STAGES], next_inputs, next_rest);
+  prepare(tile, slabs[(slab + 1) % STAGES], next_inputs, next_rest);
   AWAIT_PRODUCTS(0);
-  pin_sums(part, TILE_BLOCKS);
-  UNROLLED (i, TILE_BLOCKS * 8) sums[i] += part[i];
+  pin_sums(part, tile.blocks);
+  UNROLLED (i, tile.blocks * 8) sums[i] += part[i];
 }
 
-INLINE void multiply(Slab* slabs, local uint4* rests, global const storage* x, global const uint4* w,
-                     uint rows, float* sums) {
-  UNROLLED (slab, STAGES - 1) request_slab(slabs[slab], x, w, rows, slab);
+INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
+  local uint4* rests = slabs[STAGES];
+  const uint count = slab_count(tile);
+  UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
   AWAIT_SLAB(STAGES - 2);
   barrier(CLK_LOCAL_MEM_FENCE);
   Factor even[SLAB_BLOCKS];
   Factor odd[SLAB_BLOCKS];
-  prepare(slabs[0], even, rests);
+  prepare(tile, slabs[0], even, rests);
 #pragma unroll 1
-  for (uint slab = 0; slab + 1 < SLABS; slab += 2) {
-    take_slab(slab, slabs, even, rests, odd, rests + W_SLAB, x, w, rows, sums);
-    take_slab(slab + 1, slabs, odd, rests + W_SLAB, even, rests, x, w, rows, sums);
+  for (uint slab = 0; slab + 1 < count; slab += 2) {
+    take_slab(tile, slab, slabs, even, rests, odd, rests + W_SLAB, sums);
+    take_slab(tile, slab + 1, slabs, odd, rests + W_SLAB, even, rests, sums);
   }
-  if (SLABS % 2 != 0) take_slab(SLABS - 1, slabs, even, rests, odd, rests + W_SLAB, x, w, rows, sums);
+  if (count % 2 != 0) take_slab(tile, count - 1, slabs, even, rests, odd, rests + W_SLAB, sums);
 }
 
 #endif
 
-KERNEL(GROUP) hopper_tiles(CHAIN_PARAMETERS) {
-  local uint4 slabs[STAGES][X_SLAB + W_SLAB] __attribute__((aligned(1024)));
-  local uint4 rests[SPLIT ? 2 * W_SLAB : 1] __attribute__((aligned(128)));
-  float sums[TILE_BLOCKS * 8];
-  UNROLLED (i, TILE_BLOCKS * 8) sums[i] = 0;
-  multiply(slabs, rests, x + x_offset, w, rows, sums);
-  Sums blocks[TILE_BLOCKS];
-  UNROLLED (c, TILE_BLOCKS) blocks[c] = sums_of_block(sums, c);
-  if (STAGES_RESULTS) barrier(CLK_LOCAL_MEM_FENCE);
-  store_blocks(0, y + y_offset, blocks, TILE_BLOCKS, tile_first_row() + WARP * 16, tile_first_block(), rows,
-               (local Four*)slabs, EPILOGUE_ARGUMENTS);
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
+  float sums[COLUMN_BLOCKS * 8];
+  UNROLLED (i, tile.blocks * 8) sums[i] = 0;
+  multiply(tile, (Slab*)memory, sums);
+  Sums blocks[COLUMN_BLOCKS];
+  UNROLLED (c, tile.blocks) blocks[c] = sums_of_block(sums, c);
+  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
+  store_tile_blocks(tile, blocks, tile.blocks, WARP * 16, 0, (local Four*)memory, EPILOGUE_ARGUMENTS);
 }
 )lamina";
 
@@ -1640,7 +1637,7 @@ KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
   uint first_row = get_global_id(0) / 32 * TILE_ROWS;
   NextTile next = request_tile(x + x_offset, first_row, rows, inputs);
 #pragma unroll 8
-  for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) keep_weights(weights + i, w[i]);
+  for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) keep_weights(weights + i, WEIGHTS[i]);
   publish_weights();
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -1797,27 +1794,12 @@ pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global sto
 )lamina";
 
 inline constexpr const char* nvidia_relay = R"lamina(
-// Small batches on the tensor cores: one layer, or several in one launch.
-//
-// Tiles are small, TILE_ROWS × TILE_COLUMNS blocks, and a work-group's warps share out the depth, so that a
-// few rows fill the device. See handover.cl. The padding in `between` is zero.
-//
-// `counters` is the ticket, the work-groups that have left, then the finished tiles of each
-// [tile of rows][layer]. All are zero between launches.
+// Tiles for small batches on the tensor cores. They are small, and a work-group's warps share out the depth,
+// so that a few rows fill the device.
 
-#define GROUP (32 * WARPS)
-#define TILE_FOURS (TILE_ROWS * TILE_COLUMNS * 2 * 32)
-#define FINISHED_TILES(row_tile, layer) (counters + 2 + (row_tile)*LAYERS + (layer))
-
-// Counts from 0 to the number of work-groups less one, and then returns to 0.
-INLINE uint count_group(global uint* counter) {
-  uint count;
-  asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;"
-               : "=r"(count)
-               : "l"(counter), "r"((uint)get_num_groups(0) - 1)
-               : "memory");
-  return count;
-}
+#define WARPS (GROUP / 32)
+#define TILE_FOURS (ROW_BLOCKS * COLUMN_BLOCKS * 2 * 32)
+#define LOCAL_SIZE (WARPS * TILE_FOURS)
 
 INLINE Block load_between(global const storage* from, uint first_row, uint block, uint rows) {
   Four fours[2];
@@ -1828,94 +1810,53 @@ INLINE Block load_between(global const storage* from, uint first_row, uint block
 }
 
 // Leaves each warp's share of the tile's sums in `shares`, as [warp][row block][column block][row][lane].
-INLINE void multiply(int layer, int depth, int columns, global const storage* from, global const uint4* w,
-                     uint first_row, uint first_block, uint rows, local float4* shares) {
-  Sums sums[TILE_ROWS][TILE_COLUMNS];
-  UNROLLED (r, TILE_ROWS)
-    UNROLLED (c, TILE_COLUMNS) sums[r][c] = zero_sums();
+INLINE void multiply(Tile tile, local float4* shares) {
+  const uint depth_blocks = BLOCKS(tile.depth);
+  Sums sums[ROW_BLOCKS][COLUMN_BLOCKS];
+  UNROLLED (r, ROW_BLOCKS)
+    UNROLLED (c, COLUMN_BLOCKS) sums[r][c] = zero_sums();
 #pragma unroll 1
-  for (uint first_k = WARP; first_k < BLOCKS(depth); first_k += WARPS * AHEAD) {
+  for (uint first_k = WARP; first_k < depth_blocks; first_k += WARPS * AHEAD) {
     // All the loads go out before the first product waits for one.
-    Block inputs[AHEAD][TILE_ROWS];
-    Block weights[AHEAD][TILE_COLUMNS];
-    const int ahead = min(AHEAD, DIVIDE_UP(BLOCKS(depth), WARPS));
+    Block inputs[AHEAD][ROW_BLOCKS];
+    Block weights[AHEAD][COLUMN_BLOCKS];
+    const int ahead = min(AHEAD, DIVIDE_UP(BLOCKS(tile.depth), WARPS));
     UNROLLED (i, ahead) {
-      const uint k = min(first_k + i * WARPS, (uint)BLOCKS(depth) - 1);
-      UNROLLED (c, TILE_COLUMNS) {
-        weights[i][c] = READ_BLOCK(w + (min(first_block + c, (uint)BLOCKS(columns) - 1) * BLOCKS(depth) + k) *
-                                           BLOCK_SIZE);
+      const uint k = min(first_k + i * WARPS, depth_blocks - 1);
+      UNROLLED (c, COLUMN_BLOCKS) {
+        const uint block = min(tile.first_block + c, (uint)BLOCKS(tile.columns) - 1);
+        weights[i][c] = READ_BLOCK(tile.w + (block * depth_blocks + k) * BLOCK_SIZE);
       }
-      UNROLLED (r, TILE_ROWS) {
-        inputs[i][r] = layer == 0 ? load_input(from, first_row + r * 16, k, rows)
-                                  : load_between(from, first_row + r * 16, k, rows);
+      UNROLLED (r, ROW_BLOCKS) {
+        inputs[i][r] = tile.layer == 0 ? load_input(tile.x, tile.first_row + r * 16, k, tile.rows)
+                                       : load_between(tile.x, tile.first_row + r * 16, k, tile.rows);
       }
     }
     UNROLLED (i, ahead) {
-      if (BLOCKS(depth) % (WARPS * ahead) != 0 && first_k + i * WARPS >= BLOCKS(depth)) continue;
-      UNROLLED (r, TILE_ROWS)
-        UNROLLED (c, TILE_COLUMNS) {
+      if (depth_blocks % (WARPS * ahead) != 0 && first_k + i * WARPS >= depth_blocks) continue;
+      UNROLLED (r, ROW_BLOCKS)
+        UNROLLED (c, COLUMN_BLOCKS) {
           add_product(&sums[r][c], factor_of(inputs[i][r], false), factor_of(weights[i][c], true));
         }
     }
   }
-  UNROLLED (r, TILE_ROWS)
-    UNROLLED (c, TILE_COLUMNS)
+  UNROLLED (r, ROW_BLOCKS)
+    UNROLLED (c, COLUMN_BLOCKS)
       UNROLLED (i, 2) {
-        shares[WARP * TILE_FOURS + ((r * TILE_COLUMNS + c) * 2 + i) * 32 + LANE] = sums[r][c].rows[i];
+        shares[WARP * TILE_FOURS + ((r * COLUMN_BLOCKS + c) * 2 + i) * 32 + LANE] = sums[r][c].rows[i];
       }
 }
 
-INLINE void add_shares(int layer, int columns, local const float4* shares, uint first_row, uint first_block,
-                       uint rows, global storage* to, EPILOGUE_PARAMETERS) {
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
+  local float4* shares = (local float4*)memory;
+  multiply(tile, shares);
+  barrier(CLK_LOCAL_MEM_FENCE);
   for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
     float4 sums = 0;
     UNROLLED (warp, WARPS) sums += shares[warp * TILE_FOURS + four];
-    const uint row = first_row + four / (64 * TILE_COLUMNS) * 16 + four / 32 % 2 * 8 + LANE_ROW;
-    const uint block = first_block + four / 64 % TILE_COLUMNS;
-    if (layer + 1 == LAYERS) {
-      store_row(layer, to, sums, row, block, rows, EPILOGUE_ARGUMENTS);
-    } else if (row < rows && block < BLOCKS(columns)) {
-      *(global Four*)(to + row * BETWEEN_STRIDE + block * 16 + LANE_COLUMN) =
-          zero_padded(finish_row(layer, sums, row, block, columns, EPILOGUE_ARGUMENTS), block, columns);
-    }
+    const uint row = tile.first_row + four / (64 * COLUMN_BLOCKS) * 16 + four / 32 % 2 * 8 + LANE_ROW;
+    store_tile_row(tile, sums, row, tile.first_block + four / 64 % COLUMN_BLOCKS, EPILOGUE_ARGUMENTS);
   }
-}
-
-INLINE void leave(global uint* counters, Task task, uint row_tiles) {
-  if (task.layer + 1 < LAYERS) {
-    announce(FINISHED_TILES(task.row_tile, task.layer));
-    asm volatile("fence.acq_rel.gpu;" ::: "memory");
-  }
-  if (count_group(counters + 1) + 1 < get_num_groups(0)) return;
-  asm volatile("fence.acq_rel.gpu;" ::: "memory");
-  for (uint i = 0; i < row_tiles * LAYERS; ++i) counters[2 + i] = 0;
-}
-
-KERNEL(GROUP) tensor_relay(HANDOVER_PARAMETERS) {
-  local float4 shares[WARPS * TILE_FOURS];
-  local uint ticket;
-  local bool is_late;
-  const uint row_tiles = DIVIDE_UP(rows, 16 * TILE_ROWS);
-  if (LAYERS > 1) {
-    if (get_local_id(0) == 0) {
-      ticket = count_group(counters);
-      const Task own = task_of(ticket, row_tiles);
-      is_late =
-          own.layer > 0 && !wait_until(FINISHED_TILES(own.row_tile, own.layer - 1), own.tiles_before, 0);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  }
-  const Task task = task_of(LAYERS > 1 ? ticket : get_group_id(0), row_tiles);
-  const uint first_row = task.row_tile * 16 * TILE_ROWS;
-
-  global const storage* from = x + x_offset;
-  between += between_offset;
-#define RUN_TILE(layer, depth, columns, w, tile, from, to)                                \
-  multiply(layer, depth, columns, from, w, first_row, (tile)*TILE_COLUMNS, rows, shares); \
-  barrier(CLK_LOCAL_MEM_FENCE);                                                           \
-  add_shares(layer, columns, shares, first_row, (tile)*TILE_COLUMNS, rows, to, EPILOGUE_ARGUMENTS)
-  FOR_EACH_LAYER(RUN_OWN_TILES)
-  if (LAYERS > 1 && get_local_id(0) == 0) leave(counters, task, row_tiles);
 }
 )lamina";
 
@@ -2001,74 +1942,72 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
 )lamina";
 
 inline constexpr const char* nvidia_slabs = R"lamina(
-// Asynchronous copies of a large layer's operands to local memory, in slabs that are 128 bytes deep. GROUP
-// work-items copy for a tile of TILE_ROWS rows and TILE_BLOCKS blocks of columns. The weights are in plain
-// order, which is how the inputs arrive, and their depth is padded to whole slabs.
+// Asynchronous copies of a tile's operands to local memory, in slabs that are 128 bytes deep. The weights are
+// in plain order, which is how the inputs arrive, and their depth is padded to whole slabs.
 
-#define COLUMN_TILES DIVIDE_UP(BLOCKS(COLUMNS), TILE_BLOCKS)
-#define ROW_BYTES (DEPTH * (STORAGE_BITS / 8))
-#define STRIDE_BYTES (X_STRIDE * (STORAGE_BITS / 8))
-#define SLABS DIVIDE_UP(ROW_BYTES, 128)
 #define SLAB_BLOCKS (4 / STEPS)
 // In uint4: a slab is 8 for each row, then 128 for each block of columns.
 #define X_SLAB (TILE_ROWS * 8)
-#define W_SLAB (TILE_BLOCKS * 128)
+#define W_SLAB (COLUMN_BLOCKS * 128)
 
-// The widest copy that the rows' alignment allows. Only 16 bytes may bypass the first-level cache.
-#if STRIDE_BYTES % 16 == 0
-#define PIECE 16
-#define COPY_PIECE "cp.async.cg.shared.global [%0], [%1], 16, %2;"
-#elif STRIDE_BYTES % 8 == 0
-#define PIECE 8
-#define COPY_PIECE "cp.async.ca.shared.global [%0], [%1], 8, %2;"
-#else
-#define PIECE 4
-#define COPY_PIECE "cp.async.ca.shared.global [%0], [%1], 4, %2;"
-#endif
-#define ROW_PIECES (128 / PIECE)
+typedef local uint4 Slab[X_SLAB + W_SLAB];
 
-INLINE uint tile_first_row(void) { return get_group_id(0) / COLUMN_TILES * TILE_ROWS; }
-INLINE uint tile_first_block(void) { return get_group_id(0) % COLUMN_TILES * TILE_BLOCKS; }
+INLINE int weights_size(Tile tile) { return tile.blocks * 128; }
+INLINE int row_bytes(Tile tile) { return tile.depth * (STORAGE_BITS / 8); }
+INLINE int slab_count(Tile tile) { return DIVIDE_UP(row_bytes(tile), 128); }
 
 // A row's eight uint4 are shuffled by its number, so that eight rows lie in different banks.
 INLINE uint swizzled(uint row, uint index) { return row * 8 + (index ^ row % 8); }
 
-INLINE void copy_inputs(local uint4* to, global const storage* x, uint rows, uint slab) {
-  const uint byte = get_local_id(0) % ROW_PIECES * PIECE;
-  // What lies past the end of a row, or past the last row, is filled with zeros and not read.
-  const int left = ROW_BYTES % 128 == 0 ? PIECE : clamp(ROW_BYTES - (int)(slab * 128 + byte), 0, PIECE);
-  UNROLLED (i, DIVIDE_UP(TILE_ROWS * ROW_PIECES, GROUP)) {
-    const uint row = i * (GROUP / ROW_PIECES) + (uint)get_local_id(0) / ROW_PIECES;
-    if (TILE_ROWS * ROW_PIECES % GROUP != 0 && row >= TILE_ROWS) continue;
-    const uint from =
-        min(tile_first_row() + row, rows - 1) * STRIDE_BYTES + (left > 0 ? slab * 128 + byte : 0);
-    asm volatile(COPY_PIECE ::"r"(LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16),
-                 "l"((global const char*)x + from), "r"(tile_first_row() + row < rows ? left : 0)
-                 : "memory");
+// Copies `bytes`, and fills the rest of a `piece` with zeros. Only 16 bytes may bypass the first-level cache.
+INLINE void copy_piece(int piece, uint to, global const char* from, int bytes) {
+#define COPY_PIECE(cache, size)                                                                              \
+  asm volatile("cp.async." cache ".shared.global [%0], [%1], " size ", %2;" ::"r"(to), "l"(from), "r"(bytes) \
+               : "memory")
+  if (piece == 16) COPY_PIECE("cg", "16");
+  if (piece == 8) COPY_PIECE("ca", "8");
+  if (piece == 4) COPY_PIECE("ca", "4");
+}
+
+INLINE void copy_inputs(local uint4* to, Tile tile, uint slab) {
+  const int stride = input_stride(tile) * (STORAGE_BITS / 8);
+  // The widest copy that the rows' alignment allows.
+  const int piece = stride % 16 == 0 ? 16 : stride % 8 == 0 ? 8 : 4;
+  const uint row_pieces = 128 / piece;
+  const uint byte = (uint)get_local_id(0) % row_pieces * piece;
+  // What lies past the end of a row, or past the last row, is not read.
+  const int left =
+      row_bytes(tile) % 128 == 0 ? piece : clamp(row_bytes(tile) - (int)(slab * 128 + byte), 0, piece);
+  UNROLLED (i, DIVIDE_UP(TILE_ROWS * row_pieces, GROUP)) {
+    const uint row = i * (GROUP / row_pieces) + (uint)get_local_id(0) / row_pieces;
+    if (TILE_ROWS * row_pieces % GROUP != 0 && row >= TILE_ROWS) continue;
+    const uint from = min(tile.first_row + row, tile.rows - 1) * stride + (left > 0 ? slab * 128 + byte : 0);
+    copy_piece(piece, LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16,
+               (global const char*)tile.x + from, tile.first_row + row < tile.rows ? left : 0);
   }
 }
 
 // A slab keeps the weights' own order: [step][block] for warp groups, and [block][step] for warps.
-INLINE void copy_weights(local uint4* to, global const uint4* w, uint slab) {
-  UNROLLED (i, DIVIDE_UP(W_SLAB, GROUP)) {
+INLINE void copy_weights(local uint4* to, Tile tile, uint slab) {
+  const uint blocks = BLOCKS(tile.columns);
+  UNROLLED (i, DIVIDE_UP(weights_size(tile), GROUP)) {
     const uint index = i * GROUP + get_local_id(0);
-    if (W_SLAB % GROUP != 0 && index >= W_SLAB) continue;
-    const uint step = WARP_GROUPS ? index / 32 / TILE_BLOCKS : index / 32 % 4;
-    const uint wanted = tile_first_block() + (WARP_GROUPS ? index / 32 % TILE_BLOCKS : index / 128);
-    const uint block = BLOCKS(COLUMNS) % TILE_BLOCKS == 0 ? wanted : min(wanted, (uint)BLOCKS(COLUMNS) - 1);
-    const uint piece = WARP_GROUPS ? step * BLOCKS(COLUMNS) + block : block * (SLABS * 4) + step;
-    global const uint4* from = w + piece * 32 + LANE + slab * 128 * (WARP_GROUPS ? BLOCKS(COLUMNS) : 1);
+    if (weights_size(tile) % GROUP != 0 && index >= weights_size(tile)) continue;
+    const uint step = WARP_GROUPS ? index / 32 / tile.blocks : index / 32 % 4;
+    const uint wanted = tile.first_block + (WARP_GROUPS ? index / 32 % tile.blocks : index / 128);
+    const uint block = blocks % tile.blocks == 0 ? wanted : min(wanted, blocks - 1);
+    const uint piece = WARP_GROUPS ? step * blocks + block : block * (slab_count(tile) * 4) + step;
+    global const uint4* from = tile.w + piece * 32 + LANE + slab * 128 * (WARP_GROUPS ? blocks : 1);
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(LOCAL_ADDRESS(to + index)), "l"(from)
                  : "memory");
   }
 }
 
 // A request past the last slab is empty, but still counts, so that AWAIT_SLAB can count from the newest.
-INLINE void request_slab(local uint4* to, global const storage* x, global const uint4* w, uint rows,
-                         uint slab) {
-  if (slab < SLABS) {
-    copy_inputs(to, x, rows, slab);
-    copy_weights(to + X_SLAB, w, slab);
+INLINE void request_slab(Slab* slabs, Tile tile, uint slab) {
+  if (slab < slab_count(tile)) {
+    copy_inputs(slabs[slab % STAGES], tile, slab);
+    copy_weights(slabs[slab % STAGES] + X_SLAB, tile, slab);
   }
   asm volatile("cp.async.commit_group;" ::: "memory");
 }
@@ -2099,8 +2038,9 @@ inline constexpr const char* nvidia_stream = R"lamina(
 // Work-items take turns along the depth, a packet of 16 bytes each, and TURNS turns are a chunk. w is
 // [column][k], in rows of whole cache lines.
 //
-// `counters` has a cache line for the tickets, and then one for each layer's finished tiles. None is ever
-// cleared, which would keep every work-group a while longer: the ticket also says which launch this is.
+// A layer has thousands of tiles, too many to look at one by one, so they are counted. `counters` starts as
+// zeros, with a cache line for the tickets, and then one for each layer's finished tiles. None is ever
+// cleared, which would keep every work-group a while longer: a ticket gives the task, and also the launch.
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
@@ -2110,7 +2050,6 @@ inline constexpr const char* nvidia_stream = R"lamina(
 #define TURN (GROUP * PACKET)
 #define CHUNK (TURNS * TURN)
 #define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
-#define PAUSE 400
 
 // `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
 // first packet. Each reads only the packets that it copied, and so needs no barrier.
@@ -2193,7 +2132,24 @@ INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, u
   }
 }
 
-KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS) {
+// Counts a tile as finished. One work-item calls it, after a barrier.
+INLINE void announce(global uint* finished) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(finished) : "memory");
+}
+
+INLINE bool wait_until(global uint* finished, uint wanted) {
+#pragma unroll 1
+  for (uint look = 0; look < PATIENCE; ++look) {
+    uint count;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(finished) : "memory");
+    if (count == wanted) return true;
+    // Looks by hundreds of work-groups would hold up those that announce.
+    asm volatile("nanosleep.u32 400;");
+  }
+  return false;
+}
+
+KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS, global uint* counters) {
   local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
   local float shares[TILE_WIDTH * WARPS];
   local ulong ticket;
@@ -2204,29 +2160,150 @@ KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS) {
   const Task task = task_of(ticket % GROUPS, 1);
 #define REQUEST_OWN(index, depth, columns, first) \
   if (index == task.layer)                        \
-    request_weights(lines, w + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
+    request_weights(lines, WEIGHTS + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
   FOR_EACH_LAYER(REQUEST_OWN)
   if (ITEM == 0) {
     const uint launches = ticket / GROUPS + 1;
-    is_late =
-        task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before, PAUSE);
+    is_late = task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before);
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (is_late) await_lines();
 
-  global const storage* from = x + x_offset;
-  between += between_offset;
 #define RUN_TILE(layer, depth, columns, w, tile, from, to)                            \
   if (is_late) request_weights(lines, w, depth, columns, tile, 0, min(depth, CHUNK)); \
   run_tile(layer, depth, columns, w, tile, lines, from, to, shares, EPILOGUE_ARGUMENTS)
-  FOR_EACH_LAYER(RUN_OWN_TILES)
-  if (ITEM == 0 && task.layer + 1 < LAYERS) announce(FINISHED_TILES(task.layer));
+  if (is_late) {
+    await_lines();
+    RUN_LAYERS(RUN_EARLIER_TILES)
+  }
+  RUN_LAYERS(RUN_OWN_TILE)
+  if (task.layer + 1 == LAYERS) return;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (ITEM == 0) announce(FINISHED_TILES(task.layer));
 }
 )lamina";
 
+inline constexpr const char* nvidia_tile = R"lamina(
+// What a work-group computes in tiled_layers.cl: TILE_ROWS rows and up to TILE_WIDTH columns of one layer.
+
+#define ROW_BLOCKS (TILE_ROWS / 16)
+#define COLUMN_BLOCKS (TILE_WIDTH / 16)
+// Warp groups take any width, so a layer's tiles share its columns evenly.
+#define TILE_BLOCKS(columns) (WARP_GROUPS ? DIVIDE_UP(BLOCKS(columns), TILES(columns)) : COLUMN_BLOCKS)
+
+typedef struct {
+  // These four are known when compiling.
+  int layer;
+  int depth;
+  int columns;
+  int blocks;  // Of columns, in this tile.
+  global const storage* x;
+  global const uint4* w;
+  global storage* y;
+  uint rows;
+  uint first_row;
+  uint first_block;
+} Tile;
+
+INLINE int input_stride(Tile tile) { return tile.layer == 0 ? X_STRIDE : BETWEEN_STRIDE; }
+
+// The lane's four columns of one row. Between layers, a block's padding is zero.
+INLINE void store_tile_row(Tile tile, float4 sums, uint row, uint block, EPILOGUE_PARAMETERS) {
+  if (tile.layer + 1 == LAYERS) {
+    store_row(tile.layer, tile.y, sums, row, block, tile.rows, EPILOGUE_ARGUMENTS);
+    return;
+  }
+  const Four finished =
+      finish_row(tile.layer, sums, min(row, tile.rows - 1), block, tile.columns, EPILOGUE_ARGUMENTS);
+  const Four four = zero_padded(finished, block, tile.columns);
+  STORE_FOUR_IF(row < tile.rows && block < BLOCKS(tile.columns),
+                tile.y + row * BETWEEN_STRIDE + block * 16 + LANE_COLUMN, four);
+}
+
+// Whether `store_tile_blocks` uses local memory.
+INLINE bool stages_results(Tile tile) { return STAGES_RESULTS && tile.layer + 1 == LAYERS; }
+
+// As `store_blocks`, with the row and the block counted within the tile.
+INLINE void store_tile_blocks(Tile tile, const Sums* sums, int count, uint row, uint block,
+                              local Four* stages, EPILOGUE_PARAMETERS) {
+  row += tile.first_row;
+  block += tile.first_block;
+  if (stages_results(tile)) {
+    store_blocks(tile.layer, tile.y, sums, count, row, block, tile.rows, stages, EPILOGUE_ARGUMENTS);
+    return;
+  }
+  UNROLLED (c, count)
+    UNROLLED (i, 2)
+      store_tile_row(tile, sums[c].rows[i], row + LANE_ROW + 8 * i, block + c, EPILOGUE_ARGUMENTS);
+}
+)lamina";
+
+inline constexpr const char* nvidia_tiled_layers = R"lamina(
+// One layer or several, in tiles. The file before this one has `run_tile`, which takes LOCAL_SIZE uint4 of
+// local memory.
+
+#define RUN_TILE(layer, depth, columns, w, tile, from, to)                                                   \
+  run_tile((Tile){layer, depth, columns, TILE_BLOCKS(columns), from, w, to, rows, task.row_tile * TILE_ROWS, \
+                  (tile)*TILE_BLOCKS(columns)},                                                              \
+           memory, EPILOGUE_ARGUMENTS)
+
+#if LAYERS == 1
+
+KERNEL(GROUP) tiled_layers(CHAIN_PARAMETERS) {
+  local uint4 memory[LOCAL_SIZE] __attribute__((aligned(1024)));
+  const Task task = task_of(get_group_id(0), 1);
+  RUN_TILE(0, DEPTH, COLUMNS, WEIGHTS, task.column_tile, x + x_offset, y + y_offset);
+}
+
+#else
+
+// See handover.cl. In `between`, the first row of each tile of rows has a mark for each of its tiles, from
+// element FIRST_MARK on. A finished tile sets its mark to `stamp`, which no other launch uses. Marks thus
+// need no clearing and no buffer of their own, which would cost the host time on every launch.
+
+INLINE bool wait_for_mark(global const ulong* mark, ulong stamp) {
+#pragma unroll 1
+  for (uint look = 0; look < PATIENCE; ++look) {
+    ulong seen;
+    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(mark) : "memory");
+    if (seen == stamp) return true;
+  }
+  return false;
+}
+
+// The whole work-group calls it, and gets one answer.
+INLINE bool wait_for_marks(global const ulong* marks, uint count, ulong stamp) {
+  int all_set = true;
+  for (uint i = get_local_id(0); i < count && all_set; i += GROUP) all_set = wait_for_mark(marks + i, stamp);
+  asm volatile(
+      "{ .reg .pred set; setp.ne.b32 set, %0, 0; barrier.red.and.pred set, 0, set; selp.b32 %0, 1, 0, set; }"
+      : "+r"(all_set)::"memory");
+  return all_set;
+}
+
+// Work-groups start in the order of their numbers. Nothing promises that, and only the speed depends on it.
+KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp) {
+  local uint4 memory[LOCAL_SIZE] __attribute__((aligned(1024)));
+  const Task task = task_of(get_group_id(0), DIVIDE_UP(rows, TILE_ROWS));
+  global storage* first_row = between + between_offset + task.row_tile * TILE_ROWS * BETWEEN_STRIDE;
+  global ulong* marks = (global ulong*)(first_row + FIRST_MARK) + task.earlier_tiles;
+  if (task.layer > 0 && !wait_for_marks(marks - task.tiles_before, task.tiles_before, stamp))
+    RUN_LAYERS(RUN_EARLIER_TILES)
+  RUN_LAYERS(RUN_OWN_TILE)
+  if (task.layer + 1 == LAYERS) return;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (get_local_id(0) == 0)
+    asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(marks + task.column_tile), "l"(stamp)
+                 : "memory");
+}
+
+#endif
+)lamina";
+
 inline constexpr const char* nvidia_tiles = R"lamina(
-// One large layer on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its
-// columns. Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
+// Large tiles on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its columns.
+// Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
+
+#define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB))
 
 INLINE void multiply_block(local const uint4* slab, int block, Sums sums[WARP_ROWS][WARP_COLUMNS]) {
   local const uint4* own_weights = slab + X_SLAB + WARP / ROW_WARPS * WARP_COLUMNS * 128 + block * BLOCK_SIZE;
@@ -2238,29 +2315,27 @@ INLINE void multiply_block(local const uint4* slab, int block, Sums sums[WARP_RO
   }
 }
 
-KERNEL(GROUP) tensor_tiles(CHAIN_PARAMETERS) {
-  local uint4 slabs[STAGES][X_SLAB + W_SLAB] __attribute__((aligned(128)));
-  x += x_offset;
-  UNROLLED (slab, STAGES - 1) request_slab(slabs[slab], x, w, rows, slab);
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
+  Slab* slabs = (Slab*)memory;
+  UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
   Sums sums[WARP_ROWS][WARP_COLUMNS];
   UNROLLED (r, WARP_ROWS)
     UNROLLED (c, WARP_COLUMNS) sums[r][c] = zero_sums();
 
 #pragma unroll 1
-  for (uint slab = 0; slab < SLABS; ++slab) {
+  for (uint slab = 0; slab < slab_count(tile); ++slab) {
     AWAIT_SLAB(STAGES - 2);
     barrier(CLK_LOCAL_MEM_FENCE);
     // The tensor cores get work before the copies take the warp's attention.
     multiply_block(slabs[slab % STAGES], 0, sums);
-    request_slab(slabs[(slab + STAGES - 1) % STAGES], x, w, rows, slab + STAGES - 1);
+    request_slab(slabs, tile, slab + STAGES - 1);
     UNROLLED (block, SLAB_BLOCKS - 1) multiply_block(slabs[slab % STAGES], block + 1, sums);
   }
 
-  if (STAGES_RESULTS) barrier(CLK_LOCAL_MEM_FENCE);
+  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
   UNROLLED (r, WARP_ROWS) {
-    store_blocks(
-        0, y + y_offset, sums[r], WARP_COLUMNS, tile_first_row() + (WARP % ROW_WARPS * WARP_ROWS + r) * 16,
-        tile_first_block() + WARP / ROW_WARPS * WARP_COLUMNS, rows, (local Four*)slabs, EPILOGUE_ARGUMENTS);
+    store_tile_blocks(tile, sums[r], WARP_COLUMNS, (WARP % ROW_WARPS * WARP_ROWS + r) * 16,
+                      WARP / ROW_WARPS * WARP_COLUMNS, (local Four*)memory, EPILOGUE_ARGUMENTS);
   }
 }
 )lamina";
@@ -2368,10 +2443,17 @@ typedef ushort Element;
 typedef uint Element;
 #endif
 
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4.
-#define CHAIN_PARAMETERS                                                                       \
-  uint rows, global const storage *restrict x, ulong x_offset, global const uint4 *restrict w, \
-      global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
+// FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4 from WEIGHTS.
+// They may follow the constants in one buffer: see plan/nvidia/chain_arguments.hpp.
+#define INPUT_PARAMETERS uint rows, global const storage *restrict x, ulong x_offset
+#define RESULT_PARAMETERS global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
+#ifdef FIRST_WEIGHT
+#define CHAIN_PARAMETERS INPUT_PARAMETERS, RESULT_PARAMETERS
+#define WEIGHTS ((global const uint4*)(reals + FIRST_WEIGHT))
+#else
+#define CHAIN_PARAMETERS INPUT_PARAMETERS, global const uint4 *restrict own_weights, RESULT_PARAMETERS
+#define WEIGHTS own_weights
+#endif
 )lamina";
 
 inline constexpr const char* pointwise = R"lamina(

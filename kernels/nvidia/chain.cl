@@ -86,6 +86,6 @@ KERNEL(GROUP) tensor_chain(CHAIN_PARAMETERS) {
     write_block(values + i * BLOCK_SIZE, load_input(x + x_offset, first_row, i / TILE_BLOCKS, rows));
   }
 #define RUN_LAYER(layer, depth, columns, first) \
-  run_layer(layer, depth, columns, w + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
+  run_layer(layer, depth, columns, WEIGHTS + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
   FOR_EACH_LAYER(RUN_LAYER)
 }

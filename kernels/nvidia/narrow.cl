@@ -27,7 +27,7 @@ KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
   uint first_row = get_global_id(0) / 32 * TILE_ROWS;
   NextTile next = request_tile(x + x_offset, first_row, rows, inputs);
 #pragma unroll 8
-  for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) keep_weights(weights + i, w[i]);
+  for (uint i = get_local_id(0); i < ALL_WEIGHTS; i += GROUP) keep_weights(weights + i, WEIGHTS[i]);
   publish_weights();
   barrier(CLK_LOCAL_MEM_FENCE);
 

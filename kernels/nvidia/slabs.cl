@@ -1,71 +1,69 @@
-// Asynchronous copies of a large layer's operands to local memory, in slabs that are 128 bytes deep. GROUP
-// work-items copy for a tile of TILE_ROWS rows and TILE_BLOCKS blocks of columns. The weights are in plain
-// order, which is how the inputs arrive, and their depth is padded to whole slabs.
+// Asynchronous copies of a tile's operands to local memory, in slabs that are 128 bytes deep. The weights are
+// in plain order, which is how the inputs arrive, and their depth is padded to whole slabs.
 
-#define COLUMN_TILES DIVIDE_UP(BLOCKS(COLUMNS), TILE_BLOCKS)
-#define ROW_BYTES (DEPTH * (STORAGE_BITS / 8))
-#define STRIDE_BYTES (X_STRIDE * (STORAGE_BITS / 8))
-#define SLABS DIVIDE_UP(ROW_BYTES, 128)
 #define SLAB_BLOCKS (4 / STEPS)
 // In uint4: a slab is 8 for each row, then 128 for each block of columns.
 #define X_SLAB (TILE_ROWS * 8)
-#define W_SLAB (TILE_BLOCKS * 128)
+#define W_SLAB (COLUMN_BLOCKS * 128)
 
-// The widest copy that the rows' alignment allows. Only 16 bytes may bypass the first-level cache.
-#if STRIDE_BYTES % 16 == 0
-#define PIECE 16
-#define COPY_PIECE "cp.async.cg.shared.global [%0], [%1], 16, %2;"
-#elif STRIDE_BYTES % 8 == 0
-#define PIECE 8
-#define COPY_PIECE "cp.async.ca.shared.global [%0], [%1], 8, %2;"
-#else
-#define PIECE 4
-#define COPY_PIECE "cp.async.ca.shared.global [%0], [%1], 4, %2;"
-#endif
-#define ROW_PIECES (128 / PIECE)
+typedef local uint4 Slab[X_SLAB + W_SLAB];
 
-INLINE uint tile_first_row(void) { return get_group_id(0) / COLUMN_TILES * TILE_ROWS; }
-INLINE uint tile_first_block(void) { return get_group_id(0) % COLUMN_TILES * TILE_BLOCKS; }
+INLINE int weights_size(Tile tile) { return tile.blocks * 128; }
+INLINE int row_bytes(Tile tile) { return tile.depth * (STORAGE_BITS / 8); }
+INLINE int slab_count(Tile tile) { return DIVIDE_UP(row_bytes(tile), 128); }
 
 // A row's eight uint4 are shuffled by its number, so that eight rows lie in different banks.
 INLINE uint swizzled(uint row, uint index) { return row * 8 + (index ^ row % 8); }
 
-INLINE void copy_inputs(local uint4* to, global const storage* x, uint rows, uint slab) {
-  const uint byte = get_local_id(0) % ROW_PIECES * PIECE;
-  // What lies past the end of a row, or past the last row, is filled with zeros and not read.
-  const int left = ROW_BYTES % 128 == 0 ? PIECE : clamp(ROW_BYTES - (int)(slab * 128 + byte), 0, PIECE);
-  UNROLLED (i, DIVIDE_UP(TILE_ROWS * ROW_PIECES, GROUP)) {
-    const uint row = i * (GROUP / ROW_PIECES) + (uint)get_local_id(0) / ROW_PIECES;
-    if (TILE_ROWS * ROW_PIECES % GROUP != 0 && row >= TILE_ROWS) continue;
-    const uint from =
-        min(tile_first_row() + row, rows - 1) * STRIDE_BYTES + (left > 0 ? slab * 128 + byte : 0);
-    asm volatile(COPY_PIECE ::"r"(LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16),
-                 "l"((global const char*)x + from), "r"(tile_first_row() + row < rows ? left : 0)
-                 : "memory");
+// Copies `bytes`, and fills the rest of a `piece` with zeros. Only 16 bytes may bypass the first-level cache.
+INLINE void copy_piece(int piece, uint to, global const char* from, int bytes) {
+#define COPY_PIECE(cache, size)                                                                              \
+  asm volatile("cp.async." cache ".shared.global [%0], [%1], " size ", %2;" ::"r"(to), "l"(from), "r"(bytes) \
+               : "memory")
+  if (piece == 16) COPY_PIECE("cg", "16");
+  if (piece == 8) COPY_PIECE("ca", "8");
+  if (piece == 4) COPY_PIECE("ca", "4");
+}
+
+INLINE void copy_inputs(local uint4* to, Tile tile, uint slab) {
+  const int stride = input_stride(tile) * (STORAGE_BITS / 8);
+  // The widest copy that the rows' alignment allows.
+  const int piece = stride % 16 == 0 ? 16 : stride % 8 == 0 ? 8 : 4;
+  const uint row_pieces = 128 / piece;
+  const uint byte = (uint)get_local_id(0) % row_pieces * piece;
+  // What lies past the end of a row, or past the last row, is not read.
+  const int left =
+      row_bytes(tile) % 128 == 0 ? piece : clamp(row_bytes(tile) - (int)(slab * 128 + byte), 0, piece);
+  UNROLLED (i, DIVIDE_UP(TILE_ROWS * row_pieces, GROUP)) {
+    const uint row = i * (GROUP / row_pieces) + (uint)get_local_id(0) / row_pieces;
+    if (TILE_ROWS * row_pieces % GROUP != 0 && row >= TILE_ROWS) continue;
+    const uint from = min(tile.first_row + row, tile.rows - 1) * stride + (left > 0 ? slab * 128 + byte : 0);
+    copy_piece(piece, LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16,
+               (global const char*)tile.x + from, tile.first_row + row < tile.rows ? left : 0);
   }
 }
 
 // A slab keeps the weights' own order: [step][block] for warp groups, and [block][step] for warps.
-INLINE void copy_weights(local uint4* to, global const uint4* w, uint slab) {
-  UNROLLED (i, DIVIDE_UP(W_SLAB, GROUP)) {
+INLINE void copy_weights(local uint4* to, Tile tile, uint slab) {
+  const uint blocks = BLOCKS(tile.columns);
+  UNROLLED (i, DIVIDE_UP(weights_size(tile), GROUP)) {
     const uint index = i * GROUP + get_local_id(0);
-    if (W_SLAB % GROUP != 0 && index >= W_SLAB) continue;
-    const uint step = WARP_GROUPS ? index / 32 / TILE_BLOCKS : index / 32 % 4;
-    const uint wanted = tile_first_block() + (WARP_GROUPS ? index / 32 % TILE_BLOCKS : index / 128);
-    const uint block = BLOCKS(COLUMNS) % TILE_BLOCKS == 0 ? wanted : min(wanted, (uint)BLOCKS(COLUMNS) - 1);
-    const uint piece = WARP_GROUPS ? step * BLOCKS(COLUMNS) + block : block * (SLABS * 4) + step;
-    global const uint4* from = w + piece * 32 + LANE + slab * 128 * (WARP_GROUPS ? BLOCKS(COLUMNS) : 1);
+    if (weights_size(tile) % GROUP != 0 && index >= weights_size(tile)) continue;
+    const uint step = WARP_GROUPS ? index / 32 / tile.blocks : index / 32 % 4;
+    const uint wanted = tile.first_block + (WARP_GROUPS ? index / 32 % tile.blocks : index / 128);
+    const uint block = blocks % tile.blocks == 0 ? wanted : min(wanted, blocks - 1);
+    const uint piece = WARP_GROUPS ? step * blocks + block : block * (slab_count(tile) * 4) + step;
+    global const uint4* from = tile.w + piece * 32 + LANE + slab * 128 * (WARP_GROUPS ? blocks : 1);
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(LOCAL_ADDRESS(to + index)), "l"(from)
                  : "memory");
   }
 }
 
 // A request past the last slab is empty, but still counts, so that AWAIT_SLAB can count from the newest.
-INLINE void request_slab(local uint4* to, global const storage* x, global const uint4* w, uint rows,
-                         uint slab) {
-  if (slab < SLABS) {
-    copy_inputs(to, x, rows, slab);
-    copy_weights(to + X_SLAB, w, slab);
+INLINE void request_slab(Slab* slabs, Tile tile, uint slab) {
+  if (slab < slab_count(tile)) {
+    copy_inputs(slabs[slab % STAGES], tile, slab);
+    copy_weights(slabs[slab % STAGES] + X_SLAB, tile, slab);
   }
   asm volatile("cp.async.commit_group;" ::: "memory");
 }

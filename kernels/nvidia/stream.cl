@@ -5,8 +5,9 @@
 // Work-items take turns along the depth, a packet of 16 bytes each, and TURNS turns are a chunk. w is
 // [column][k], in rows of whole cache lines.
 //
-// `counters` has a cache line for the tickets, and then one for each layer's finished tiles. None is ever
-// cleared, which would keep every work-group a while longer: the ticket also says which launch this is.
+// A layer has thousands of tiles, too many to look at one by one, so they are counted. `counters` starts as
+// zeros, with a cache line for the tickets, and then one for each layer's finished tiles. None is ever
+// cleared, which would keep every work-group a while longer: a ticket gives the task, and also the launch.
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
@@ -16,7 +17,6 @@
 #define TURN (GROUP * PACKET)
 #define CHUNK (TURNS * TURN)
 #define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
-#define PAUSE 400
 
 // `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
 // first packet. Each reads only the packets that it copied, and so needs no barrier.
@@ -99,7 +99,24 @@ INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, u
   }
 }
 
-KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS) {
+// Counts a tile as finished. One work-item calls it, after a barrier.
+INLINE void announce(global uint* finished) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(finished) : "memory");
+}
+
+INLINE bool wait_until(global uint* finished, uint wanted) {
+#pragma unroll 1
+  for (uint look = 0; look < PATIENCE; ++look) {
+    uint count;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(finished) : "memory");
+    if (count == wanted) return true;
+    // Looks by hundreds of work-groups would hold up those that announce.
+    asm volatile("nanosleep.u32 400;");
+  }
+  return false;
+}
+
+KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS, global uint* counters) {
   local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
   local float shares[TILE_WIDTH * WARPS];
   local ulong ticket;
@@ -110,21 +127,23 @@ KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS) {
   const Task task = task_of(ticket % GROUPS, 1);
 #define REQUEST_OWN(index, depth, columns, first) \
   if (index == task.layer)                        \
-    request_weights(lines, w + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
+    request_weights(lines, WEIGHTS + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
   FOR_EACH_LAYER(REQUEST_OWN)
   if (ITEM == 0) {
     const uint launches = ticket / GROUPS + 1;
-    is_late =
-        task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before, PAUSE);
+    is_late = task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before);
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (is_late) await_lines();
 
-  global const storage* from = x + x_offset;
-  between += between_offset;
 #define RUN_TILE(layer, depth, columns, w, tile, from, to)                            \
   if (is_late) request_weights(lines, w, depth, columns, tile, 0, min(depth, CHUNK)); \
   run_tile(layer, depth, columns, w, tile, lines, from, to, shares, EPILOGUE_ARGUMENTS)
-  FOR_EACH_LAYER(RUN_OWN_TILES)
-  if (ITEM == 0 && task.layer + 1 < LAYERS) announce(FINISHED_TILES(task.layer));
+  if (is_late) {
+    await_lines();
+    RUN_LAYERS(RUN_EARLIER_TILES)
+  }
+  RUN_LAYERS(RUN_OWN_TILE)
+  if (task.layer + 1 == LAYERS) return;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (ITEM == 0) announce(FINISHED_TILES(task.layer));
 }

@@ -1,5 +1,7 @@
-// One large layer on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its
-// columns. Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
+// Large tiles on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its columns.
+// Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
+
+#define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB))
 
 INLINE void multiply_block(local const uint4* slab, int block, Sums sums[WARP_ROWS][WARP_COLUMNS]) {
   local const uint4* own_weights = slab + X_SLAB + WARP / ROW_WARPS * WARP_COLUMNS * 128 + block * BLOCK_SIZE;
@@ -11,28 +13,26 @@ INLINE void multiply_block(local const uint4* slab, int block, Sums sums[WARP_RO
   }
 }
 
-KERNEL(GROUP) tensor_tiles(CHAIN_PARAMETERS) {
-  local uint4 slabs[STAGES][X_SLAB + W_SLAB] __attribute__((aligned(128)));
-  x += x_offset;
-  UNROLLED (slab, STAGES - 1) request_slab(slabs[slab], x, w, rows, slab);
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
+  Slab* slabs = (Slab*)memory;
+  UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
   Sums sums[WARP_ROWS][WARP_COLUMNS];
   UNROLLED (r, WARP_ROWS)
     UNROLLED (c, WARP_COLUMNS) sums[r][c] = zero_sums();
 
 #pragma unroll 1
-  for (uint slab = 0; slab < SLABS; ++slab) {
+  for (uint slab = 0; slab < slab_count(tile); ++slab) {
     AWAIT_SLAB(STAGES - 2);
     barrier(CLK_LOCAL_MEM_FENCE);
     // The tensor cores get work before the copies take the warp's attention.
     multiply_block(slabs[slab % STAGES], 0, sums);
-    request_slab(slabs[(slab + STAGES - 1) % STAGES], x, w, rows, slab + STAGES - 1);
+    request_slab(slabs, tile, slab + STAGES - 1);
     UNROLLED (block, SLAB_BLOCKS - 1) multiply_block(slabs[slab % STAGES], block + 1, sums);
   }
 
-  if (STAGES_RESULTS) barrier(CLK_LOCAL_MEM_FENCE);
+  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
   UNROLLED (r, WARP_ROWS) {
-    store_blocks(
-        0, y + y_offset, sums[r], WARP_COLUMNS, tile_first_row() + (WARP % ROW_WARPS * WARP_ROWS + r) * 16,
-        tile_first_block() + WARP / ROW_WARPS * WARP_COLUMNS, rows, (local Four*)slabs, EPILOGUE_ARGUMENTS);
+    store_tile_blocks(tile, sums[r], WARP_COLUMNS, (WARP % ROW_WARPS * WARP_ROWS + r) * 16,
+                      WARP / ROW_WARPS * WARP_COLUMNS, (local Four*)memory, EPILOGUE_ARGUMENTS);
   }
 }

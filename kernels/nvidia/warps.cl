@@ -23,7 +23,14 @@ typedef ushort Element;
 typedef uint Element;
 #endif
 
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4.
-#define CHAIN_PARAMETERS                                                                       \
-  uint rows, global const storage *restrict x, ulong x_offset, global const uint4 *restrict w, \
-      global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
+// FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4 from WEIGHTS.
+// They may follow the constants in one buffer: see plan/nvidia/chain_arguments.hpp.
+#define INPUT_PARAMETERS uint rows, global const storage *restrict x, ulong x_offset
+#define RESULT_PARAMETERS global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
+#ifdef FIRST_WEIGHT
+#define CHAIN_PARAMETERS INPUT_PARAMETERS, RESULT_PARAMETERS
+#define WEIGHTS ((global const uint4*)(reals + FIRST_WEIGHT))
+#else
+#define CHAIN_PARAMETERS INPUT_PARAMETERS, global const uint4 *restrict own_weights, RESULT_PARAMETERS
+#define WEIGHTS own_weights
+#endif

@@ -1,6 +1,9 @@
 // The kernels that go beyond the OpenCL specification, and what happens where they cannot run.
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +28,36 @@ Context pretended_hopper(bool portable) {
   const Context context{ContextOptions{.portable = portable, .cache_dir = std::filesystem::path{}}};
   context.state()->facts.nvidia_capability = 90;
   return context;
+}
+
+/// The launches that an H200 would get, which no device is needed to find.
+std::vector<detail::Launch> hopper_launches(const detail::PreparedModel& model, std::size_t rows,
+                                            const std::string& strategy) {
+  detail::DeviceFacts facts;
+  facts.kind = DeviceKind::gpu;
+  facts.nvidia_capability = 90;
+  facts.compute_units = 132;
+  const detail::Problem problem{model.schedule, facts, {ElementType::float32}, rows};
+  std::vector<detail::Launch> all;
+  for (const detail::Choice& choice : detail::choose(problem, {.vendor = true, .forced = strategy})) {
+    for (const detail::Launch& launch : choice.strategy->launches(problem, choice.first, choice.offer))
+      all.push_back(launch);
+  }
+  return all;
+}
+
+/// Two layers that are applied three times, the last time with other biases.
+Model thrice_applied() {
+  constexpr std::size_t width = 48;
+  const Numbers first = random_values(width * width, 1, 0.3);
+  const Numbers second = random_values(width * width, 2, 0.3);
+  Model model;
+  for (const unsigned use : {0U, 1U, 2U}) {
+    const Value x = model.input(detail::cat('x', use), width);
+    const Value hidden = model.dense(x, width, first, random_values(width, 3 + use / 2), Activation::tanh);
+    model.output(detail::cat('y', use), model.dense(hidden, width, second, {}));
+  }
+  return model;
 }
 
 }  // namespace
@@ -63,7 +96,7 @@ TEST_CASE("work-groups that loop over rows or hand over between layers are right
   const std::size_t width = GENERATE(24U, 23U);
   const Model model = random_chain({width, 40, 40, width - 16}, Activation::tanh);
   for (const std::string& kernel : kernels_to_try<float>(model, 64, Coverage::every_shape)) {
-    if (!kernel.starts_with("tensor_relay") && !kernel.starts_with("tensor_narrow")) continue;
+    if (!kernel.starts_with("tensor_") && !kernel.starts_with("hopper_")) continue;
     INFO(kernel);
     Network<float> net{shared_context(), model, {.rows = 64, .strategy = kernel}};
     for (unsigned call = 0; call < 200; ++call)
@@ -74,6 +107,72 @@ TEST_CASE("work-groups that loop over rows or hand over between layers are right
     net.submit(Array<float>{shared_context(), x, width}, y);
     CHECK(relative_error(y.to_vector(), reference(model, x)) <= tolerance<float>);
   }
+}
+
+TEST_CASE("layers hand over in one launch when its work-groups do not fit the device at once") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
+  constexpr std::size_t rows = 9001;
+  const Model model = random_chain({24, 40, 40, 8}, Activation::tanh);
+  for (const std::string& kernel : kernels_to_try<float>(model, rows, Coverage::every_shape)) {
+    if (!detail::contains(kernel, "_tiles:64x")) continue;
+    INFO(kernel);
+    Network<float> net{shared_context(), model, {.rows = rows, .strategy = kernel}};
+    REQUIRE(net.plan(rows).launches() == 1);
+    Array<float> y{shared_context(), Shape{rows, 8}};
+    for (unsigned call = 0; call < 3; ++call) {
+      const std::vector<float> x = random_values(rows * 24, call);
+      net.submit(Array<float>{shared_context(), x, 24}, y);
+      CHECK(relative_error(y.to_vector(), reference(model, x)) <= tolerance<float>);
+    }
+  }
+}
+
+TEST_CASE("no two launches get the same stamp, even of plans that are made one after the other") {
+  using Type = detail::Argument::Type;
+  detail::Device& device = *shared_context().state();
+  const detail::PreparedModel model{random_chain({2, 2}, Activation::relu), ElementType::float32};
+  const detail::Problem problem{model.schedule, device.facts, {ElementType::float32}, 1};
+  const detail::Launch keep_stamp{
+      {"kernel void keep(uint rows, global ulong* y, ulong offset, ulong stamp) { *y = stamp; }"},
+      "keep",
+      {{Type::rows}, {Type::tensor, problem.graph().output_values().front()}, {Type::stamp}},
+      {}};
+  const Array<std::uint64_t> y{shared_context(), Shape{1, 1}};
+  const std::vector ports(2, y.state().view);
+  const detail::Workspace workspace{device};
+  detail::WeightStore weights;
+  std::set<std::uint64_t> stamps;
+  for (int plans = 0; plans < 4; ++plans) {
+    detail::BoundPlan plan{device, problem, {{{}, {keep_stamp}}}, weights};
+    for (int launches = 0; launches < 3; ++launches) {
+      plan.enqueue(device.queue, workspace, ports, nullptr);
+      stamps.insert(y.to_vector().front());
+    }
+  }
+  CHECK(stamps.size() == 12);
+}
+
+TEST_CASE("layers that keep their weights with their constants share them only where both are equal") {
+  const detail::PreparedModel model{thrice_applied(), ElementType::float32};
+  std::vector<std::string> keys;
+  for (const detail::Launch& launch : hopper_launches(model, 64, "tensor_relay")) {
+    for (const detail::Argument& argument : launch.arguments) {
+      if (argument.type == detail::Argument::Type::packed) keys.push_back(argument.key);
+    }
+  }
+  REQUIRE(keys.size() == 3);
+  CHECK(keys[0] == keys[1]);
+  CHECK(keys[0] != keys[2]);
+}
+
+TEST_CASE("rows that are not aligned are padded where short copies would take longer") {
+  const auto launches = [](std::size_t depth) {
+    const detail::PreparedModel model{random_chain({depth, 32}, Activation::relu), ElementType::float32};
+    return hopper_launches(model, 256, "hopper_tiles").size();
+  };
+  CHECK(launches(2048) == 1);
+  CHECK(launches(47) == 1);
+  CHECK(launches(2047) == 2);
 }
 
 TEST_CASE("one row streams through layers of several chunks, whole and ragged, on call after call") {
@@ -98,9 +197,9 @@ TEST_CASE("one row streams through layers of several chunks, whole and ragged, o
   }
 }
 
-TEST_CASE("rows that are not aligned are padded for a wide layer, which may have tiles of two instructions") {
+TEST_CASE("a wide layer on padded rows is right, with tiles of two instructions too") {
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
-  check_kernels<float>(random_chain({34, 1090}, Activation::tanh), 1025, Coverage::every_shape,
+  check_kernels<float>(random_chain({1001, 1090}, Activation::tanh), 257, Coverage::every_shape,
                        /*fast=*/true);
 }
 

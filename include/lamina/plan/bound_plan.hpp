@@ -1,10 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include <lamina/base/hash.hpp>
 #include <lamina/plan/weight_store.hpp>
 #include <lamina/plan/workspace.hpp>
 
@@ -32,6 +35,10 @@ class BoundLaunch {
         case Argument::Type::state:
           kernel_.set(index, states_.emplace_back(make_zeroed_buffer(device, argument.bytes)));
           break;
+        case Argument::Type::stamp:
+          stamp_index_ = index;
+          stamp_ = first_stamp();
+          break;
         case Argument::Type::bad_index:
           bad_index_ = index;
           break;
@@ -42,12 +49,20 @@ class BoundLaunch {
 
   [[nodiscard]] std::size_t step() const { return step_; }
 
+  /// Makes the next `enqueue` set the buffers of the first `ports` places.
+  void forget_ports(std::size_t ports) {
+    for (Tensor& tensor : tensors_) {
+      if (tensor.place < ports) tensor.buffer = nullptr;
+    }
+  }
+
   /// Sets only the arguments that differ from the last call's, or with `set_all` every one.
   void enqueue(Queue& queue, const Workspace& workspace, std::span<const DeviceView> ports, bool set_all,
                cl::Event* done) {
     const std::size_t rows = ports.front().rows;
     if (set_all || rows != rows_) kernel_.set(rows_index_, static_cast<cl_uint>(rows));
     if (set_all && bad_index_ != 0) kernel_.set(bad_index_, workspace.bad_index);
+    if (stamp_index_ != 0) kernel_.set(stamp_index_, ++stamp_);
     rows_ = rows;
     for (Tensor& tensor : tensors_) {
       const bool is_port = tensor.place < ports.size();
@@ -70,6 +85,13 @@ class BoundLaunch {
     cl_ulong offset = 0;
   };
 
+  /// Device memory may hold the stamps of any kernel that ever ran, so each counts on from a place of its own
+  /// among the 2^64.
+  [[nodiscard]] cl_ulong first_stamp() const {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+    return stable_hash(cat(now, ' ', reinterpret_cast<std::uintptr_t>(kernel_.handle())));
+  }
+
   Kernel kernel_;
   Geometry geometry_;
   std::size_t step_;
@@ -77,7 +99,10 @@ class BoundLaunch {
   std::vector<cl::Buffer> states_;
   std::vector<Tensor> tensors_;
   cl_uint rows_index_ = 0;
-  cl_uint bad_index_ = 0;  // Never the first argument, so 0 says that there is none.
+  // These two are never the first argument, so 0 says that there is none.
+  cl_uint bad_index_ = 0;
+  cl_uint stamp_index_ = 0;
+  cl_ulong stamp_ = 0;
   std::size_t rows_ = 0;
 };
 
@@ -128,6 +153,11 @@ class BoundPlan {
 
   /// Makes the next `enqueue` set every argument: a new buffer may have a released one's handle.
   void forget_buffers() { buffers_seen_ = 0; }
+
+  /// The same for the first `ports` places alone, whose buffers the application may have made itself.
+  void forget_ports(std::size_t ports) {
+    for (BoundLaunch& launch : launches_) launch.forget_ports(ports);
+  }
 
   /// `ports` are the inputs, then the outputs: packed, 16-byte aligned, of their stored types, and of at
   /// least one row. `each`, if given, takes an event for every launch.

@@ -4,18 +4,18 @@
 #include <cstddef>
 #include <functional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <lamina/plan/launch_writer.hpp>
 
 namespace lamina::detail {
 
-/// Adds what a kernel for a whole `chain` starts with: its input, weights, result and epilogues, and
-/// FOR_EACH_LAYER. `packed_size` gives each layer's share of the weights, in the kernel's own unit.
-inline LaunchWriter& write_chain(LaunchWriter& writer, const Problem& problem, std::size_t first,
-                                 const std::vector<Layer>& chain, Argument weights,
-                                 const std::function<std::size_t(const Layer&)>& packed_size) {
+/// A layer's share of a chain's weights, in the kernel's own unit.
+using PackedSize = std::function<std::size_t(const Layer&)>;
+
+/// Defines the sizes of `chain`, whose input rows are `x_stride` apart, and FOR_EACH_LAYER.
+inline void define_chain(LaunchWriter& writer, const Problem& problem, const std::vector<Layer>& chain,
+                         std::size_t x_stride, const PackedSize& packed_size) {
   std::string calls;
   std::size_t offset = 0;
   for (std::size_t i = 0; i < chain.size(); ++i) {
@@ -23,10 +23,8 @@ inline LaunchWriter& write_chain(LaunchWriter& writer, const Problem& problem, s
     offset += packed_size(chain[i]);
   }
   writer.define("FOR_EACH_LAYER(LAYER)", calls).define("LAYERS", chain.size()).define("ALL_WEIGHTS", offset);
-  writer.define("DEPTH", chain.front().depth).define("X_STRIDE", problem.stride(chain.front().input));
+  writer.define("DEPTH", chain.front().depth).define("X_STRIDE", x_stride);
   writer.define("COLUMNS", chain.back().columns).define("Y_STRIDE", problem.stride(chain.back().result));
-  writer.rows().tensor(chain.front().input).argument(std::move(weights)).tensor(chain.back().result);
-  return writer.epilogue(first, chain.size());
 }
 
 /// The largest `side`, &Layer::depth or &Layer::columns, in `chain`.

@@ -10,6 +10,8 @@
 namespace lamina::detail::cost {
 
 inline constexpr double launch = 3.5;
+/// What a busy host takes to queue a launch on a GPU; an idle one takes half.
+inline constexpr double host_launch = 9;
 /// One dependent trip to global memory.
 inline constexpr double round_trip = 0.45;
 /// For one compute unit, in a microsecond: multiply-adds, bytes from the shared cache, and bytes from memory.
@@ -55,10 +57,9 @@ inline double tiled_traffic(const Problem& problem, const Layer& layer) {
   return 1.4 * layer_traffic(problem, layer);
 }
 
-/// A step's share of a pass. On a GPU, however short it is, the host takes this long to queue it.
+/// A step's share of a pass. On a GPU, a short one waits for the host.
 inline double queued(const Problem& problem, double time) {
-  constexpr double host_time = 8;
-  return problem.device.is_cpu() ? time : longer(time, host_time) + time / 16;
+  return problem.device.is_cpu() ? time : longer(time, host_launch) + time / 16;
 }
 
 /// What one launch for a whole graph saves where the host can poll for its row: the copies in and out.

@@ -66,9 +66,8 @@ class Engine {
     vacate();
     BoundPlan& plan = plans_.plan(rows);
     if (!order.after.empty()) device_->queue.mark({.after = order.after});
-    plan.forget_buffers();
+    plan.forget_ports(views_.size());
     executor_.enqueue(plan, views_, order.done);
-    plan.forget_buffers();
   }
 
   /// Either all of the new weights are in place, or the old ones still are.

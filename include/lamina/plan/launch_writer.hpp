@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/base/hash.hpp>
 #include <lamina/emit/expression.hpp>
 #include <lamina/plan/launch.hpp>
 #include <lamina/plan/problem.hpp>
@@ -78,6 +79,23 @@ class LaunchWriter {
     return *this;
   }
 
+  /// Puts `packed` in the buffer of the epilogue's `reals`, and defines `first` as its index there.
+  LaunchWriter& append_to_reals(std::string_view first, const Argument& packed) {
+    constexpr std::size_t alignment = 512;
+    const ElementType real = problem_->precision.real();
+    Bytes reals = scope_.reals.bytes(real);
+    reals.resize(round_up(reals.size(), alignment));
+    Argument& both = launch_.arguments[reals_argument_];
+    // By their values, so that layers which are applied twice still share a buffer.
+    both.key = cat(packed.key, stable_hash({reinterpret_cast<const char*>(reals.data()), reals.size()}));
+    both.pack = [reals, pack = packed.pack] {
+      Bytes bytes = pack();
+      bytes.insert(bytes.begin(), reals.begin(), reals.end());
+      return bytes;
+    };
+    return define(first, reals.size() / size_of(real));
+  }
+
   /// `sources` are the kernel's own files, in order.
   Launch finish(std::string kernel, std::initializer_list<const char*> sources, Geometry geometry) {
     launch_.source.text = cat(storage_prelude(problem_->precision.storage), constants_,
@@ -134,6 +152,7 @@ class LaunchWriter {
       declare(pointer_to(type), name);
       packed(cat(name, ' ', stages), [pool, stored] { return pool.bytes(stored); });
     };
+    reals_argument_ = launch_.arguments.size();
     add_pool("real", "reals", scope_.reals, problem_->precision.real());
     if (scope_.integers.size() != 0) add_pool("long", "integers", scope_.integers, ElementType::int64);
     if (scope_.checks_indices) {
@@ -156,6 +175,7 @@ class LaunchWriter {
   Launch launch_;
   ExpressionScope scope_;
   std::map<ValueId, std::size_t> read_;
+  std::size_t reals_argument_ = 0;
   std::string constants_;
   std::string epilogue_;
 };

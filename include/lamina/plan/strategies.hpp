@@ -30,10 +30,10 @@ inline constexpr std::array strategies{
     whole_strategy::strategy,
     spread_strategy::strategy,
     stream_strategy::strategy,
+    tensor_relay_strategy::strategy,
     tensor_tiles_strategy::strategy,
     tensor_narrow_strategy::strategy,
     tensor_chain_strategy::strategy,
-    tensor_relay_strategy::strategy,
     hopper_tiles_strategy::strategy,
 };
 // clang-format on

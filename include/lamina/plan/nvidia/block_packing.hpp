@@ -53,12 +53,17 @@ inline std::uint32_t tf32_weight(std::uint32_t bits, BlockLayout layout) {
   return std::isnan(weight) ? 0x7fc00000U : (std::bit_cast<std::uint32_t>(weight) + 0x1000U) & 0xffffe000U;
 }
 
+/// A layer's depth as it is packed, in elements of `element_bytes`.
+constexpr std::size_t padded_depth(const Layer& layer, BlockLayout layout, std::size_t element_bytes) {
+  return round_up(layer.depth, layout.lane_order ? 16 : 128 / element_bytes);
+}
+
 /// Word holds an element's bits.
 template <class Word>
 Bytes pack_words(const Layer& layer, Precision precision, BlockLayout layout) {
   constexpr std::size_t piece = 512 / sizeof(Word);
   constexpr std::size_t block_steps = 256 / piece;
-  const std::size_t stride = round_up(layer.depth, layout.lane_order ? 16 : 128 / sizeof(Word));
+  const std::size_t stride = padded_depth(layer, layout, sizeof(Word));
   const std::size_t steps = stride / 16 * block_steps;
   std::vector<std::size_t> sources(256);
   for (std::size_t i = 0; i < sources.size(); ++i) {

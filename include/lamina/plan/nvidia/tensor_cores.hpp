@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/chain.hpp>
 #include <lamina/plan/cost.hpp>
 #include <lamina/plan/nvidia/block_packing.hpp>
+#include <lamina/plan/nvidia/chain_arguments.hpp>
 #include <lamina/plan/packing.hpp>
 
 namespace lamina::detail::tensor_cores {
@@ -45,12 +45,14 @@ inline double finish_time(const Problem& problem, std::size_t count) {
   return cost::products(problem, count * 256 * (is_split(problem) ? 24 : 12));
 }
 
-/// The weights of `chain` as a kernel's argument.
-inline Argument weights(const Problem& problem, const std::vector<Layer>& chain, BlockLayout layout) {
+inline ChainWeights weights(const Problem& problem, const std::vector<Layer>& chain, BlockLayout layout) {
   const auto pack = [precision = problem.precision, layout](const Layer& layer) {
     return pack_blocks(layer, precision, layout);
   };
-  return packed_weights(cat("blocks", layout.lane_order, layout.for_warp_groups), chain, pack);
+  const auto size = [element = size_of(problem.precision.storage), layout](const Layer& layer) {
+    return blocks(layer.columns) * padded_depth(layer, layout, element) * element;
+  };
+  return {packed_weights(cat("blocks", layout.lane_order, layout.for_warp_groups), chain, pack), size};
 }
 
 inline LaunchWriter writer_for(const Problem& problem, bool warp_groups = false) {
@@ -60,11 +62,10 @@ inline LaunchWriter writer_for(const Problem& problem, bool warp_groups = false)
 }
 
 /// Adds the constants and arguments of CHAIN_PARAMETERS, with the weights in lane order.
-inline LaunchWriter& write_lane_chain(LaunchWriter& writer, const Problem& problem, std::size_t first,
-                                      const std::vector<Layer>& chain, bool warp_groups = false) {
-  return write_chain(writer, problem, first, chain,
-                     weights(problem, chain, {.lane_order = true, .for_warp_groups = warp_groups}),
-                     [&](const Layer& layer) { return weight_blocks(layer) * block_bytes(problem) / 16; });
+inline void write_lane_chain(LaunchWriter& writer, const Problem& problem, std::size_t first,
+                             const std::vector<Layer>& chain, WeightsPlace place, bool warp_groups = false) {
+  write_chain(writer, problem, first, chain, stored_input(problem, chain),
+              weights(problem, chain, {.lane_order = true, .for_warp_groups = warp_groups}), place);
 }
 
 /// `source` is what the kernel needs beyond warps.cl, blocks.cl, lane_order.cl and results.cl.

@@ -81,8 +81,11 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("COLUMN_ITEMS", shape.column_items).define("SLAB_DEPTH", shape.slab_depth);
   writer.define("WIDEST_INPUT", widest(chain, &Layer::depth))
       .define("WIDEST_OUTPUT", widest(chain, &Layer::columns));
-  write_chain(writer, problem, first, chain, packed_weights(cat("fused", shape.column_items), chain, pack),
-              [&](const Layer& layer) { return shape.packed_size(layer); });
+  define_chain(writer, problem, chain, problem.stride(chain.front().input),
+               [&](const Layer& layer) { return shape.packed_size(layer); });
+  writer.rows().tensor(chain.front().input);
+  writer.argument(packed_weights(cat("fused", shape.column_items), chain, pack));
+  writer.tensor(chain.back().result).epilogue(first, chain.size());
   return {writer.finish("dense_fused", {kernels::dense_fused}, {shape.group(), shape.rows})};
 }
 

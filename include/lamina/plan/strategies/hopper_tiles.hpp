@@ -1,4 +1,4 @@
-// One large layer on the warp groups of NVIDIA's Hopper: kernels/nvidia/hopper_tiles.cl.
+// Large layers on the warp groups of NVIDIA's Hopper: kernels/nvidia/hopper_tiles.cl.
 #pragma once
 
 #include <array>
@@ -24,36 +24,54 @@ struct Shape {
   [[nodiscard]] std::string name() const { return tile.name(); }
 };
 
-// A split product needs a second set of sums, and so cannot have the widest tiles.
+// A split product needs a second set of sums, and so cannot have the widest tiles. Tiles shrink to fit a
+// layer, so two shapes may tie, and then the earlier is taken.
 inline constexpr auto shapes = std::to_array<Shape>({
-    {{128, 272, 4, 256}, 0.79, 0},
-    {{128, 256, 4, 256}, 0.8, 0},
-    {{128, 176, 5, 256}, 0.73, 0},
-    {{128, 144, 5, 256}, 0.68, 0.55},
+    {{64, 32, 8, 128}, 0.3, 0.26},
+    {{64, 64, 6, 128}, 0.45, 0.36},
+    {{128, 64, 4, 256}, 0.5, 0.45},
     {{128, 128, 5, 256}, 0.67, 0.54},
-    {{128, 64, 4, 256}, 0.55, 0.45},
-    {{64, 64, 6, 128}, 0.55, 0.4},
+    {{128, 144, 5, 256}, 0.67, 0.54},
+    {{128, 176, 5, 256}, 0.73, 0},
+    {{128, 256, 4, 256}, 0.8, 0},
+    {{128, 272, 4, 256}, 0.79, 0},
+    {{64, 48, 3, 128, false}, 0.3, 0.26},
 });
 
-inline std::optional<double> estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
+                                      const Shape& shape) {
   const double efficiency = tensor_cores::is_split(problem) ? shape.split_efficiency : shape.efficiency;
   if (efficiency == 0) return std::nullopt;
-  return slabs::estimate(problem, layer, shape.tile, warp_groups::product_time(problem, 1) / efficiency);
+  return slabs::estimate(problem, chain, shape.tile, /*warp_groups=*/true,
+                         warp_groups::product_time(problem, 1) / efficiency);
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (!warp_groups::apply_to(problem)) return {};
-  return layer_offers(problem, first, shapes, estimate);
+  return chain_offers(problem, first, 1, slabs::most_layers(problem), shapes, estimate);
+}
+
+/// In blocks, as `start_step` chooses them in the kernel.
+inline std::set<std::size_t> instruction_widths(const std::vector<Layer>& chain, const slabs::Tile& tile) {
+  std::set<std::size_t> widths;
+  for (const Layer& layer : chain) {
+    const std::size_t blocks = slabs::tile_blocks(layer, tile, /*warp_groups=*/true);
+    if (blocks > 16) {
+      widths.insert({blocks / 2, blocks - blocks / 2});
+    } else {
+      widths.insert(blocks);
+    }
+  }
+  return widths;
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const slabs::Tile& tile = shapes[offer.variant].tile;
+  const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages);
   LaunchWriter writer = tensor_cores::writer_for(problem, /*warp_groups=*/true);
-  const std::size_t blocks = tile.columns / 16;
-  const auto widths = blocks > 16 ? std::set{blocks / 2, blocks - blocks / 2} : std::set{blocks};
-  const std::string source =
-      cat(warp_groups::functions(problem, widths), kernels::nvidia_warp_group, kernels::nvidia_hopper_tiles);
-  return slabs::launches(writer, problem, first, tile, /*warp_groups=*/true, "hopper_tiles", source);
+  const std::string source = cat(warp_groups::functions(problem, instruction_widths(chain, tile)),
+                                 kernels::nvidia_warp_group, kernels::nvidia_hopper_tiles);
+  return slabs::launches(writer, problem, first, chain, tile, /*warp_groups=*/true, source);
 }
 
 inline constexpr Strategy strategy{"hopper_tiles", true, offers, launches};

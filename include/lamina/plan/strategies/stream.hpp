@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/chain.hpp>
 #include <lamina/plan/cost.hpp>
+#include <lamina/plan/nvidia/chain_arguments.hpp>
 #include <lamina/plan/nvidia/handover.hpp>
 #include <lamina/plan/offers.hpp>
 #include <lamina/plan/packing.hpp>
@@ -82,9 +82,11 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   LaunchWriter writer{problem, /*nvidia_ptx=*/true};
   writer.define("WARPS", shape.warps).define("TURNS", shape.turns).define("GROUPS", groups);
   writer.define("KEPT", kept_thousandths(problem, chain));
-  write_chain(writer, problem, first, chain, packed_weights("lines", chain, pack),
-              [type](const Layer& layer) { return weight_bytes(layer, type) / 16; });
-  handover::write(writer, problem, chain, shape.tile_width, 32 * chain.size(), shape.waits);
+  write_chain(writer, problem, first, chain, stored_input(problem, chain),
+              {packed_weights("lines", chain, pack),
+               [type](const Layer& layer) { return weight_bytes(layer, type) / 16; }});
+  handover::write(writer, problem, chain, shape.tile_width, shape.waits);
+  writer.argument({.type = Argument::Type::state, .bytes = 128 * chain.size()});
   Launch launch =
       writer.finish("stream_row", {kernels::nvidia_warps, kernels::nvidia_handover, kernels::nvidia_stream},
                     {32 * shape.warps, 1, groups});

@@ -61,9 +61,10 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
     const double arithmetic =
         tensor_cores::product_time(problem, shape.tile_blocks * paid * tensor_cores::blocks(layer.depth)) /
         efficiency;
-    tile += cost::round_trip +
-            cost::longer(arithmetic, 0.7 * cost::cached_reads(problem, layer.depth * layer.columns)) +
-            tensor_cores::finish_time(problem, shape.tile_blocks * columns) / 2;
+    const double reading =
+        cost::longer(cost::round_trip, 0.7 * cost::cached_reads(problem, layer.depth * layer.columns));
+    tile +=
+        cost::longer(arithmetic, reading) + tensor_cores::finish_time(problem, shape.tile_blocks * columns);
   }
   return cost::launch +
          cost::groups_per_unit(problem, divide_up(problem.rows, 16 * shape.tile_blocks)) * tile;
@@ -83,7 +84,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
       .define("WARP_COLUMNS", shape.warp_columns);
   writer.define("AHEAD", tensor_cores::is_half(problem) ? shape.ahead : shape.ahead / 2);
   writer.define("EVEN_BLOCKS", input_blocks(chain, 0)).define("ODD_BLOCKS", input_blocks(chain, 1));
-  tensor_cores::write_lane_chain(writer, problem, first, chain);
+  tensor_cores::write_lane_chain(writer, problem, first, chain, WeightsPlace::with_constants);
   return {tensor_cores::finish(writer, "tensor_chain", kernels::nvidia_chain,
                                {32 * shape.warps, 16 * shape.tile_blocks})};
 }

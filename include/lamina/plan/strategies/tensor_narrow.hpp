@@ -99,7 +99,8 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("GROUP", shape.group).define("WARP_ROWS", shape.warp_rows);
   writer.define("MOST_INPUTS", tensor_cores::blocks(widest(chain, &Layer::depth)));
   writer.define("MOST_OUTPUTS", tensor_cores::blocks(widest(chain, &Layer::columns)));
-  tensor_cores::write_lane_chain(writer, problem, first, chain, shape.warp_groups);
+  // Every register is in use, and with one buffer the assembler makes a loop that is a tenth slower.
+  tensor_cores::write_lane_chain(writer, problem, first, chain, WeightsPlace::apart, shape.warp_groups);
   return {tensor_cores::finish(
       writer, "tensor_narrow",
       cat(products_source(problem, chain, shape), kernels::nvidia_narrow_inputs, kernels::nvidia_narrow),

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/nvidia/handover.hpp>
-#include <lamina/plan/nvidia/tensor_cores.hpp>
+#include <lamina/plan/nvidia/tiled_layers.hpp>
 #include <lamina/plan/offers.hpp>
 
 namespace lamina::detail::tensor_relay_strategy {
@@ -32,7 +31,8 @@ inline constexpr auto shapes = std::to_array<Shape>(
 inline constexpr std::size_t most_rows = 1024;
 
 inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
-  double time = cost::launch;
+  if (!shape.waits) return cost::only_if_forced;
+  double time = tiled_layers::overhead(chain);
   for (const Layer& layer : chain) {
     const std::size_t depth = tensor_cores::blocks(layer.depth);
     const double groups =
@@ -40,14 +40,15 @@ inline double estimate(const Problem& problem, const std::vector<Layer>& chain, 
                                            divide_up(layer.columns, 16 * shape.tile_columns));
     const std::size_t lines = smaller(problem.rows, 16 * shape.tile_rows) + 16 * shape.tile_columns;
     const double tile =
-        cost::longer(cost::cached_reads(problem, lines * depth * 16),
-                     3 * tensor_cores::product_time(problem, shape.tile_rows * shape.tile_columns * depth));
-    const double waiting = cost::of(divide_up(depth, shape.warps * shape.ahead)) * 2 * cost::round_trip;
-    const double handover = chain.size() > 1 ? 2 * cost::round_trip : 0;
-    time +=
-        handover + cost::longer(groups * (1.5 * tile + 0.1) + waiting, cost::tiled_traffic(problem, layer));
+        cost::cached_reads(problem, lines * depth * 16) +
+        1.5 * tensor_cores::product_time(problem, shape.tile_rows * shape.tile_columns * depth);
+    // Several work-groups on a compute unit hide each other's waiting.
+    const std::size_t trips = groups > 1 ? 0 : divide_up(depth, shape.warps * shape.ahead) - 1;
+    const double waiting = cost::of(trips) * cost::round_trip;
+    const double busy = tiled_layers::crowding(chain) * groups * (tile + 0.1);
+    time += cost::longer(busy, cost::longer(tile, cost::tiled_traffic(problem, layer)) + waiting);
   }
-  return shape.waits ? time : cost::only_if_forced;
+  return time;
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
@@ -58,20 +59,11 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
   const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages);
-  const std::size_t tile_width = 16 * shape.tile_columns;
-
   LaunchWriter writer = tensor_cores::writer_for(problem);
-  writer.define("TILE_ROWS", shape.tile_rows)
-      .define("TILE_COLUMNS", shape.tile_columns)
-      .define("WARPS", shape.warps);
   writer.define("AHEAD", shape.ahead);
-  tensor_cores::write_lane_chain(writer, problem, first, chain);
-  handover::write(writer, problem, chain, tile_width, 2 + most_rows / 16 * chain.size(), shape.waits);
-  Launch launch =
-      tensor_cores::finish(writer, "tensor_relay", cat(kernels::nvidia_handover, kernels::nvidia_relay),
-                           {32 * shape.warps, 16 * shape.tile_rows, handover::tiles(chain, tile_width)});
-  launch.most_rows = most_rows;
-  return {launch};
+  tensor_cores::write_lane_chain(writer, problem, first, chain, WeightsPlace::with_constants);
+  const tiled_layers::Tile tile{16 * shape.tile_rows, 16 * shape.tile_columns, 32 * shape.warps, shape.waits};
+  return {tiled_layers::launch(writer, problem, chain, tile, kernels::nvidia_relay)};
 }
 
 inline constexpr Strategy strategy{"tensor_relay", true, offers, launches};

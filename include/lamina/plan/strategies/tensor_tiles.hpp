@@ -1,4 +1,4 @@
-// One large layer on NVIDIA's tensor cores: kernels/nvidia/tiles.cl.
+// Large layers on NVIDIA's tensor cores: kernels/nvidia/tiles.cl.
 #pragma once
 
 #include <array>
@@ -28,16 +28,18 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {{128, 64, 4, 128}, 4, 0.58, 0.5},
     {{64, 64, 4, 128}, 2, 0.45, 0.47},
     {{64, 16, 4, 128}, 1, 0.25, 0.3},
+    {{64, 32, 3, 128, false}, 1, 0.25, 0.3},
 });
 
-inline double estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
   const double efficiency = tensor_cores::is_split(problem) ? shape.float_efficiency : shape.half_efficiency;
-  return slabs::estimate(problem, layer, shape.tile, tensor_cores::product_time(problem, 1) / efficiency);
+  return slabs::estimate(problem, chain, shape.tile, /*warp_groups=*/false,
+                         tensor_cores::product_time(problem, 1) / efficiency);
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (!tensor_cores::apply_to(problem)) return {};
-  return layer_offers(problem, first, shapes, estimate);
+  return chain_offers(problem, first, 1, slabs::most_layers(problem), shapes, estimate);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
@@ -47,8 +49,8 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   LaunchWriter writer = tensor_cores::writer_for(problem);
   writer.define("ROW_WARPS", row_warps).define("WARP_ROWS", shape.warp_rows);
   writer.define("WARP_COLUMNS", shape.tile.columns / (16 * column_warps));
-  return slabs::launches(writer, problem, first, shape.tile, /*warp_groups=*/false, "tensor_tiles",
-                         kernels::nvidia_tiles);
+  return slabs::launches(writer, problem, first, chain_at(problem.schedule, first, offer.stages), shape.tile,
+                         /*warp_groups=*/false, kernels::nvidia_tiles);
 }
 
 inline constexpr Strategy strategy{"tensor_tiles", true, offers, launches};

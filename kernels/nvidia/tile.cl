@@ -1,0 +1,52 @@
+// What a work-group computes in tiled_layers.cl: TILE_ROWS rows and up to TILE_WIDTH columns of one layer.
+
+#define ROW_BLOCKS (TILE_ROWS / 16)
+#define COLUMN_BLOCKS (TILE_WIDTH / 16)
+// Warp groups take any width, so a layer's tiles share its columns evenly.
+#define TILE_BLOCKS(columns) (WARP_GROUPS ? DIVIDE_UP(BLOCKS(columns), TILES(columns)) : COLUMN_BLOCKS)
+
+typedef struct {
+  // These four are known when compiling.
+  int layer;
+  int depth;
+  int columns;
+  int blocks;  // Of columns, in this tile.
+  global const storage* x;
+  global const uint4* w;
+  global storage* y;
+  uint rows;
+  uint first_row;
+  uint first_block;
+} Tile;
+
+INLINE int input_stride(Tile tile) { return tile.layer == 0 ? X_STRIDE : BETWEEN_STRIDE; }
+
+// The lane's four columns of one row. Between layers, a block's padding is zero.
+INLINE void store_tile_row(Tile tile, float4 sums, uint row, uint block, EPILOGUE_PARAMETERS) {
+  if (tile.layer + 1 == LAYERS) {
+    store_row(tile.layer, tile.y, sums, row, block, tile.rows, EPILOGUE_ARGUMENTS);
+    return;
+  }
+  const Four finished =
+      finish_row(tile.layer, sums, min(row, tile.rows - 1), block, tile.columns, EPILOGUE_ARGUMENTS);
+  const Four four = zero_padded(finished, block, tile.columns);
+  STORE_FOUR_IF(row < tile.rows && block < BLOCKS(tile.columns),
+                tile.y + row * BETWEEN_STRIDE + block * 16 + LANE_COLUMN, four);
+}
+
+// Whether `store_tile_blocks` uses local memory.
+INLINE bool stages_results(Tile tile) { return STAGES_RESULTS && tile.layer + 1 == LAYERS; }
+
+// As `store_blocks`, with the row and the block counted within the tile.
+INLINE void store_tile_blocks(Tile tile, const Sums* sums, int count, uint row, uint block,
+                              local Four* stages, EPILOGUE_PARAMETERS) {
+  row += tile.first_row;
+  block += tile.first_block;
+  if (stages_results(tile)) {
+    store_blocks(tile.layer, tile.y, sums, count, row, block, tile.rows, stages, EPILOGUE_ARGUMENTS);
+    return;
+  }
+  UNROLLED (c, count)
+    UNROLLED (i, 2)
+      store_tile_row(tile, sums[c].rows[i], row + LANE_ROW + 8 * i, block + c, EPILOGUE_ARGUMENTS);
+}
