@@ -175,6 +175,18 @@ TEST_CASE("rows that are not aligned are padded where short copies would take lo
   CHECK(launches(2047) == 2);
 }
 
+TEST_CASE("small layers share a launch, and those of large weights do not") {
+  const std::string strategy = GENERATE("tensor_relay", "tensor_tiles", "hopper_tiles");
+  const auto launches = [&](std::size_t width) {
+    const Numbers weights = std::vector<float>(width * width, 1);
+    Model model{width};
+    for (int layer = 0; layer < 2; ++layer) model.dense(width, weights, {}, Activation::relu);
+    return hopper_launches({model, ElementType::float32}, 16, strategy).size();
+  };
+  CHECK(launches(128) == 1);
+  CHECK(launches(3072) == 2);
+}
+
 TEST_CASE("one row streams through layers of several chunks, whole and ragged, on call after call") {
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no asynchronous copies");
   const auto check = [](const Model& model, auto zero) {
@@ -199,7 +211,7 @@ TEST_CASE("one row streams through layers of several chunks, whole and ragged, o
 
 TEST_CASE("a wide layer on padded rows is right, with tiles of two instructions too") {
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
-  check_kernels<float>(random_chain({1001, 1090}, Activation::tanh), 257, Coverage::every_shape,
+  check_kernels<float>(random_chain({1001, 1085}, Activation::tanh), 257, Coverage::every_shape,
                        /*fast=*/true);
 }
 

@@ -22,7 +22,7 @@ struct Argument {
     packed,   ///< A read-only buffer of what `pack` returns. Plans share the one of each `key`.
     scratch,  ///< As a tensor, with `bytes` for each row. The launches of a step share the one of each `id`.
     state,    ///< A buffer of `bytes` for this launch alone, zero at first, and kept from run to run.
-    stamp,    ///< A ulong that no other launch gets, so that no memory holds it yet.
+    stamp,    ///< A ulong that is new for each launch; memory holds it only by a chance of 2^-64.
     bad_index,  ///< An int that a kernel sets when a look-up is out of range.
   };
 

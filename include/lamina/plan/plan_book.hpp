@@ -73,8 +73,8 @@ class PlanBook {
   TuningReport tune(std::size_t rows, std::size_t timed_rows, std::chrono::duration<double> limit) {
     const Preferences allowed{.vendor = !device_->portable, .rejected = entry(rows).preferences.rejected};
     const TuningReport result = Tuner{*device_, problem(rows), allowed, timed_rows}.run(limit);
-    // The old plan holds its weights on the device, which the new one may share.
-    const auto old = entries_.extract(problem(rows).rows);
+    // First, since the new plan and its self-check may each need room for all the weights.
+    entries_.erase(problem(rows).rows);
     entry(rows);
     return result;
   }

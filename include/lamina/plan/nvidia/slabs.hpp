@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -74,8 +75,9 @@ inline Unaligned unaligned_rows(const Problem& problem, const Layer& layer, cons
   return bytes % 4 == 0 && direct < padding ? Unaligned{false, direct} : Unaligned{true, padding};
 }
 
-inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Tile& tile,
-                       bool warp_groups, double block_time) {
+inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
+                                      const Tile& tile, bool warp_groups, double block_time) {
+  if (!tiled_layers::can_share_launch(problem, chain)) return std::nullopt;
   if (!tile.waits) return cost::only_if_forced;
   const Unaligned unaligned = unaligned_rows(problem, chain.front(), tile);
   double time = unaligned.time + tiled_layers::overhead(chain);

@@ -18,6 +18,14 @@ struct Tile {
   bool waits = true;
 };
 
+/// A chain's weights are one buffer, which other chains do not share. Where that is large, reading it takes
+/// longer than a launch for each layer.
+inline bool can_share_launch(const Problem& problem, const std::vector<Layer>& chain) {
+  constexpr std::size_t most_bytes = std::size_t{64} << 20U;
+  return chain.size() == 1 ||
+         tensor_cores::weight_blocks(chain) * tensor_cores::block_bytes(problem) <= most_bytes;
+}
+
 /// Microseconds for the launch and its handovers, without the layers themselves.
 inline double overhead(const std::vector<Layer>& chain) {
   return cost::launch + cost::of(chain.size() - 1) * 3 * cost::round_trip;

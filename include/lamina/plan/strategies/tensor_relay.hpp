@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,9 @@ inline constexpr auto shapes = std::to_array<Shape>(
 
 inline constexpr std::size_t most_rows = 1024;
 
-inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
+inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
+                                      const Shape& shape) {
+  if (!tiled_layers::can_share_launch(problem, chain)) return std::nullopt;
   if (!shape.waits) return cost::only_if_forced;
   double time = tiled_layers::overhead(chain);
   for (const Layer& layer : chain) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,8 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {{64, 32, 3, 128, false}, 1, 0.25, 0.3},
 });
 
-inline double estimate(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
+inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
+                                      const Shape& shape) {
   const double efficiency = tensor_cores::is_split(problem) ? shape.float_efficiency : shape.half_efficiency;
   return slabs::estimate(problem, chain, shape.tile, /*warp_groups=*/false,
                          tensor_cores::product_time(problem, 1) / efficiency);
