@@ -948,6 +948,11 @@ inline constexpr const char* math = R"lamina(
 #define T_QUICK (APPROXIMATE && T_BITS == 32)
 #define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
 
+typedef union {
+  T whole;
+  T_SCALAR lanes[T_LANES];
+} F(Lanes);
+
 static inline T F(exp)(T x) {
 #if T_QUICK && T_PTX
   float result;
@@ -1034,6 +1039,18 @@ static inline T F(mish_gate)(T x) {
   return n / (n + C(2.0));
 }
 
+// With AVX-512, a special value in one lane spoils its neighbours in PoCL 3.1's pow of eight doubles.
+static inline T F(pow)(T x, T y) {
+#if T_BITS == 64 && T_LANES >= 8
+  F(Lanes) bases = {x};
+  const F(Lanes) exponents = {y};
+  for (int i = 0; i < T_LANES; ++i) bases.lanes[i] = pow(bases.lanes[i], exponents.lanes[i]);
+  return bases.whole;
+#else
+  return pow(x, y);
+#endif
+}
+
 #if T_BITS == 32
 #define T_PASTE_EXPANDED(a, b) a##b
 #define T_PASTE(a, b) T_PASTE_EXPANDED(a, b)
@@ -1080,10 +1097,7 @@ static inline T F(moderate_cos)(T x) { return cos(x); }
 #define T_GUARDED(function, moderate)                                          \
   const T quick = moderate(fabs(x) < T_LARGEST_ANGLE ? x : C(0.0));            \
   if (all(fabs(x) < T_LARGEST_ANGLE)) return quick;                            \
-  union {                                                                      \
-    T whole;                                                                   \
-    T_SCALAR lanes[T_LANES];                                                   \
-  } parts = {x};                                                               \
+  F(Lanes) parts = {x};                                                        \
   for (int i = 0; i < T_LANES; ++i) parts.lanes[i] = function(parts.lanes[i]); \
   return fabs(x) < T_LARGEST_ANGLE ? quick : parts.whole
 #elif T_BITS == 32

@@ -103,6 +103,19 @@ TEST_CASE("every function of integers matches the table") {
             lamina::maximum(x, y), !(x != y), x < y, x <= y, !x, x && y, x || y);
 }
 
+TEST_CASE("pow of doubles is right next to zeros, infinities and NaN") {
+  const Context& context = shared_context();
+  if (!context.device().has_double) LAMINA_SKIP("the device has no double precision");
+  // An odd step, so that each special base falls in each lane of a vector.
+  constexpr std::size_t step = 17;
+  const std::vector<double> specials{0, infinity, -infinity, nan_value, 1e300, -1, 1e-300};
+  std::vector<double> x = uniform<double>(16 * step * specials.size(), 0.001, 4);
+  const std::vector<double> y = uniform<double>(x.size(), -1, 1, 2);
+  for (std::size_t i = 0; i < x.size(); i += step) x[i] = specials[i / step % specials.size()];
+  const Array<double> powers = pow(Array<double>{context, x}, Array<double>{context, y});
+  CHECK(worst_error(powers.to_vector(), [&](std::size_t i) { return std::pow(x[i], y[i]); }) <= 1e-13);
+}
+
 TEST_CASE("sin and cos are right for huge arguments and their neighbours", "[oclgrind]") {
   const Context context = context_of_each_kind();
   std::vector<float> x{0.002F,         1e7F,        -0.002F,  3.14159274F, 1e30F,
