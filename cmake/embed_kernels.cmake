@@ -1,7 +1,7 @@
 # Turns kernels/ into one header, so that `-I include` is all a user needs.
 #   cmake -P cmake/embed_kernels.cmake              rewrites the header
 #   cmake -DCHECK=ON -P cmake/embed_kernels.cmake   fails if the header is stale
-# kernels/dense/tiled.cl becomes lamina::detail::kernels::dense_tiled.
+# kernels/portable/tiled.cl becomes lamina::detail::kernels::portable_tiled.
 cmake_minimum_required(VERSION 3.21)
 
 get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)

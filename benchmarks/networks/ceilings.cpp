@@ -106,7 +106,7 @@ std::string repeating_in_warp_groups(bool half) {
   const detail::Schedule no_stages;
   const detail::Problem problem{
       no_stages, context().state()->facts, {half ? ElementType::float16 : ElementType::float32, !half}, 1};
-  return detail::cat(kernels::prelude, detail::define("STORAGE_BITS", half ? 16 : 32),
+  return detail::cat(kernels::common_prelude, detail::define("STORAGE_BITS", half ? 16 : 32),
                      detail::define("TF32", !half), kernels::nvidia_warps, kernels::nvidia_blocks,
                      detail::warp_groups::functions(problem, {4}), kernels::nvidia_warp_group,
                      warp_group_source);

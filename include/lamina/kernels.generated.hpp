@@ -353,501 +353,7 @@ INLINE OUTCOME outcome(State state, ulong width) {
 }
 )lamina";
 
-inline constexpr const char* copy_rows = R"lamina(
-// Copies rows between two buffers that may differ in element type and stride. LOAD_ELEMENT and STORE_ELEMENT
-// convert. Work-items take ITEM_ELEMENTS consecutive elements each.
-
-kernel void copy_rows(uint elements, uint width, global const FROM* from, ulong from_offset,
-                      ulong from_stride, global TO* to, ulong to_offset, ulong to_stride) {
-  const uint first = get_global_id(0) * ITEM_ELEMENTS;
-  uint row = first / width;
-  uint column = first % width;
-  for (uint element = first; element < min(first + ITEM_ELEMENTS, elements); ++element) {
-    STORE_ELEMENT(to + to_offset + row * to_stride + column,
-                  LOAD_ELEMENT(from + from_offset + row * from_stride + column));
-    if (++column == width) {
-      column = 0;
-      ++row;
-    }
-  }
-}
-)lamina";
-
-inline constexpr const char* dense_add_parts = R"lamina(
-// Finishes a product whose sums were left in PARTS parts. They are added in a fixed order, so the result is
-// the same on every run.
-
-KERNEL(GROUP)
-add_parts(uint rows, global const real* restrict parts, ulong parts_offset, global storage* restrict y,
-          ulong y_offset, EPILOGUE_PARAMETERS) {
-  const uint row = get_global_id(0) / COLUMNS;
-  const uint column = get_global_id(0) % COLUMNS;
-  if (row >= rows) return;
-  real sum = 0;
-#pragma unroll 8
-  for (uint part = 0; part < PARTS; ++part)
-    sum += parts[parts_offset + (row * PARTS + part) * COLUMNS + column];
-  STORE(y + y_offset + row * Y_STRIDE + column, FINISH(0, sum, row, column));
-}
-)lamina";
-
-inline constexpr const char* dense_fused = R"lamina(
-// A run of narrow layers in one launch. A work-group keeps its TILE_ROWS rows in local memory from the first
-// layer to the last, and brings each layer's weights there, SLAB_DEPTH lines at a time.
-//
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are [k][column], padded with
-// zeros to four lines and to a four of columns for each of the COLUMN_ITEMS work-items along a row.
-
-#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
-#define GROUP (ROW_ITEMS * COLUMN_ITEMS)
-#define ITEM_FOURS(columns) DIVIDE_UP(columns, 4 * COLUMN_ITEMS)
-#define MOST_FOURS ITEM_FOURS(WIDEST_OUTPUT)
-// In fours, and odd, so that neighbouring rows lie in different banks.
-#define PITCH (DIVIDE_UP(WIDEST_INPUT, 4) | 1)
-
-INLINE void multiply_slab(local const real4* inputs, local const real4* slab, int depth, int fours,
-                          real4 sums[ITEM_ROWS][MOST_FOURS]) {
-#pragma unroll 2
-  for (int k = 0; k < depth; k += 4) {
-    real4 input[ITEM_ROWS];
-    UNROLLED (r, ITEM_ROWS) input[r] = inputs[r * ROW_ITEMS * PITCH + k / 4];
-    UNROLLED (step, 4)
-      UNROLLED (c, fours) {
-        const real4 weight = slab[((k + step) * fours + c) * COLUMN_ITEMS];
-        UNROLLED (r, ITEM_ROWS) sums[r][c] += lane_of(input[r], step) * weight;
-      }
-  }
-}
-
-INLINE void run_layer(int layer, int depth, int columns, global const storage* w, local real4* values,
-                      local real4* slab, uint rows, global storage* y, EPILOGUE_PARAMETERS) {
-  const int fours = ITEM_FOURS(columns);
-  const uint own_row = get_local_id(0) / COLUMN_ITEMS;
-  const uint own_four = get_local_id(0) % COLUMN_ITEMS;
-  real4 sums[ITEM_ROWS][MOST_FOURS];
-  UNROLLED (r, ITEM_ROWS)
-    UNROLLED (c, fours) sums[r][c] = 0;
-
-#pragma unroll 1
-  for (int k = 0; k < depth; k += SLAB_DEPTH) {
-    const int slab_depth = depth % SLAB_DEPTH == 0 ? SLAB_DEPTH : min(SLAB_DEPTH, ROUND_UP(depth, 4) - k);
-    for (int four = get_local_id(0); four < slab_depth * fours * COLUMN_ITEMS; four += GROUP) {
-      slab[four] = load_aligned(w + (k * fours * COLUMN_ITEMS + four) * 4);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    multiply_slab(values + own_row * PITCH + k / 4, slab + own_four, slab_depth, fours, sums);
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-
-  UNROLLED (r, ITEM_ROWS)
-    UNROLLED (c, fours) {
-      const uint tile_row = r * ROW_ITEMS + own_row;
-      const uint row = get_group_id(0) * TILE_ROWS + tile_row;
-      const uint four = c * COLUMN_ITEMS + own_four;
-      if (four * 4 >= columns) continue;
-      const real4 results = FINISH_FOUR(layer, sums[r][c], min(row, rows - 1), four * 4, columns);
-      if (layer + 1 < LAYERS) {
-        values[tile_row * PITCH + four] = results;
-      } else if (row < rows) {
-        store_four(y + row * Y_STRIDE, four * 4, columns, Y_STRIDE % 4 == 0, results);
-      }
-    }
-}
-
-KERNEL(GROUP)
-dense_fused(uint rows, global const storage* restrict x, ulong x_offset, global const storage* restrict w,
-            global storage* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
-  local real4 values[TILE_ROWS * PITCH];
-  local real4 slab[SLAB_DEPTH * MOST_FOURS * COLUMN_ITEMS];
-  const uint row_fours = DIVIDE_UP(DEPTH, 4);
-#pragma unroll 4
-  for (uint four = get_local_id(0); four < TILE_ROWS * row_fours; four += GROUP) {
-    const uint row = min((uint)get_group_id(0) * TILE_ROWS + four / row_fours, rows - 1);
-    values[four / row_fours * PITCH + four % row_fours] =
-        load_four(x + x_offset + row * X_STRIDE, four % row_fours * 4, DEPTH, X_STRIDE % 4 == 0);
-  }
-#define RUN_LAYER(layer, depth, columns, first) \
-  run_layer(layer, depth, columns, w + first, values, slab, rows, y + y_offset, EPILOGUE_ARGUMENTS);
-  FOR_EACH_LAYER(RUN_LAYER)
-}
-)lamina";
-
-inline constexpr const char* dense_panels = R"lamina(
-// The product on a CPU: no local memory and no barriers, which only cost there.
-//
-// A work-item is a task for one core: BLOCK_PANELS panels of BLOCK_ROWS rows. A panel is VECTORS vectors of
-// LANES columns, padded with zeros; its weights for one k are W_STRIDE after the last, and panels
-// W_PANEL_STRIDE apart. It stays in the core's cache while the rows pass by, ITEM_ROWS at a time. With few
-// rows, each sum is split into CHAINS that alternate along the depth, so that no multiply-add waits for the
-// one before.
-
-#define PANEL (VECTORS * LANES)
-#define PANELS DIVIDE_UP(COLUMNS, PANEL)
-#define COLUMN_BLOCKS DIVIDE_UP(PANELS, BLOCK_PANELS)
-
-typedef REALS(LANES) lanes;
-
-INLINE void multiply_at(global const storage* const* inputs, global const storage* panel, size_t k,
-                        lanes sums[ITEM_ROWS][VECTORS]) {
-  lanes weights[VECTORS];
-  UNROLLED (v, VECTORS) weights[v] = LOAD_LANES(LANES, panel + k * W_STRIDE + v * LANES);
-  UNROLLED (r, ITEM_ROWS) {
-    const real input = LOAD(inputs[r] + k * (X_TRANSPOSED ? X_STRIDE : 1));
-    UNROLLED (v, VECTORS) sums[r][v] += input * weights[v];
-  }
-}
-
-INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, EPILOGUE_PARAMETERS) {
-#if FINISH_HAS_LANES
-  if (COLUMNS % PANEL == 0 || column + LANES <= COLUMNS) {
-    STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
-    return;
-  }
-#endif
-  real each[LANES];
-  JOIN(vstore, LANES)(sums, 0, each);
-  for (uint i = 0; i < LANES && column + i < COLUMNS; ++i)
-    deliver(y, 0, row, column + i, each[i], EPILOGUE_ARGUMENTS);
-}
-
-INLINE void compute_tile(uint first_row, uint panel, uint rows, global const storage* x,
-                         global const storage* w, global storage* y, EPILOGUE_PARAMETERS) {
-  global const storage* inputs[ITEM_ROWS];
-  UNROLLED (r, ITEM_ROWS) inputs[r] = x + min(first_row + r, rows - 1) * (X_TRANSPOSED ? 1 : X_STRIDE);
-  w += (size_t)panel * W_PANEL_STRIDE;
-
-  lanes sums[CHAINS][ITEM_ROWS][VECTORS];
-  UNROLLED (chain, CHAINS)
-    UNROLLED (r, ITEM_ROWS)
-      UNROLLED (v, VECTORS) sums[chain][r][v] = 0;
-  size_t k = 0;
-  for (; k + 4 <= DEPTH; k += 4) {
-    UNROLLED (step, 4) multiply_at(inputs, w, k + step, sums[step % CHAINS]);
-  }
-  for (; k < DEPTH; ++k) multiply_at(inputs, w, k, sums[0]);
-
-  // A copy to index at run time: the sums stay in registers, and the epilogue is compiled once.
-  lanes totals[ITEM_ROWS * VECTORS];
-  UNROLLED (r, ITEM_ROWS)
-    UNROLLED (v, VECTORS) {
-      totals[r * VECTORS + v] = sums[0][r][v];
-      UNROLLED (chain, CHAINS - 1) totals[r * VECTORS + v] += sums[chain + 1][r][v];
-    }
-  for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i) {
-    deliver_lanes(y, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
-                  EPILOGUE_ARGUMENTS);
-  }
-}
-
-KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
-  const uint first_panel = get_group_id(0) % COLUMN_BLOCKS * BLOCK_PANELS;
-  const uint first_row = get_group_id(0) / COLUMN_BLOCKS * BLOCK_ROWS;
-  for (uint panel = first_panel; panel < min(first_panel + BLOCK_PANELS, (uint)PANELS); ++panel) {
-    for (uint row = first_row; row < min(first_row + BLOCK_ROWS, rows); row += ITEM_ROWS) {
-      compute_tile(row, panel, rows, x + x_offset, w, y + y_offset, EPILOGUE_ARGUMENTS);
-    }
-  }
-}
-)lamina";
-
-inline constexpr const char* dense_product = R"lamina(
-// The contract of the dense kernels, for inference and for training:
-//
-//   y[row][column] = FINISH(0, sum over k of x[row][k] * w[k][column], row, column)
-//
-// with k below DEPTH and column below COLUMNS. DEPTH may name one of the EPILOGUE_PARAMETERS, when it is only
-// known at run time. X_STRIDE, W_STRIDE and Y_STRIDE count elements; X_TRANSPOSED or W_TRANSPOSED says that
-// the matrix is stored with its indices swapped. Offsets count elements, and keep 16-byte alignment.
-//
-// With PARTS above 1, that many work-groups share each sum, and y takes the unfinished parts, as
-// real[row][part][column], for add_parts.cl.
-
-#if PARTS > 1
-typedef real product_result;
-#else
-typedef storage product_result;
-#endif
-
-#define PRODUCT_PARAMETERS                                                                       \
-  uint rows, global const storage *restrict x, ulong x_offset, global const storage *restrict w, \
-      global product_result *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
-
-INLINE void deliver(global product_result* y, uint part, uint row, uint column, real sum,
-                    EPILOGUE_PARAMETERS) {
-#if PARTS > 1
-  y[(row * PARTS + part) * COLUMNS + column] = sum;
-#else
-  STORE(y + row * Y_STRIDE + column, FINISH(0, sum, row, column));
-#endif
-}
-
-// Four columns from `column`, a multiple of four. Those from COLUMNS on are dropped.
-INLINE void deliver_four(global product_result* y, uint part, uint row, uint column, real4 sums,
-                         EPILOGUE_PARAMETERS) {
-  if (column >= COLUMNS) return;
-#if PARTS > 1
-  UNROLLED (i, 4) {
-    if (column + i < COLUMNS) deliver(y, part, row, column + i, lane_of(sums, i), EPILOGUE_ARGUMENTS);
-  }
-#else
-  store_four(y + row * Y_STRIDE, column, COLUMNS, Y_STRIDE % 4 == 0,
-             FINISH_FOUR(0, sums, row, column, COLUMNS));
-#endif
-}
-)lamina";
-
-inline constexpr const char* dense_tiled = R"lamina(
-// The product for batches on a GPU.
-//
-// A work-group computes a tile of TILE_ROWS × TILE_COLUMNS, and each work-item ITEM_ROWS × ITEM_COLUMNS of it
-// in registers. Both operands pass through local memory as slabs of TILE_DEPTH, stored [k][row or column];
-// the next slab is fetched while this one is multiplied. In small tiles, SLICES work-items share each sum.
-
-#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
-#define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
-#define GROUP (ROW_ITEMS * COLUMN_ITEMS * SLICES)
-#define COLUMN_TILES DIVIDE_UP(COLUMNS, TILE_COLUMNS)
-
-// Local memory is counted in fours. One more in each line spreads a transposing store over the banks.
-#define PITCH(extent) ((extent) / 4 + 1)
-#define X_SLAB (TILE_DEPTH * PITCH(TILE_ROWS))
-#define SLABS (X_SLAB + TILE_DEPTH * PITCH(TILE_COLUMNS))
-#define TILE_FOURS (TILE_ROWS * TILE_COLUMNS / 4)
-#define SLICE_SUMS (SLICES > 1 ? SLICES * TILE_FOURS : 0)
-#define FETCHES(extent) DIVIDE_UP((extent)*TILE_DEPTH / 4, GROUP)
-
-// One operand's part in a tile. Its lines are the rows of x, or the columns of w.
-typedef struct {
-  global const storage* data;
-  uint stride;
-  bool along_depth;  // Whether neighbours in memory differ in k.
-  uint first_line;
-  uint lines;
-  uint extent;
-} Operand;
-
-INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
-  const bool aligned = from.stride % 4 == 0;
-  UNROLLED (i, FETCHES(from.extent)) {
-    const uint four = (i * GROUP + get_local_id(0)) % (from.extent * TILE_DEPTH / 4);
-    if (from.along_depth) {
-      const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
-      const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
-      global const storage* start = from.data + line * from.stride;
-      fetched[i] =
-          aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k) : load_four(start, k, depth, aligned);
-    } else {
-      const uint k = first_k + four / (from.extent / 4);
-      const uint line = from.first_line + four % (from.extent / 4) * 4;
-      global const storage* start = from.data + k * from.stride;
-      if (depth % TILE_DEPTH != 0 && k >= depth) {
-        fetched[i] = 0;
-      } else {
-        const bool whole = aligned && from.lines % from.extent == 0;
-        fetched[i] = whole ? load_aligned(start + line) : load_four(start, line, from.lines, aligned);
-      }
-    }
-  }
-}
-
-INLINE void stash(Operand from, const real4* fetched, local real4* slab) {
-  const uint fours = from.extent * TILE_DEPTH / 4;
-  UNROLLED (i, FETCHES(from.extent)) {
-    const uint four = i * GROUP + get_local_id(0);
-    if (fours % GROUP != 0 && four >= fours) continue;
-    if (from.along_depth) {
-      local real* line =
-          (local real*)(slab + four % (TILE_DEPTH / 4) * 4 * PITCH(from.extent)) + four / (TILE_DEPTH / 4);
-      UNROLLED (k, 4) line[k * 4 * PITCH(from.extent)] = lane_of(fetched[i], k);
-    } else {
-      slab[four / (from.extent / 4) * PITCH(from.extent) + four % (from.extent / 4)] = fetched[i];
-    }
-  }
-}
-
-// A work-item's place in the tile, as (row, column). Blocks of 4 × 8 read less local memory than lines do.
-INLINE uint2 item_place(uint item) {
-  if (ROW_ITEMS % 4 != 0 || COLUMN_ITEMS % 8 != 0) return (uint2)(item / COLUMN_ITEMS, item % COLUMN_ITEMS);
-  const uint block = item / 32;
-  return (uint2)(block % DIVIDE_UP(ROW_ITEMS, 4) * 4 + item % 2 + item / 16 % 2 * 2,
-                 block / DIVIDE_UP(ROW_ITEMS, 4) * 8 + item / 2 % 8);
-}
-
-// A work-item's rows and columns come in fours, which alternate with those of its neighbours. The operands
-// are pointers to its first fours, so that every other address is a constant away.
-INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
-                     real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
-#pragma unroll 8
-  for (int k = 0; k < TILE_DEPTH; k += SLICES) {
-    real4 inputs[ITEM_ROWS / 4];
-    real4 weights[ITEM_COLUMNS / 4];
-    UNROLLED (r, ITEM_ROWS / 4) inputs[r] = x_slab[r * ROW_ITEMS];
-    UNROLLED (c, ITEM_COLUMNS / 4) weights[c] = w_slab[c * COLUMN_ITEMS];
-    UNROLLED (r, ITEM_ROWS)
-      UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] += lane_of(inputs[r / 4], r % 4) * weights[c];
-    x_slab += SLICES * PITCH(TILE_ROWS);
-    w_slab += SLICES * PITCH(TILE_COLUMNS);
-  }
-}
-
-KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
-  local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
-  const uint first_column = get_group_id(0) % COLUMN_TILES * TILE_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
-  const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
-  const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
-  const Operand inputs = {x + x_offset, X_STRIDE, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
-  const Operand weights = {w, W_STRIDE, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
-  const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), PARTS);
-  const uint first_k = part * part_slabs * TILE_DEPTH;
-  const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
-
-  real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4];
-  UNROLLED (r, ITEM_ROWS)
-    UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] = 0;
-  real4 next_inputs[FETCHES(TILE_ROWS)];
-  real4 next_weights[FETCHES(TILE_COLUMNS)];
-  if (first_k < end_k) {
-    fetch(inputs, first_k, DEPTH, next_inputs);
-    fetch(weights, first_k, DEPTH, next_weights);
-  }
-  uint side = 0;
-#pragma unroll 1
-  for (uint k = first_k; k < end_k; k += TILE_DEPTH, side = SLABS - side) {
-    stash(inputs, next_inputs, shared + side);
-    stash(weights, next_weights, shared + side + X_SLAB);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (k + TILE_DEPTH < end_k) {
-      fetch(inputs, k + TILE_DEPTH, DEPTH, next_inputs);
-      fetch(weights, k + TILE_DEPTH, DEPTH, next_weights);
-    }
-    multiply(shared + side + (slice * PITCH(TILE_ROWS) + place.x),
-             shared + side + (X_SLAB + slice * PITCH(TILE_COLUMNS) + place.y), sums);
-  }
-
-  y += y_offset;
-  if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED (r, ITEM_ROWS)
-    UNROLLED (c, ITEM_COLUMNS / 4) {
-      const uint row = (r / 4 * ROW_ITEMS + place.x) * 4 + r % 4;
-      const uint four = c * COLUMN_ITEMS + place.y;
-      if (SLICES > 1) {
-        shared[slice * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
-      } else if (first_row + row < rows) {
-        deliver_four(y, part, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
-      }
-    }
-#if SLICES > 1
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
-    real4 total = 0;
-    UNROLLED (s, SLICES) total += shared[s * TILE_FOURS + four];
-    const uint row = first_row + four / (TILE_COLUMNS / 4);
-    if (row < rows)
-      deliver_four(y, part, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
-  }
-#endif
-}
-)lamina";
-
-inline constexpr const char* dense_vector = R"lamina(
-// The product for one or a few rows, whose cost is reading the weights once.
-//
-// A team of TEAM work-items computes TEAM_COLUMNS columns of TILE_ROWS rows. Its members take turns along the
-// depth, 16 bytes each, so that their loads coalesce; each weight meets all the rows while it is in a
-// register. Several teams in a work-group share the input through local memory. w is [column][k], in rows of
-// whole packets that are padded with zeros.
-
-#define TEAMS (GROUP / TEAM)
-#define PACKET (STORAGE_BITS == 16 ? 8 : 4)
-#define FOURS (PACKET / 4)
-#define TURN (TEAM * PACKET)
-#define CHUNK (TURNS * TURN)
-#define COLUMN_TILES DIVIDE_UP(COLUMNS, (TEAMS * TEAM_COLUMNS))
-
-INLINE void load_packet(global const storage* from, bool inside, real4* packet) {
-#if STORAGE_BITS == 16
-  const uint4 bits = inside ? *(global const uint4*)from : (uint4)(0);
-  UNROLLED (f, FOURS) packet[f] = vload_half4(f, (const half*)&bits);
-#else
-  packet[0] = inside ? load_aligned(from) : (real4)(0);
-#endif
-}
-
-// `inside` is known when compiling, and says that the four cannot reach past the depth.
-INLINE real4 load_input(global const storage* x, uint row, uint k, bool inside) {
-  x += row * X_STRIDE;
-  if (!inside) return load_four(x, k, DEPTH, X_STRIDE % 4 == 0);
-  return row * X_STRIDE % 4 == 0 ? load_aligned(x + k) : LOAD_LANES(4, x + k);
-}
-
-// Adds the `length` values of k from `first_k` on: a whole chunk, or what is left after the last one.
-INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint first_row, uint rows,
-                      global const storage* w, uint first_column, local real4* inputs, real* sums) {
-  const uint own_k = item_index() % TEAM * PACKET;
-  // Ask for the weights first: they travel while the input is staged.
-  real4 weights[TURNS][TEAM_COLUMNS][FOURS];
-  UNROLLED (turn, DIVIDE_UP(length, TURN))
-    UNROLLED (c, TEAM_COLUMNS) {
-      const size_t column = min(first_column + c, (uint)COLUMNS - 1);
-      const uint k = turn * TURN + own_k;
-      load_packet(w + column * W_STRIDE + first_k + k, (turn + 1) * TURN <= length || k < length,
-                  weights[turn][c]);
-    }
-#if TEAMS > 1
-  if (DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED (r, TILE_ROWS) {
-    for (uint four = item_index(); four < ROUND_UP(length, TURN) / 4; four += GROUP) {
-      inputs[r * CHUNK / 4 + four] =
-          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % TURN == 0);
-    }
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-  UNROLLED (turn, DIVIDE_UP(length, TURN))
-    UNROLLED (f, FOURS)
-      UNROLLED (r, TILE_ROWS) {
-        const uint k = turn * TURN + own_k + f * 4;
-        const real4 input =
-            TEAMS > 1 ? inputs[(r * CHUNK + k) / 4]
-                      : load_input(x, min(first_row + r, rows - 1), first_k + k, (turn + 1) * TURN <= length);
-        UNROLLED (c, TEAM_COLUMNS) {
-          const real4 weight = weights[turn][c][f];
-          sums[r * TEAM_COLUMNS + c] +=
-              input.x * weight.x + input.y * weight.y + input.z * weight.z + input.w * weight.w;
-        }
-      }
-}
-
-KERNEL(GROUP) dense_vector(PRODUCT_PARAMETERS) {
-  local real4 inputs[TEAMS > 1 ? TILE_ROWS * CHUNK / 4 : 1];
-  local real shared[TEAM > 1 ? TILE_ROWS * TEAM_COLUMNS * GROUP : 1];
-  const uint first_column = (get_group_id(0) % COLUMN_TILES * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
-  x += x_offset;
-
-  real sums[TILE_ROWS * TEAM_COLUMNS] = {0};
-  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += PARTS * CHUNK) {
-    add_chunk(k, CHUNK, x, first_row, rows, w, first_column, inputs, sums);
-  }
-  if (DEPTH % CHUNK != 0 && part == PARTS - 1) {
-    add_chunk(DEPTH / CHUNK * CHUNK, DEPTH % CHUNK, x, first_row, rows, w, first_column, inputs, sums);
-  }
-
-  add_across_team(sums, TILE_ROWS * TEAM_COLUMNS, TEAM, shared);
-  UNROLLED (r, TILE_ROWS)
-    UNROLLED (c, TEAM_COLUMNS) {
-      if (item_index() % TEAM == 0 && first_row + r < rows && first_column + c < COLUMNS) {
-        deliver(y + y_offset, part, first_row + r, first_column + c, sums[r * TEAM_COLUMNS + c],
-                EPILOGUE_ARGUMENTS);
-      }
-    }
-}
-)lamina";
-
-inline constexpr const char* epilogue = R"lamina(
+inline constexpr const char* common_epilogue = R"lamina(
 // What a kernel does with each value before it stores it. The emitter writes `finish`, which adds the bias
 // and applies everything fused after layer number `layer` of the kernel, and lists the tensors and constants
 // that it reads in EPILOGUE_PARAMETERS. `row` and `column` must exist.
@@ -887,57 +393,7 @@ typedef storage stage_result;
 #endif
 )lamina";
 
-inline constexpr const char* export_rows = R"lamina(
-// The operations on whole rows. One work-item does each alone, in its private memory.
-
-static inline void lamina_dense(const REAL* x, uint inputs, constant REAL* weights, REAL* y, uint outputs) {
-  for (uint output = 0; output < outputs; ++output) {
-    REAL sum = 0;
-    for (uint input = 0; input < inputs; ++input) sum += weights[output * inputs + input] * x[input];
-    y[output] = sum;
-  }
-}
-
-static inline REAL lamina_sum(const REAL* x, uint count) {
-  REAL sum = 0;
-  for (uint i = 0; i < count; ++i) sum += x[i];
-  return sum;
-}
-
-static inline REAL lamina_mean(const REAL* x, uint count) { return lamina_sum(x, count) / count; }
-
-// The first NaN, or else the first x for which sign * x is greatest.
-static inline uint lamina_winner(const REAL* x, uint count, REAL sign) {
-  uint winner = 0;
-  REAL best = sign * x[0];
-  for (uint i = 1; i < count; ++i) {
-    if (sign * x[i] <= best || isnan(best)) continue;
-    winner = i;
-    best = sign * x[i];
-  }
-  return winner;
-}
-
-static inline REAL lamina_minimum(const REAL* x, uint count) { return x[lamina_winner(x, count, -1)]; }
-static inline REAL lamina_maximum(const REAL* x, uint count) { return x[lamina_winner(x, count, 1)]; }
-static inline long lamina_argmax(const REAL* x, uint count) { return lamina_winner(x, count, 1); }
-
-static inline void lamina_softmax(const REAL* x, REAL* y, uint count, bool logarithm) {
-  const REAL largest = lamina_maximum(x, count);
-  for (uint i = 0; i < count; ++i) y[i] = exp(x[i] - largest);
-  const REAL total = lamina_sum(y, count);
-  for (uint i = 0; i < count; ++i) y[i] = logarithm ? x[i] - largest - log(total) : y[i] / total;
-}
-
-static inline void lamina_layer_norm(const REAL* x, REAL* y, uint count, REAL epsilon, bool centered) {
-  const REAL mean = centered ? lamina_mean(x, count) : 0;
-  for (uint i = 0; i < count; ++i) y[i] = (x[i] - mean) * (x[i] - mean);
-  const REAL deviation = sqrt(lamina_mean(y, count) + epsilon);
-  for (uint i = 0; i < count; ++i) y[i] = (x[i] - mean) / deviation;
-}
-)lamina";
-
-inline constexpr const char* math = R"lamina(
+inline constexpr const char* common_math = R"lamina(
 // What the scalar functions of function_table.hpp are built from. This text is repeated for each type T that
 // a program computes in: float or double (T_BITS), as a scalar or a vector (T_LANES). C(0.5) is a constant of
 // that type, and F(name) a function's name for it.
@@ -1115,14 +571,252 @@ static inline T F(cos)(T x) { T_GUARDED(cos, F(moderate_cos)); }
 #undef T_QUICK
 )lamina";
 
+inline constexpr const char* common_prelude = R"lamina(
+// Names that every program uses.
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define JOIN_EXPANDED(a, b) a##b
+#define JOIN(a, b) JOIN_EXPANDED(a, b)
+
+// Arrays stay in registers only if every index is known, which takes both of these.
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (int)(count); ++i)
+
+#define KERNEL(group_size) kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
+
+#define DIVIDE_UP(count, step) (((count) + (step)-1) / (step))
+#define ROUND_UP(count, step) (DIVIDE_UP(count, step) * (step))
+)lamina";
+
+inline constexpr const char* common_reduce_rules = R"lamina(
+// The arithmetic of reductions, softmax and layer norm, whoever shares out the columns.
+
+#define SUM 0
+#define MEAN 1
+#define MINIMUM 2
+#define MAXIMUM 3
+#define ARGMAX 4
+#define SOFTMAX 5
+#define LOG_SOFTMAX 6
+#define LAYER_NORM 7
+#define RMS_NORM 8
+
+// Adds to a compensated sum, (total, lost low bits), whose error does not grow with the length of the run.
+INLINE REALS(2) add_term(REALS(2) sum, real term) {
+  const real corrected = term + sum.y;
+  const real total = sum.x + corrected;
+  return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
+}
+
+// Whether `first`, in column `a`, wins over `second`, in column `b`: a NaN does, then the more extreme value,
+// then the earlier column.
+INLINE bool outranks(int operation, real first, uint a, real second, uint b) {
+  if (isnan(first) != isnan(second)) return isnan(first);
+  if (first == second || isnan(first)) return a < b;
+  return operation == MINIMUM ? first < second : first > second;
+}
+
+// Softmax and the norms take each column's offset from a centre, add up a term for each offset, and turn the
+// total into a scale.
+INLINE real term_of(int operation, real offset) {
+  return operation <= LOG_SOFTMAX ? exp(offset) : offset * offset;
+}
+
+INLINE real scale_of(int operation, real total, uint span, real epsilon) {
+  return operation == SOFTMAX ? total : operation == LOG_SOFTMAX ? log(total) : sqrt(total / span + epsilon);
+}
+
+INLINE real scaled(int operation, real offset, real scale) {
+  if (operation == LOG_SOFTMAX) return offset - scale;
+  return (operation == SOFTMAX ? exp(offset) : offset) / scale;
+}
+)lamina";
+
+inline constexpr const char* common_storage = R"lamina(
+// A network's numbers: held in memory as `storage`, computed as `real`. STORAGE_BITS is 16, 32 or 64.
+// Half is only ever loaded and stored, which needs no extension.
+
+#if STORAGE_BITS == 64
+#define REAL double
+#else
+#define REAL float
+#endif
+
+#define REALS(lanes) JOIN(REAL, lanes)
+typedef REAL real;
+typedef REALS(4) real4;
+
+// Each macro takes the address of its first element, in any address space.
+#if STORAGE_BITS == 16
+typedef half storage;
+#define LOAD(from) vload_half(0, from)
+#define STORE(to, value) vstore_half(value, 0, to)
+#define LOAD_LANES(lanes, from) JOIN(vload_half, lanes)(0, from)
+#define STORE_LANES(lanes, to, values) JOIN(vstore_half, lanes)(values, 0, to)
+#else
+typedef REAL storage;
+#define LOAD(from) (*(from))
+#define STORE(to, value) (*(to) = (value))
+#define LOAD_LANES(lanes, from) JOIN(vload, lanes)(0, from)
+#define STORE_LANES(lanes, to, values) JOIN(vstore, lanes)(values, 0, to)
+#endif
+
+// Four elements, a multiple of four from the start of a tensor, which is 16-byte aligned. Unlike vload4,
+// this lets a GPU use its widest instruction.
+INLINE real4 load_aligned(global const storage* from) {
+#if STORAGE_BITS == 16
+  const ushort4 bits = *(global const ushort4*)from;
+  return vload_half4(0, (const half*)&bits);
+#elif STORAGE_BITS == 32
+  return *(global const float4*)from;
+#else
+  return (double4)(((global const double2*)from)[0], ((global const double2*)from)[1]);
+#endif
+}
+
+INLINE void store_aligned(global storage* to, real4 values) {
+#if STORAGE_BITS == 16
+  ushort4 bits;
+  vstore_half4(values, 0, (half*)&bits);
+  *(global ushort4*)to = bits;
+#elif STORAGE_BITS == 32
+  *(global float4*)to = values;
+#else
+  ((global double2*)to)[0] = values.lo;
+  ((global double2*)to)[1] = values.hi;
+#endif
+}
+
+// Four columns of a row from `column`, a multiple of four, with zeros from `width` on: what lies there may be
+// NaN, or outside the buffer. `aligned` says that rows are a multiple of four elements apart.
+INLINE real4 load_four(global const storage* row, uint column, uint width, bool aligned) {
+  if (aligned && width % 4 == 0) return column < width ? load_aligned(row + column) : (real4)(0);
+  if (aligned && column + 4 <= width) return load_aligned(row + column);
+  real values[4];
+  UNROLLED (i, 4) values[i] = column + i < width ? LOAD(row + column + i) : 0;
+  return (real4)(values[0], values[1], values[2], values[3]);
+}
+
+INLINE real lane_of(real4 values, int lane) {
+  return lane == 0 ? values.x : lane == 1 ? values.y : lane == 2 ? values.z : values.w;
+}
+
+// The counterpart of load_four: columns from `width` on are left as they are.
+INLINE void store_four(global storage* row, uint column, uint width, bool aligned, real4 values) {
+  if (aligned && (width % 4 == 0 ? column < width : column + 4 <= width)) {
+    store_aligned(row + column, values);
+  } else if (!aligned || width % 4 != 0) {
+    UNROLLED (i, 4) {
+      if (column + i < width) STORE(row + column + i, lane_of(values, i));
+    }
+  }
+}
+)lamina";
+
+inline constexpr const char* common_team = R"lamina(
+// Combining one value from each member of a team: `size` consecutive work-items, a power of two that divides
+// the work-group. Every work-item of the group must make the same calls.
+
+#if SUB_GROUPS
+#ifdef cl_khr_subgroups
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#endif
+// Drivers choose which work-items share a sub-group, so number them by sub-group.
+INLINE uint item_index(void) {
+  return get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();
+}
+#else
+INLINE uint item_index(void) { return get_local_id(0); }
+#endif
+
+// Leaves each team's `count` sums in its first member's `sums`. `shared` has `count` places for each
+// work-item.
+INLINE void add_across_team(real* sums, int count, uint size, local real* shared) {
+  if (size == 1) return;
+  uint added = 1;
+#if SUB_GROUPS
+  if (size % get_max_sub_group_size() == 0) {
+    added = get_max_sub_group_size();
+    UNROLLED (i, count) sums[i] = sub_group_reduce_add(sums[i]);
+  }
+#endif
+  const uint group_size = get_local_size(0);
+  shared += item_index();
+  for (uint distance = size / 2; distance >= added; distance /= 2) {
+    if (item_index() % size / distance == 1) {
+      UNROLLED (i, count) shared[i * group_size] = sums[i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    // Each step writes places that no other step touches, so it needs no second barrier.
+    if (item_index() % size < distance) {
+      UNROLLED (i, count) sums[i] += shared[i * group_size + distance];
+    }
+  }
+}
+)lamina";
+
+inline constexpr const char* export_rows = R"lamina(
+// The operations on whole rows. One work-item does each alone, in its private memory.
+
+static inline void lamina_dense(const REAL* x, uint inputs, constant REAL* weights, REAL* y, uint outputs) {
+  for (uint output = 0; output < outputs; ++output) {
+    REAL sum = 0;
+    for (uint input = 0; input < inputs; ++input) sum += weights[output * inputs + input] * x[input];
+    y[output] = sum;
+  }
+}
+
+static inline REAL lamina_sum(const REAL* x, uint count) {
+  REAL sum = 0;
+  for (uint i = 0; i < count; ++i) sum += x[i];
+  return sum;
+}
+
+static inline REAL lamina_mean(const REAL* x, uint count) { return lamina_sum(x, count) / count; }
+
+// The first NaN, or else the first x for which sign * x is greatest.
+static inline uint lamina_winner(const REAL* x, uint count, REAL sign) {
+  uint winner = 0;
+  REAL best = sign * x[0];
+  for (uint i = 1; i < count; ++i) {
+    if (sign * x[i] <= best || isnan(best)) continue;
+    winner = i;
+    best = sign * x[i];
+  }
+  return winner;
+}
+
+static inline REAL lamina_minimum(const REAL* x, uint count) { return x[lamina_winner(x, count, -1)]; }
+static inline REAL lamina_maximum(const REAL* x, uint count) { return x[lamina_winner(x, count, 1)]; }
+static inline long lamina_argmax(const REAL* x, uint count) { return lamina_winner(x, count, 1); }
+
+static inline void lamina_softmax(const REAL* x, REAL* y, uint count, bool logarithm) {
+  const REAL largest = lamina_maximum(x, count);
+  for (uint i = 0; i < count; ++i) y[i] = exp(x[i] - largest);
+  const REAL total = lamina_sum(y, count);
+  for (uint i = 0; i < count; ++i) y[i] = logarithm ? x[i] - largest - log(total) : y[i] / total;
+}
+
+static inline void lamina_layer_norm(const REAL* x, REAL* y, uint count, REAL epsilon, bool centered) {
+  const REAL mean = centered ? lamina_mean(x, count) : 0;
+  for (uint i = 0; i < count; ++i) y[i] = (x[i] - mean) * (x[i] - mean);
+  const REAL deviation = sqrt(lamina_mean(y, count) + epsilon);
+  for (uint i = 0; i < count; ++i) y[i] = (x[i] - mean) / deviation;
+}
+)lamina";
+
 inline constexpr const char* nvidia_blocks = R"lamina(
 // Products on NVIDIA's tensor cores (compute capability 8.0 and later), in blocks of 16 × 16 that a warp
 // holds in its registers. Half and, with TF32 set, float go in as they are; otherwise a float is split in
 // two, to keep its accuracy.
 //
 // Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed
-// (plan/nvidia/block_packing.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so that
-// its inputs are too: one layer's results are then the next one's inputs, with no exchange between lanes.
+// (strategies/nvidia/block_packing.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so
+// that its inputs are too: one layer's results are then the next one's inputs, with no exchange between
+// lanes.
 
 #define STEPS (STORAGE_BITS / 16)  // Instructions along the depth of a block.
 #define SPLIT (STORAGE_BITS == 32 && !TF32)
@@ -1237,97 +931,155 @@ INLINE void write_block(local uint4* to, Block block) {
 }
 )lamina";
 
-inline constexpr const char* nvidia_chain = R"lamina(
-// A run of wider layers on the tensor cores. A work-group keeps TILE_BLOCKS blocks of rows in local memory
-// from the first layer to the last. Its warps share out the columns, WARP_COLUMNS blocks at a time, and read
-// their weights straight from the cache into registers, AHEAD blocks of depth at a time.
+inline constexpr const char* nvidia_gemv_chain = R"lamina(
+// One row of large layers, whose cost is reading the weights once. A work-group asks for its first weights
+// before it waits for the layer before (see handover.cl), so memory stays busy where a launch for each layer
+// would let it drain.
 //
-// Even layers read the first EVEN_BLOCKS blocks of depth of `values`, and odd layers the ODD_BLOCKS after
-// them.
+// Work-items take turns along the depth, a packet of 16 bytes each, and TURNS turns are a chunk. w is
+// [column][k], in rows of whole cache lines.
+//
+// A layer has thousands of tiles, too many to look at one by one, so they are counted. `counters` starts as
+// zeros, with a cache line for the tickets, and then one for each layer's finished tiles. None is ever
+// cleared, which would keep every work-group a while longer: a ticket gives the task, and also the launch.
+
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 #define GROUP (32 * WARPS)
-#define COLUMN_SIZE (TILE_BLOCKS * BLOCK_SIZE)  // One block of depth, for all the rows.
+#define ITEM ((int)get_local_id(0))
+#define PACKET (128 / STORAGE_BITS)
+#define TURN (GROUP * PACKET)
+#define CHUNK (TURNS * TURN)
+#define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
 
-INLINE void fetch_weights(global const uint4* w, uint first_block, int first_k, int depth, int columns,
-                          int count, Block weights[AHEAD][WARP_COLUMNS]) {
-  UNROLLED (i, AHEAD)
-    UNROLLED (c, count) {
-      const uint block =
-          BLOCKS(columns) % count == 0 ? first_block + c : min(first_block + c, (uint)BLOCKS(columns) - 1);
-      if (first_k + i < BLOCKS(depth))
-        weights[i][c] = READ_BLOCK(w + (block * BLOCKS(depth) + first_k + i) * BLOCK_SIZE);
-    }
-}
+// `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
+// first packet. Each reads only the packets that it copied, and so needs no barrier.
+#define LINE (TURNS * GROUP)
 
-INLINE void multiply(local const uint4* inputs, int first_k, int depth, int count,
-                     Block weights[AHEAD][WARP_COLUMNS], Sums sums[TILE_BLOCKS][WARP_COLUMNS]) {
-  UNROLLED (i, AHEAD) {
-    if (BLOCKS(depth) % AHEAD != 0 && first_k + i >= BLOCKS(depth)) continue;
-    Factor factors[WARP_COLUMNS];
-    UNROLLED (c, count) factors[c] = factor_of(weights[i][c], true);
-    UNROLLED (r, TILE_BLOCKS) {
-      const Factor input =
-          factor_of(READ_BLOCK(inputs + (first_k + i) * COLUMN_SIZE + r * BLOCK_SIZE), false);
-      UNROLLED (c, count) add_product(&sums[r][c], input, factors[c]);
+// `length` is that of a whole chunk, or of what is left after the last one, and is known when compiling. What
+// lies past it is filled with zeros and not read. A `passing` line is the first to leave the shared cache.
+INLINE void request_line(local uint4* to, global const storage* from, int length, bool passing) {
+  ulong evict_first;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(evict_first));
+  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
+    const int k = turn * TURN + ITEM * PACKET;
+    const int bytes = (turn + 1) * TURN <= length ? 16 : clamp(length - k, 0, PACKET) * STORAGE_BITS / 8;
+    const uint place = LOCAL_ADDRESS(to + turn * GROUP);
+    global const storage* packet = bytes > 0 ? from + k : from;
+    if (passing) {
+      asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(place),
+                   "l"(packet), "r"(bytes), "l"(evict_first)
+                   : "memory");
+    } else {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(packet), "r"(bytes)
+                   : "memory");
     }
   }
 }
 
-INLINE void run_layer(int layer, int depth, int columns, global const uint4* w, local uint4* values,
-                      uint rows, global storage* y, EPILOGUE_PARAMETERS) {
-  local const uint4* inputs = values + (layer % 2 == 0 ? 0 : EVEN_BLOCKS * COLUMN_SIZE);
-  local uint4* results = values + (layer % 2 == 0 ? EVEN_BLOCKS * COLUMN_SIZE : 0);
-  const uint first_row = get_group_id(0) * TILE_BLOCKS * 16;
-  // A narrow layer gives each warp fewer columns, so that more warps have some.
-  const int count =
-      BLOCKS(columns) >= WARPS * WARP_COLUMNS ? WARP_COLUMNS : DIVIDE_UP(BLOCKS(columns), WARPS);
+// The first KEPT thousandths of each layer's weights may stay in the cache until the next row. Without that
+// choice, weights that are larger than the cache would all be gone by then.
+INLINE void request_weights(local uint4* lines, global const uint4* w, int depth, uint columns, uint tile,
+                            int first_k, int length) {
+  UNROLLED (c, TILE_WIDTH) {
+    const uint column =
+        columns % TILE_WIDTH == 0 ? tile * TILE_WIDTH + c : min(tile * TILE_WIDTH + c, columns - 1);
+    global const uint4* from = w + column * ROUND_UP(DIVIDE_UP(depth, PACKET), 8);
+    request_line(lines + c * LINE, (global const storage*)from + first_k, length,
+                 tile >= (uint)((ulong)TILES(columns) * KEPT / 1000));
+  }
+}
 
-  // The first weights travel while the warp waits for the others to finish the layer before.
-  Block next[AHEAD][WARP_COLUMNS];
-  uint first_block = WARP * count;
-  if (first_block < BLOCKS(columns)) fetch_weights(w, first_block, 0, depth, columns, count, next);
-  barrier(CLK_LOCAL_MEM_FENCE);
+INLINE void await_lines(void) { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
+// The weights have been requested.
+INLINE void add_chunk(float* sums, local uint4* lines, global const storage* from, int length) {
+  request_line(lines + TILE_WIDTH * LINE, from, length, false);
+  await_lines();
+  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
+    const uint4 inputs = lines[TILE_WIDTH * LINE + turn * GROUP];
+    UNROLLED (c, TILE_WIDTH) {
+      const uint4 weights = lines[c * LINE + turn * GROUP];
+      UNROLLED (i, PACKET) sums[c] += LOAD((const storage*)&inputs + i) * LOAD((const storage*)&weights + i);
+    }
+  }
+}
+
+// The first chunk's weights have been requested.
+INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, uint tile, local uint4* lines,
+                     global const storage* from, global storage* to, local float* shares,
+                     EPILOGUE_PARAMETERS) {
+  float sums[TILE_WIDTH] = {0};
+  add_chunk(sums, lines, from, min(depth, CHUNK));
 #pragma unroll 1
-  for (; first_block < BLOCKS(columns); first_block += WARPS * count) {
-    Sums sums[TILE_BLOCKS][WARP_COLUMNS];
-    UNROLLED (r, TILE_BLOCKS)
-      UNROLLED (c, count) sums[r][c] = zero_sums();
-#pragma unroll 2
-    for (int k = 0; k < BLOCKS(depth); k += AHEAD) {
-      Block current[AHEAD][WARP_COLUMNS];
-      UNROLLED (i, AHEAD)
-        UNROLLED (c, count) current[i][c] = next[i][c];
-      const bool is_last = k + AHEAD >= BLOCKS(depth);
-      const uint next_block = is_last ? first_block + WARPS * count : first_block;
-      if (next_block < BLOCKS(columns))
-        fetch_weights(w, next_block, is_last ? 0 : k + AHEAD, depth, columns, count, next);
-      multiply(inputs, k, depth, count, current, sums);
-    }
-    UNROLLED (c, count)
-      UNROLLED (r, TILE_BLOCKS) {
-        const uint block = first_block + c;
-        if (layer + 1 == LAYERS) {
-          store_block(layer, y, sums[r][c], first_row + r * 16, block, rows, EPILOGUE_ARGUMENTS);
-        } else if (BLOCKS(columns) % count == 0 || block < BLOCKS(columns)) {
-          write_block(
-              results + block * COLUMN_SIZE + r * BLOCK_SIZE,
-              finish_block(layer, sums[r][c], first_row + r * 16, block, columns, rows, EPILOGUE_ARGUMENTS));
-        }
-      }
+  for (int k = CHUNK; k + CHUNK <= depth; k += CHUNK) {
+    request_weights(lines, w, depth, columns, tile, k, CHUNK);
+    add_chunk(sums, lines, from + k, CHUNK);
+  }
+  if (depth > CHUNK && depth % CHUNK != 0) {
+    request_weights(lines, w, depth, columns, tile, depth / CHUNK * CHUNK, depth % CHUNK);
+    add_chunk(sums, lines, from + depth / CHUNK * CHUNK, depth % CHUNK);
+  }
+  UNROLLED (c, TILE_WIDTH) {
+    const float share = warp_sum(sums[c]);
+    if (LANE == 0) shares[c * WARPS + WARP] = share;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint column = tile * TILE_WIDTH + ITEM;
+  if (ITEM < TILE_WIDTH && column < columns) {
+    float sum = 0;
+    UNROLLED (warp, WARPS) sum += shares[ITEM * WARPS + warp];
+    STORE(to + column, FINISH(layer, sum, 0, column));
   }
 }
 
-KERNEL(GROUP) tensor_chain(CHAIN_PARAMETERS) {
-  local uint4 values[(EVEN_BLOCKS + ODD_BLOCKS) * COLUMN_SIZE];
-#pragma unroll 8
-  for (uint i = WARP; i < BLOCKS(DEPTH) * TILE_BLOCKS; i += WARPS) {
-    const uint first_row = (get_group_id(0) * TILE_BLOCKS + i % TILE_BLOCKS) * 16;
-    write_block(values + i * BLOCK_SIZE, load_input(x + x_offset, first_row, i / TILE_BLOCKS, rows));
+// Counts a tile as finished. One work-item calls it, after a barrier.
+INLINE void announce(global uint* finished) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(finished) : "memory");
+}
+
+INLINE bool wait_until(global uint* finished, uint wanted) {
+#pragma unroll 1
+  for (uint look = 0; look < PATIENCE; ++look) {
+    uint count;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(finished) : "memory");
+    if (count == wanted) return true;
+    // Looks by hundreds of work-groups would hold up those that announce.
+    asm volatile("nanosleep.u32 400;");
   }
-#define RUN_LAYER(layer, depth, columns, first) \
-  run_layer(layer, depth, columns, WEIGHTS + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
-  FOR_EACH_LAYER(RUN_LAYER)
+  return false;
+}
+
+KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS, global uint* counters) {
+  local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
+  local float shares[TILE_WIDTH * WARPS];
+  local ulong ticket;
+  local bool is_late;
+  local uint4* lines = packets + ITEM;
+  if (ITEM == 0) ticket = atom_inc((global ulong*)counters);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const Task task = task_of(ticket % GROUPS, 1);
+#define REQUEST_OWN(index, depth, columns, first) \
+  if (index == task.layer)                        \
+    request_weights(lines, WEIGHTS + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
+  FOR_EACH_LAYER(REQUEST_OWN)
+  if (ITEM == 0) {
+    const uint launches = ticket / GROUPS + 1;
+    is_late = task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+
+#define RUN_TILE(layer, depth, columns, w, tile, from, to)                            \
+  if (is_late) request_weights(lines, w, depth, columns, tile, 0, min(depth, CHUNK)); \
+  run_tile(layer, depth, columns, w, tile, lines, from, to, shares, EPILOGUE_ARGUMENTS)
+  if (is_late) {
+    await_lines();
+    RUN_LAYERS(RUN_EARLIER_TILES)
+  }
+  RUN_LAYERS(RUN_OWN_TILE)
+  if (task.layer + 1 == LAYERS) return;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (ITEM == 0) announce(FINISHED_TILES(task.layer));
 }
 )lamina";
 
@@ -1392,103 +1144,6 @@ INLINE Task task_of(uint number, uint row_tiles) {
     global storage* to = between + between_offset; \
     FOR_EACH_LAYER(RUN)                            \
   }
-)lamina";
-
-inline constexpr const char* nvidia_hopper_tiles = R"lamina(
-// Large tiles on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
-
-// A split product keeps the second parts of two slabs' weights after the slabs.
-#define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB) + (SPLIT ? 2 * W_SLAB : 0))
-
-#if !SPLIT
-
-// An instruction takes 16 blocks of columns at most, so a wider tile takes two.
-INLINE void start_step(int blocks, float* sums, ulong inputs, ulong weights) {
-  const int first = blocks > 16 ? blocks / 2 : blocks;
-  wgmma_local(first, sums, inputs, weights, true);
-  if (first < blocks) wgmma_local(blocks - first, sums + first * 8, inputs, weights + first * 32, true);
-}
-
-// Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
-// time, and the other stages filled.
-INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
-  UNROLLED (slab, STAGES - 2) request_slab(slabs, tile, slab);
-  pin_sums(sums, tile.blocks);
-#pragma unroll 1
-  for (uint slab = 0; slab < slab_count(tile); ++slab) {
-    AWAIT_SLAB(STAGES - 3);
-    publish_to_products();
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const ulong inputs = inputs_descriptor(slabs[slab % STAGES] + WARP / 4 * 64 * 8);
-    const ulong weights = weights_descriptor(slabs[slab % STAGES] + X_SLAB);
-    begin_products();
-    UNROLLED (step, 4) start_step(tile.blocks, sums, inputs + step * 2, weights + step * tile.blocks * 32);
-    end_products();
-    request_slab(slabs, tile, slab + STAGES - 2);
-    AWAIT_PRODUCTS(1);
-  }
-  AWAIT_PRODUCTS(0);
-  pin_sums(sums, tile.blocks);
-}
-
-#else
-
-// Splits a slab that has arrived: the inputs into registers, and the weights into `rest`.
-INLINE void prepare(Tile tile, local const uint4* slab, Factor* inputs, local uint4* rest) {
-  UNROLLED (block, SLAB_BLOCKS) inputs[block] = pinned_inputs(read_inputs(slab, WARP * 16, block));
-  UNROLLED (i, DIVIDE_UP(weights_size(tile), GROUP)) {
-    const uint index = i * GROUP + get_local_id(0);
-    if (weights_size(tile) % GROUP == 0 || index < weights_size(tile))
-      rest[index] = split_rests(slab[X_SLAB + index], true);
-  }
-}
-
-// Multiplies a slab, and meanwhile prepares the next. Its sums start from zero: see add_eight_columns.
-INLINE void take_slab(Tile tile, uint slab, Slab* slabs, const Factor* inputs, local const uint4* rest,
-                      Factor* next_inputs, local uint4* next_rest, float* sums) {
-  AWAIT_SLAB(STAGES - 3);
-  publish_to_products();
-  barrier(CLK_LOCAL_MEM_FENCE);
-  float part[COLUMN_BLOCKS * 8];
-  begin_products();
-  start_products(part, tile.blocks, inputs, SLAB_BLOCKS, slabs[slab % STAGES] + X_SLAB, rest);
-  end_products();
-  request_slab(slabs, tile, slab + STAGES - 1);
-  // After the last slab this prepares a stale one, which nothing uses; a branch would stall the products.
-  prepare(tile, slabs[(slab + 1) % STAGES], next_inputs, next_rest);
-  AWAIT_PRODUCTS(0);
-  pin_sums(part, tile.blocks);
-  UNROLLED (i, tile.blocks * 8) sums[i] += part[i];
-}
-
-INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
-  local uint4* rests = slabs[STAGES];
-  const uint count = slab_count(tile);
-  UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
-  AWAIT_SLAB(STAGES - 2);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  Factor even[SLAB_BLOCKS];
-  Factor odd[SLAB_BLOCKS];
-  prepare(tile, slabs[0], even, rests);
-#pragma unroll 1
-  for (uint slab = 0; slab + 1 < count; slab += 2) {
-    take_slab(tile, slab, slabs, even, rests, odd, rests + W_SLAB, sums);
-    take_slab(tile, slab + 1, slabs, odd, rests + W_SLAB, even, rests, sums);
-  }
-  if (count % 2 != 0) take_slab(tile, count - 1, slabs, even, rests, odd, rests + W_SLAB, sums);
-}
-
-#endif
-
-INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
-  float sums[COLUMN_BLOCKS * 8];
-  UNROLLED (i, tile.blocks * 8) sums[i] = 0;
-  multiply(tile, (Slab*)memory, sums);
-  Sums blocks[COLUMN_BLOCKS];
-  UNROLLED (c, tile.blocks) blocks[c] = sums_of_block(sums, c);
-  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
-  store_tile_blocks(tile, blocks, tile.blocks, WARP * 16, 0, (local Four*)memory, EPILOGUE_ARGUMENTS);
-}
 )lamina";
 
 inline constexpr const char* nvidia_lane_order = R"lamina(
@@ -1621,6 +1276,208 @@ INLINE Block finish_block(int layer, Sums sums, uint first_row, uint block, uint
 }
 )lamina";
 
+inline constexpr const char* nvidia_mma_chain = R"lamina(
+// A run of wider layers on the tensor cores. A work-group keeps TILE_BLOCKS blocks of rows in local memory
+// from the first layer to the last. Its warps share out the columns, WARP_COLUMNS blocks at a time, and read
+// their weights straight from the cache into registers, AHEAD blocks of depth at a time.
+//
+// Even layers read the first EVEN_BLOCKS blocks of depth of `values`, and odd layers the ODD_BLOCKS after
+// them.
+
+#define GROUP (32 * WARPS)
+#define COLUMN_SIZE (TILE_BLOCKS * BLOCK_SIZE)  // One block of depth, for all the rows.
+
+INLINE void fetch_weights(global const uint4* w, uint first_block, int first_k, int depth, int columns,
+                          int count, Block weights[AHEAD][WARP_COLUMNS]) {
+  UNROLLED (i, AHEAD)
+    UNROLLED (c, count) {
+      const uint block =
+          BLOCKS(columns) % count == 0 ? first_block + c : min(first_block + c, (uint)BLOCKS(columns) - 1);
+      if (first_k + i < BLOCKS(depth))
+        weights[i][c] = READ_BLOCK(w + (block * BLOCKS(depth) + first_k + i) * BLOCK_SIZE);
+    }
+}
+
+INLINE void multiply(local const uint4* inputs, int first_k, int depth, int count,
+                     Block weights[AHEAD][WARP_COLUMNS], Sums sums[TILE_BLOCKS][WARP_COLUMNS]) {
+  UNROLLED (i, AHEAD) {
+    if (BLOCKS(depth) % AHEAD != 0 && first_k + i >= BLOCKS(depth)) continue;
+    Factor factors[WARP_COLUMNS];
+    UNROLLED (c, count) factors[c] = factor_of(weights[i][c], true);
+    UNROLLED (r, TILE_BLOCKS) {
+      const Factor input =
+          factor_of(READ_BLOCK(inputs + (first_k + i) * COLUMN_SIZE + r * BLOCK_SIZE), false);
+      UNROLLED (c, count) add_product(&sums[r][c], input, factors[c]);
+    }
+  }
+}
+
+INLINE void run_layer(int layer, int depth, int columns, global const uint4* w, local uint4* values,
+                      uint rows, global storage* y, EPILOGUE_PARAMETERS) {
+  local const uint4* inputs = values + (layer % 2 == 0 ? 0 : EVEN_BLOCKS * COLUMN_SIZE);
+  local uint4* results = values + (layer % 2 == 0 ? EVEN_BLOCKS * COLUMN_SIZE : 0);
+  const uint first_row = get_group_id(0) * TILE_BLOCKS * 16;
+  // A narrow layer gives each warp fewer columns, so that more warps have some.
+  const int count =
+      BLOCKS(columns) >= WARPS * WARP_COLUMNS ? WARP_COLUMNS : DIVIDE_UP(BLOCKS(columns), WARPS);
+
+  // The first weights travel while the warp waits for the others to finish the layer before.
+  Block next[AHEAD][WARP_COLUMNS];
+  uint first_block = WARP * count;
+  if (first_block < BLOCKS(columns)) fetch_weights(w, first_block, 0, depth, columns, count, next);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+#pragma unroll 1
+  for (; first_block < BLOCKS(columns); first_block += WARPS * count) {
+    Sums sums[TILE_BLOCKS][WARP_COLUMNS];
+    UNROLLED (r, TILE_BLOCKS)
+      UNROLLED (c, count) sums[r][c] = zero_sums();
+#pragma unroll 2
+    for (int k = 0; k < BLOCKS(depth); k += AHEAD) {
+      Block current[AHEAD][WARP_COLUMNS];
+      UNROLLED (i, AHEAD)
+        UNROLLED (c, count) current[i][c] = next[i][c];
+      const bool is_last = k + AHEAD >= BLOCKS(depth);
+      const uint next_block = is_last ? first_block + WARPS * count : first_block;
+      if (next_block < BLOCKS(columns))
+        fetch_weights(w, next_block, is_last ? 0 : k + AHEAD, depth, columns, count, next);
+      multiply(inputs, k, depth, count, current, sums);
+    }
+    UNROLLED (c, count)
+      UNROLLED (r, TILE_BLOCKS) {
+        const uint block = first_block + c;
+        if (layer + 1 == LAYERS) {
+          store_block(layer, y, sums[r][c], first_row + r * 16, block, rows, EPILOGUE_ARGUMENTS);
+        } else if (BLOCKS(columns) % count == 0 || block < BLOCKS(columns)) {
+          write_block(
+              results + block * COLUMN_SIZE + r * BLOCK_SIZE,
+              finish_block(layer, sums[r][c], first_row + r * 16, block, columns, rows, EPILOGUE_ARGUMENTS));
+        }
+      }
+  }
+}
+
+KERNEL(GROUP) mma_chain(CHAIN_PARAMETERS) {
+  local uint4 values[(EVEN_BLOCKS + ODD_BLOCKS) * COLUMN_SIZE];
+#pragma unroll 8
+  for (uint i = WARP; i < BLOCKS(DEPTH) * TILE_BLOCKS; i += WARPS) {
+    const uint first_row = (get_group_id(0) * TILE_BLOCKS + i % TILE_BLOCKS) * 16;
+    write_block(values + i * BLOCK_SIZE, load_input(x + x_offset, first_row, i / TILE_BLOCKS, rows));
+  }
+#define RUN_LAYER(layer, depth, columns, first) \
+  run_layer(layer, depth, columns, WEIGHTS + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
+  FOR_EACH_LAYER(RUN_LAYER)
+}
+)lamina";
+
+inline constexpr const char* nvidia_mma_small_batch = R"lamina(
+// Tiles for small batches on the tensor cores. They are small, and a work-group's warps share out the depth,
+// so that a few rows fill the device.
+
+#define WARPS (GROUP / 32)
+#define TILE_FOURS (ROW_BLOCKS * COLUMN_BLOCKS * 2 * 32)
+#define LOCAL_SIZE (WARPS * TILE_FOURS)
+
+INLINE Block load_between(global const storage* from, uint first_row, uint block, uint rows) {
+  Four fours[2];
+  UNROLLED (i, 2)
+    fours[i] = *(global const Four*)(from + lane_row(first_row, i, rows) * BETWEEN_STRIDE + block * 16 +
+                                     LANE_COLUMN);
+  return block_of(fours[0], fours[1]);
+}
+
+// Leaves each warp's share of the tile's sums in `shares`, as [warp][row block][column block][row][lane].
+INLINE void multiply(Tile tile, local float4* shares) {
+  const uint depth_blocks = BLOCKS(tile.depth);
+  Sums sums[ROW_BLOCKS][COLUMN_BLOCKS];
+  UNROLLED (r, ROW_BLOCKS)
+    UNROLLED (c, COLUMN_BLOCKS) sums[r][c] = zero_sums();
+#pragma unroll 1
+  for (uint first_k = WARP; first_k < depth_blocks; first_k += WARPS * AHEAD) {
+    // All the loads go out before the first product waits for one.
+    Block inputs[AHEAD][ROW_BLOCKS];
+    Block weights[AHEAD][COLUMN_BLOCKS];
+    const int ahead = min(AHEAD, DIVIDE_UP(BLOCKS(tile.depth), WARPS));
+    UNROLLED (i, ahead) {
+      const uint k = min(first_k + i * WARPS, depth_blocks - 1);
+      UNROLLED (c, COLUMN_BLOCKS) {
+        const uint block = min(tile.first_block + c, (uint)BLOCKS(tile.columns) - 1);
+        weights[i][c] = READ_BLOCK(tile.w + (block * depth_blocks + k) * BLOCK_SIZE);
+      }
+      UNROLLED (r, ROW_BLOCKS) {
+        inputs[i][r] = tile.layer == 0 ? load_input(tile.x, tile.first_row + r * 16, k, tile.rows)
+                                       : load_between(tile.x, tile.first_row + r * 16, k, tile.rows);
+      }
+    }
+    UNROLLED (i, ahead) {
+      if (depth_blocks % (WARPS * ahead) != 0 && first_k + i * WARPS >= depth_blocks) continue;
+      UNROLLED (r, ROW_BLOCKS)
+        UNROLLED (c, COLUMN_BLOCKS) {
+          add_product(&sums[r][c], factor_of(inputs[i][r], false), factor_of(weights[i][c], true));
+        }
+    }
+  }
+  UNROLLED (r, ROW_BLOCKS)
+    UNROLLED (c, COLUMN_BLOCKS)
+      UNROLLED (i, 2) {
+        shares[WARP * TILE_FOURS + ((r * COLUMN_BLOCKS + c) * 2 + i) * 32 + LANE] = sums[r][c].rows[i];
+      }
+}
+
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
+  local float4* shares = (local float4*)memory;
+  multiply(tile, shares);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
+    float4 sums = 0;
+    UNROLLED (warp, WARPS) sums += shares[warp * TILE_FOURS + four];
+    const uint row = tile.first_row + four / (64 * COLUMN_BLOCKS) * 16 + four / 32 % 2 * 8 + LANE_ROW;
+    store_tile_row(tile, sums, row, tile.first_block + four / 64 % COLUMN_BLOCKS, EPILOGUE_ARGUMENTS);
+  }
+}
+)lamina";
+
+inline constexpr const char* nvidia_mma_tiles = R"lamina(
+// Large tiles on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its columns.
+// Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
+
+#define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB))
+
+INLINE void multiply_block(local const uint4* slab, int block, Sums sums[WARP_ROWS][WARP_COLUMNS]) {
+  local const uint4* own_weights = slab + X_SLAB + WARP / ROW_WARPS * WARP_COLUMNS * 128 + block * BLOCK_SIZE;
+  Factor weights[WARP_COLUMNS];
+  UNROLLED (c, WARP_COLUMNS) weights[c] = factor_of(READ_BLOCK(own_weights + c * 128), true);
+  UNROLLED (r, WARP_ROWS) {
+    const Factor inputs = factor_of(read_inputs(slab, (WARP % ROW_WARPS * WARP_ROWS + r) * 16, block), false);
+    UNROLLED (c, WARP_COLUMNS) add_product(&sums[r][c], inputs, weights[c]);
+  }
+}
+
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
+  Slab* slabs = (Slab*)memory;
+  UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
+  Sums sums[WARP_ROWS][WARP_COLUMNS];
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (c, WARP_COLUMNS) sums[r][c] = zero_sums();
+
+#pragma unroll 1
+  for (uint slab = 0; slab < slab_count(tile); ++slab) {
+    AWAIT_SLAB(STAGES - 2);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    // The tensor cores get work before the copies take the warp's attention.
+    multiply_block(slabs[slab % STAGES], 0, sums);
+    request_slab(slabs, tile, slab + STAGES - 1);
+    UNROLLED (block, SLAB_BLOCKS - 1) multiply_block(slabs[slab % STAGES], block + 1, sums);
+  }
+
+  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED (r, WARP_ROWS) {
+    store_tile_blocks(tile, sums[r], WARP_COLUMNS, (WARP % ROW_WARPS * WARP_ROWS + r) * 16,
+                      WARP / ROW_WARPS * WARP_COLUMNS, (local Four*)memory, EPILOGUE_ARGUMENTS);
+  }
+}
+)lamina";
+
 inline constexpr const char* nvidia_narrow = R"lamina(
 // A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
 // WARP_ROWS blocks of rows through every layer in its registers, while its next rows are on their way.
@@ -1643,7 +1500,7 @@ INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
   }
 }
 
-KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
+KERNEL(GROUP) mma_narrow(CHAIN_PARAMETERS) {
   local uint4 weights[LOCAL_WEIGHTS] __attribute__((aligned(128)));
   local Four stages[STAGES_RESULTS ? GROUP / 2 * STAGE_PITCH(BLOCKS(COLUMNS)) : 1];
   local uint4 inputs[INPUT_STAGE] __attribute__((aligned(128)));
@@ -1804,73 +1661,6 @@ pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global sto
   if (row >= rows) return;
   store_aligned(y + y_offset + row * Y_STRIDE + column,
                 load_four(x + x_offset + row * COLUMNS, column, COLUMNS, false));
-}
-)lamina";
-
-inline constexpr const char* nvidia_relay = R"lamina(
-// Tiles for small batches on the tensor cores. They are small, and a work-group's warps share out the depth,
-// so that a few rows fill the device.
-
-#define WARPS (GROUP / 32)
-#define TILE_FOURS (ROW_BLOCKS * COLUMN_BLOCKS * 2 * 32)
-#define LOCAL_SIZE (WARPS * TILE_FOURS)
-
-INLINE Block load_between(global const storage* from, uint first_row, uint block, uint rows) {
-  Four fours[2];
-  UNROLLED (i, 2)
-    fours[i] = *(global const Four*)(from + lane_row(first_row, i, rows) * BETWEEN_STRIDE + block * 16 +
-                                     LANE_COLUMN);
-  return block_of(fours[0], fours[1]);
-}
-
-// Leaves each warp's share of the tile's sums in `shares`, as [warp][row block][column block][row][lane].
-INLINE void multiply(Tile tile, local float4* shares) {
-  const uint depth_blocks = BLOCKS(tile.depth);
-  Sums sums[ROW_BLOCKS][COLUMN_BLOCKS];
-  UNROLLED (r, ROW_BLOCKS)
-    UNROLLED (c, COLUMN_BLOCKS) sums[r][c] = zero_sums();
-#pragma unroll 1
-  for (uint first_k = WARP; first_k < depth_blocks; first_k += WARPS * AHEAD) {
-    // All the loads go out before the first product waits for one.
-    Block inputs[AHEAD][ROW_BLOCKS];
-    Block weights[AHEAD][COLUMN_BLOCKS];
-    const int ahead = min(AHEAD, DIVIDE_UP(BLOCKS(tile.depth), WARPS));
-    UNROLLED (i, ahead) {
-      const uint k = min(first_k + i * WARPS, depth_blocks - 1);
-      UNROLLED (c, COLUMN_BLOCKS) {
-        const uint block = min(tile.first_block + c, (uint)BLOCKS(tile.columns) - 1);
-        weights[i][c] = READ_BLOCK(tile.w + (block * depth_blocks + k) * BLOCK_SIZE);
-      }
-      UNROLLED (r, ROW_BLOCKS) {
-        inputs[i][r] = tile.layer == 0 ? load_input(tile.x, tile.first_row + r * 16, k, tile.rows)
-                                       : load_between(tile.x, tile.first_row + r * 16, k, tile.rows);
-      }
-    }
-    UNROLLED (i, ahead) {
-      if (depth_blocks % (WARPS * ahead) != 0 && first_k + i * WARPS >= depth_blocks) continue;
-      UNROLLED (r, ROW_BLOCKS)
-        UNROLLED (c, COLUMN_BLOCKS) {
-          add_product(&sums[r][c], factor_of(inputs[i][r], false), factor_of(weights[i][c], true));
-        }
-    }
-  }
-  UNROLLED (r, ROW_BLOCKS)
-    UNROLLED (c, COLUMN_BLOCKS)
-      UNROLLED (i, 2) {
-        shares[WARP * TILE_FOURS + ((r * COLUMN_BLOCKS + c) * 2 + i) * 32 + LANE] = sums[r][c].rows[i];
-      }
-}
-
-INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
-  local float4* shares = (local float4*)memory;
-  multiply(tile, shares);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
-    float4 sums = 0;
-    UNROLLED (warp, WARPS) sums += shares[warp * TILE_FOURS + four];
-    const uint row = tile.first_row + four / (64 * COLUMN_BLOCKS) * 16 + four / 32 % 2 * 8 + LANE_ROW;
-    store_tile_row(tile, sums, row, tile.first_block + four / 64 % COLUMN_BLOCKS, EPILOGUE_ARGUMENTS);
-  }
 }
 )lamina";
 
@@ -2044,158 +1834,6 @@ INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {
 }
 )lamina";
 
-inline constexpr const char* nvidia_stream = R"lamina(
-// One row of large layers, whose cost is reading the weights once. A work-group asks for its first weights
-// before it waits for the layer before (see handover.cl), so memory stays busy where a launch for each layer
-// would let it drain.
-//
-// Work-items take turns along the depth, a packet of 16 bytes each, and TURNS turns are a chunk. w is
-// [column][k], in rows of whole cache lines.
-//
-// A layer has thousands of tiles, too many to look at one by one, so they are counted. `counters` starts as
-// zeros, with a cache line for the tickets, and then one for each layer's finished tiles. None is ever
-// cleared, which would keep every work-group a while longer: a ticket gives the task, and also the launch.
-
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-
-#define GROUP (32 * WARPS)
-#define ITEM ((int)get_local_id(0))
-#define PACKET (128 / STORAGE_BITS)
-#define TURN (GROUP * PACKET)
-#define CHUNK (TURNS * TURN)
-#define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
-
-// `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
-// first packet. Each reads only the packets that it copied, and so needs no barrier.
-#define LINE (TURNS * GROUP)
-
-// `length` is that of a whole chunk, or of what is left after the last one, and is known when compiling. What
-// lies past it is filled with zeros and not read. A `passing` line is the first to leave the shared cache.
-INLINE void request_line(local uint4* to, global const storage* from, int length, bool passing) {
-  ulong evict_first;
-  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(evict_first));
-  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
-    const int k = turn * TURN + ITEM * PACKET;
-    const int bytes = (turn + 1) * TURN <= length ? 16 : clamp(length - k, 0, PACKET) * STORAGE_BITS / 8;
-    const uint place = LOCAL_ADDRESS(to + turn * GROUP);
-    global const storage* packet = bytes > 0 ? from + k : from;
-    if (passing) {
-      asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(place),
-                   "l"(packet), "r"(bytes), "l"(evict_first)
-                   : "memory");
-    } else {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(packet), "r"(bytes)
-                   : "memory");
-    }
-  }
-}
-
-// The first KEPT thousandths of each layer's weights may stay in the cache until the next row. Without that
-// choice, weights that are larger than the cache would all be gone by then.
-INLINE void request_weights(local uint4* lines, global const uint4* w, int depth, uint columns, uint tile,
-                            int first_k, int length) {
-  UNROLLED (c, TILE_WIDTH) {
-    const uint column =
-        columns % TILE_WIDTH == 0 ? tile * TILE_WIDTH + c : min(tile * TILE_WIDTH + c, columns - 1);
-    global const uint4* from = w + column * ROUND_UP(DIVIDE_UP(depth, PACKET), 8);
-    request_line(lines + c * LINE, (global const storage*)from + first_k, length,
-                 tile >= (uint)((ulong)TILES(columns) * KEPT / 1000));
-  }
-}
-
-INLINE void await_lines(void) { asm volatile("cp.async.wait_all;" ::: "memory"); }
-
-// The weights have been requested.
-INLINE void add_chunk(float* sums, local uint4* lines, global const storage* from, int length) {
-  request_line(lines + TILE_WIDTH * LINE, from, length, false);
-  await_lines();
-  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
-    const uint4 inputs = lines[TILE_WIDTH * LINE + turn * GROUP];
-    UNROLLED (c, TILE_WIDTH) {
-      const uint4 weights = lines[c * LINE + turn * GROUP];
-      UNROLLED (i, PACKET) sums[c] += LOAD((const storage*)&inputs + i) * LOAD((const storage*)&weights + i);
-    }
-  }
-}
-
-// The first chunk's weights have been requested.
-INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, uint tile, local uint4* lines,
-                     global const storage* from, global storage* to, local float* shares,
-                     EPILOGUE_PARAMETERS) {
-  float sums[TILE_WIDTH] = {0};
-  add_chunk(sums, lines, from, min(depth, CHUNK));
-#pragma unroll 1
-  for (int k = CHUNK; k + CHUNK <= depth; k += CHUNK) {
-    request_weights(lines, w, depth, columns, tile, k, CHUNK);
-    add_chunk(sums, lines, from + k, CHUNK);
-  }
-  if (depth > CHUNK && depth % CHUNK != 0) {
-    request_weights(lines, w, depth, columns, tile, depth / CHUNK * CHUNK, depth % CHUNK);
-    add_chunk(sums, lines, from + depth / CHUNK * CHUNK, depth % CHUNK);
-  }
-  UNROLLED (c, TILE_WIDTH) {
-    const float share = warp_sum(sums[c]);
-    if (LANE == 0) shares[c * WARPS + WARP] = share;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  const uint column = tile * TILE_WIDTH + ITEM;
-  if (ITEM < TILE_WIDTH && column < columns) {
-    float sum = 0;
-    UNROLLED (warp, WARPS) sum += shares[ITEM * WARPS + warp];
-    STORE(to + column, FINISH(layer, sum, 0, column));
-  }
-}
-
-// Counts a tile as finished. One work-item calls it, after a barrier.
-INLINE void announce(global uint* finished) {
-  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(finished) : "memory");
-}
-
-INLINE bool wait_until(global uint* finished, uint wanted) {
-#pragma unroll 1
-  for (uint look = 0; look < PATIENCE; ++look) {
-    uint count;
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(finished) : "memory");
-    if (count == wanted) return true;
-    // Looks by hundreds of work-groups would hold up those that announce.
-    asm volatile("nanosleep.u32 400;");
-  }
-  return false;
-}
-
-KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS, global uint* counters) {
-  local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
-  local float shares[TILE_WIDTH * WARPS];
-  local ulong ticket;
-  local bool is_late;
-  local uint4* lines = packets + ITEM;
-  if (ITEM == 0) ticket = atom_inc((global ulong*)counters);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  const Task task = task_of(ticket % GROUPS, 1);
-#define REQUEST_OWN(index, depth, columns, first) \
-  if (index == task.layer)                        \
-    request_weights(lines, WEIGHTS + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
-  FOR_EACH_LAYER(REQUEST_OWN)
-  if (ITEM == 0) {
-    const uint launches = ticket / GROUPS + 1;
-    is_late = task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-
-#define RUN_TILE(layer, depth, columns, w, tile, from, to)                            \
-  if (is_late) request_weights(lines, w, depth, columns, tile, 0, min(depth, CHUNK)); \
-  run_tile(layer, depth, columns, w, tile, lines, from, to, shares, EPILOGUE_ARGUMENTS)
-  if (is_late) {
-    await_lines();
-    RUN_LAYERS(RUN_EARLIER_TILES)
-  }
-  RUN_LAYERS(RUN_OWN_TILE)
-  if (task.layer + 1 == LAYERS) return;
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  if (ITEM == 0) announce(FINISHED_TILES(task.layer));
-}
-)lamina";
-
 inline constexpr const char* nvidia_tile = R"lamina(
 // What a work-group computes in tiled_layers.cl: TILE_ROWS rows and up to TILE_WIDTH columns of one layer.
 
@@ -2313,47 +1951,6 @@ KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp) {
 #endif
 )lamina";
 
-inline constexpr const char* nvidia_tiles = R"lamina(
-// Large tiles on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its columns.
-// Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
-
-#define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB))
-
-INLINE void multiply_block(local const uint4* slab, int block, Sums sums[WARP_ROWS][WARP_COLUMNS]) {
-  local const uint4* own_weights = slab + X_SLAB + WARP / ROW_WARPS * WARP_COLUMNS * 128 + block * BLOCK_SIZE;
-  Factor weights[WARP_COLUMNS];
-  UNROLLED (c, WARP_COLUMNS) weights[c] = factor_of(READ_BLOCK(own_weights + c * 128), true);
-  UNROLLED (r, WARP_ROWS) {
-    const Factor inputs = factor_of(read_inputs(slab, (WARP % ROW_WARPS * WARP_ROWS + r) * 16, block), false);
-    UNROLLED (c, WARP_COLUMNS) add_product(&sums[r][c], inputs, weights[c]);
-  }
-}
-
-INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
-  Slab* slabs = (Slab*)memory;
-  UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
-  Sums sums[WARP_ROWS][WARP_COLUMNS];
-  UNROLLED (r, WARP_ROWS)
-    UNROLLED (c, WARP_COLUMNS) sums[r][c] = zero_sums();
-
-#pragma unroll 1
-  for (uint slab = 0; slab < slab_count(tile); ++slab) {
-    AWAIT_SLAB(STAGES - 2);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    // The tensor cores get work before the copies take the warp's attention.
-    multiply_block(slabs[slab % STAGES], 0, sums);
-    request_slab(slabs, tile, slab + STAGES - 1);
-    UNROLLED (block, SLAB_BLOCKS - 1) multiply_block(slabs[slab % STAGES], block + 1, sums);
-  }
-
-  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED (r, WARP_ROWS) {
-    store_tile_blocks(tile, sums[r], WARP_COLUMNS, (WARP % ROW_WARPS * WARP_ROWS + r) * 16,
-                      WARP / ROW_WARPS * WARP_COLUMNS, (local Four*)memory, EPILOGUE_ARGUMENTS);
-  }
-}
-)lamina";
-
 inline constexpr const char* nvidia_warp_group = R"lamina(
 // Hopper's products by warp groups: four warps multiply 64 rows by weights in local memory, while they go on
 // with other work. A warp's inputs and sums are laid out as in blocks.cl, with the sums in one flat array.
@@ -2458,7 +2055,7 @@ typedef uint Element;
 #endif
 
 // FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4 from WEIGHTS.
-// They may follow the constants in one buffer: see plan/nvidia/chain_arguments.hpp.
+// They may follow the constants in one buffer: see strategies/nvidia/chain_arguments.hpp.
 #define INPUT_PARAMETERS uint rows, global const storage *restrict x, ulong x_offset
 #define RESULT_PARAMETERS global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
 #ifdef FIRST_WEIGHT
@@ -2470,51 +2067,104 @@ typedef uint Element;
 #endif
 )lamina";
 
-inline constexpr const char* pointwise = R"lamina(
-// A stage that is only an expression. A work-item computes ITEM_ELEMENTS consecutive elements: one on a GPU,
-// where neighbours should read neighbouring addresses, and many on a CPU.
+inline constexpr const char* nvidia_wgmma_tiles = R"lamina(
+// Large tiles on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
 
-KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
-  uint element = get_global_id(0) * ITEM_ELEMENTS;
-  const uint end = min(element + ITEM_ELEMENTS, rows * COLUMNS);
-  y += y_offset;
-  while (element < end) {
-    const uint row = element / COLUMNS;
-    const uint column = element % COLUMNS;
-#if FINISH_HAS_LANES
-    if (column + LANES <= COLUMNS && element + LANES <= end) {
-      STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
-      element += LANES;
-      continue;
-    }
-#endif
-    STORE_RESULT(y + row * Y_STRIDE + column, FINISH(0, 0, row, column));
-    ++element;
+// A split product keeps the second parts of two slabs' weights after the slabs.
+#define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB) + (SPLIT ? 2 * W_SLAB : 0))
+
+#if !SPLIT
+
+// An instruction takes 16 blocks of columns at most, so a wider tile takes two.
+INLINE void start_step(int blocks, float* sums, ulong inputs, ulong weights) {
+  const int first = blocks > 16 ? blocks / 2 : blocks;
+  wgmma_local(first, sums, inputs, weights, true);
+  if (first < blocks) wgmma_local(blocks - first, sums + first * 8, inputs, weights + first * 32, true);
+}
+
+// Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
+// time, and the other stages filled.
+INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
+  UNROLLED (slab, STAGES - 2) request_slab(slabs, tile, slab);
+  pin_sums(sums, tile.blocks);
+#pragma unroll 1
+  for (uint slab = 0; slab < slab_count(tile); ++slab) {
+    AWAIT_SLAB(STAGES - 3);
+    publish_to_products();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const ulong inputs = inputs_descriptor(slabs[slab % STAGES] + WARP / 4 * 64 * 8);
+    const ulong weights = weights_descriptor(slabs[slab % STAGES] + X_SLAB);
+    begin_products();
+    UNROLLED (step, 4) start_step(tile.blocks, sums, inputs + step * 2, weights + step * tile.blocks * 32);
+    end_products();
+    request_slab(slabs, tile, slab + STAGES - 2);
+    AWAIT_PRODUCTS(1);
   }
+  AWAIT_PRODUCTS(0);
+  pin_sums(sums, tile.blocks);
+}
+
+#else
+
+// Splits a slab that has arrived: the inputs into registers, and the weights into `rest`.
+INLINE void prepare(Tile tile, local const uint4* slab, Factor* inputs, local uint4* rest) {
+  UNROLLED (block, SLAB_BLOCKS) inputs[block] = pinned_inputs(read_inputs(slab, WARP * 16, block));
+  UNROLLED (i, DIVIDE_UP(weights_size(tile), GROUP)) {
+    const uint index = i * GROUP + get_local_id(0);
+    if (weights_size(tile) % GROUP == 0 || index < weights_size(tile))
+      rest[index] = split_rests(slab[X_SLAB + index], true);
+  }
+}
+
+// Multiplies a slab, and meanwhile prepares the next. Its sums start from zero: see add_eight_columns.
+INLINE void take_slab(Tile tile, uint slab, Slab* slabs, const Factor* inputs, local const uint4* rest,
+                      Factor* next_inputs, local uint4* next_rest, float* sums) {
+  AWAIT_SLAB(STAGES - 3);
+  publish_to_products();
+  barrier(CLK_LOCAL_MEM_FENCE);
+  float part[COLUMN_BLOCKS * 8];
+  begin_products();
+  start_products(part, tile.blocks, inputs, SLAB_BLOCKS, slabs[slab % STAGES] + X_SLAB, rest);
+  end_products();
+  request_slab(slabs, tile, slab + STAGES - 1);
+  // After the last slab this prepares a stale one, which nothing uses; a branch would stall the products.
+  prepare(tile, slabs[(slab + 1) % STAGES], next_inputs, next_rest);
+  AWAIT_PRODUCTS(0);
+  pin_sums(part, tile.blocks);
+  UNROLLED (i, tile.blocks * 8) sums[i] += part[i];
+}
+
+INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
+  local uint4* rests = slabs[STAGES];
+  const uint count = slab_count(tile);
+  UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
+  AWAIT_SLAB(STAGES - 2);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Factor even[SLAB_BLOCKS];
+  Factor odd[SLAB_BLOCKS];
+  prepare(tile, slabs[0], even, rests);
+#pragma unroll 1
+  for (uint slab = 0; slab + 1 < count; slab += 2) {
+    take_slab(tile, slab, slabs, even, rests, odd, rests + W_SLAB, sums);
+    take_slab(tile, slab + 1, slabs, odd, rests + W_SLAB, even, rests, sums);
+  }
+  if (count % 2 != 0) take_slab(tile, count - 1, slabs, even, rests, odd, rests + W_SLAB, sums);
+}
+
+#endif
+
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
+  float sums[COLUMN_BLOCKS * 8];
+  UNROLLED (i, tile.blocks * 8) sums[i] = 0;
+  multiply(tile, (Slab*)memory, sums);
+  Sums blocks[COLUMN_BLOCKS];
+  UNROLLED (c, tile.blocks) blocks[c] = sums_of_block(sums, c);
+  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
+  store_tile_blocks(tile, blocks, tile.blocks, WARP * 16, 0, (local Four*)memory, EPILOGUE_ARGUMENTS);
 }
 )lamina";
 
-inline constexpr const char* prelude = R"lamina(
-// Names that every program uses.
-
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-#define JOIN_EXPANDED(a, b) a##b
-#define JOIN(a, b) JOIN_EXPANDED(a, b)
-
-// Arrays stay in registers only if every index is known, which takes both of these.
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (int)(count); ++i)
-
-#define KERNEL(group_size) kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
-
-#define DIVIDE_UP(count, step) (((count) + (step)-1) / (step))
-#define ROUND_UP(count, step) (DIVIDE_UP(count, step) * (step))
-)lamina";
-
-inline constexpr const char* row_cpu = R"lamina(
+inline constexpr const char* one_launch_cpu = R"lamina(
 // Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels. Weights are
 // [column / PANEL][k][column % PANEL], padded with zeros, so a core reads them in one stream.
 
@@ -2568,7 +2218,7 @@ INLINE void compute_dense(dense_stage layer, ROW_PARAMETERS) {
 }
 )lamina";
 
-inline constexpr const char* row_exchange = R"lamina(
+inline constexpr const char* one_launch_exchange = R"lamina(
 // Passing values between work-groups, and to and from the host. OpenCL promises none of this.
 //
 // A word travels in 64 bits along with the tag of its pass, so a reader that sees the tag has the word: there
@@ -2641,7 +2291,7 @@ INLINE void send(board to, uint place, uint size, column_range own, uint tag, lo
 #define OWN_SLICE(layer) columns_of_slice(layer, slice)
 )lamina";
 
-inline constexpr const char* row_gpu = R"lamina(
+inline constexpr const char* one_launch_gpu = R"lamina(
 // Dense stages on a GPU. Weights are [k / 4][column][k % 4], so neighbouring work-items take neighbouring
 // columns: their loads coalesce, and they all read the same inputs. The `parts` work-items of one column take
 // turns along the depth.
@@ -2729,8 +2379,9 @@ INLINE void compute_dense(dense_stage layer, ROW_PARAMETERS) {
 }
 )lamina";
 
-inline constexpr const char* row_hosted = R"lamina(
-// One row from the host and back, through a board in host memory: the mailbox (plan/row/mailbox.hpp).
+inline constexpr const char* one_launch_hosted = R"lamina(
+// One row from the host and back, through a board in host memory: the mailbox
+// (strategies/one_launch/mailbox.hpp).
 //
 // With RESIDENT the kernel stays for pass after pass, its weights in registers, until a wait ends in vain. A
 // work-group that gives up says so on both boards: the others then leave, and the host takes another way. So
@@ -2794,7 +2445,7 @@ KERNEL(GROUP) row_hosted(request call, CONSTANT_PARAMETERS, board exchange, boar
 }
 )lamina";
 
-inline constexpr const char* row_memory = R"lamina(
+inline constexpr const char* one_launch_memory = R"lamina(
 // A whole network for one row, out of local memory.
 //
 // Every stored value has a place in one array of 32-bit words, the same in every work-group. Reals are held
@@ -2876,7 +2527,7 @@ INLINE column_range columns_of_slice(dense_stage layer, uint slice) {
 }
 )lamina";
 
-inline constexpr const char* row_queued = R"lamina(
+inline constexpr const char* one_launch_queued = R"lamina(
 // Many work-groups run one row between tensors, with no host to watch over them.
 //
 // A work-group draws a ticket when it starts, and the ticket says what it does. It waits only for lower
@@ -2933,7 +2584,7 @@ row_queued(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), POR
 }
 )lamina";
 
-inline constexpr const char* row_stages = R"lamina(
+inline constexpr const char* one_launch_stages = R"lamina(
 // The stages without a dense layer. They are cheap, so each work-group that needs one computes all of it.
 
 INLINE void compute_expression(int stage, uint columns, ROW_PARAMETERS) {
@@ -2941,7 +2592,8 @@ INLINE void compute_expression(int stage, uint columns, ROW_PARAMETERS) {
   GROUP_BARRIER;
 }
 
-// An `operation` of run_rules.cl on `runs` runs of `span` columns. A team of `team` work-items takes one run.
+// An `operation` of reduce_rules.cl on `runs` runs of `span` columns. A team of `team` work-items takes one
+// run.
 typedef struct {
   int stage, operation;
   uint input, runs, span, team;
@@ -3006,7 +2658,7 @@ INLINE void compute_runs(run_stage runs, ROW_PARAMETERS) {
 }
 )lamina";
 
-inline constexpr const char* row_tensors = R"lamina(
+inline constexpr const char* one_launch_tensors = R"lamina(
 // Ports that are tensors in device memory: PORT_PARAMETERS has a pointer and an offset for each.
 
 #define PORT(number, width) (port##number + port##number##_offset + row * (width))
@@ -3020,7 +2672,7 @@ inline constexpr const char* row_tensors = R"lamina(
   FOR_OWN(i, (own).x, (own).y) PORT(port, width)[i] = INTEGERS_AT(place)[i];
 )lamina";
 
-inline constexpr const char* row_whole = R"lamina(
+inline constexpr const char* one_launch_whole = R"lamina(
 // One work-group runs the whole network for one row.
 
 KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), PORT_PARAMETERS) {
@@ -3033,53 +2685,354 @@ KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* ba
 }
 )lamina";
 
-inline constexpr const char* run_rules = R"lamina(
-// The arithmetic of reductions, softmax and layer norm, whoever shares out the columns.
+inline constexpr const char* portable_copy_rows = R"lamina(
+// Copies rows between two buffers that may differ in element type and stride. LOAD_ELEMENT and STORE_ELEMENT
+// convert. Work-items take ITEM_ELEMENTS consecutive elements each.
 
-#define SUM 0
-#define MEAN 1
-#define MINIMUM 2
-#define MAXIMUM 3
-#define ARGMAX 4
-#define SOFTMAX 5
-#define LOG_SOFTMAX 6
-#define LAYER_NORM 7
-#define RMS_NORM 8
-
-// Adds to a compensated sum, (total, lost low bits), whose error does not grow with the length of the run.
-INLINE REALS(2) add_term(REALS(2) sum, real term) {
-  const real corrected = term + sum.y;
-  const real total = sum.x + corrected;
-  return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
-}
-
-// Whether `first`, in column `a`, wins over `second`, in column `b`: a NaN does, then the more extreme value,
-// then the earlier column.
-INLINE bool outranks(int operation, real first, uint a, real second, uint b) {
-  if (isnan(first) != isnan(second)) return isnan(first);
-  if (first == second || isnan(first)) return a < b;
-  return operation == MINIMUM ? first < second : first > second;
-}
-
-// Softmax and the norms take each column's offset from a centre, add up a term for each offset, and turn the
-// total into a scale.
-INLINE real term_of(int operation, real offset) {
-  return operation <= LOG_SOFTMAX ? exp(offset) : offset * offset;
-}
-
-INLINE real scale_of(int operation, real total, uint span, real epsilon) {
-  return operation == SOFTMAX ? total : operation == LOG_SOFTMAX ? log(total) : sqrt(total / span + epsilon);
-}
-
-INLINE real scaled(int operation, real offset, real scale) {
-  if (operation == LOG_SOFTMAX) return offset - scale;
-  return (operation == SOFTMAX ? exp(offset) : offset) / scale;
+kernel void copy_rows(uint elements, uint width, global const FROM* from, ulong from_offset,
+                      ulong from_stride, global TO* to, ulong to_offset, ulong to_stride) {
+  const uint first = get_global_id(0) * ITEM_ELEMENTS;
+  uint row = first / width;
+  uint column = first % width;
+  for (uint element = first; element < min(first + ITEM_ELEMENTS, elements); ++element) {
+    STORE_ELEMENT(to + to_offset + row * to_stride + column,
+                  LOAD_ELEMENT(from + from_offset + row * from_stride + column));
+    if (++column == width) {
+      column = 0;
+      ++row;
+    }
+  }
 }
 )lamina";
 
-inline constexpr const char* runs = R"lamina(
+inline constexpr const char* portable_fused_mlp = R"lamina(
+// A run of narrow layers in one launch. A work-group keeps its TILE_ROWS rows in local memory from the first
+// layer to the last, and brings each layer's weights there, SLAB_DEPTH lines at a time.
+//
+// FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are [k][column], padded with
+// zeros to four lines and to a four of columns for each of the COLUMN_ITEMS work-items along a row.
+
+#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
+#define GROUP (ROW_ITEMS * COLUMN_ITEMS)
+#define ITEM_FOURS(columns) DIVIDE_UP(columns, 4 * COLUMN_ITEMS)
+#define MOST_FOURS ITEM_FOURS(WIDEST_OUTPUT)
+// In fours, and odd, so that neighbouring rows lie in different banks.
+#define PITCH (DIVIDE_UP(WIDEST_INPUT, 4) | 1)
+
+INLINE void multiply_slab(local const real4* inputs, local const real4* slab, int depth, int fours,
+                          real4 sums[ITEM_ROWS][MOST_FOURS]) {
+#pragma unroll 2
+  for (int k = 0; k < depth; k += 4) {
+    real4 input[ITEM_ROWS];
+    UNROLLED (r, ITEM_ROWS) input[r] = inputs[r * ROW_ITEMS * PITCH + k / 4];
+    UNROLLED (step, 4)
+      UNROLLED (c, fours) {
+        const real4 weight = slab[((k + step) * fours + c) * COLUMN_ITEMS];
+        UNROLLED (r, ITEM_ROWS) sums[r][c] += lane_of(input[r], step) * weight;
+      }
+  }
+}
+
+INLINE void run_layer(int layer, int depth, int columns, global const storage* w, local real4* values,
+                      local real4* slab, uint rows, global storage* y, EPILOGUE_PARAMETERS) {
+  const int fours = ITEM_FOURS(columns);
+  const uint own_row = get_local_id(0) / COLUMN_ITEMS;
+  const uint own_four = get_local_id(0) % COLUMN_ITEMS;
+  real4 sums[ITEM_ROWS][MOST_FOURS];
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, fours) sums[r][c] = 0;
+
+#pragma unroll 1
+  for (int k = 0; k < depth; k += SLAB_DEPTH) {
+    const int slab_depth = depth % SLAB_DEPTH == 0 ? SLAB_DEPTH : min(SLAB_DEPTH, ROUND_UP(depth, 4) - k);
+    for (int four = get_local_id(0); four < slab_depth * fours * COLUMN_ITEMS; four += GROUP) {
+      slab[four] = load_aligned(w + (k * fours * COLUMN_ITEMS + four) * 4);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    multiply_slab(values + own_row * PITCH + k / 4, slab + own_four, slab_depth, fours, sums);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, fours) {
+      const uint tile_row = r * ROW_ITEMS + own_row;
+      const uint row = get_group_id(0) * TILE_ROWS + tile_row;
+      const uint four = c * COLUMN_ITEMS + own_four;
+      if (four * 4 >= columns) continue;
+      const real4 results = FINISH_FOUR(layer, sums[r][c], min(row, rows - 1), four * 4, columns);
+      if (layer + 1 < LAYERS) {
+        values[tile_row * PITCH + four] = results;
+      } else if (row < rows) {
+        store_four(y + row * Y_STRIDE, four * 4, columns, Y_STRIDE % 4 == 0, results);
+      }
+    }
+}
+
+KERNEL(GROUP)
+dense_fused(uint rows, global const storage* restrict x, ulong x_offset, global const storage* restrict w,
+            global storage* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  local real4 values[TILE_ROWS * PITCH];
+  local real4 slab[SLAB_DEPTH * MOST_FOURS * COLUMN_ITEMS];
+  const uint row_fours = DIVIDE_UP(DEPTH, 4);
+#pragma unroll 4
+  for (uint four = get_local_id(0); four < TILE_ROWS * row_fours; four += GROUP) {
+    const uint row = min((uint)get_group_id(0) * TILE_ROWS + four / row_fours, rows - 1);
+    values[four / row_fours * PITCH + four % row_fours] =
+        load_four(x + x_offset + row * X_STRIDE, four % row_fours * 4, DEPTH, X_STRIDE % 4 == 0);
+  }
+#define RUN_LAYER(layer, depth, columns, first) \
+  run_layer(layer, depth, columns, w + first, values, slab, rows, y + y_offset, EPILOGUE_ARGUMENTS);
+  FOR_EACH_LAYER(RUN_LAYER)
+}
+)lamina";
+
+inline constexpr const char* portable_gemv = R"lamina(
+// The product for one or a few rows, whose cost is reading the weights once.
+//
+// A team of TEAM work-items computes TEAM_COLUMNS columns of TILE_ROWS rows. Its members take turns along the
+// depth, 16 bytes each, so that their loads coalesce; each weight meets all the rows while it is in a
+// register. Several teams in a work-group share the input through local memory. w is [column][k], in rows of
+// whole packets that are padded with zeros.
+
+#define TEAMS (GROUP / TEAM)
+#define PACKET (STORAGE_BITS == 16 ? 8 : 4)
+#define FOURS (PACKET / 4)
+#define TURN (TEAM * PACKET)
+#define CHUNK (TURNS * TURN)
+#define COLUMN_TILES DIVIDE_UP(COLUMNS, (TEAMS * TEAM_COLUMNS))
+
+INLINE void load_packet(global const storage* from, bool inside, real4* packet) {
+#if STORAGE_BITS == 16
+  const uint4 bits = inside ? *(global const uint4*)from : (uint4)(0);
+  UNROLLED (f, FOURS) packet[f] = vload_half4(f, (const half*)&bits);
+#else
+  packet[0] = inside ? load_aligned(from) : (real4)(0);
+#endif
+}
+
+// `inside` is known when compiling, and says that the four cannot reach past the depth.
+INLINE real4 load_input(global const storage* x, uint row, uint k, bool inside) {
+  x += row * X_STRIDE;
+  if (!inside) return load_four(x, k, DEPTH, X_STRIDE % 4 == 0);
+  return row * X_STRIDE % 4 == 0 ? load_aligned(x + k) : LOAD_LANES(4, x + k);
+}
+
+// Adds the `length` values of k from `first_k` on: a whole chunk, or what is left after the last one.
+INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint first_row, uint rows,
+                      global const storage* w, uint first_column, local real4* inputs, real* sums) {
+  const uint own_k = item_index() % TEAM * PACKET;
+  // Ask for the weights first: they travel while the input is staged.
+  real4 weights[TURNS][TEAM_COLUMNS][FOURS];
+  UNROLLED (turn, DIVIDE_UP(length, TURN))
+    UNROLLED (c, TEAM_COLUMNS) {
+      const size_t column = min(first_column + c, (uint)COLUMNS - 1);
+      const uint k = turn * TURN + own_k;
+      load_packet(w + column * W_STRIDE + first_k + k, (turn + 1) * TURN <= length || k < length,
+                  weights[turn][c]);
+    }
+#if TEAMS > 1
+  if (DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED (r, TILE_ROWS) {
+    for (uint four = item_index(); four < ROUND_UP(length, TURN) / 4; four += GROUP) {
+      inputs[r * CHUNK / 4 + four] =
+          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % TURN == 0);
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  UNROLLED (turn, DIVIDE_UP(length, TURN))
+    UNROLLED (f, FOURS)
+      UNROLLED (r, TILE_ROWS) {
+        const uint k = turn * TURN + own_k + f * 4;
+        const real4 input =
+            TEAMS > 1 ? inputs[(r * CHUNK + k) / 4]
+                      : load_input(x, min(first_row + r, rows - 1), first_k + k, (turn + 1) * TURN <= length);
+        UNROLLED (c, TEAM_COLUMNS) {
+          const real4 weight = weights[turn][c][f];
+          sums[r * TEAM_COLUMNS + c] +=
+              input.x * weight.x + input.y * weight.y + input.z * weight.z + input.w * weight.w;
+        }
+      }
+}
+
+KERNEL(GROUP) dense_vector(PRODUCT_PARAMETERS) {
+  local real4 inputs[TEAMS > 1 ? TILE_ROWS * CHUNK / 4 : 1];
+  local real shared[TEAM > 1 ? TILE_ROWS * TEAM_COLUMNS * GROUP : 1];
+  const uint first_column = (get_group_id(0) % COLUMN_TILES * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
+  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  x += x_offset;
+
+  real sums[TILE_ROWS * TEAM_COLUMNS] = {0};
+  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += PARTS * CHUNK) {
+    add_chunk(k, CHUNK, x, first_row, rows, w, first_column, inputs, sums);
+  }
+  if (DEPTH % CHUNK != 0 && part == PARTS - 1) {
+    add_chunk(DEPTH / CHUNK * CHUNK, DEPTH % CHUNK, x, first_row, rows, w, first_column, inputs, sums);
+  }
+
+  add_across_team(sums, TILE_ROWS * TEAM_COLUMNS, TEAM, shared);
+  UNROLLED (r, TILE_ROWS)
+    UNROLLED (c, TEAM_COLUMNS) {
+      if (item_index() % TEAM == 0 && first_row + r < rows && first_column + c < COLUMNS) {
+        deliver(y + y_offset, part, first_row + r, first_column + c, sums[r * TEAM_COLUMNS + c],
+                EPILOGUE_ARGUMENTS);
+      }
+    }
+}
+)lamina";
+
+inline constexpr const char* portable_panels = R"lamina(
+// The product on a CPU: no local memory and no barriers, which only cost there.
+//
+// A work-item is a task for one core: BLOCK_PANELS panels of BLOCK_ROWS rows. A panel is VECTORS vectors of
+// LANES columns, padded with zeros; its weights for one k are W_STRIDE after the last, and panels
+// W_PANEL_STRIDE apart. It stays in the core's cache while the rows pass by, ITEM_ROWS at a time. With few
+// rows, each sum is split into CHAINS that alternate along the depth, so that no multiply-add waits for the
+// one before.
+
+#define PANEL (VECTORS * LANES)
+#define PANELS DIVIDE_UP(COLUMNS, PANEL)
+#define COLUMN_BLOCKS DIVIDE_UP(PANELS, BLOCK_PANELS)
+
+typedef REALS(LANES) lanes;
+
+INLINE void multiply_at(global const storage* const* inputs, global const storage* panel, size_t k,
+                        lanes sums[ITEM_ROWS][VECTORS]) {
+  lanes weights[VECTORS];
+  UNROLLED (v, VECTORS) weights[v] = LOAD_LANES(LANES, panel + k * W_STRIDE + v * LANES);
+  UNROLLED (r, ITEM_ROWS) {
+    const real input = LOAD(inputs[r] + k * (X_TRANSPOSED ? X_STRIDE : 1));
+    UNROLLED (v, VECTORS) sums[r][v] += input * weights[v];
+  }
+}
+
+INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, EPILOGUE_PARAMETERS) {
+#if FINISH_HAS_LANES
+  if (COLUMNS % PANEL == 0 || column + LANES <= COLUMNS) {
+    STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
+    return;
+  }
+#endif
+  real each[LANES];
+  JOIN(vstore, LANES)(sums, 0, each);
+  for (uint i = 0; i < LANES && column + i < COLUMNS; ++i)
+    deliver(y, 0, row, column + i, each[i], EPILOGUE_ARGUMENTS);
+}
+
+INLINE void compute_tile(uint first_row, uint panel, uint rows, global const storage* x,
+                         global const storage* w, global storage* y, EPILOGUE_PARAMETERS) {
+  global const storage* inputs[ITEM_ROWS];
+  UNROLLED (r, ITEM_ROWS) inputs[r] = x + min(first_row + r, rows - 1) * (X_TRANSPOSED ? 1 : X_STRIDE);
+  w += (size_t)panel * W_PANEL_STRIDE;
+
+  lanes sums[CHAINS][ITEM_ROWS][VECTORS];
+  UNROLLED (chain, CHAINS)
+    UNROLLED (r, ITEM_ROWS)
+      UNROLLED (v, VECTORS) sums[chain][r][v] = 0;
+  size_t k = 0;
+  for (; k + 4 <= DEPTH; k += 4) {
+    UNROLLED (step, 4) multiply_at(inputs, w, k + step, sums[step % CHAINS]);
+  }
+  for (; k < DEPTH; ++k) multiply_at(inputs, w, k, sums[0]);
+
+  // A copy to index at run time: the sums stay in registers, and the epilogue is compiled once.
+  lanes totals[ITEM_ROWS * VECTORS];
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (v, VECTORS) {
+      totals[r * VECTORS + v] = sums[0][r][v];
+      UNROLLED (chain, CHAINS - 1) totals[r * VECTORS + v] += sums[chain + 1][r][v];
+    }
+  for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i) {
+    deliver_lanes(y, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
+                  EPILOGUE_ARGUMENTS);
+  }
+}
+
+KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
+  const uint first_panel = get_group_id(0) % COLUMN_BLOCKS * BLOCK_PANELS;
+  const uint first_row = get_group_id(0) / COLUMN_BLOCKS * BLOCK_ROWS;
+  for (uint panel = first_panel; panel < min(first_panel + BLOCK_PANELS, (uint)PANELS); ++panel) {
+    for (uint row = first_row; row < min(first_row + BLOCK_ROWS, rows); row += ITEM_ROWS) {
+      compute_tile(row, panel, rows, x + x_offset, w, y + y_offset, EPILOGUE_ARGUMENTS);
+    }
+  }
+}
+)lamina";
+
+inline constexpr const char* portable_pointwise = R"lamina(
+// A stage that is only an expression. A work-item computes ITEM_ELEMENTS consecutive elements: one on a GPU,
+// where neighbours should read neighbouring addresses, and many on a CPU.
+
+KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  uint element = get_global_id(0) * ITEM_ELEMENTS;
+  const uint end = min(element + ITEM_ELEMENTS, rows * COLUMNS);
+  y += y_offset;
+  while (element < end) {
+    const uint row = element / COLUMNS;
+    const uint column = element % COLUMNS;
+#if FINISH_HAS_LANES
+    if (column + LANES <= COLUMNS && element + LANES <= end) {
+      STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
+      element += LANES;
+      continue;
+    }
+#endif
+    STORE_RESULT(y + row * Y_STRIDE + column, FINISH(0, 0, row, column));
+    ++element;
+  }
+}
+)lamina";
+
+inline constexpr const char* portable_product = R"lamina(
+// The contract of the dense kernels, for inference and for training:
+//
+//   y[row][column] = FINISH(0, sum over k of x[row][k] * w[k][column], row, column)
+//
+// with k below DEPTH and column below COLUMNS. DEPTH may name one of the EPILOGUE_PARAMETERS, when it is only
+// known at run time. X_STRIDE, W_STRIDE and Y_STRIDE count elements; X_TRANSPOSED or W_TRANSPOSED says that
+// the matrix is stored with its indices swapped. Offsets count elements, and keep 16-byte alignment.
+//
+// With PARTS above 1, that many work-groups share each sum, and y takes the unfinished parts, as
+// real[row][part][column], for split_k_sum.cl.
+
+#if PARTS > 1
+typedef real product_result;
+#else
+typedef storage product_result;
+#endif
+
+#define PRODUCT_PARAMETERS                                                                       \
+  uint rows, global const storage *restrict x, ulong x_offset, global const storage *restrict w, \
+      global product_result *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
+
+INLINE void deliver(global product_result* y, uint part, uint row, uint column, real sum,
+                    EPILOGUE_PARAMETERS) {
+#if PARTS > 1
+  y[(row * PARTS + part) * COLUMNS + column] = sum;
+#else
+  STORE(y + row * Y_STRIDE + column, FINISH(0, sum, row, column));
+#endif
+}
+
+// Four columns from `column`, a multiple of four. Those from COLUMNS on are dropped.
+INLINE void deliver_four(global product_result* y, uint part, uint row, uint column, real4 sums,
+                         EPILOGUE_PARAMETERS) {
+  if (column >= COLUMNS) return;
+#if PARTS > 1
+  UNROLLED (i, 4) {
+    if (column + i < COLUMNS) deliver(y, part, row, column + i, lane_of(sums, i), EPILOGUE_ARGUMENTS);
+  }
+#else
+  store_four(y + row * Y_STRIDE, column, COLUMNS, Y_STRIDE % 4 == 0,
+             FINISH_FOUR(0, sums, row, column, COLUMNS));
+#endif
+}
+)lamina";
+
+inline constexpr const char* portable_row_reduce = R"lamina(
 // Reductions, softmax and layer norm. A row is RUNS runs of SPAN columns, and a team of TEAM work-items takes
-// one run. OPERATION is one of the names in run_rules.cl.
+// one run. OPERATION is one of the names in reduce_rules.cl.
 
 #define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
 
@@ -3158,126 +3111,176 @@ over_runs(uint rows, global const storage* restrict x, ulong x_offset, global st
 }
 )lamina";
 
-inline constexpr const char* storage = R"lamina(
-// A network's numbers: held in memory as `storage`, computed as `real`. STORAGE_BITS is 16, 32 or 64.
-// Half is only ever loaded and stored, which needs no extension.
+inline constexpr const char* portable_split_k_sum = R"lamina(
+// Finishes a product whose sums were left in PARTS parts. They are added in a fixed order, so the result is
+// the same on every run.
 
-#if STORAGE_BITS == 64
-#define REAL double
-#else
-#define REAL float
-#endif
-
-#define REALS(lanes) JOIN(REAL, lanes)
-typedef REAL real;
-typedef REALS(4) real4;
-
-// Each macro takes the address of its first element, in any address space.
-#if STORAGE_BITS == 16
-typedef half storage;
-#define LOAD(from) vload_half(0, from)
-#define STORE(to, value) vstore_half(value, 0, to)
-#define LOAD_LANES(lanes, from) JOIN(vload_half, lanes)(0, from)
-#define STORE_LANES(lanes, to, values) JOIN(vstore_half, lanes)(values, 0, to)
-#else
-typedef REAL storage;
-#define LOAD(from) (*(from))
-#define STORE(to, value) (*(to) = (value))
-#define LOAD_LANES(lanes, from) JOIN(vload, lanes)(0, from)
-#define STORE_LANES(lanes, to, values) JOIN(vstore, lanes)(values, 0, to)
-#endif
-
-// Four elements, a multiple of four from the start of a tensor, which is 16-byte aligned. Unlike vload4,
-// this lets a GPU use its widest instruction.
-INLINE real4 load_aligned(global const storage* from) {
-#if STORAGE_BITS == 16
-  const ushort4 bits = *(global const ushort4*)from;
-  return vload_half4(0, (const half*)&bits);
-#elif STORAGE_BITS == 32
-  return *(global const float4*)from;
-#else
-  return (double4)(((global const double2*)from)[0], ((global const double2*)from)[1]);
-#endif
-}
-
-INLINE void store_aligned(global storage* to, real4 values) {
-#if STORAGE_BITS == 16
-  ushort4 bits;
-  vstore_half4(values, 0, (half*)&bits);
-  *(global ushort4*)to = bits;
-#elif STORAGE_BITS == 32
-  *(global float4*)to = values;
-#else
-  ((global double2*)to)[0] = values.lo;
-  ((global double2*)to)[1] = values.hi;
-#endif
-}
-
-// Four columns of a row from `column`, a multiple of four, with zeros from `width` on: what lies there may be
-// NaN, or outside the buffer. `aligned` says that rows are a multiple of four elements apart.
-INLINE real4 load_four(global const storage* row, uint column, uint width, bool aligned) {
-  if (aligned && width % 4 == 0) return column < width ? load_aligned(row + column) : (real4)(0);
-  if (aligned && column + 4 <= width) return load_aligned(row + column);
-  real values[4];
-  UNROLLED (i, 4) values[i] = column + i < width ? LOAD(row + column + i) : 0;
-  return (real4)(values[0], values[1], values[2], values[3]);
-}
-
-INLINE real lane_of(real4 values, int lane) {
-  return lane == 0 ? values.x : lane == 1 ? values.y : lane == 2 ? values.z : values.w;
-}
-
-// The counterpart of load_four: columns from `width` on are left as they are.
-INLINE void store_four(global storage* row, uint column, uint width, bool aligned, real4 values) {
-  if (aligned && (width % 4 == 0 ? column < width : column + 4 <= width)) {
-    store_aligned(row + column, values);
-  } else if (!aligned || width % 4 != 0) {
-    UNROLLED (i, 4) {
-      if (column + i < width) STORE(row + column + i, lane_of(values, i));
-    }
-  }
+KERNEL(GROUP)
+add_parts(uint rows, global const real* restrict parts, ulong parts_offset, global storage* restrict y,
+          ulong y_offset, EPILOGUE_PARAMETERS) {
+  const uint row = get_global_id(0) / COLUMNS;
+  const uint column = get_global_id(0) % COLUMNS;
+  if (row >= rows) return;
+  real sum = 0;
+#pragma unroll 8
+  for (uint part = 0; part < PARTS; ++part)
+    sum += parts[parts_offset + (row * PARTS + part) * COLUMNS + column];
+  STORE(y + y_offset + row * Y_STRIDE + column, FINISH(0, sum, row, column));
 }
 )lamina";
 
-inline constexpr const char* team = R"lamina(
-// Combining one value from each member of a team: `size` consecutive work-items, a power of two that divides
-// the work-group. Every work-item of the group must make the same calls.
+inline constexpr const char* portable_tiled = R"lamina(
+// The product for batches on a GPU.
+//
+// A work-group computes a tile of TILE_ROWS × TILE_COLUMNS, and each work-item ITEM_ROWS × ITEM_COLUMNS of it
+// in registers. Both operands pass through local memory as slabs of TILE_DEPTH, stored [k][row or column];
+// the next slab is fetched while this one is multiplied. In small tiles, SLICES work-items share each sum.
 
-#if SUB_GROUPS
-#ifdef cl_khr_subgroups
-#pragma OPENCL EXTENSION cl_khr_subgroups : enable
-#endif
-// Drivers choose which work-items share a sub-group, so number them by sub-group.
-INLINE uint item_index(void) {
-  return get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id();
+#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
+#define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
+#define GROUP (ROW_ITEMS * COLUMN_ITEMS * SLICES)
+#define COLUMN_TILES DIVIDE_UP(COLUMNS, TILE_COLUMNS)
+
+// Local memory is counted in fours. One more in each line spreads a transposing store over the banks.
+#define PITCH(extent) ((extent) / 4 + 1)
+#define X_SLAB (TILE_DEPTH * PITCH(TILE_ROWS))
+#define SLABS (X_SLAB + TILE_DEPTH * PITCH(TILE_COLUMNS))
+#define TILE_FOURS (TILE_ROWS * TILE_COLUMNS / 4)
+#define SLICE_SUMS (SLICES > 1 ? SLICES * TILE_FOURS : 0)
+#define FETCHES(extent) DIVIDE_UP((extent)*TILE_DEPTH / 4, GROUP)
+
+// One operand's part in a tile. Its lines are the rows of x, or the columns of w.
+typedef struct {
+  global const storage* data;
+  uint stride;
+  bool along_depth;  // Whether neighbours in memory differ in k.
+  uint first_line;
+  uint lines;
+  uint extent;
+} Operand;
+
+INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
+  const bool aligned = from.stride % 4 == 0;
+  UNROLLED (i, FETCHES(from.extent)) {
+    const uint four = (i * GROUP + get_local_id(0)) % (from.extent * TILE_DEPTH / 4);
+    if (from.along_depth) {
+      const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
+      const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
+      global const storage* start = from.data + line * from.stride;
+      fetched[i] =
+          aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k) : load_four(start, k, depth, aligned);
+    } else {
+      const uint k = first_k + four / (from.extent / 4);
+      const uint line = from.first_line + four % (from.extent / 4) * 4;
+      global const storage* start = from.data + k * from.stride;
+      if (depth % TILE_DEPTH != 0 && k >= depth) {
+        fetched[i] = 0;
+      } else {
+        const bool whole = aligned && from.lines % from.extent == 0;
+        fetched[i] = whole ? load_aligned(start + line) : load_four(start, line, from.lines, aligned);
+      }
+    }
+  }
 }
-#else
-INLINE uint item_index(void) { return get_local_id(0); }
-#endif
 
-// Leaves each team's `count` sums in its first member's `sums`. `shared` has `count` places for each
-// work-item.
-INLINE void add_across_team(real* sums, int count, uint size, local real* shared) {
-  if (size == 1) return;
-  uint added = 1;
-#if SUB_GROUPS
-  if (size % get_max_sub_group_size() == 0) {
-    added = get_max_sub_group_size();
-    UNROLLED (i, count) sums[i] = sub_group_reduce_add(sums[i]);
+INLINE void stash(Operand from, const real4* fetched, local real4* slab) {
+  const uint fours = from.extent * TILE_DEPTH / 4;
+  UNROLLED (i, FETCHES(from.extent)) {
+    const uint four = i * GROUP + get_local_id(0);
+    if (fours % GROUP != 0 && four >= fours) continue;
+    if (from.along_depth) {
+      local real* line =
+          (local real*)(slab + four % (TILE_DEPTH / 4) * 4 * PITCH(from.extent)) + four / (TILE_DEPTH / 4);
+      UNROLLED (k, 4) line[k * 4 * PITCH(from.extent)] = lane_of(fetched[i], k);
+    } else {
+      slab[four / (from.extent / 4) * PITCH(from.extent) + four % (from.extent / 4)] = fetched[i];
+    }
+  }
+}
+
+// A work-item's place in the tile, as (row, column). Blocks of 4 × 8 read less local memory than lines do.
+INLINE uint2 item_place(uint item) {
+  if (ROW_ITEMS % 4 != 0 || COLUMN_ITEMS % 8 != 0) return (uint2)(item / COLUMN_ITEMS, item % COLUMN_ITEMS);
+  const uint block = item / 32;
+  return (uint2)(block % DIVIDE_UP(ROW_ITEMS, 4) * 4 + item % 2 + item / 16 % 2 * 2,
+                 block / DIVIDE_UP(ROW_ITEMS, 4) * 8 + item / 2 % 8);
+}
+
+// A work-item's rows and columns come in fours, which alternate with those of its neighbours. The operands
+// are pointers to its first fours, so that every other address is a constant away.
+INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
+                     real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
+#pragma unroll 8
+  for (int k = 0; k < TILE_DEPTH; k += SLICES) {
+    real4 inputs[ITEM_ROWS / 4];
+    real4 weights[ITEM_COLUMNS / 4];
+    UNROLLED (r, ITEM_ROWS / 4) inputs[r] = x_slab[r * ROW_ITEMS];
+    UNROLLED (c, ITEM_COLUMNS / 4) weights[c] = w_slab[c * COLUMN_ITEMS];
+    UNROLLED (r, ITEM_ROWS)
+      UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] += lane_of(inputs[r / 4], r % 4) * weights[c];
+    x_slab += SLICES * PITCH(TILE_ROWS);
+    w_slab += SLICES * PITCH(TILE_COLUMNS);
+  }
+}
+
+KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
+  local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
+  const uint first_column = get_group_id(0) % COLUMN_TILES * TILE_COLUMNS;
+  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
+  const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
+  const Operand inputs = {x + x_offset, X_STRIDE, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
+  const Operand weights = {w, W_STRIDE, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
+  const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), PARTS);
+  const uint first_k = part * part_slabs * TILE_DEPTH;
+  const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
+
+  real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4];
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] = 0;
+  real4 next_inputs[FETCHES(TILE_ROWS)];
+  real4 next_weights[FETCHES(TILE_COLUMNS)];
+  if (first_k < end_k) {
+    fetch(inputs, first_k, DEPTH, next_inputs);
+    fetch(weights, first_k, DEPTH, next_weights);
+  }
+  uint side = 0;
+#pragma unroll 1
+  for (uint k = first_k; k < end_k; k += TILE_DEPTH, side = SLABS - side) {
+    stash(inputs, next_inputs, shared + side);
+    stash(weights, next_weights, shared + side + X_SLAB);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (k + TILE_DEPTH < end_k) {
+      fetch(inputs, k + TILE_DEPTH, DEPTH, next_inputs);
+      fetch(weights, k + TILE_DEPTH, DEPTH, next_weights);
+    }
+    multiply(shared + side + (slice * PITCH(TILE_ROWS) + place.x),
+             shared + side + (X_SLAB + slice * PITCH(TILE_COLUMNS) + place.y), sums);
+  }
+
+  y += y_offset;
+  if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (c, ITEM_COLUMNS / 4) {
+      const uint row = (r / 4 * ROW_ITEMS + place.x) * 4 + r % 4;
+      const uint four = c * COLUMN_ITEMS + place.y;
+      if (SLICES > 1) {
+        shared[slice * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
+      } else if (first_row + row < rows) {
+        deliver_four(y, part, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
+      }
+    }
+#if SLICES > 1
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
+    real4 total = 0;
+    UNROLLED (s, SLICES) total += shared[s * TILE_FOURS + four];
+    const uint row = first_row + four / (TILE_COLUMNS / 4);
+    if (row < rows)
+      deliver_four(y, part, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
   }
 #endif
-  const uint group_size = get_local_size(0);
-  shared += item_index();
-  for (uint distance = size / 2; distance >= added; distance /= 2) {
-    if (item_index() % size / distance == 1) {
-      UNROLLED (i, count) shared[i * group_size] = sums[i];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    // Each step writes places that no other step touches, so it needs no second barrier.
-    if (item_index() % size < distance) {
-      UNROLLED (i, count) sums[i] += shared[i * group_size + distance];
-    }
-  }
 }
 )lamina";
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <lamina/array/named.hpp>
-#include <lamina/plan/engine.hpp>
+#include <lamina/engine/engine.hpp>
 
 namespace lamina {
 

@@ -3,8 +3,9 @@
 // two, to keep its accuracy.
 //
 // Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed
-// (plan/nvidia/block_packing.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so that
-// its inputs are too: one layer's results are then the next one's inputs, with no exchange between lanes.
+// (strategies/nvidia/block_packing.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so
+// that its inputs are too: one layer's results are then the next one's inputs, with no exchange between
+// lanes.
 
 #define STEPS (STORAGE_BITS / 16)  // Instructions along the depth of a block.
 #define SPLIT (STORAGE_BITS == 32 && !TF32)

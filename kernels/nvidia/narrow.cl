@@ -19,7 +19,7 @@ INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
   }
 }
 
-KERNEL(GROUP) tensor_narrow(CHAIN_PARAMETERS) {
+KERNEL(GROUP) mma_narrow(CHAIN_PARAMETERS) {
   local uint4 weights[LOCAL_WEIGHTS] __attribute__((aligned(128)));
   local Four stages[STAGES_RESULTS ? GROUP / 2 * STAGE_PITCH(BLOCKS(COLUMNS)) : 1];
   local uint4 inputs[INPUT_STAGE] __attribute__((aligned(128)));

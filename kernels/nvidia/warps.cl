@@ -24,7 +24,7 @@ typedef uint Element;
 #endif
 
 // FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4 from WEIGHTS.
-// They may follow the constants in one buffer: see plan/nvidia/chain_arguments.hpp.
+// They may follow the constants in one buffer: see strategies/nvidia/chain_arguments.hpp.
 #define INPUT_PARAMETERS uint rows, global const storage *restrict x, ulong x_offset
 #define RESULT_PARAMETERS global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
 #ifdef FIRST_WEIGHT

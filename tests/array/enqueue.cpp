@@ -139,7 +139,7 @@ TEST_CASE("an output that another is computed from may be a write-only buffer", 
   Model model;
   const Value scores = model.apply(Function::negate, {model.input("x", 2)});
   model.output("scores", scores).output("label", model.reduce(Reduction::argmax, scores));
-  Network<float> net{context, model, {.rows = 2, .strategy = "runs"}};
+  Network<float> net{context, model, {.rows = 2, .strategy = "row_reduce"}};
   const cl::Buffer write_only = detail::make_buffer(*context.state(), 4 * sizeof(float), CL_MEM_WRITE_ONLY);
   Array<float> y{context, write_only, ViewLayout{2, 2}};
   Array<std::int64_t> labels{context, Shape{2}};

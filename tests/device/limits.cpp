@@ -63,8 +63,8 @@ TEST_CASE("a shortage of resources that passes leaves nothing behind") {
 TEST_CASE("a driver that lists sub-groups and cannot build them keeps its kernels") {
   const Watch watch{Pretence{}.answer(CL_DEVICE_EXTENSIONS, "cl_intel_subgroups")};
   const Model model = random_chain({200, 3}, Activation::tanh);
-  Network<float> net{fresh_context({.cache_dir = ""}), model, {.strategy = "vector:1x8/8"}};
-  CHECK(uses(net.plan(1), "vector:1x8/8"));
+  Network<float> net{fresh_context({.cache_dir = ""}), model, {.strategy = "gemv:1x8/8"}};
+  CHECK(uses(net.plan(1), "gemv:1x8/8"));
   CHECK(error_on_random_rows(net, model, 1) <= tolerance<float>);
 }
 
@@ -77,7 +77,8 @@ TEST_CASE("layers are not fused beyond what a kernel's parameters allow") {
   for (const Value side : sides)
     value = model.apply(Function::add, {random_dense(model, value, 4, Activation::relu, 1), side});
   model.output("output", value);
-  const PlanReport plan = Network<float>{fresh_context(), model, {.rows = 2, .strategy = "fused"}}.plan(2);
+  const PlanReport plan =
+      Network<float>{fresh_context(), model, {.rows = 2, .strategy = "fused_mlp"}}.plan(2);
   CHECK(plan.launches() > 1);
   CHECK_THAT(detail::join(plan.notes), Catch::Matchers::ContainsSubstring("needs more parameters"));
 }

@@ -20,7 +20,7 @@ std::vector<std::string> kernels_in(const PlanReport& plan) {
 bool has_tuned(const Context& context, const Model& model, std::size_t rows) {
   detail::Device& device = *context.state();
   const auto prepared = std::make_shared<detail::PreparedModel>(model, ElementType::float32);
-  return detail::PlanBook{device, prepared, {}, ""}.is_tuned(rows);
+  return detail::PlanCache{device, prepared, {}, ""}.is_tuned(rows);
 }
 
 TEST_CASE("tuning keeps a right plan that is no slower, and later Contexts find it") {
@@ -53,11 +53,11 @@ TEST_CASE("a trial refuses more rows than a plan can index") {
   const Context context{shared_context().queue(), {.cache_dir = ""}};
   detail::Device& device = *context.state();
   const std::size_t largest = std::exchange(device.facts.largest_buffer, 1024);
-  detail::PlanBook book{
+  detail::PlanCache book{
       device, std::make_shared<detail::PreparedModel>(plain_model(), ElementType::float32), {}, ""};
-  detail::BoundPlan& plan = book.plan(tuned_rows);
+  detail::Executable& plan = book.plan(tuned_rows);
   device.facts.largest_buffer = largest;
-  CHECK_ERROR(detail::Trial(device, book.problem(tuned_rows), 1000).run(plan), MemoryError,
+  CHECK_ERROR(detail::TestRun(device, book.problem(tuned_rows), 1000).run(plan), MemoryError,
               "pass fewer rows");
 }
 
@@ -66,7 +66,7 @@ TEST_CASE("a tuning result that names no kernel of today is ignored") {
   detail::Device& device = *context.state();
   const detail::PreparedModel prepared{plain_model(), ElementType::float32};
   const detail::Problem problem{prepared.schedule, device.facts, {}, 1};
-  device.findings.record(detail::tuning_question(problem, !device.portable), "0+1 retired:8x8\nnonsense");
+  device.results.record(detail::tuning_key(problem, !device.portable), "0+1 retired:8x8\nnonsense");
   Network<float> net{context, plain_model()};
   CHECK(answers_as_plain(net));
 }

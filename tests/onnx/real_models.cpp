@@ -1,6 +1,6 @@
 #include "support/real_models.hpp"
 
-#include <lamina/emit/schedule.hpp>
+#include <lamina/model/schedule.hpp>
 #include <lamina/model/simplify.hpp>
 
 #include "onnx/checks.hpp"

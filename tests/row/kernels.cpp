@@ -15,8 +15,8 @@ namespace {
 
 /// The shape in which this device spreads a row over work-groups, if it does.
 std::optional<detail::row::Shape> spread_shape() {
-  for (const detail::row::Shape& shape : detail::spread_strategy::shapes) {
-    if (detail::spread_strategy::suits(Planned::device().facts, shape) && !Planned::device().portable)
+  for (const detail::row::Shape& shape : detail::multi_group_strategy::shapes) {
+    if (detail::multi_group_strategy::suits(Planned::device().facts, shape) && !Planned::device().portable)
       return shape;
   }
   return std::nullopt;
@@ -25,7 +25,7 @@ std::optional<detail::row::Shape> spread_shape() {
 template <class T>
 void check_one_launch_kernels(const Model& model) {
   for (const std::string& kernel : kernels_for<T>(model, 1)) {
-    if (!kernel.starts_with("whole") && !kernel.starts_with("spread")) continue;
+    if (!kernel.starts_with("one_group") && !kernel.starts_with("multi_group")) continue;
     DYNAMIC_SECTION(kernel << ' ' << 8 * sizeof(T)) {
       const bool resident = GENERATE(false, true);
       INFO("resident " << resident);
@@ -45,7 +45,7 @@ void check_one_launch_kernels(const Model& model) {
 TEST_CASE("one work-group runs a branching network in one launch", "[oclgrind]") {
   const Model model = branching_model();
   for (const std::string& kernel : kernels_for<float>(model, 1)) {
-    if (!kernel.starts_with("whole")) continue;
+    if (!kernel.starts_with("one_group")) continue;
     INFO(kernel);
     Network<float> net{shared_context(), model, {.strategy = kernel}};
     CHECK(net.plan().launches() == 1);
@@ -60,11 +60,11 @@ TEST_CASE("one work-group runs a branching network in one launch", "[oclgrind]")
 TEST_CASE("one launch does every operation, in double and in half") {
   const Model model = model_of_operations(ElementType::float16);
   const Table inputs = sample_inputs(model, 1);
-  Network<half> coarse{shared_context(), model, {.strategy = "whole"}};
+  Network<half> coarse{shared_context(), model, {.strategy = "one_group"}};
   CHECK(coarse.plan().launches() == 1);
   CHECK(error_on(coarse, model, inputs) <= tolerance<half>);
   if (!device_has<double>()) return;
-  Network<double> fine{shared_context(), model, {.strategy = "whole"}};
+  Network<double> fine{shared_context(), model, {.strategy = "one_group"}};
   CHECK(error_on(fine, model, inputs) <= tolerance<double>);
 }
 
@@ -75,15 +75,15 @@ TEST_CASE("work-groups that share a row are right while their counter wraps, how
   Planned planned{model, ElementType::float32, *shape};
   REQUIRE(detail::row::groups_of(detail::row::tasks_of(planned.layout)) > 3);
   detail::Device& device = Planned::device();
-  detail::Executor executor{device, planned.problem.graph(), planned.problem.precision, 1U << 20U};
+  detail::ChunkedRunner runner{device, planned.problem.graph(), planned.problem.precision, 1U << 20U};
   const std::vector<float> x = random_values(3 * 301, 2);
   const std::vector<double> expected = reference(model, x);
 
   for (const std::size_t patience : {detail::row::usual_patience, std::size_t{0}}) {
     INFO("patience " << patience);
-    const detail::Step step{{&detail::spread_strategy::strategy, 0, {}},
+    const detail::Step step{{&detail::multi_group_strategy::strategy, 0, {}},
                             {detail::row::tensor_launch(planned.layout, patience)}};
-    detail::BoundPlan plan{device, planned.problem, {step}, planned.prepared.weights};
+    detail::Executable plan{device, planned.problem, {step}, planned.prepared.weights};
     detail::DirectTransfer transfer;
     detail::HostBatch batch;
     detail::HostTensors tensors;
@@ -91,8 +91,8 @@ TEST_CASE("work-groups that share a row are right while their counter wraps, how
       std::vector<float> y(expected.size());
       batch.assign(model.inputs(), model.outputs(), std::vector<Input>{{"input", x}},
                    std::vector<Output>{{"output", y}});
-      tensors.assign(batch, executor.native());
-      transfer.run(device, executor, plan, tensors, false);
+      tensors.assign(batch, runner.native());
+      transfer.run(device, runner, plan, tensors, false);
       REQUIRE(relative_error(y, expected) <= tolerance<float>);
     }
   }

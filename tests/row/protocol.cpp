@@ -9,35 +9,35 @@
 #include <vector>
 
 #include <lamina/device/residents.hpp>
-#include <lamina/plan/row/courier.hpp>
+#include <lamina/transfer/polling_client.hpp>
 
 #include "support/catch.hpp"
 
 using namespace std::chrono_literals;
-using lamina::detail::row::Courier;
 using lamina::detail::row::Mailbox;
-using lamina::detail::row::Manners;
+using lamina::detail::row::PollingClient;
+using lamina::detail::row::PollingPolicy;
 
 namespace {
 
 /// Answers the words a and b with a + b. Launches run one after the other, as in a queue.
-class PlayedKernel final : public lamina::detail::row::Responder {
+class PlayedKernel final : public lamina::detail::row::PolledKernel {
  public:
   static constexpr std::size_t output_place = 16;
 
-  explicit PlayedKernel(const Manners& manners)
-      : resident_(manners.resident),
-        courier(std::as_writable_bytes(std::span(board_)), *this, 2, {{output_place, 1}}, manners) {}
+  explicit PlayedKernel(const PollingPolicy& policy)
+      : resident_(policy.resident),
+        client(std::as_writable_bytes(std::span(board_)), *this, 2, {{output_place, 1}}, policy) {}
   PlayedKernel(const PlayedKernel&) = delete;
   PlayedKernel& operator=(const PlayedKernel&) = delete;
-  ~PlayedKernel() { courier.leave(); }
+  ~PlayedKernel() { client.leave(); }
 
-  /// Whether the courier brought an answer, which must then be right.
+  /// Whether the client brought an answer, which must then be right.
   bool ask(std::uint32_t a) {
     std::vector<std::uint32_t> row(output_place + 1);
     row[0] = a;
     row[1] = 3 * a;
-    const bool answered = courier.exchange(row);
+    const bool answered = client.exchange(row);
     if (answered) REQUIRE(row[output_place] == 4 * a);
     return answered;
   }
@@ -88,7 +88,7 @@ class PlayedKernel final : public lamina::detail::row::Responder {
   std::thread thread_;
 
  public:
-  Courier courier;
+  PollingClient client;
   std::size_t launches = 0;
   std::atomic<bool> has_wrapped = false;
   std::atomic<bool> idles_out = false;
@@ -98,7 +98,7 @@ class PlayedKernel final : public lamina::detail::row::Responder {
 };
 
 /// No time limit plays a part.
-constexpr Manners patient_resident{.resident = true, .spin = 1h, .lifetime = 1h, .rest = 1h};
+constexpr PollingPolicy patient_resident{.resident = true, .spin = 1h, .lifetime = 1h, .rest = 1h};
 
 }  // namespace
 
@@ -119,25 +119,25 @@ TEST_CASE("a resident kernel that left is started again unnoticed", "[host][thre
   SECTION("just as a row came") { kernel.leaves_on_next_row = true; }
   SECTION("when dismissed") {
     lamina::detail::Residents residents;
-    const lamina::detail::Residents::Entry entry{residents, kernel.courier.mailbox().stop_signal()};
+    const lamina::detail::Residents::Entry entry{residents, kernel.client.mailbox().stop_signal()};
     residents.dismiss();
     kernel.await_departure();
   }
   SECTION("when told to") {
-    kernel.courier.leave();
-    CHECK_FALSE(kernel.courier.is_running());
+    kernel.client.leave();
+    CHECK_FALSE(kernel.client.is_running());
   }
   CHECK(kernel.ask(2));
   CHECK(kernel.ask(3));
   CHECK(kernel.launches == 2);
-  CHECK(kernel.courier.misses() == 0);
+  CHECK(kernel.client.misses() == 0);
 }
 
 TEST_CASE("an old resident kernel is replaced between two rows", "[host][threads]") {
   PlayedKernel kernel{{.resident = true, .spin = 1h, .lifetime = -1s}};
   for (std::uint32_t i = 0; i < 20; ++i) REQUIRE(kernel.ask(i));
   CHECK(kernel.launches == 21);
-  CHECK(kernel.courier.misses() == 0);
+  CHECK(kernel.client.misses() == 0);
 }
 
 TEST_CASE("a launch that starts late is slept for, and its answer used", "[host][threads]") {
@@ -145,7 +145,7 @@ TEST_CASE("a launch that starts late is slept for, and its answer used", "[host]
   kernel.starts_late = true;
   CHECK(kernel.ask(5));
   CHECK(kernel.ask(6));
-  CHECK(kernel.courier.misses() == 0);
+  CHECK(kernel.client.misses() == 0);
 }
 
 TEST_CASE("a kernel that keeps giving up is rested, and no old answer passes for a new one",
@@ -154,7 +154,7 @@ TEST_CASE("a kernel that keeps giving up is rested, and no old answer passes for
   const bool rests = GENERATE(false, true);
   PlayedKernel kernel{{.resident = resident, .spin = 1h, .lifetime = 1h, .rest = rests ? 1h : 0h}};
   CHECK(kernel.ask(1));
-  kernel.courier.leave();
+  kernel.client.leave();
   kernel.is_broken = true;
   for (std::uint32_t i = 0; i < 5; ++i) CHECK_FALSE(kernel.ask(i));
   CHECK(kernel.launches == (rests ? 4 : 6));

@@ -84,7 +84,7 @@ TEST_CASE("many launched and queued rows all match the portable kernels", "[stre
   Network<float> net{shared_context(), rows.model};
   CHECK(rows.wrong_answers(net, 100'000) == 0);
   CHECK(net.plan().notes == std::vector<std::string>{});
-  Network<float> queued{shared_context(), rows.model, {.strategy = "spread"}};
+  Network<float> queued{shared_context(), rows.model, {.strategy = "multi_group"}};
   Array<float> x{shared_context(), rows.x, 48};
   Array<float> y{shared_context(), Shape{KnownRows::count, 12}};
   for (std::size_t row = 0; row < KnownRows::count; ++row)

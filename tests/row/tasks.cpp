@@ -1,6 +1,6 @@
 #include <vector>
 
-#include <lamina/plan/row/tasks.hpp>
+#include <lamina/strategies/one_launch/tasks.hpp>
 
 #include "support/catch.hpp"
 #include "support/networks.hpp"

@@ -31,7 +31,7 @@ Model every_run_operation(std::size_t width, std::size_t span) {
 
 TEST_CASE("reductions, softmax and layer norm are right alone and in a team", "[oclgrind]") {
   const Model model = every_run_operation(38, 19);
-  for (const std::string strategy : {"runs:8/8", "runs:1/1"}) {
+  for (const std::string strategy : {"row_reduce:8/8", "row_reduce:1/1"}) {
     INFO(strategy);
     Network<float> net{shared_context(), model, {.rows = 3, .strategy = strategy}};
     CHECK(error_on_random_rows(net, model, 3) <= tolerance<float>);
@@ -55,7 +55,7 @@ TEST_CASE("argmax is the first of equal values, or the first NaN") {
   std::vector<float> x(80, -std::numeric_limits<float>::infinity());
   x[11] = x[29] = x[40] = 3;
   x[40 + 17] = x[40 + 33] = std::numeric_limits<float>::quiet_NaN();
-  for (const std::string strategy : {"runs:8/8", "runs:64/1"}) {
+  for (const std::string strategy : {"row_reduce:8/8", "row_reduce:64/1"}) {
     std::vector<std::int64_t> index(2);
     Network<float>{shared_context(), model, {.rows = 2, .strategy = strategy}}.run(x, index);
     CHECK(index == std::vector<std::int64_t>{11, 17});

@@ -143,7 +143,7 @@ TEST_CASE("no two launches get the same stamp, even of plans that are made one a
   detail::WeightStore weights;
   std::set<std::uint64_t> stamps;
   for (int plans = 0; plans < 4; ++plans) {
-    detail::BoundPlan plan{device, problem, {{{}, {keep_stamp}}}, weights};
+    detail::Executable plan{device, problem, {{{}, {keep_stamp}}}, weights};
     for (int launches = 0; launches < 3; ++launches) {
       plan.enqueue(device.queue, workspace, ports, nullptr);
       stamps.insert(y.to_vector().front());
@@ -155,7 +155,7 @@ TEST_CASE("no two launches get the same stamp, even of plans that are made one a
 TEST_CASE("layers that keep their weights with their constants share them only where both are equal") {
   const detail::PreparedModel model{thrice_applied(), ElementType::float32};
   std::vector<std::string> keys;
-  for (const detail::Launch& launch : hopper_launches(model, 64, "tensor_relay")) {
+  for (const detail::Launch& launch : hopper_launches(model, 64, "mma_small_batch")) {
     for (const detail::Argument& argument : launch.arguments) {
       if (argument.type == detail::Argument::Type::packed) keys.push_back(argument.key);
     }
@@ -168,7 +168,7 @@ TEST_CASE("layers that keep their weights with their constants share them only w
 TEST_CASE("rows that are not aligned are padded where short copies would take longer") {
   const auto launches = [](std::size_t depth) {
     const detail::PreparedModel model{random_chain({depth, 32}, Activation::relu), ElementType::float32};
-    return hopper_launches(model, 256, "hopper_tiles").size();
+    return hopper_launches(model, 256, "wgmma_tiles").size();
   };
   CHECK(launches(2048) == 1);
   CHECK(launches(47) == 1);
@@ -176,7 +176,7 @@ TEST_CASE("rows that are not aligned are padded where short copies would take lo
 }
 
 TEST_CASE("small layers share a launch, and those of large weights do not") {
-  const std::string strategy = GENERATE("tensor_relay", "tensor_tiles", "hopper_tiles");
+  const std::string strategy = GENERATE("mma_small_batch", "mma_tiles", "wgmma_tiles");
   const auto launches = [&](std::size_t width) {
     const Numbers weights = std::vector<float>(width * width, 1);
     Model model{width};
@@ -192,7 +192,7 @@ TEST_CASE("one row streams through layers of several chunks, whole and ragged, o
   const auto check = [](const Model& model, auto zero) {
     using T = decltype(zero);
     for (const std::string& kernel : kernels_to_try<T>(model, 1, Coverage::every_shape)) {
-      if (!kernel.starts_with("stream")) continue;
+      if (!kernel.starts_with("gemv_chain")) continue;
       INFO(kernel << " in " << name_of(detail::element_type_of<T>()));
       const std::vector<T> x = random_values<T>(model.input_width(), 3);
       CHECK(relative_error(run_between_guards(model, x, {.strategy = kernel}), reference(model, x)) <=
@@ -220,7 +220,7 @@ TEST_CASE("a vendor kernel that does not build gives way to a portable one, and 
     LAMINA_SKIP("it needs a compiler that is offered PTX and refuses it");
   }
   const Model model = random_chain({7, 64}, Activation::relu);
-  Network<float> net{pretended_hopper(false), model, {.rows = 300, .strategy = "tensor_tiles"}};
+  Network<float> net{pretended_hopper(false), model, {.rows = 300, .strategy = "mma_tiles"}};
   const PlanReport plan = net.plan(300);
   CHECK(!uses_vendor_kernel(plan));
   CHECK_THAT(detail::join(plan.notes), Catch::Matchers::ContainsSubstring("did not build"));
@@ -232,7 +232,7 @@ TEST_CASE("the portable option and LAMINA_PORTABLE keep vendor kernels from bein
   const ScopedEnv variable{"LAMINA_PORTABLE", by_option ? "0" : "1"};
   Network<float> net{pretended_hopper(by_option),
                      random_chain({7, 64}, Activation::relu),
-                     {.rows = 300, .strategy = "tensor_tiles"}};
+                     {.rows = 300, .strategy = "mma_tiles"}};
   CHECK(!uses_vendor_kernel(net.plan(300)));
   CHECK(net.plan(300).notes.empty());
 }

@@ -89,7 +89,7 @@ inline NamedModels operation_models() {
                        {model.constant(random_values(4, 1)), model.dense(x, 4, random_values(24, 2), {})});
   };
   return {{"residual", residual_model()},
-          {"runs", model_over_runs()},
+          {"row_reduce", model_over_runs()},
           {"softmax", activated(Activation::softmax)},
           {"log softmax", activated(Activation::log_softmax)},
           {"sum", over_its(Reduction::sum)},

@@ -15,10 +15,10 @@
 #include <lamina/base/element_type.hpp>
 #include <lamina/base/environment.hpp>
 #include <lamina/device/discovery.hpp>
-#include <lamina/device/findings.hpp>
 #include <lamina/device/program_cache.hpp>
 #include <lamina/device/queue.hpp>
 #include <lamina/device/residents.hpp>
+#include <lamina/device/result_cache.hpp>
 
 namespace lamina {
 
@@ -46,7 +46,7 @@ struct Device {
         queue(std::move(own_queue)),
         disk(options.cache_dir.value_or(default_cache_folder()), facts.identity(), options.cache_limit),
         programs(context(), facts.id, disk),
-        findings(disk) {
+        results(disk) {
     if (facts.lacks().empty()) return;
     throw DeviceError(cat("the device \"", facts.name, "\" (", facts.version, ") lacks ", facts.lacks(),
                           "; update its driver, or choose another device with LAMINA_DEVICE"));
@@ -72,7 +72,7 @@ struct Device {
   Queue queue;
   DiskCache disk;
   ProgramCache programs;
-  Findings findings;
+  ResultCache results;
   Residents residents;
   std::atomic<std::size_t> buffers_created = 0;
   /// What array/ keeps for this device, from its first use on.

@@ -12,7 +12,7 @@
 
 #include <lamina/emit/constant_pool.hpp>
 #include <lamina/emit/functions.hpp>
-#include <lamina/emit/schedule.hpp>
+#include <lamina/model/schedule.hpp>
 
 namespace lamina::detail {
 

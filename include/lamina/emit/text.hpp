@@ -27,7 +27,7 @@ constexpr std::string_view opencl_name(ElementType type) {
 
 /// How a program starts whose reals are held as `storage`.
 inline std::string storage_prelude(ElementType storage) {
-  return cat(kernels::prelude, define("STORAGE_BITS", 8 * size_of(storage)), kernels::storage);
+  return cat(kernels::common_prelude, define("STORAGE_BITS", 8 * size_of(storage)), kernels::common_storage);
 }
 
 /// The shortest OpenCL literal that reads back as `value` in `type`, which is float32 or float64.
@@ -41,7 +41,7 @@ inline std::string real_literal(double value, ElementType type) {
   return cat(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", single ? "f" : "");
 }
 
-/// What kernels/run_rules.cl calls a reduction, a softmax or a layer norm.
+/// What kernels/common/reduce_rules.cl calls a reduction, a softmax or a layer norm.
 inline std::string_view run_rule_name(const Node& head) {
   if (head.operation == Operation::softmax) return head.logarithm ? "LOG_SOFTMAX" : "SOFTMAX";
   if (head.operation == Operation::layer_norm) return head.centered ? "LAYER_NORM" : "RMS_NORM";

@@ -2,7 +2,8 @@
 // read this table.
 //
 // OpenCL forms are expressions of x, y and z that hold for scalars and for vectors alike. They may use what
-// kernels/math.cl defines: T is the operands' type, C(0.5) a constant of that type, F(name) a function.
+// kernels/common/math.cl defines: T is the operands' type, C(0.5) a constant of that type, F(name) a
+// function.
 #pragma once
 
 #include <array>

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <lamina/plan/problem.hpp>
+#include <lamina/strategies/problem.hpp>
 
 namespace lamina::detail {
 

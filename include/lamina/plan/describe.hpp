@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <lamina/plan/bound_plan.hpp>
-#include <lamina/plan/report.hpp>
+#include <lamina/execute/executable.hpp>
+#include <lamina/reports.hpp>
 
 namespace lamina::detail {
 
@@ -31,7 +31,7 @@ inline std::string describe_stages(const Schedule& schedule, std::size_t first, 
   return join(parts);
 }
 
-inline std::vector<PlanStep> describe_plan(const Schedule& schedule, const BoundPlan& plan) {
+inline std::vector<PlanStep> describe_plan(const Schedule& schedule, const Executable& plan) {
   std::vector<PlanStep> steps;
   for (const Choice& choice : plan.choices()) {
     steps.push_back({describe_stages(schedule, choice.first, choice.offer.stages), choice.name(),

@@ -3,18 +3,18 @@
 #include <cstddef>
 #include <vector>
 
-#include <lamina/plan/report.hpp>
-#include <lamina/plan/trial.hpp>
+#include <lamina/plan/test_run.hpp>
+#include <lamina/reports.hpp>
 
 namespace lamina::detail {
 
 /// Sets each step's time on the device, the best of a few passes over `rows` rows.
-inline void time_steps(Device& device, const Problem& problem, std::size_t rows, BoundPlan& plan,
+inline void time_steps(Device& device, const Problem& problem, std::size_t rows, Executable& plan,
                        std::vector<PlanStep>& steps) {
-  Trial trial{device, problem, rows, CL_QUEUE_PROFILING_ENABLE};
+  TestRun test_run{device, problem, rows, CL_QUEUE_PROFILING_ENABLE};
   std::vector<cl::Event> events(plan.launches().size());
   for (int pass = 0; pass < 5; ++pass) {
-    trial.repeat(plan, 1, events);
+    test_run.repeat(plan, 1, events);
     std::vector<double> times(steps.size());
     for (std::size_t i = 0; i < events.size(); ++i) {
       const auto at = [&](cl_profiling_info moment) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <lamina/base/hash.hpp>
-#include <lamina/plan/trial.hpp>
+#include <lamina/plan/test_run.hpp>
 
 namespace lamina::detail {
 
@@ -17,26 +17,26 @@ inline bool has_vendor_kernel(const std::vector<Step>& steps) {
 }
 
 /// Names the kernels of `steps` among a device's findings.
-inline std::string self_check_question(const std::vector<Step>& steps) {
-  std::string question = "self-check";
+inline std::string self_check_key(const std::vector<Step>& steps) {
+  std::string key = "self-check";
   for (const Step& step : steps) {
-    for (const Launch& launch : step.launches) question += cat(' ', stable_hash(launch.source.text));
+    for (const Launch& launch : step.launches) key += cat(' ', stable_hash(launch.source.text));
   }
-  return question;
+  return key;
 }
 
 /// Runs both on made-up inputs.
-inline bool plans_agree(Device& device, const Problem& problem, BoundPlan& plan, BoundPlan& expected) {
+inline bool plans_agree(Device& device, const Problem& problem, Executable& plan, Executable& expected) {
   // Many rows reach past any kernel's first tile. Few are tried again, since one label may match by chance.
   constexpr std::size_t most_rows = 300;
   constexpr std::size_t least_rows = 16;
   const std::size_t rows =
       smaller(smaller(problem.rows, most_rows), smaller(plan.most_rows(), expected.most_rows()));
-  Trial trial{device, problem, rows};
+  TestRun test_run{device, problem, rows};
   for (std::size_t done = 0; done < least_rows; done += rows) {
-    const PortValues results = trial.run(plan);
-    if (!agree(problem.graph(), results, trial.run(expected), problem.precision)) return false;
-    trial.renew_inputs();
+    const PortValues results = test_run.run(plan);
+    if (!agree(problem.graph(), results, test_run.run(expected), problem.precision)) return false;
+    test_run.renew_inputs();
   }
   return true;
 }

@@ -10,19 +10,19 @@
 #include <vector>
 
 #include <lamina/plan/describe.hpp>
-#include <lamina/plan/planner.hpp>
+#include <lamina/plan/plan_builder.hpp>
 
 namespace lamina::detail {
 
 /// Models of the same layers share what tuning found: their weights don't change the speed.
-inline std::string tuning_question(const Problem& problem, bool vendor) {
+inline std::string tuning_key(const Problem& problem, bool vendor) {
   return cat("tuning ", name_of(problem.precision.storage), ' ', problem.precision.fast, vendor, ' ',
              problem.rows, ' ', describe_stages(problem.schedule, 0, problem.schedule.stages.size()));
 }
 
 /// The ids of the choices that tuning found; none if it has not run.
 inline std::set<std::string> tuned_choices(Device& device, const Problem& problem, bool vendor) {
-  const std::string lines = device.findings.recall(tuning_question(problem, vendor)).value_or("");
+  const std::string lines = device.results.recall(tuning_key(problem, vendor)).value_or("");
   std::set<std::string> ids;
   for (std::size_t start = 0, end = 0; (end = lines.find('\n', start)) != std::string::npos;
        start = end + 1) {
@@ -39,9 +39,9 @@ class Tuner {
       : device_(&device),
         problem_(problem),
         allowed_(std::move(allowed)),
-        planner_(device, problem),
-        trial_(device, problem, rows),
-        expected_(planner_.portable_results(trial_)) {}
+        builder_(device, problem),
+        test_run_(device, problem, rows),
+        expected_(builder_.portable_results(test_run_)) {}
 
   /// The time limit is looked at between candidates.
   TuningReport run(std::chrono::duration<double> limit) && {
@@ -59,7 +59,7 @@ class Tuner {
     }
     std::string lines;
     for (const Choice& choice : best_) lines += choice.id() + '\n';
-    device_->findings.record(tuning_question(problem_, allowed_.vendor), lines);
+    device_->results.record(tuning_key(problem_, allowed_.vendor), lines);
     return report_;
   }
 
@@ -96,14 +96,14 @@ class Tuner {
   void consider(std::set<std::string> pinned, bool portable = false) {
     Preferences preferences{
         .vendor = allowed_.vendor && !portable, .pinned = std::move(pinned), .rejected = allowed_.rejected};
-    const std::vector<Step> steps = planner_.built_steps(preferences);
+    const std::vector<Step> steps = builder_.built_steps(preferences);
     std::string ids;
     for (const Step& step : steps) ids += step.choice.id();
     if (!seen_.insert(ids).second) return;
     ++report_.tried;
     WeightStore weights;
-    BoundPlan plan{*device_, problem_, steps, weights};
-    if (!agree(problem_.graph(), trial_.run(plan), expected_, problem_.precision)) {
+    Executable plan{*device_, problem_, steps, weights};
+    if (!agree(problem_.graph(), test_run_.run(plan), expected_, problem_.precision)) {
       ++report_.rejected;
       return;
     }
@@ -115,11 +115,11 @@ class Tuner {
   }
 
   /// The best of three spells of about five milliseconds.
-  double measure(BoundPlan& plan) {
-    double best = trial_.repeat(plan, 1);
+  double measure(Executable& plan) {
+    double best = test_run_.repeat(plan, 1);
     const auto passes = static_cast<std::size_t>(1 + 5000 / (best + 1));
     for (int spell = 0; spell < 3; ++spell) {
-      if (const double time = trial_.repeat(plan, passes); time < best) best = time;
+      if (const double time = test_run_.repeat(plan, passes); time < best) best = time;
     }
     return best;
   }
@@ -127,8 +127,8 @@ class Tuner {
   Device* device_;
   Problem problem_;
   Preferences allowed_;
-  Planner planner_;
-  Trial trial_;
+  PlanBuilder builder_;
+  TestRun test_run_;
   PortValues expected_;
   std::set<std::string> seen_;
   std::vector<Choice> best_;

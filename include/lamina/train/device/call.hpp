@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/plan/limits.hpp>
+#include <lamina/execute/limits.hpp>
 #include <lamina/train/device/helper_kernel.hpp>
 
 namespace lamina::detail {

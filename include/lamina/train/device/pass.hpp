@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/plan/choice.hpp>
+#include <lamina/choose/choice.hpp>
 #include <lamina/train/device/call.hpp>
 #include <lamina/train/device/products.hpp>
 #include <lamina/train/device/turn.hpp>

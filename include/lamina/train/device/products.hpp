@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/plan/strategies/panels.hpp>
-#include <lamina/plan/strategies/tiled.hpp>
+#include <lamina/strategies/portable/panels.hpp>
+#include <lamina/strategies/portable/tiled.hpp>
 
 namespace lamina::detail {
 
@@ -30,7 +30,7 @@ struct ProductKernel {
 
   [[nodiscard]] Launch finish(LaunchWriter& writer, const char* before = "") const {
     define_shape(writer);
-    return writer.finish("dense_" + strategy, {before, kernels::dense_product, source}, geometry);
+    return writer.finish("dense_" + strategy, {before, kernels::portable_product, source}, geometry);
   }
 };
 
@@ -44,7 +44,7 @@ inline std::vector<ProductKernel> product_kernels(const Problem& problem, const 
     const std::size_t parts = tiled_strategy::parts(problem, layer, shape);
     all.push_back({"tiled",
                    shape.name(),
-                   kernels::dense_tiled,
+                   kernels::portable_tiled,
                    *time,
                    {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * parts},
                    [&shape](LaunchWriter& writer) { shape.define_in(writer); },
@@ -54,7 +54,7 @@ inline std::vector<ProductKernel> product_kernels(const Problem& problem, const 
     const panels_strategy::Fit fit = panels_strategy::fit(problem, layer, shape);
     all.push_back({"panels",
                    shape.name(),
-                   kernels::dense_panels,
+                   kernels::portable_panels,
                    panels_strategy::estimate(problem, layer, shape),
                    {1, shape.block_rows, fit.column_blocks},
                    [&shape, fit](LaunchWriter& writer) { panels_strategy::define_shape(writer, shape, fit); },

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <lamina/plan/product.hpp>
+#include <lamina/strategies/product.hpp>
 #include <lamina/train/graph/step_graph.hpp>
 
 namespace lamina::detail {

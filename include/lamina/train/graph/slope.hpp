@@ -29,7 +29,7 @@ class SlopeReader {
  private:
   using Spelling = std::pair<std::string_view, std::string_view>;
 
-  /// The helpers of kernels/math.cl that are no function of the table.
+  /// The helpers of kernels/common/math.cl that are no function of the table.
   static constexpr auto helpers = std::to_array<Spelling>({
       {"expm1_below_zero", "elu(x, C(1.0))"},
       {"normal_cdf", "C(0.5) + C(0.5) * erf(x * C(0.7071067811865476))"},

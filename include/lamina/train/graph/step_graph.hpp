@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/emit/schedule.hpp>
+#include <lamina/model/schedule.hpp>
 #include <lamina/train/graph/parameters.hpp>
 #include <lamina/train/options.hpp>
 

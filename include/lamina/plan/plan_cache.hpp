@@ -1,0 +1,113 @@
+#pragma once
+
+#include <bit>
+#include <chrono>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lamina/model/half_range.hpp>
+#include <lamina/model/model.hpp>
+#include <lamina/model/simplify.hpp>
+#include <lamina/network_options.hpp>
+#include <lamina/plan/tuning.hpp>
+
+namespace lamina::detail {
+
+/// A model as the device runs it. It never changes but for the layouts of its weights, so clones share it.
+struct PreparedModel {
+  PreparedModel(Model model, ElementType storage)
+      : source(std::move(model)),
+        schedule(detail::schedule(simplify(source.graph(), storage))),
+        has_lookups(!lookups_of(schedule.graph).empty()) {
+    if (storage == ElementType::float16) require_half_range(schedule.graph);
+  }
+
+  Model source;
+  Schedule schedule;
+  bool has_lookups;
+  WeightStore weights;
+};
+
+/// A model's plans, one for each class of batch sizes, made when first needed.
+class PlanCache {
+ public:
+  PlanCache(Device& device, std::shared_ptr<PreparedModel> model, Precision precision, std::string forced)
+      : device_(&device), model_(std::move(model)), precision_(precision), forced_(std::move(forced)) {
+    require_known_strategy(forced_);
+  }
+
+  [[nodiscard]] const std::shared_ptr<PreparedModel>& model() const { return model_; }
+  [[nodiscard]] const Graph& graph() const { return model_->schedule.graph; }
+  [[nodiscard]] Precision precision() const { return precision_; }
+
+  /// Batch sizes up to the same power of two share a plan, as do all very large ones.
+  [[nodiscard]] Problem problem(std::size_t rows) const {
+    return {model_->schedule, device_->facts, precision_,
+            std::bit_ceil(smaller(rows, std::size_t{1} << 20U))};
+  }
+
+  Executable& plan(std::size_t rows) { return entry(rows).plan; }
+
+  PlanReport report(std::size_t rows) {
+    const Entry& found = entry(rows);
+    return {describe_plan(model_->schedule, found.plan), found.notes};
+  }
+
+  /// The same plans, bound to `model`: with kernels of their own, but no new program unless the structure
+  /// differs.
+  [[nodiscard]] PlanCache for_model(std::shared_ptr<PreparedModel> model) const {
+    PlanCache book{*device_, std::move(model), precision_, forced_};
+    for (const auto& [rows, old] : entries_)
+      book.add(rows, old.preferences, /*has_run=*/true).notes = old.notes;
+    return book;
+  }
+
+  [[nodiscard]] bool is_tuned(std::size_t rows) const {
+    return !tuned_choices(*device_, problem(rows), !device_->portable).empty();
+  }
+
+  TuningReport tune(std::size_t rows, std::size_t timed_rows, std::chrono::duration<double> limit) {
+    const Preferences allowed{.vendor = !device_->portable, .rejected = entry(rows).preferences.rejected};
+    const TuningReport result = Tuner{*device_, problem(rows), allowed, timed_rows}.run(limit);
+    // First, since the new plan and its self-check may each need room for all the weights.
+    entries_.erase(problem(rows).rows);
+    entry(rows);
+    return result;
+  }
+
+ private:
+  struct Entry {
+    Executable plan;
+    /// Those that lead straight to it.
+    Preferences preferences;
+    std::vector<std::string> notes;
+  };
+
+  Entry& entry(std::size_t rows) {
+    const Problem wanted = problem(rows);
+    if (const auto found = entries_.find(wanted.rows); found != entries_.end()) return found->second;
+    Preferences preferences{.vendor = !device_->portable, .forced = forced_};
+    if (forced_.empty()) preferences.pinned = tuned_choices(*device_, wanted, preferences.vendor);
+    return add(wanted.rows, std::move(preferences), /*has_run=*/false);
+  }
+
+  Entry& add(std::size_t rows, Preferences preferences, bool has_run) {
+    device_->residents.dismiss();
+    PlanBuilder builder{*device_, problem(rows)};
+    Executable plan = builder.working_plan(preferences, model_->weights, has_run);
+    return entries_.emplace(rows, Entry{std::move(plan), std::move(preferences), builder.notes()})
+        .first->second;
+  }
+
+  Device* device_;
+  std::shared_ptr<PreparedModel> model_;
+  Precision precision_;
+  std::string forced_;
+  std::map<std::size_t, Entry> entries_;
+};
+
+}  // namespace lamina::detail

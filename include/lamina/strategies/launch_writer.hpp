@@ -1,0 +1,183 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lamina/base/hash.hpp>
+#include <lamina/emit/expression.hpp>
+#include <lamina/emit/launch.hpp>
+#include <lamina/strategies/problem.hpp>
+
+namespace lamina::detail {
+
+/// The build options that give a kernel sub-group functions; empty where the device has none.
+inline std::string sub_group_options(const DeviceFacts& device) {
+  if (device.has_extension("cl_khr_subgroups")) {
+    if (device.version.starts_with("OpenCL 3.")) return "-cl-std=CL3.0 -DSUB_GROUPS=1";
+    if (device.version.starts_with("OpenCL 2.")) return "-cl-std=CL2.0 -DSUB_GROUPS=1";
+  }
+  return device.has_extension("cl_intel_subgroups") ? "-DSUB_GROUPS=1" : "";
+}
+
+/// The reals in one of a CPU's vector registers.
+inline std::size_t vector_lanes(const DeviceFacts& device, Precision precision) {
+  const std::size_t floats = device.float_lanes >= 16 ? 16 : device.float_lanes >= 8 ? 8 : 4;
+  return precision.storage == ElementType::float64 ? floats / 2 : floats;
+}
+
+/// Puts a Launch together: constants, then arguments in the order of the kernel's parameters, then the
+/// epilogue.
+class LaunchWriter {
+ public:
+  /// With `nvidia_ptx`, a half network also gets approximate functions, whose error is known to be below its
+  /// own.
+  explicit LaunchWriter(const Problem& problem, bool nvidia_ptx = false)
+      : problem_(&problem),
+        math_{problem.precision.fast || (nvidia_ptx && problem.precision.storage == ElementType::float16),
+              nvidia_ptx} {}
+
+  template <class Value>
+  LaunchWriter& define(std::string_view name, const Value& value) {
+    constants_ += detail::define(name, value);
+    return *this;
+  }
+
+  /// Lets kernels/common/team.cl use sub-groups where the device offers them.
+  LaunchWriter& allow_sub_groups() {
+    launch_.source.options = sub_group_options(problem_->device);
+    return *this;
+  }
+
+  LaunchWriter& argument(Argument argument) {
+    launch_.arguments.push_back(std::move(argument));
+    return *this;
+  }
+
+  LaunchWriter& rows() { return argument({Argument::Type::rows}); }
+  LaunchWriter& tensor(ValueId value) { return argument({Argument::Type::tensor, value}); }
+  LaunchWriter& packed(std::string key, std::function<Bytes()> pack) {
+    return argument({.type = Argument::Type::packed, .key = std::move(key), .pack = std::move(pack)});
+  }
+
+  /// Writes `finish` (see kernels/common/epilogue.cl) for `count` stages, and adds its arguments. With
+  /// `lanes` above 1, and where the stage allows it, there is `finish_lanes` too.
+  LaunchWriter& epilogue(std::size_t first, std::size_t count = 1, std::size_t lanes = 1) {
+    const Graph& graph = problem_->graph();
+    const Stage& last = problem_->schedule.stages[first + count - 1];
+    const bool has_lanes = lanes > 1 && count == 1 && ExpressionWriter::has_vector_form(graph, last);
+    epilogue_ = finish_function("finish", first, count, 1);
+    if (has_lanes) epilogue_ += finish_function("finish_lanes", first, count, lanes);
+    epilogue_ += kernels::common_epilogue;
+    define("FINISH_HAS_LANES", has_lanes).define("INTEGER_RESULT", graph[last.result].kind == Kind::integer);
+    add_epilogue_arguments(cat(first, '+', count));
+    return *this;
+  }
+
+  /// Puts `packed` in the buffer of the epilogue's `reals`, and defines `first` as its index there.
+  LaunchWriter& append_to_reals(std::string_view first, const Argument& packed) {
+    constexpr std::size_t alignment = 512;
+    const ElementType real = problem_->precision.real();
+    Bytes reals = scope_.reals.bytes(real);
+    reals.resize(round_up(reals.size(), alignment));
+    Argument& both = launch_.arguments[reals_argument_];
+    // By their values, so that layers which are applied twice still share a buffer.
+    both.key = cat(packed.key, stable_hash({reinterpret_cast<const char*>(reals.data()), reals.size()}));
+    both.pack = [reals, pack = packed.pack] {
+      Bytes bytes = pack();
+      bytes.insert(bytes.begin(), reals.begin(), reals.end());
+      return bytes;
+    };
+    return define(first, reals.size() / size_of(real));
+  }
+
+  /// `sources` are the kernel's own files, in order.
+  Launch finish(std::string kernel, std::initializer_list<const char*> sources, Geometry geometry) {
+    launch_.source.text = cat(storage_prelude(problem_->precision.storage), constants_,
+                              scope_.functions.definitions(math_), epilogue_);
+    for (const char* source : sources) launch_.source.text += source;
+    launch_.kernel = std::move(kernel);
+    launch_.geometry = geometry;
+    return std::move(launch_);
+  }
+
+ private:
+  std::string finish_function(std::string_view name, std::size_t first, std::size_t count,
+                              std::size_t lanes) {
+    const Graph& graph = problem_->graph();
+    const ComputeType type{Kind::real, problem_->precision.real() == ElementType::float64, lanes};
+    const Stage& last = problem_->schedule.stages[first + count - 1];
+    const Kind head = last.head ? graph[*last.head].kind : Kind::real;
+    std::string text = cat("INLINE ", type.with(graph[last.result].kind).name(), ' ', name, "(int layer, ",
+                           type.with(head).name(), " head, uint row, uint column, EPILOGUE_PARAMETERS) {\n");
+    const ReadStored read = [this](ValueId value, const std::string& column, std::size_t width) {
+      return read_tensor(value, column, width);
+    };
+    for (std::size_t layer = 0; layer < count; ++layer) {
+      const std::string body =
+          ExpressionWriter{graph, problem_->schedule.stages[first + layer], type, scope_, read}.body();
+      text += layer + 1 < count ? cat("  if (layer == ", layer, ") {\n", body, "  }\n") : body;
+    }
+    return text + "}\n";
+  }
+
+  /// Tensors are numbered within the kernel, so that equal layers share a program.
+  std::string read_tensor(ValueId value, const std::string& column, std::size_t lanes) {
+    const std::string name = cat('v', read_.emplace(value, read_.size()).first->second);
+    const std::string address =
+        cat(name, " + ", name, "_offset + row * ", problem_->stride(value), "u + ", column);
+    if (problem_->graph()[value].kind == Kind::integer) return cat("*(", address, ')');
+    return lanes == 1 ? cat("LOAD(", address, ')') : cat("LOAD_LANES(", lanes, ", ", address, ')');
+  }
+
+  /// `restrict` lets NVIDIA's compiler load ahead of stores. In an inlined function, Oclgrind cannot run it.
+  [[nodiscard]] std::string pointer_to(std::string_view type) const {
+    return cat("global const ", type, math_.nvidia_ptx ? "* restrict" : "*");
+  }
+
+  void add_epilogue_arguments(const std::string& stages) {
+    std::vector<std::string> parameters;
+    std::vector<std::string> names;
+    const auto declare = [&](std::string_view type, const std::string& name) {
+      parameters.push_back(cat(type, ' ', name));
+      names.push_back(name);
+    };
+    const auto add_pool = [&](std::string_view type, const std::string& name, const ConstantPool& pool,
+                              ElementType stored) {
+      declare(pointer_to(type), name);
+      packed(cat(name, ' ', stages), [pool, stored] { return pool.bytes(stored); });
+    };
+    reals_argument_ = launch_.arguments.size();
+    add_pool("real", "reals", scope_.reals, problem_->precision.real());
+    if (scope_.integers.size() != 0) add_pool("long", "integers", scope_.integers, ElementType::int64);
+    if (scope_.checks_indices) {
+      declare("global int*", "bad_index");
+      argument({Argument::Type::bad_index}).define("BAD_INDEX", "atomic_or(bad_index, 1)");
+    }
+    std::vector<ValueId> in_order(read_.size());
+    for (const auto& [value, number] : read_) in_order[number] = value;
+    for (std::size_t number = 0; number < in_order.size(); ++number) {
+      const bool real = problem_->graph()[in_order[number]].kind == Kind::real;
+      declare(pointer_to(real ? "storage" : "long"), cat('v', number));
+      declare("ulong", cat('v', number, "_offset"));
+      tensor(in_order[number]);
+    }
+    define("EPILOGUE_PARAMETERS", join(parameters)).define("EPILOGUE_ARGUMENTS", join(names));
+  }
+
+  const Problem* problem_;
+  MathMode math_;
+  Launch launch_;
+  ExpressionScope scope_;
+  std::map<ValueId, std::size_t> read_;
+  std::size_t reals_argument_ = 0;
+  std::string constants_;
+  std::string epilogue_;
+};
+
+}  // namespace lamina::detail

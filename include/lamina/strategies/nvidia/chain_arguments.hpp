@@ -1,0 +1,46 @@
+// The host's side of CHAIN_PARAMETERS in kernels/nvidia/warps.cl.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <lamina/strategies/chain.hpp>
+
+namespace lamina::detail {
+
+/// Where a chain's first layer reads its rows.
+struct ChainInput {
+  Argument rows;
+  std::size_t stride;
+};
+
+struct ChainWeights {
+  Argument packed;
+  /// In uint4.
+  PackedSize size;
+};
+
+/// Each buffer costs the driver about a twentieth of a launch, so a short kernel is better off with its
+/// weights in the buffer of its constants. That does not suit a kernel that hands their address to inline
+/// PTX: the compiler then stops loading constants ahead of stores.
+enum class WeightsPlace : std::uint8_t { apart, with_constants };
+
+inline ChainInput stored_input(const Problem& problem, const std::vector<Layer>& chain) {
+  return {{Argument::Type::tensor, chain.front().input}, problem.stride(chain.front().input)};
+}
+
+/// `chain` starts at stage `first`.
+inline void write_chain(LaunchWriter& writer, const Problem& problem, std::size_t first,
+                        const std::vector<Layer>& chain, const ChainInput& input, const ChainWeights& weights,
+                        WeightsPlace place = WeightsPlace::apart) {
+  define_chain(writer, problem, chain, input.stride, weights.size);
+  // One layer's weights may serve stages with other constants, and would then be on the device twice.
+  const bool apart = place == WeightsPlace::apart || chain.size() == 1;
+  writer.rows().argument(input.rows);
+  if (apart) writer.argument(weights.packed);
+  writer.tensor(chain.back().result).epilogue(first, chain.size());
+  if (!apart) writer.append_to_reals("FIRST_WEIGHT", weights.packed);
+}
+
+}  // namespace lamina::detail

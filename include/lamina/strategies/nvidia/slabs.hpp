@@ -1,0 +1,123 @@
+// The host's side of kernels/nvidia/slabs.cl, for the strategies that give large tiles to the tensor cores.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <lamina/strategies/nvidia/tiled_layers.hpp>
+
+namespace lamina::detail::slabs {
+
+struct Tile {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t stages;
+  std::size_t group;
+  /// See `handover::write`.
+  bool waits = true;
+
+  [[nodiscard]] std::string name() const {
+    return cat(rows, 'x', columns, 'x', stages, '/', group, waits ? "" : "/impatient");
+  }
+};
+
+/// Four layers hide the host's time for a launch, and more would be slow to compile. On many rows one layer
+/// hides it, and a chain would only take more workspace.
+inline std::size_t most_layers(const Problem& problem) { return problem.rows > 16384 ? 1 : 4; }
+
+inline std::size_t slab_count(const Problem& problem, const Layer& layer) {
+  return divide_up(layer.depth * size_of(problem.precision.storage), 128);
+}
+
+/// The width of a layer's tiles, as TILE_BLOCKS in kernels/nvidia/tile.cl has it.
+inline std::size_t tile_blocks(const Layer& layer, const Tile& tile, bool warp_groups) {
+  return warp_groups ? divide_up(tensor_cores::blocks(layer.columns), divide_up(layer.columns, tile.columns))
+                     : tile.columns / 16;
+}
+
+inline double tiles_per_unit(const Problem& problem, const Layer& layer, const Tile& tile) {
+  return cost::groups_per_unit(problem,
+                               divide_up(problem.rows, tile.rows) * divide_up(layer.columns, tile.columns));
+}
+
+/// Microseconds for a layer's tiles, if memory keeps up. `block_time` is that of one product of two blocks.
+inline double busy_time(const Problem& problem, const Layer& layer, const Tile& tile, double block_time) {
+  const std::size_t count = slab_count(problem, layer);
+  const std::size_t depth = count * 128 / size_of(problem.precision.storage);
+  const std::size_t blocks = tile.rows * tile.columns / 256;
+  const double groups = tiles_per_unit(problem, layer, tile);
+  const double each = cost::longer(block_time * cost::of(blocks * depth / 16),
+                                   cost::cached_reads(problem, (tile.rows + tile.columns) * depth));
+  // With fewer than eight warps, nothing hides a warp's waiting.
+  const double starved = cost::longer(1, 1.25 - groups * cost::of(tile.group) / 1024);
+  const double busy = groups * (each + tensor_cores::finish_time(problem, blocks)) * starved;
+  const double waiting = cost::of(count) * cost::round_trip / cost::of(tile.stages - 2);
+  return cost::longer(busy, waiting);
+}
+
+/// What a layer pays for input rows that do not start on 16 bytes.
+struct Unaligned {
+  /// Whether a launch first copies them to aligned ones.
+  bool pads = false;
+  double time = 0;
+};
+
+/// Asynchronous copies can also take 8 or 4 bytes, but are slow at it.
+inline Unaligned unaligned_rows(const Problem& problem, const Layer& layer, const Tile& tile) {
+  constexpr double short_copy = 85e-6;
+  const std::size_t bytes = problem.stride(layer.input) * size_of(problem.precision.storage);
+  if (bytes % 16 == 0) return {};
+  const std::size_t copies = slab_count(problem, layer) * tile.rows * (bytes % 8 == 0 ? 16 : 32);
+  const double direct = tiles_per_unit(problem, layer, tile) * cost::of(copies) * short_copy;
+  const double padding = cost::launch + cost::traffic(problem, 2 * problem.rows * layer.depth);
+  return bytes % 4 == 0 && direct < padding ? Unaligned{false, direct} : Unaligned{true, padding};
+}
+
+inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
+                                      const Tile& tile, bool warp_groups, double block_time) {
+  if (!tiled_layers::can_share_launch(problem, chain)) return std::nullopt;
+  if (!tile.waits) return cost::only_if_forced;
+  const Unaligned unaligned = unaligned_rows(problem, chain.front(), tile);
+  double time = unaligned.time + tiled_layers::overhead(chain);
+  for (const Layer& layer : chain) {
+    Tile fitted = tile;
+    fitted.columns = 16 * tile_blocks(layer, tile, warp_groups);
+    time += cost::longer(tiled_layers::crowding(chain) * busy_time(problem, layer, fitted, block_time),
+                         cost::tiled_traffic(problem, layer));
+  }
+  return unaligned.pads ? cost::longer(time, 2 * cost::host_launch) : time;
+}
+
+inline Launch pad_rows_launch(const Problem& problem, const Layer& layer, const ChainInput& padded) {
+  constexpr std::size_t group = 256;
+  LaunchWriter writer{problem};
+  writer.define("GROUP", group).define("COLUMNS", layer.depth).define("Y_STRIDE", padded.stride);
+  writer.rows().tensor(layer.input).argument(padded.rows);
+  return writer.finish("pad_rows", {kernels::nvidia_pad_rows},
+                       {.group_size = group, .tile_units = group, .row_units = padded.stride / 4});
+}
+
+/// Completes `writer`, which has the constants of `source`, for the `chain` from stage `first` on.
+inline std::vector<Launch> launches(LaunchWriter& writer, const Problem& problem, std::size_t first,
+                                    const std::vector<Layer>& chain, const Tile& tile, bool warp_groups,
+                                    const std::string& source) {
+  std::vector<Launch> result;
+  ChainInput input = stored_input(problem, chain);
+  if (unaligned_rows(problem, chain.front(), tile).pads) {
+    input.stride = round_up(input.stride, 8);
+    input.rows = {Argument::Type::scratch, handover::between_id + 1,
+                  input.stride * size_of(problem.precision.storage)};
+    result.push_back(pad_rows_launch(problem, chain.front(), input));
+  }
+  writer.define("STAGES", tile.stages);
+  write_chain(writer, problem, first, chain, input,
+              tensor_cores::weights(problem, chain, {.lane_order = false, .for_warp_groups = warp_groups}));
+  result.push_back(tiled_layers::launch(writer, problem, chain,
+                                        {tile.rows, tile.columns, tile.group, tile.waits},
+                                        kernels::nvidia_slabs + source));
+  return result;
+}
+
+}  // namespace lamina::detail::slabs

@@ -1,0 +1,56 @@
+// One row of a larger network in one launch, whose work-groups wait for each other:
+// kernels/one_launch/queued.cl.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include <lamina/strategies/one_launch/tensor_launch.hpp>
+#include <lamina/strategies/strategy.hpp>
+
+namespace lamina::detail::multi_group_strategy {
+
+inline constexpr auto shapes =
+    std::to_array<row::Shape>({{512, 4, true}, {512, 8, true}, {512, 16, true}, {1, 4, true}});
+
+/// From Volta on, a work-group that has started keeps running, whatever the others wait for.
+inline bool suits(const DeviceFacts& device, const row::Shape& shape) {
+  return shape.for_cpu() ? device.is_cpu() && device.compute_units > 1 : device.nvidia_capability >= 70;
+}
+
+inline double estimate(const row::Layout& layout) {
+  const Problem& problem = layout.problem();
+  const std::vector<row::Task> tasks = row::tasks_of(layout);
+  if (layout.shape().for_cpu()) {
+    double time = cost::launch;
+    for (const auto& [stage, dense] : layout.dense())
+      time += 2 + 25 * cost::products(problem, dense.layer.depth * dense.slice_columns);
+    return time;
+  }
+  const std::size_t held = layout.shape().group * layout.turns() * 4;
+  const double loading =
+      cost::groups_per_unit(problem, row::groups_of(tasks)) * cost::cached_reads(problem, held);
+  return cost::launch + cost::of(2 * tasks.size() + 1) * cost::round_trip + loading;
+}
+
+inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
+  std::vector<Offer> result;
+  if (first != 0 || problem.rows > 1) return result;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (!suits(problem.device, shapes[i])) continue;
+    const row::Layout layout{problem, shapes[i]};
+    if (layout.fits() && !layout.dense().empty())
+      result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size(),
+                        cost::saved_by_polling(problem)});
+  }
+  return result;
+}
+
+inline std::vector<Launch> launches(const Problem& problem, std::size_t /*first*/, const Offer& offer) {
+  return {row::tensor_launch({problem, shapes[offer.variant]})};
+}
+
+inline constexpr Strategy strategy{"multi_group", true, offers, launches};
+
+}  // namespace lamina::detail::multi_group_strategy

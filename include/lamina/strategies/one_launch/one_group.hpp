@@ -1,0 +1,46 @@
+// A small network in one portable launch, with a work-group for each row: kernels/one_launch/whole.cl.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include <lamina/strategies/one_launch/tensor_launch.hpp>
+#include <lamina/strategies/strategy.hpp>
+
+namespace lamina::detail::one_group_strategy {
+
+inline constexpr auto shapes = std::to_array<row::Shape>({{256, 16, false}, {1, 4, false}});
+
+inline double estimate(const row::Layout& layout) {
+  const Problem& problem = layout.problem();
+  std::size_t weights = 0;
+  for (const auto& [stage, dense] : layout.dense()) weights += dense.layer.depth * dense.layer.columns;
+  const double rows = cost::groups_per_unit(problem, problem.rows);
+  // One core that is already awake does better than its share of the device suggests.
+  if (layout.shape().for_cpu())
+    return cost::shaped_for_cpu(problem, cost::launch + 12 * rows * cost::products(problem, weights));
+  const double waiting = cost::of(problem.schedule.stages.size() + 1) * cost::round_trip;
+  return cost::shaped_for_gpu(problem, cost::launch + waiting + rows * cost::cached_reads(problem, weights));
+}
+
+inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
+  std::vector<Offer> result;
+  if (first != 0 || problem.rows > (problem.device.is_cpu() ? 1 : problem.device.compute_units))
+    return result;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    const row::Layout layout{problem, shapes[i]};
+    if (layout.fits())
+      result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size(),
+                        cost::saved_by_polling(problem)});
+  }
+  return result;
+}
+
+inline std::vector<Launch> launches(const Problem& problem, std::size_t /*first*/, const Offer& offer) {
+  return {row::tensor_launch({problem, shapes[offer.variant]})};
+}
+
+inline constexpr Strategy strategy{"one_group", false, offers, launches};
+
+}  // namespace lamina::detail::one_group_strategy

@@ -1,0 +1,54 @@
+// The whole network in one launch, between tensors: kernels/one_launch/whole.cl and queued.cl.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lamina/strategies/one_launch/program.hpp>
+
+namespace lamina::detail::row {
+
+/// Nanoseconds that a work-group waits for another. No sender that runs takes nearly as long.
+inline constexpr std::size_t usual_patience = 5'000'000;
+
+/// Defines PORT_PARAMETERS and LOAD_INPUTS, and returns all arguments up to the last port.
+inline std::vector<Argument> write_ports(ProgramWriter& writer, const Graph& graph) {
+  std::vector<Argument> arguments{{Argument::Type::rows}};
+  for (Argument& constant : writer.constant_arguments()) arguments.push_back(std::move(constant));
+  if (writer.has_tables()) arguments.push_back({Argument::Type::bad_index});
+  std::vector<std::string> parameters;
+  std::string loads;
+  for (const ValueId value : port_values(graph)) {
+    const std::size_t port = parameters.size();
+    const bool is_input = port < graph.inputs().size();
+    parameters.push_back(cat("global ", is_input ? "const " : "",
+                             graph[value].kind == Kind::real ? "storage" : "long", "* restrict port", port,
+                             ", ulong port", port, "_offset"));
+    if (is_input) loads += cat("LOAD_", writer.port_step(port, value), ") ");
+    arguments.push_back({Argument::Type::tensor, value});
+  }
+  writer.define("PORT_PARAMETERS", join(parameters)).define("LOAD_INPUTS", loads);
+  return arguments;
+}
+
+inline Launch tensor_launch(const Layout& layout, std::size_t patience = usual_patience) {
+  const Schedule& schedule = layout.problem().schedule;
+  const std::vector<Task> tasks = tasks_of(layout);
+  ProgramWriter writer{layout};
+  std::vector<Argument> arguments = write_ports(writer, schedule.graph);
+  writer.define_tasks(tasks);
+  writer.define("ALL_STAGES", writer.work(whole_task(schedule))).define("BAD_INDEX_SPACE", "global");
+  const Geometry geometry{.group_size = layout.shape().group, .tile_groups = groups_of(tasks)};
+  if (!layout.shape().spread)
+    return {writer.source({kernels::one_launch_tensors, kernels::one_launch_whole}), "row_whole",
+            std::move(arguments), geometry};
+  writer.define("TIMER", false).define("PATIENCE", patience);
+  arguments.push_back({.type = Argument::Type::state, .bytes = board_bytes(layout)});
+  return {
+      writer.source({kernels::one_launch_tensors, kernels::one_launch_exchange, kernels::one_launch_queued}),
+      "row_queued", std::move(arguments), geometry, 1};
+}
+
+}  // namespace lamina::detail::row

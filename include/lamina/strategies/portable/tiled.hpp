@@ -1,0 +1,104 @@
+// Register-tiled matrix products for batches on a GPU: kernels/portable/tiled.cl.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <lamina/strategies/offers.hpp>
+#include <lamina/strategies/product.hpp>
+
+namespace lamina::detail::tiled_strategy {
+
+struct Shape {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t depth;
+  std::size_t item_rows;
+  std::size_t item_columns;
+  std::size_t slices;
+  /// The share of the peak that its inner loop reaches.
+  double efficiency;
+
+  [[nodiscard]] constexpr std::size_t group() const {
+    return rows / item_rows * (columns / item_columns) * slices;
+  }
+
+  [[nodiscard]] constexpr std::size_t local_reals() const {
+    return larger(2 * depth * (rows + columns + 8), slices > 1 ? slices * rows * columns : 0);
+  }
+
+  [[nodiscard]] std::string name() const { return cat(rows, 'x', columns, 'x', depth, '/', group()); }
+
+  void define_in(LaunchWriter& writer) const {
+    writer.define("TILE_ROWS", rows).define("TILE_COLUMNS", columns).define("TILE_DEPTH", depth);
+    writer.define("ITEM_ROWS", item_rows).define("ITEM_COLUMNS", item_columns).define("SLICES", slices);
+  }
+};
+
+inline constexpr auto shapes = std::to_array<Shape>({
+    {128, 128, 8, 8, 8, 1, 0.85},
+    {128, 64, 8, 8, 8, 1, 0.8},
+    {64, 64, 8, 8, 8, 1, 0.79},
+    {64, 64, 16, 8, 4, 1, 0.73},
+    {32, 64, 32, 4, 4, 2, 0.54},
+    {32, 32, 32, 4, 4, 4, 0.49},
+    {32, 16, 16, 4, 4, 2, 0.36},
+    {16, 16, 64, 4, 4, 16, 0.24},
+    {8, 32, 64, 4, 4, 16, 0.27},
+});
+
+inline std::size_t tiles(const Problem& problem, const Layer& layer, const Shape& shape) {
+  return divide_up(problem.rows, shape.rows) * divide_up(layer.columns, shape.columns);
+}
+
+inline std::size_t parts(const Problem& problem, const Layer& layer, const Shape& shape) {
+  return layer.depth < 2048 ? 1 : parts_to_fill(problem, tiles(problem, layer, shape), layer.depth, 512);
+}
+
+inline std::optional<double> estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+  if (!problem.fits(shape.group(), shape.local_reals() * size_of(problem.precision.real())))
+    return std::nullopt;
+  const std::size_t split = parts(problem, layer, shape);
+  const std::size_t slabs = divide_up(layer.depth, shape.depth * split);
+  const double groups = cost::groups_per_unit(problem, tiles(problem, layer, shape) * split);
+  constexpr std::size_t epilogue_depth = 24;  // Finishing a value costs about as much as this many products.
+  const double busy =
+      groups * cost::products(problem, shape.rows * shape.columns * (slabs * shape.depth + epilogue_depth)) /
+      shape.efficiency;
+  // A compute unit needs about 256 work-items to hide the latency of its own arithmetic.
+  const double starved = cost::longer(1, 1.5 - groups * cost::of(shape.group()) / 512);
+  const double time = cost::longer(cost::longer(busy * starved, cost::of(slabs) * cost::round_trip),
+                                   cost::tiled_traffic(problem, layer));
+  return cost::shaped_for_gpu(problem, (split > 1 ? 2 : 1) * cost::launch + 2 * cost::round_trip + time);
+}
+
+inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
+  return layer_offers(problem, first, shapes, estimate);
+}
+
+inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
+  const Shape& shape = shapes[offer.variant];
+  const Layer layer = layer_at(problem, first);
+  const std::size_t split = parts(problem, layer, shape);
+  const std::size_t stride = layer.columns < 4 ? layer.columns : round_up(layer.columns, 4);
+  const auto pack = [stride, type = problem.precision.storage](const Layer& each) {
+    return pack_panels(each, type, stride, each.depth);
+  };
+
+  LaunchWriter writer{problem};
+  shape.define_in(writer);
+  writer.define("W_STRIDE", stride).define("W_TRANSPOSED", false);
+  write_product(writer, problem, first, packed_weights("transposed", {layer}, pack), split);
+  std::vector<Launch> result{
+      writer.finish("dense_tiled", {kernels::portable_product, kernels::portable_tiled},
+                    {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split})};
+  if (split > 1) result.push_back(add_parts_launch(problem, first, split, shape.group()));
+  return result;
+}
+
+inline constexpr Strategy strategy{"tiled", false, offers, launches};
+
+}  // namespace lamina::detail::tiled_strategy

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <lamina/device/device_info.hpp>
+#include <lamina/model/schedule.hpp>
+
+namespace lamina::detail {
+
+/// How a network holds and computes its reals.
+struct Precision {
+  ElementType storage = ElementType::float32;
+  /// The user allows TF32 products and approximate functions.
+  bool fast = false;
+
+  [[nodiscard]] ElementType real() const {
+    return storage == ElementType::float64 ? storage : ElementType::float32;
+  }
+  [[nodiscard]] ElementType stored_type(Kind kind) const {
+    return kind == Kind::real ? storage : ElementType::int64;
+  }
+};
+
+/// A graph's inputs, then its outputs: the order in which a plan takes its tensors.
+inline std::vector<ValueId> port_values(const Graph& graph) {
+  std::vector<ValueId> values = graph.input_values();
+  values.insert(values.end(), graph.output_values().begin(), graph.output_values().end());
+  return values;
+}
+
+/// What a plan is made for. It runs any number of rows; `rows` is the number that it should be best at.
+struct Problem {
+  const Schedule& schedule;
+  const DeviceFacts& device;
+  Precision precision;
+  std::size_t rows;
+  /// Each value's stride, for a caller that lays them out itself.
+  std::span<const std::size_t> strides = {};
+
+  [[nodiscard]] const Graph& graph() const { return schedule.graph; }
+
+  /// Elements from one row of a stored value to the next. Ports are as the caller has them, packed; other
+  /// values are padded, so that rows start on 16 bytes, and long ones on a cache line. The padding holds
+  /// anything.
+  [[nodiscard]] std::size_t stride(ValueId value) const {
+    if (!strides.empty()) return strides[value];
+    const Node& node = graph()[value];
+    const std::vector<ValueId>& outputs = graph().output_values();
+    const bool is_port = node.operation == Operation::input ||
+                         std::find(outputs.begin(), outputs.end(), value) != outputs.end();
+    if (is_port || node.width < 8) return node.width;
+    return round_up(node.width, node.width < 256 ? 8 : 64);
+  }
+
+  [[nodiscard]] bool fits(std::size_t group_size, std::size_t local_bytes) const {
+    return group_size <= device.largest_group && local_bytes <= device.local_memory;
+  }
+};
+
+/// A stage that begins with a dense layer.
+struct Layer {
+  const Node* node;
+  ValueId input;
+  ValueId result;
+  std::size_t depth;
+  std::size_t columns;
+};
+
+/// The dense stages from `first` on, `most` at most, of which each is the only reader of the one before.
+/// The values between them need never be stored. Empty if stage `first` is not dense.
+inline std::vector<Layer> chain_at(const Schedule& schedule, std::size_t first, std::size_t most) {
+  std::vector<Layer> chain;
+  for (std::size_t stage = first; stage < schedule.stages.size() && chain.size() < most; ++stage) {
+    const Node* dense = schedule.head(stage, Operation::dense);
+    if (dense == nullptr) break;
+    const ValueId input = dense->operands.front();
+    if (!chain.empty() && (input != chain.back().result || schedule.readers[input] != 1)) break;
+    chain.push_back({dense, input, schedule.stages[stage].result, schedule.graph[input].width, dense->width});
+  }
+  return chain;
+}
+
+}  // namespace lamina::detail

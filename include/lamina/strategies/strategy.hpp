@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <lamina/emit/launch.hpp>
+#include <lamina/strategies/problem.hpp>
+
+namespace lamina::detail {
+
+/// One way in which a strategy can run some stages.
+struct Offer {
+  /// Names the tile shape, for reports, tuning and forcing.
+  std::string shape;
+  /// The index of that shape in the strategy's own table.
+  std::size_t variant = 0;
+  /// An estimate: see cost.hpp.
+  double microseconds = 0;
+  std::size_t stages = 1;
+  /// Microseconds that it saves outside its own launches.
+  double saved = 0;
+};
+
+/// One way to run a part of the graph. Each is a header in strategies/, and a row in strategies.hpp.
+struct Strategy {
+  std::string_view name;
+  /// Whether it goes beyond the OpenCL specification, and so must prove itself on each device.
+  bool vendor;
+  /// Everything that it could do from stage `first` on, within the device's limits.
+  std::vector<Offer> (*offers)(const Problem& problem, std::size_t first);
+  std::vector<Launch> (*launches)(const Problem& problem, std::size_t first, const Offer& offer);
+};
+
+}  // namespace lamina::detail

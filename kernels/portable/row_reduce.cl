@@ -1,0 +1,78 @@
+// Reductions, softmax and layer norm. A row is RUNS runs of SPAN columns, and a team of TEAM work-items takes
+// one run. OPERATION is one of the names in reduce_rules.cl.
+
+#define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
+
+// Gives every member the first member's value.
+INLINE real share(real value, local real* shared) {
+  if (TEAM == 1) return value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  shared[item_index()] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  value = shared[item_index() / TEAM * TEAM];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return value;
+}
+
+INLINE real team_sum(real sum, local real* shared) {
+  add_across_team(&sum, 1, TEAM, shared);
+  return share(sum, shared);
+}
+
+INLINE bool wins(global const storage* run, uint a, uint b) {
+  return outranks(OPERATION, LOAD(run + a), a, LOAD(run + b), b);
+}
+
+INLINE uint winning_column(global const storage* run, local uint* shared) {
+  uint best = 0;
+  FOR_OWN_COLUMNS(i) best = wins(run, i, best) ? i : best;
+  if (TEAM == 1) return best;
+  shared[item_index()] = best;
+  for (uint distance = TEAM / 2; distance > 0; distance /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item_index() % TEAM < distance && wins(run, shared[item_index() + distance], best)) {
+      shared[item_index()] = best = shared[item_index() + distance];
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return shared[item_index() / TEAM * TEAM];
+}
+
+KERNEL(GROUP)
+over_runs(uint rows, global const storage* restrict x, ulong x_offset, global stage_result* restrict y,
+          ulong y_offset, EPILOGUE_PARAMETERS) {
+  local real sums[GROUP];
+  local uint columns[GROUP];
+  // A team past the end repeats the last run, because it must reach the barriers too.
+  const uint wanted = get_group_id(0) * (GROUP / TEAM) + item_index() / TEAM;
+  const bool exists = wanted < rows * RUNS;
+  const uint row = min(wanted / RUNS, rows - 1);
+  const uint index = wanted % RUNS;
+  global const storage* run = x + x_offset + row * X_STRIDE + index * SPAN;
+  y += y_offset + row * Y_STRIDE;
+
+  REALS(2) sum = 0;
+#if OPERATION <= MEAN || OPERATION == LAYER_NORM
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, LOAD(run + i));
+  const real centre = team_sum(sum.x, sums) / (OPERATION == SUM ? 1 : SPAN);
+#elif OPERATION == RMS_NORM
+  const real centre = 0;
+#elif OPERATION == ARGMAX
+  const uint centre = winning_column(run, columns);
+#else
+  const real centre = LOAD(run + winning_column(run, columns));
+#endif
+
+#if OPERATION <= ARGMAX
+  if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, FINISH(0, centre, row, index));
+#else
+  sum = 0;
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD(run + i) - centre));
+  const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
+  if (!exists) return;
+  FOR_OWN_COLUMNS(i) {
+    const real head = scaled(OPERATION, LOAD(run + i) - centre, scale);
+    STORE_RESULT(y + index * SPAN + i, FINISH(0, head, row, index * SPAN + i));
+  }
+#endif
+}
