@@ -1,7 +1,3 @@
-if(LAMINA_BUILD_TOOL)
-  add_subdirectory(cli)
-endif()
-
 # Each .cpp file here is one program: demo.cpp is the target example_demo. host_project/ is a project of its own.
 if(LAMINA_BUILD_EXAMPLES)
   file(GLOB examples CONFIGURE_DEPENDS *.cpp)
