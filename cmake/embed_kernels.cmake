@@ -1,7 +1,6 @@
 # Turns kernels/ into one header, so that `-I include` is all a user needs.
 #   cmake -P cmake/embed_kernels.cmake              rewrites the header
 #   cmake -DCHECK=ON -P cmake/embed_kernels.cmake   fails if the header is stale
-# kernels/portable/tiled.cl becomes lamina::detail::kernels::portable_tiled.
 cmake_minimum_required(VERSION 3.21)
 
 get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
@@ -9,7 +8,8 @@ set(header "${root}/include/lamina/kernels.generated.hpp")
 set(longest_literal 16000) # MSVC refuses a longer piece.
 
 set(text "// Generated from kernels/ by cmake/embed_kernels.cmake. Do not edit.\n")
-string(APPEND text "// clang-format off\n#pragma once\n\nnamespace lamina::detail::kernels {\n")
+string(APPEND text "// clang-format off\n#pragma once\n\nnamespace lamina::detail::kernels {\n\n")
+string(APPEND text "struct File {\n  const char* path;\n  const char* text;\n};\n\ninline constexpr File files[] = {\n")
 
 file(GLOB_RECURSE paths RELATIVE "${root}/kernels" "${root}/kernels/*.cl")
 foreach(path IN LISTS paths)
@@ -18,11 +18,9 @@ foreach(path IN LISTS paths)
   if(length GREATER longest_literal)
     message(FATAL_ERROR "kernels/${path} has ${length} bytes; split it into files of at most ${longest_literal}")
   endif()
-  string(REGEX REPLACE "\\.cl$" "" name "${path}")
-  string(MAKE_C_IDENTIFIER "${name}" name)
-  string(APPEND text "\ninline constexpr const char* ${name} = R\"lamina(\n${source})lamina\";\n")
+  string(APPEND text "\n{\"${path}\", R\"lamina(${source})lamina\"},\n")
 endforeach()
-string(APPEND text "\n}  // namespace lamina::detail::kernels\n")
+string(APPEND text "};\n\n}  // namespace lamina::detail::kernels\n")
 
 set(committed "")
 if(EXISTS "${header}")

@@ -48,7 +48,7 @@ need_benchmarks() {
 
 need_tests() {
   need_benchmarks
-  need_packages catch2 oclgrind libonnx-testdata locales-all
+  need_packages catch2 oclgrind libonnx-testdata locales-all clang-16 libclc-16
 }
 
 # need_python REQUIREMENTS: installs them in .venv, if that file exists.

@@ -78,47 +78,47 @@ void time_memory(Case& running, std::size_t parts) {
   Array<float> x{context(), Shape{most / sizeof(float), 1}};
   const Array<float> y{context(), Shape{x.size() / parts, 1}};
   x = 0.3F;
-  const detail::Kernel kernel = make_kernel(detail::cat(detail::define("PARTS", parts), memory_source),
+  const detail::Kernel kernel = make_kernel({detail::cat(detail::define("PARTS", parts), memory_source)},
                                             "add_parts", x.buffer(), y.buffer());
   time_kernel(running, kernel, y.size() / 4, y, 0.3 * static_cast<double>(parts));
   running.report_rate("gb_per_s", static_cast<double>((x.size() + y.size()) * sizeof(float)) / 1e9);
 }
 
 /// `source` has the kernel `repeat`, and `sixteenth` is the bits of 1/16 as it takes its operands.
-void time_arithmetic(Case& running, const std::string& source, std::size_t depth, cl_uint sixteenth) {
+void time_arithmetic(Case& running, const detail::ProgramSource& source, std::size_t depth,
+                     cl_uint sixteenth) {
   constexpr std::size_t steps = 2048;
   constexpr std::size_t sums = 32;
   const Array<float> y{context(), Shape{context().device().compute_units * 8 * group_size(), 1}};
   const auto products = static_cast<double>(steps * sums * depth);
-  time_kernel(
-      running,
-      make_kernel(detail::define("REPEATS", steps) + source, "repeat", y.buffer(), sixteenth, sixteenth),
-      y.size(), y, products / 256 + sums * (sums - 1) / 2.0);
+  time_kernel(running,
+              make_kernel({detail::define("REPEATS", steps) + source.text, {}, source.patch}, "repeat",
+                          y.buffer(), sixteenth, sixteenth),
+              y.size(), y, products / 256 + sums * (sums - 1) / 2.0);
   running.report_rate("tflop_per_s", 2 * products * static_cast<double>(y.size()) / 1e12);
 }
 
-std::string repeating(std::string_view step) {
-  return detail::cat(detail::define("STEP(c)", step), arithmetic_source);
+detail::ProgramSource repeating(std::string_view step) {
+  return {detail::cat(detail::define("STEP(c)", step), arithmetic_source)};
 }
 
-std::string repeating_in_warp_groups(bool half) {
-  namespace kernels = detail::kernels;
+detail::ProgramSource repeating_in_warp_groups(bool half) {
   const detail::Schedule no_stages;
   const detail::Problem problem{
       no_stages, context().state()->facts, {half ? ElementType::float16 : ElementType::float32, !half}, 1};
-  return detail::cat(kernels::common_prelude, detail::define("STORAGE_BITS", half ? 16 : 32),
-                     detail::define("TF32", !half), kernels::nvidia_warps, kernels::nvidia_blocks,
-                     detail::warp_groups::functions(problem, {4}), kernels::nvidia_warp_group,
-                     warp_group_source);
+  detail::LaunchWriter writer = detail::tensor_cores::writer_for(problem, /*warp_groups=*/true);
+  detail::warp_groups::write(writer, problem, {4});
+  return writer.build({}, detail::cat(detail::include("nvidia/warp_group.cl"), warp_group_source), {}).source;
 }
 
 void time_tensor_cores(Case& running, bool half) {
-  const unsigned capability = context().state()->facts.nvidia_capability;
-  if (capability < 80) throw Skipped("it needs NVIDIA's tensor cores");
+  const detail::MatrixUnit unit = context().state()->facts.capabilities.matrix_unit;
+  if (unit == detail::MatrixUnit::none) throw Skipped("it needs NVIDIA's tensor cores");
   const std::string_view step = half ? R"(MMA("m16n8k16.row.col.f32.f16.f16.f32", c))"
                                      : R"(MMA("m16n8k8.row.col.f32.tf32.tf32.f32", c))";
-  time_arithmetic(running, capability == 90 ? repeating_in_warp_groups(half) : repeating(step), half ? 16 : 8,
-                  half ? 0x2c002c00 : 0x3d800000);
+  time_arithmetic(running,
+                  unit == detail::MatrixUnit::nvidia_wgmma ? repeating_in_warp_groups(half) : repeating(step),
+                  half ? 16 : 8, half ? 0x2c002c00 : 0x3d800000);
 }
 
 void time_launch(Case& running) {

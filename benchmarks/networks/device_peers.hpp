@@ -19,9 +19,9 @@ namespace lamina::bench {
 
 /// Builds a kernel of the benchmarks' own, and sets its arguments.
 template <class... Arguments>
-detail::Kernel make_kernel(const std::string& source, const std::string& name,
+detail::Kernel make_kernel(const detail::ProgramSource& source, const std::string& name,
                            const Arguments&... arguments) {
-  detail::Kernel kernel{context().state()->programs.get({source}), name};
+  detail::Kernel kernel{context().state()->programs.get(source), name};
   [[maybe_unused]] cl_uint index = 0;
   (kernel.set(index++, arguments), ...);
   return kernel;
@@ -67,7 +67,7 @@ class ItemPerNeuron : public DeviceChain {
       : DeviceChain(work, 1), group_size_(group_size) {
     if (group_size > context().device().largest_group) throw Skipped("the device has no such work-group");
     for (std::size_t i = 0; i < work.layers.size(); ++i) {
-      kernels_.push_back(make_kernel(with_activation(source), "layer", values_[i].buffer(),
+      kernels_.push_back(make_kernel({with_activation(source)}, "layer", values_[i].buffer(),
                                      weights_[i].buffer(), biases_[i].buffer(), values_[i + 1].buffer(),
                                      static_cast<cl_int>(work.layers[i].inputs)));
     }
@@ -102,7 +102,7 @@ class ClblastChain : public DeviceChain {
     for (std::size_t i = 0; i < work.layers.size(); ++i) {
       const std::size_t in = work.layers[i].inputs;
       const std::size_t out = work.layers[i].outputs;
-      kernels_.push_back(make_kernel(with_activation(source), "finish", values_[i + 1].buffer(),
+      kernels_.push_back(make_kernel({with_activation(source)}, "finish", values_[i + 1].buffer(),
                                      biases_[i].buffer(), static_cast<cl_uint>(out),
                                      static_cast<cl_uint>(rows * out)));
       std::size_t bytes = 0;

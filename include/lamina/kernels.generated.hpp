@@ -4,8 +4,14 @@
 
 namespace lamina::detail::kernels {
 
-inline constexpr const char* array_extreme = R"lamina(
-// The least or, with GREATEST, the greatest element, or with INDEX its column, for reduce.cl. NaN beats
+struct File {
+  const char* path;
+  const char* text;
+};
+
+inline constexpr File files[] = {
+
+{"array/extreme.cl", R"lamina(// The least or, with GREATEST, the greatest element, or with INDEX its column, for reduce.cl. NaN beats
 // every number, and the first of equals wins. NEUTRAL beats nothing. LANE_INDEX is an integer as wide as
 // LANE.
 
@@ -61,10 +67,9 @@ INLINE State merge(State a, State b) {
 INLINE OUTCOME outcome(State state, ulong width) {
   return INDEX ? (OUTCOME)state.column : (OUTCOME)state.best;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* array_map = R"lamina(
-// Stores `expression` of each pack in the result, whose elements are RESULT. A work-group takes `share`
+{"array/map.cl", R"lamina(// Stores `expression` of each pack in the result, whose elements are RESULT. A work-group takes `share`
 // consecutive packs: a few for each work-item on a GPU, and a long run for its only one on a CPU.
 // FLAT says that there is one row. The result may be one of the operands.
 
@@ -97,10 +102,9 @@ kernel void map(OPERAND_PARAMETERS global RESULT* result, ulong2 place, ulong ro
     store_result(result + row_start(place, row) + column, expression(&in), count);
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* array_operands = R"lamina(
-// The operands of an expression, which the host lists as
+{"array/operands.cl", R"lamina(// The operands of an expression, which the host lists as
 //   ARRAYS(X)   X(name, type, repeated) for each array; a repeated one has one column, which serves them all
 //   SCALARS(X)  X(name, type) for each scalar
 // The place of an array is its offset (x) and its row stride (y), in elements.
@@ -132,10 +136,9 @@ INLINE void load_packs(OPERAND_PARAMETERS ulong row, ulong column, int count, Pa
   ARRAYS(LOAD_ARRAY)
   SCALARS(LOAD_SCALAR)
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* array_packs = R"lamina(
-// A pack is LANES consecutive elements of a row, held as a vector. ALIGNED says that whole packs start at a
+{"array/packs.cl", R"lamina(// A pack is LANES consecutive elements of a row, held as a vector. ALIGNED says that whole packs start at a
 // multiple of their size, which lets a GPU move one with a single instruction. Half is held as its bits.
 
 #if LANES == 1
@@ -190,10 +193,9 @@ DEFINE_HALF()
 #if LANES > 1
 DEFINE_HALF_EXPANDED(LANES)
 #endif
-)lamina";
+)lamina"},
 
-inline constexpr const char* array_reduce = R"lamina(
-// Reduces `expression` over each row, with the Lanes and State of sum.cl or extreme.cl.
+{"array/reduce.cl", R"lamina(// Reduces `expression` over each row, with the Lanes and State of sum.cl or extreme.cl.
 //
 // A row is cut into `pieces` of `share` packs, and a team of work-items reduces each piece. Teams of one
 // serve short rows and CPUs, and many pieces serve a few long rows. Where there are several pieces,
@@ -297,10 +299,9 @@ kernel void reduce_pieces(global RESULT* result, ulong2 place, global const Stat
   state = merge_team(state, team, states);
   if (get_local_id(0) == 0) result[row_start(place, row)] = to_result(outcome(state, width));
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* array_sum = R"lamina(
-// Sums, and with MEAN their means, for reduce.cl. Reals (IS_REAL) carry the rounding error of each addition
+{"array/sum.cl", R"lamina(// Sums, and with MEAN their means, for reduce.cl. Reals (IS_REAL) carry the rounding error of each addition
 // along, so a sum's error does not grow with its length. Integers are exact: TOTAL has 64 bits, and LANE is
 // narrower only where the host knows that it cannot overflow.
 
@@ -351,37 +352,59 @@ INLINE OUTCOME outcome(State state, ulong width) {
 #endif
   return MEAN ? (OUTCOME)state.sum / (OUTCOME)width : (OUTCOME)state.sum;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* common_epilogue = R"lamina(
-// What a kernel does with each value before it stores it. The emitter writes `finish`, which adds the bias
-// and applies everything fused after layer number `layer` of the kernel, and lists the tensors and constants
-// that it reads in EPILOGUE_PARAMETERS. `row` and `column` must exist.
+{"common/chain.cl", R"lamina(// A chain: dense layers of which each is the only reader of the one before.
+#pragma once
 
-#define FINISH(layer, head, row, column) finish(layer, head, row, column, EPILOGUE_ARGUMENTS)
+#include "common/epilogue.cl"
+
+PARAMETER(LAYERS);
+PARAMETER(DEPTH);        // Of the first layer.
+PARAMETER(COLUMNS);      // Of the last layer.
+PARAMETER(X_STRIDE);     // Elements from one row of x to the next.
+PARAMETER(Y_STRIDE);     // The same of y.
+PARAMETER(ALL_WEIGHTS);  // In the unit in which the kernel counts them.
+#ifndef FOR_EACH_LAYER
+#error "FOR_EACH_LAYER(LAYER), which calls LAYER(layer, depth, columns, first weight) for each, is needed"
+#endif
+)lamina"},
+
+{"common/epilogue.cl", R"lamina(// What a kernel does with each value before it stores it. The host writes `epilogue`, which adds the bias and
+// applies everything fused after layer number `layer` of the kernel, and lists the tensors and constants that
+// it reads in EPILOGUE_PARAMETERS and EPILOGUE_ARGUMENTS. `row` and `column` must exist.
+#pragma once
+
+#include "common/storage.cl"
+#include "generated/epilogue.cl"
+
+PARAMETER(EPILOGUE_HAS_LANES);  // Whether there is `epilogue_lanes` too, for a vector of columns.
+PARAMETER(INTEGER_RESULT);      // Whether the last stage gives integers.
+
+#define EPILOGUE(layer, head, row, column) epilogue(layer, head, row, column, EPILOGUE_ARGUMENTS)
 
 // Zero from `width` on, so that the result can be the next layer's padded input.
-INLINE real finish_or_zero(int layer, real head, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
-  const real value = FINISH(layer, head, row, min(column, width - 1));
+INLINE real epilogue_or_zero(int layer, real head, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
+  const real value = EPILOGUE(layer, head, row, min(column, width - 1));
   return column < width ? value : 0;
 }
 
-#define FINISH_OR_ZERO(layer, head, row, column, width) \
-  finish_or_zero(layer, head, row, column, width, EPILOGUE_ARGUMENTS)
+#define EPILOGUE_OR_ZERO(layer, head, row, column, width) \
+  epilogue_or_zero(layer, head, row, column, width, EPILOGUE_ARGUMENTS)
 
 // `column` is a multiple of four, and below `width`.
-INLINE real4 finish_four(int layer, real4 heads, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
+INLINE real4 epilogue_four(int layer, real4 heads, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
   real values[4];
   UNROLLED (i, 4) {
     const real head = lane_of(heads, i);
-    values[i] = width % 4 == 0 ? FINISH(layer, head, row, column + i)
-                               : FINISH_OR_ZERO(layer, head, row, column + i, width);
+    values[i] = width % 4 == 0 ? EPILOGUE(layer, head, row, column + i)
+                               : EPILOGUE_OR_ZERO(layer, head, row, column + i, width);
   }
   return (real4)(values[0], values[1], values[2], values[3]);
 }
 
-#define FINISH_FOUR(layer, heads, row, column, width) \
-  finish_four(layer, heads, row, column, width, EPILOGUE_ARGUMENTS)
+#define EPILOGUE_FOUR(layer, heads, row, column, width) \
+  epilogue_four(layer, heads, row, column, width, EPILOGUE_ARGUMENTS)
 
 // A stage without a dense layer may give integers.
 #if INTEGER_RESULT
@@ -391,15 +414,20 @@ typedef long stage_result;
 typedef storage stage_result;
 #define STORE_RESULT STORE
 #endif
-)lamina";
+)lamina"},
 
-inline constexpr const char* common_math = R"lamina(
-// What the scalar functions of function_table.hpp are built from. This text is repeated for each type T that
+{"common/math.cl", R"lamina(// What the scalar functions of function_table.hpp are built from. This text is repeated for each type T that
 // a program computes in: float or double (T_BITS), as a scalar or a vector (T_LANES). C(0.5) is a constant of
 // that type, and F(name) a function's name for it.
 //
 // APPROXIMATE trades the last digits for speed; NVIDIA_PTX allows that vendor's instructions.
 // Nothing here overflows on the way to a finite result, and NaN always passes through.
+
+#if !defined(T) || !defined(T_SCALAR) || !defined(T_BITS) || !defined(T_LANES) || !defined(C) || !defined(F)
+#error "the type to compute in is not described"
+#elif !defined(APPROXIMATE) || !defined(NVIDIA_PTX)
+#error "APPROXIMATE and NVIDIA_PTX are needed"
+#endif
 
 #define T_QUICK (APPROXIMATE && T_BITS == 32)
 #define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
@@ -569,14 +597,17 @@ static inline T F(cos)(T x) { T_GUARDED(cos, F(moderate_cos)); }
 #undef T_LARGEST_ANGLE
 #undef T_PTX
 #undef T_QUICK
-)lamina";
+)lamina"},
 
-inline constexpr const char* common_prelude = R"lamina(
-// Names that every program uses.
+{"common/prelude.cl", R"lamina(// Names that every program uses.
+#pragma once
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+
+// Declares a constant that the host must define. If it has not, the build fails here, by name.
+#define PARAMETER(name) void parameter_is_defined(char size[sizeof(name)])
 
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
@@ -589,10 +620,12 @@ inline constexpr const char* common_prelude = R"lamina(
 
 #define DIVIDE_UP(count, step) (((count) + (step)-1) / (step))
 #define ROUND_UP(count, step) (DIVIDE_UP(count, step) * (step))
-)lamina";
+)lamina"},
 
-inline constexpr const char* common_reduce_rules = R"lamina(
-// The arithmetic of reductions, softmax and layer norm, whoever shares out the columns.
+{"common/reduce_rules.cl", R"lamina(// The arithmetic of reductions, softmax and layer norm, whoever shares out the columns.
+#pragma once
+
+#include "common/storage.cl"
 
 #define SUM 0
 #define MEAN 1
@@ -633,11 +666,15 @@ INLINE real scaled(int operation, real offset, real scale) {
   if (operation == LOG_SOFTMAX) return offset - scale;
   return (operation == SOFTMAX ? exp(offset) : offset) / scale;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* common_storage = R"lamina(
-// A network's numbers: held in memory as `storage`, computed as `real`. STORAGE_BITS is 16, 32 or 64.
-// Half is only ever loaded and stored, which needs no extension.
+{"common/storage.cl", R"lamina(// A network's numbers: held in memory as `storage`, computed as `real`. Half is only ever loaded and stored,
+// which needs no extension.
+#pragma once
+
+#include "common/prelude.cl"
+
+PARAMETER(STORAGE_BITS);  // 16, 32 or 64.
 
 #if STORAGE_BITS == 64
 #define REAL double
@@ -714,11 +751,18 @@ INLINE void store_four(global storage* row, uint column, uint width, bool aligne
     }
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* common_team = R"lamina(
-// Combining one value from each member of a team: `size` consecutive work-items, a power of two that divides
+{"common/team.cl", R"lamina(// Combining one value from each member of a team: `size` consecutive work-items, a power of two that divides
 // the work-group. Every work-item of the group must make the same calls.
+#pragma once
+
+#include "common/storage.cl"
+
+// Only the build options that bring sub-group functions define it.
+#ifndef SUB_GROUPS
+#define SUB_GROUPS 0
+#endif
 
 #if SUB_GROUPS
 #ifdef cl_khr_subgroups
@@ -756,10 +800,9 @@ INLINE void add_across_team(real* sums, int count, uint size, local real* shared
     }
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* export_rows = R"lamina(
-// The operations on whole rows. One work-item does each alone, in its private memory.
+{"export/rows.cl", R"lamina(// The operations on whole rows. One work-item does each alone, in its private memory.
 
 static inline void lamina_dense(const REAL* x, uint inputs, constant REAL* weights, REAL* y, uint outputs) {
   for (uint output = 0; output < outputs; ++output) {
@@ -806,17 +849,22 @@ static inline void lamina_layer_norm(const REAL* x, REAL* y, uint count, REAL ep
   const REAL deviation = sqrt(lamina_mean(y, count) + epsilon);
   for (uint i = 0; i < count; ++i) y[i] = (x[i] - mean) / deviation;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_blocks = R"lamina(
-// Products on NVIDIA's tensor cores (compute capability 8.0 and later), in blocks of 16 × 16 that a warp
+{"nvidia/blocks.cl", R"lamina(// Products on NVIDIA's tensor cores (compute capability 8.0 and later), in blocks of 16 × 16 that a warp
 // holds in its registers. Half and, with TF32 set, float go in as they are; otherwise a float is split in
 // two, to keep its accuracy.
 //
 // Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed
-// (strategies/nvidia/block_packing.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so
+// (parameters/fragments.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so
 // that its inputs are too: one layer's results are then the next one's inputs, with no exchange between
 // lanes.
+#pragma once
+
+#include "nvidia/warps.cl"
+
+PARAMETER(TF32);         // Whether floats are rounded to TF32, rather than split.
+PARAMETER(WARP_GROUPS);  // Whether the products are Hopper's, by warp groups.
 
 #define STEPS (STORAGE_BITS / 16)  // Instructions along the depth of a block.
 #define SPLIT (STORAGE_BITS == 32 && !TF32)
@@ -929,42 +977,66 @@ INLINE void add_product(Sums* sums, Factor x, Factor w) {
 INLINE void write_block(local uint4* to, Block block) {
   UNROLLED (s, STEPS) to[s * 32 + LANE] = block.steps[s];
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_gemv_chain = R"lamina(
-// One row of large layers, whose cost is reading the weights once. A work-group asks for its first weights
+{"nvidia/chain_parameters.cl", R"lamina(// The parameters of a kernel that runs a chain. Weights are counted in uint4 from WEIGHTS.
+#pragma once
+
+#include "common/chain.cl"
+
+PARAMETER(WEIGHTS_APART);  // Whether they have a buffer of their own, or follow the constants in theirs.
+PARAMETER(FIRST_WEIGHT);   // In the second case, as an index of `reals`.
+
+#define INPUT_PARAMETERS uint rows, global const storage *restrict x, ulong x_offset
+#define RESULT_PARAMETERS global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
+#if WEIGHTS_APART
+#define CHAIN_PARAMETERS INPUT_PARAMETERS, global const uint4 *restrict own_weights, RESULT_PARAMETERS
+#define WEIGHTS own_weights
+#else
+#define CHAIN_PARAMETERS INPUT_PARAMETERS, RESULT_PARAMETERS
+#define WEIGHTS ((global const uint4*)(reals + FIRST_WEIGHT))
+#endif
+)lamina"},
+
+{"nvidia/gemv_chain.cl", R"lamina(// One row of large layers, whose cost is reading the weights once. A work-group asks for its first weights
 // before it waits for the layer before (see handover.cl), so memory stays busy where a launch for each layer
 // would let it drain.
 //
-// Work-items take turns along the depth, a packet of 16 bytes each, and TURNS turns are a chunk. w is
+// In a sweep along the depth, each work-item takes a packet of 16 bytes. w is
 // [column][k], in rows of whole cache lines.
 //
 // A layer has thousands of tiles, too many to look at one by one, so they are counted. `counters` starts as
 // zeros, with a cache line for the tickets, and then one for each layer's finished tiles. None is ever
 // cleared, which would keep every work-group a while longer: a ticket gives the task, and also the launch.
 
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#include "nvidia/handover.cl"
+#include "nvidia/warps.cl"
+
+PARAMETER(WARPS);
+PARAMETER(UNROLL);  // Sweeps in a chunk.
+PARAMETER(GROUPS);  // Work-groups in a launch.
+PARAMETER(KEPT);    // The thousandths of the weights that may stay in the cache.
 
 #define GROUP (32 * WARPS)
 #define ITEM ((int)get_local_id(0))
 #define PACKET (128 / STORAGE_BITS)
-#define TURN (GROUP * PACKET)
-#define CHUNK (TURNS * TURN)
+#define SWEEP (GROUP * PACKET)
+#define CHUNK (UNROLL * SWEEP)
 #define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
 
 // `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
 // first packet. Each reads only the packets that it copied, and so needs no barrier.
-#define LINE (TURNS * GROUP)
+#define LINE (UNROLL * GROUP)
 
 // `length` is that of a whole chunk, or of what is left after the last one, and is known when compiling. What
 // lies past it is filled with zeros and not read. A `passing` line is the first to leave the shared cache.
 INLINE void request_line(local uint4* to, global const storage* from, int length, bool passing) {
   ulong evict_first;
   asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(evict_first));
-  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
-    const int k = turn * TURN + ITEM * PACKET;
-    const int bytes = (turn + 1) * TURN <= length ? 16 : clamp(length - k, 0, PACKET) * STORAGE_BITS / 8;
-    const uint place = LOCAL_ADDRESS(to + turn * GROUP);
+  UNROLLED (sweep, DIVIDE_UP(length, SWEEP)) {
+    const int k = sweep * SWEEP + ITEM * PACKET;
+    const int bytes = (sweep + 1) * SWEEP <= length ? 16 : clamp(length - k, 0, PACKET) * STORAGE_BITS / 8;
+    const uint place = LOCAL_ADDRESS(to + sweep * GROUP);
     global const storage* packet = bytes > 0 ? from + k : from;
     if (passing) {
       asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(place),
@@ -996,10 +1068,10 @@ INLINE void await_lines(void) { asm volatile("cp.async.wait_all;" ::: "memory");
 INLINE void add_chunk(float* sums, local uint4* lines, global const storage* from, int length) {
   request_line(lines + TILE_WIDTH * LINE, from, length, false);
   await_lines();
-  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
-    const uint4 inputs = lines[TILE_WIDTH * LINE + turn * GROUP];
+  UNROLLED (sweep, DIVIDE_UP(length, SWEEP)) {
+    const uint4 inputs = lines[TILE_WIDTH * LINE + sweep * GROUP];
     UNROLLED (c, TILE_WIDTH) {
-      const uint4 weights = lines[c * LINE + turn * GROUP];
+      const uint4 weights = lines[c * LINE + sweep * GROUP];
       UNROLLED (i, PACKET) sums[c] += LOAD((const storage*)&inputs + i) * LOAD((const storage*)&weights + i);
     }
   }
@@ -1029,8 +1101,14 @@ INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, u
   if (ITEM < TILE_WIDTH && column < columns) {
     float sum = 0;
     UNROLLED (warp, WARPS) sum += shares[ITEM * WARPS + warp];
-    STORE(to + column, FINISH(layer, sum, 0, column));
+    STORE(to + column, EPILOGUE(layer, sum, 0, column));
   }
+}
+
+INLINE ulong draw_ticket(global uint* counters) {
+  ulong ticket;
+  asm volatile("atom.global.add.u64 %0, [%1], 1;" : "=l"(ticket) : "l"(counters) : "memory");
+  return ticket;
 }
 
 // Counts a tile as finished. One work-item calls it, after a barrier.
@@ -1050,13 +1128,13 @@ INLINE bool wait_until(global uint* finished, uint wanted) {
   return false;
 }
 
-KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS, global uint* counters) {
+KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
   local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
   local float shares[TILE_WIDTH * WARPS];
   local ulong ticket;
   local bool is_late;
   local uint4* lines = packets + ITEM;
-  if (ITEM == 0) ticket = atom_inc((global ulong*)counters);
+  if (ITEM == 0) ticket = draw_ticket(counters);
   barrier(CLK_LOCAL_MEM_FENCE);
   const Task task = task_of(ticket % GROUPS, 1);
 #define REQUEST_OWN(index, depth, columns, first) \
@@ -1081,15 +1159,20 @@ KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS, global uint* counters) {
   barrier(CLK_GLOBAL_MEM_FENCE);
   if (ITEM == 0) announce(FINISHED_TILES(task.layer));
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_handover = R"lamina(
-// Several layers in one launch. A work-group computes one tile of TILE_WIDTH columns of one layer, once the
-// layer before is finished for its rows. Tasks are numbered layer by layer, so one waits only for earlier
-// ones. If that takes more than PATIENCE looks, the work-group computes the earlier layers itself.
-//
-// Layers hand over through `between`, whose rows hold BETWEEN_STRIDE elements. They start with each layer's
-// results, padded to a multiple of BETWEEN_STEP.
+{"nvidia/handover.cl", R"lamina(// Several layers in one launch. A work-group computes one tile of one layer, once the layer before is
+// finished for its rows. Tasks are numbered layer by layer, so one waits only for earlier ones. If its
+// patience runs out, the work-group computes the earlier layers itself. Layers hand over their results
+// through `between`.
+#pragma once
+
+#include "nvidia/chain_parameters.cl"
+
+PARAMETER(TILE_WIDTH);      // Columns for each work-group.
+PARAMETER(PATIENCE);        // Looks at the layer before, until a work-group stops waiting.
+PARAMETER(BETWEEN_STRIDE);  // Elements from one row of `between` to the next.
+PARAMETER(BETWEEN_STEP);    // Each layer's results there are padded to a multiple of this.
 
 #define HANDOVER_PARAMETERS CHAIN_PARAMETERS, global storage *between, ulong between_offset
 #define TILES(columns) DIVIDE_UP(columns, TILE_WIDTH)
@@ -1144,11 +1227,14 @@ INLINE Task task_of(uint number, uint row_tiles) {
     global storage* to = between + between_offset; \
     FOR_EACH_LAYER(RUN)                            \
   }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_lane_order = R"lamina(
-// Between rows in memory and blocks in lane order: see blocks.cl. Weights in lane order are
+{"nvidia/lane_order.cl", R"lamina(// Between rows in memory and blocks in lane order: see blocks.cl. Weights in lane order are
 // [block of columns][block of depth].
+#pragma once
+
+#include "common/chain.cl"
+#include "nvidia/blocks.cl"
 
 // Four columns of one row, as they are stored.
 #if STORAGE_BITS == 16
@@ -1242,12 +1328,12 @@ INLINE Block load_input(global const storage* x, uint first_row, uint block, uin
 
 // A layer's results for the lane's four columns of `block`. Past the end they repeat the last column: a
 // branch would hold back the loads after it.
-INLINE Four finish_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
+INLINE Four epilogue_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
   const uint column = min(block * 16 + LANE_COLUMN, (columns - 1) / 4 * 4);
   float values[4];
   UNROLLED (i, 4) {
     values[i] =
-        FINISH(layer, lane_of(sums, i), row, columns % 4 == 0 ? column + i : min(column + i, columns - 1));
+        EPILOGUE(layer, lane_of(sums, i), row, columns % 4 == 0 ? column + i : min(column + i, columns - 1));
   }
   return four_of((float4)(values[0], values[1], values[2], values[3]));
 }
@@ -1264,25 +1350,31 @@ INLINE Four zero_padded(Four four, uint block, uint columns) {
 }
 
 // The next layer's input.
-INLINE Block finish_block(int layer, Sums sums, uint first_row, uint block, uint columns, uint rows,
-                          EPILOGUE_PARAMETERS) {
+INLINE Block epilogue_block(int layer, Sums sums, uint first_row, uint block, uint columns, uint rows,
+                            EPILOGUE_PARAMETERS) {
   Four fours[2];
   UNROLLED (i, 2) {
     const uint row = lane_row(first_row, i, rows);
-    fours[i] =
-        zero_padded(finish_row(layer, sums.rows[i], row, block, columns, EPILOGUE_ARGUMENTS), block, columns);
+    fours[i] = zero_padded(epilogue_row(layer, sums.rows[i], row, block, columns, EPILOGUE_ARGUMENTS), block,
+                           columns);
   }
   return block_of(fours[0], fours[1]);
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_mma_chain = R"lamina(
-// A run of wider layers on the tensor cores. A work-group keeps TILE_BLOCKS blocks of rows in local memory
-// from the first layer to the last. Its warps share out the columns, WARP_COLUMNS blocks at a time, and read
-// their weights straight from the cache into registers, AHEAD blocks of depth at a time.
-//
-// Even layers read the first EVEN_BLOCKS blocks of depth of `values`, and odd layers the ODD_BLOCKS after
-// them.
+{"nvidia/mma_chain.cl", R"lamina(// A chain of wider layers on the tensor cores. A work-group keeps its rows in local memory from the first
+// layer to the last. Its warps share out the columns, and read their weights straight from the cache into
+// registers.
+
+#include "nvidia/chain_parameters.cl"
+#include "nvidia/results.cl"
+
+PARAMETER(WARPS);
+PARAMETER(TILE_BLOCKS);   // Blocks of rows for each work-group.
+PARAMETER(WARP_COLUMNS);  // Blocks of columns that a warp takes at a time.
+PARAMETER(AHEAD);         // Blocks of depth that a warp fetches at once.
+PARAMETER(EVEN_BLOCKS);   // The blocks of depth at the start of `values`, which even layers read.
+PARAMETER(ODD_BLOCKS);    // Those after them, which odd layers read.
 
 #define GROUP (32 * WARPS)
 #define COLUMN_SIZE (TILE_BLOCKS * BLOCK_SIZE)  // One block of depth, for all the rows.
@@ -1349,9 +1441,9 @@ INLINE void run_layer(int layer, int depth, int columns, global const uint4* w, 
         if (layer + 1 == LAYERS) {
           store_block(layer, y, sums[r][c], first_row + r * 16, block, rows, EPILOGUE_ARGUMENTS);
         } else if (BLOCKS(columns) % count == 0 || block < BLOCKS(columns)) {
-          write_block(
-              results + block * COLUMN_SIZE + r * BLOCK_SIZE,
-              finish_block(layer, sums[r][c], first_row + r * 16, block, columns, rows, EPILOGUE_ARGUMENTS));
+          write_block(results + block * COLUMN_SIZE + r * BLOCK_SIZE,
+                      epilogue_block(layer, sums[r][c], first_row + r * 16, block, columns, rows,
+                                     EPILOGUE_ARGUMENTS));
         }
       }
   }
@@ -1368,11 +1460,14 @@ KERNEL(GROUP) mma_chain(CHAIN_PARAMETERS) {
   run_layer(layer, depth, columns, WEIGHTS + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
   FOR_EACH_LAYER(RUN_LAYER)
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_mma_small_batch = R"lamina(
-// Tiles for small batches on the tensor cores. They are small, and a work-group's warps share out the depth,
+{"nvidia/mma_small_batch.cl", R"lamina(// Tiles for small batches on the tensor cores. They are small, and a work-group's warps share out the depth,
 // so that a few rows fill the device.
+
+#include "nvidia/tile.cl"
+
+PARAMETER(AHEAD);  // Blocks of depth that a warp fetches at once.
 
 #define WARPS (GROUP / 32)
 #define TILE_FOURS (ROW_BLOCKS * COLUMN_BLOCKS * 2 * 32)
@@ -1435,11 +1530,17 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
     store_tile_row(tile, sums, row, tile.first_block + four / 64 % COLUMN_BLOCKS, EPILOGUE_ARGUMENTS);
   }
 }
-)lamina";
 
-inline constexpr const char* nvidia_mma_tiles = R"lamina(
-// Large tiles on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its columns.
-// Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
+#include "nvidia/tiled_layers.cl"
+)lamina"},
+
+{"nvidia/mma_tiles.cl", R"lamina(// Large tiles on the tensor cores. While a slab is multiplied, the next STAGES - 1 are on their way.
+
+#include "nvidia/slabs.cl"
+
+PARAMETER(ROW_WARPS);  // Warps along a tile's rows; the rest lie along its columns.
+PARAMETER(WARP_ROWS);  // A warp's part of the tile, in blocks.
+PARAMETER(WARP_COLUMNS);
 
 #define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB))
 
@@ -1476,11 +1577,25 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
                       WARP / ROW_WARPS * WARP_COLUMNS, (local Four*)memory, EPILOGUE_ARGUMENTS);
   }
 }
-)lamina";
 
-inline constexpr const char* nvidia_narrow = R"lamina(
-// A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
+#include "nvidia/tiled_layers.cl"
+)lamina"},
+
+{"nvidia/narrow.cl", R"lamina(// A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
 // WARP_ROWS blocks of rows through every layer in its registers, while its next rows are on their way.
+
+#include "nvidia/chain_parameters.cl"
+#include "nvidia/narrow_inputs.cl"
+#include "nvidia/results.cl"
+
+PARAMETER(TEAM_WARPS);     // Warps that multiply together.
+PARAMETER(LOCAL_WEIGHTS);  // The uint4 that the weights take in local memory.
+
+// The file that ends with this one defines the products.
+INLINE void keep_weights(local uint4* to, uint4 weights);
+INLINE void publish_weights(void);
+INLINE void multiply(int depth, int columns, local const uint4* w, Block values[WARP_ROWS][MOST_INPUTS],
+                     Sums sums[WARP_ROWS][MOST_OUTPUTS]);
 
 INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
                       Block values[WARP_ROWS][MOST_INPUTS], uint first_row, uint rows, global storage* y,
@@ -1495,7 +1610,7 @@ INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
     }
     UNROLLED (c, BLOCKS(columns)) {
       values[r][c] =
-          finish_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
+          epilogue_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
     }
   }
 }
@@ -1526,10 +1641,17 @@ KERNEL(GROUP) mma_narrow(CHAIN_PARAMETERS) {
     FOR_EACH_LAYER(RUN_LAYER)
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_narrow_inputs = R"lamina(
-// How a warp of narrow.cl has its next TILE_ROWS rows on their way while it works.
+{"nvidia/narrow_inputs.cl", R"lamina(// How a warp of narrow.cl has its next TILE_ROWS rows on their way while it works.
+#pragma once
+
+#include "nvidia/lane_order.cl"
+
+PARAMETER(GROUP);
+PARAMETER(WARP_ROWS);     // Blocks of rows for each warp.
+PARAMETER(MOST_INPUTS);   // The widest layer's input, in blocks.
+PARAMETER(MOST_OUTPUTS);  // The same of the results.
 
 #define TILE_ROWS (16 * WARP_ROWS)
 
@@ -1593,10 +1715,12 @@ INLINE void receive_tile(NextTile next, Block values[WARP_ROWS][MOST_INPUTS]) {
 }
 
 #endif
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_narrow_warp_groups = R"lamina(
-// The products of narrow.cl, by Hopper's warp groups. Weights are split once, on their way to local memory.
+{"nvidia/narrow_warp_groups.cl", R"lamina(// The products of narrow.cl, by Hopper's warp groups. Weights are split once, on their way to local memory.
+
+#include "nvidia/narrow_inputs.cl"
+#include "nvidia/warp_group.cl"
 
 #define TEAM_WARPS 4
 #define LOCAL_WEIGHTS ((SPLIT ? 2 : 1) * ALL_WEIGHTS)
@@ -1624,10 +1748,13 @@ INLINE void multiply(int depth, int columns, local const uint4* w, Block values[
     UNROLLED (c, BLOCKS(columns)) sums[r][c] = sums_of_block(flat[r], c);
   }
 }
-)lamina";
 
-inline constexpr const char* nvidia_narrow_warps = R"lamina(
-// The products of narrow.cl, by single warps.
+#include "nvidia/narrow.cl"
+)lamina"},
+
+{"nvidia/narrow_warps.cl", R"lamina(// The products of narrow.cl, by single warps.
+
+#include "nvidia/narrow_inputs.cl"
 
 #define TEAM_WARPS 1
 #define LOCAL_WEIGHTS ALL_WEIGHTS
@@ -1648,10 +1775,17 @@ INLINE void multiply(int depth, int columns, local const uint4* w, Block values[
     }
   }
 }
-)lamina";
 
-inline constexpr const char* nvidia_pad_rows = R"lamina(
-// Copies unaligned rows to a stride that suits asynchronous copies. A work-item takes four elements.
+#include "nvidia/narrow.cl"
+)lamina"},
+
+{"nvidia/pad_rows.cl", R"lamina(// Copies unaligned rows to a stride that suits asynchronous copies. A work-item takes four elements.
+
+#include "common/storage.cl"
+
+PARAMETER(GROUP);
+PARAMETER(COLUMNS);
+PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
 
 KERNEL(GROUP)
 pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global storage* restrict y,
@@ -1662,10 +1796,12 @@ pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global sto
   store_aligned(y + y_offset + row * Y_STRIDE + column,
                 load_four(x + x_offset + row * COLUMNS, column, COLUMNS, false));
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_results = R"lamina(
-// Storing a kernel's results.
+{"nvidia/results.cl", R"lamina(// Storing a kernel's results.
+#pragma once
+
+#include "nvidia/lane_order.cl"
 
 // Without a branch, which would hold back the loads after it.
 #define STORE_IF(condition, instruction, address, values)                             \
@@ -1691,7 +1827,7 @@ INLINE Element element_of(Four four, int i) { return as_uint(lane_of(as_float4(f
 INLINE void store_row(int layer, global storage* y, float4 sums, uint row, uint block, uint rows,
                       EPILOGUE_PARAMETERS) {
   const uint column = block * 16 + LANE_COLUMN;
-  const Four four = finish_row(layer, sums, min(row, rows - 1), block, COLUMNS, EPILOGUE_ARGUMENTS);
+  const Four four = epilogue_row(layer, sums, min(row, rows - 1), block, COLUMNS, EPILOGUE_ARGUMENTS);
   global storage* to = y + row * Y_STRIDE + column;
 #if Y_STRIDE % 4 == 0
   STORE_FOUR_IF(row < rows && column < COLUMNS, to, four);
@@ -1719,7 +1855,7 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
   local Four* stage = stages + WARP * 16 * STAGE_PITCH(count);
   UNROLLED (c, count)
     UNROLLED (i, 2) {
-      stage[(LANE_ROW + 8 * i) * STAGE_PITCH(count) + c * 4 + LANE % 4] = finish_row(
+      stage[(LANE_ROW + 8 * i) * STAGE_PITCH(count) + c * 4 + LANE % 4] = epilogue_row(
           layer, sums[c].rows[i], lane_row(first_row, i, rows), first_block + c, COLUMNS, EPILOGUE_ARGUMENTS);
     }
   sync_warp();
@@ -1743,11 +1879,15 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
   UNROLLED (c, count) store_block(layer, y, sums[c], first_row, first_block + c, rows, EPILOGUE_ARGUMENTS);
 #endif
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_slabs = R"lamina(
-// Asynchronous copies of a tile's operands to local memory, in slabs that are 128 bytes deep. The weights are
+{"nvidia/slabs.cl", R"lamina(// Asynchronous copies of a tile's operands to local memory, in slabs that are 128 bytes deep. The weights are
 // in plain order, which is how the inputs arrive, and their depth is padded to whole slabs.
+#pragma once
+
+#include "nvidia/tile.cl"
+
+PARAMETER(STAGES);  // Slabs in local memory.
 
 #define SLAB_BLOCKS (4 / STEPS)
 // In uint4: a slab is 8 for each row, then 128 for each block of columns.
@@ -1832,10 +1972,16 @@ INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {
   }
   return inputs;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_tile = R"lamina(
-// What a work-group computes in tiled_layers.cl: TILE_ROWS rows and up to TILE_WIDTH columns of one layer.
+{"nvidia/tile.cl", R"lamina(// What a work-group computes in tiled_layers.cl: TILE_ROWS rows and up to TILE_WIDTH columns of one layer.
+#pragma once
+
+#include "nvidia/handover.cl"
+#include "nvidia/results.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TILE_ROWS);
 
 #define ROW_BLOCKS (TILE_ROWS / 16)
 #define COLUMN_BLOCKS (TILE_WIDTH / 16)
@@ -1865,7 +2011,7 @@ INLINE void store_tile_row(Tile tile, float4 sums, uint row, uint block, EPILOGU
     return;
   }
   const Four finished =
-      finish_row(tile.layer, sums, min(row, tile.rows - 1), block, tile.columns, EPILOGUE_ARGUMENTS);
+      epilogue_row(tile.layer, sums, min(row, tile.rows - 1), block, tile.columns, EPILOGUE_ARGUMENTS);
   const Four four = zero_padded(finished, block, tile.columns);
   STORE_FOUR_IF(row < tile.rows && block < BLOCKS(tile.columns),
                 tile.y + row * BETWEEN_STRIDE + block * 16 + LANE_COLUMN, four);
@@ -1887,11 +2033,17 @@ INLINE void store_tile_blocks(Tile tile, const Sums* sums, int count, uint row, 
     UNROLLED (i, 2)
       store_tile_row(tile, sums[c].rows[i], row + LANE_ROW + 8 * i, block + c, EPILOGUE_ARGUMENTS);
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_tiled_layers = R"lamina(
-// One layer or several, in tiles. The file before this one has `run_tile`, which takes LOCAL_SIZE uint4 of
-// local memory.
+{"nvidia/tiled_layers.cl", R"lamina(// The kernel for one layer or several, in tiles. A strategy's file defines `run_tile`, and ends with this
+// one.
+
+#include "nvidia/tile.cl"
+
+PARAMETER(LOCAL_SIZE);  // The uint4 of local memory that `run_tile` takes.
+PARAMETER(FIRST_MARK);  // Where the marks start in a row of `between`.
+
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS);
 
 #define RUN_TILE(layer, depth, columns, w, tile, from, to)                                                   \
   run_tile((Tile){layer, depth, columns, TILE_BLOCKS(columns), from, w, to, rows, task.row_tile * TILE_ROWS, \
@@ -1949,10 +2101,9 @@ KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp) {
 }
 
 #endif
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_warp_group = R"lamina(
-// Hopper's products by warp groups: four warps multiply 64 rows by weights in local memory, while they go on
+{"nvidia/warp_group.cl", R"lamina(// Hopper's products by warp groups: four warps multiply 64 rows by weights in local memory, while they go on
 // with other work. A warp's inputs and sums are laid out as in blocks.cl, with the sums in one flat array.
 //
 // Weights are [step][block of columns][32 uint4]. The instruction names every register, so the host writes
@@ -1961,6 +2112,11 @@ inline constexpr const char* nvidia_warp_group = R"lamina(
 //
 // OpenCL's compiler does not know these instructions. They pass through it as comments that begin with SM90A,
 // which device/ptx_target.hpp uncovers.
+#pragma once
+
+#include "nvidia/blocks.cl"
+
+#include "generated/wgmma.cl"
 
 #define SM90A "//sm_90a "
 
@@ -2026,10 +2182,12 @@ INLINE Sums sums_of_block(const float* sums, int block) {
   sums += block * 8;
   return (Sums){{(float4)(sums[0], sums[1], sums[4], sums[5]), (float4)(sums[2], sums[3], sums[6], sums[7])}};
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* nvidia_warps = R"lamina(
-// What every kernel for NVIDIA's GPUs knows of its warps.
+{"nvidia/warps.cl", R"lamina(// What every kernel for NVIDIA's GPUs knows of its warps.
+#pragma once
+
+#include "common/storage.cl"
 
 #define LANE ((uint)get_local_id(0) % 32)
 #define WARP ((uint)get_local_id(0) / 32)
@@ -2053,22 +2211,12 @@ typedef ushort Element;
 #else
 typedef uint Element;
 #endif
+)lamina"},
 
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4 from WEIGHTS.
-// They may follow the constants in one buffer: see strategies/nvidia/chain_arguments.hpp.
-#define INPUT_PARAMETERS uint rows, global const storage *restrict x, ulong x_offset
-#define RESULT_PARAMETERS global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
-#ifdef FIRST_WEIGHT
-#define CHAIN_PARAMETERS INPUT_PARAMETERS, RESULT_PARAMETERS
-#define WEIGHTS ((global const uint4*)(reals + FIRST_WEIGHT))
-#else
-#define CHAIN_PARAMETERS INPUT_PARAMETERS, global const uint4 *restrict own_weights, RESULT_PARAMETERS
-#define WEIGHTS own_weights
-#endif
-)lamina";
+{"nvidia/wgmma_tiles.cl", R"lamina(// Large tiles on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
 
-inline constexpr const char* nvidia_wgmma_tiles = R"lamina(
-// Large tiles on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
+#include "nvidia/slabs.cl"
+#include "nvidia/warp_group.cl"
 
 // A split product keeps the second parts of two slabs' weights after the slabs.
 #define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB) + (SPLIT ? 2 * W_SLAB : 0))
@@ -2162,10 +2310,11 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
   if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
   store_tile_blocks(tile, blocks, tile.blocks, WARP * 16, 0, (local Four*)memory, EPILOGUE_ARGUMENTS);
 }
-)lamina";
 
-inline constexpr const char* one_launch_cpu = R"lamina(
-// Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels. Weights are
+#include "nvidia/tiled_layers.cl"
+)lamina"},
+
+{"one_launch/cpu.cl", R"lamina(// Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels. Weights are
 // [column / PANEL][k][column % PANEL], padded with zeros, so a core reads them in one stream.
 
 #define PANEL (2 * LANES)
@@ -2216,10 +2365,9 @@ INLINE void compute_slice(const held_weights* held, dense_stage layer, uint slic
 INLINE void compute_dense(dense_stage layer, ROW_PARAMETERS) {
   compute_columns(layer, (column_range)(0, layer.columns), ROW_ARGUMENTS);
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* one_launch_exchange = R"lamina(
-// Passing values between work-groups, and to and from the host. OpenCL promises none of this.
+{"one_launch/exchange.cl", R"lamina(// Passing values between work-groups, and to and from the host. OpenCL promises none of this.
 //
 // A word travels in 64 bits along with the tag of its pass, so a reader that sees the tag has the word: there
 // is no flag, and no order between words to rely on. A board has a place for each word of the row, after
@@ -2289,10 +2437,9 @@ INLINE void send(board to, uint place, uint size, column_range own, uint tag, lo
 #define RECEIVE(place, count) receive(exchange, place, count, tag, limit, true, words, &late);
 #define COMPUTE_SLICE(layer) compute_slice(&held, layer, slice, ROW_ARGUMENTS);
 #define OWN_SLICE(layer) columns_of_slice(layer, slice)
-)lamina";
+)lamina"},
 
-inline constexpr const char* one_launch_gpu = R"lamina(
-// Dense stages on a GPU. Weights are [k / 4][column][k % 4], so neighbouring work-items take neighbouring
+{"one_launch/gpu.cl", R"lamina(// Dense stages on a GPU. Weights are [k / 4][column][k % 4], so neighbouring work-items take neighbouring
 // columns: their loads coalesce, and they all read the same inputs. The `parts` work-items of one column take
 // turns along the depth.
 
@@ -2377,10 +2524,9 @@ INLINE void compute_dense(dense_stage layer, ROW_PARAMETERS) {
     finish_slice(layer, slice, sums, ROW_ARGUMENTS);
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* one_launch_hosted = R"lamina(
-// One row from the host and back, through a board in host memory: the mailbox
+{"one_launch/hosted.cl", R"lamina(// One row from the host and back, through a board in host memory: the mailbox
 // (strategies/one_launch/mailbox.hpp).
 //
 // With RESIDENT the kernel stays for pass after pass, its weights in registers, until a wait ends in vain. A
@@ -2443,10 +2589,9 @@ KERNEL(GROUP) row_hosted(request call, CONSTANT_PARAMETERS, board exchange, boar
   FOR_EACH_TASK(HOSTED_TASK)
   if (ITEM == 0) exchange[0] = mailbox[LEFT_PLACE] = limit.session;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* one_launch_memory = R"lamina(
-// A whole network for one row, out of local memory.
+{"one_launch/memory.cl", R"lamina(// A whole network for one row, out of local memory.
 //
 // Every stored value has a place in one array of 32-bit words, the same in every work-group. Reals are held
 // as `real` and integers as `long`. Each function that computes a stage leaves its result there, and ends
@@ -2525,10 +2670,9 @@ typedef struct {
 INLINE column_range columns_of_slice(dense_stage layer, uint slice) {
   return (column_range)(slice * layer.slice_columns, min((slice + 1) * layer.slice_columns, layer.columns));
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* one_launch_queued = R"lamina(
-// Many work-groups run one row between tensors, with no host to watch over them.
+{"one_launch/queued.cl", R"lamina(// Many work-groups run one row between tensors, with no host to watch over them.
 //
 // A work-group draws a ticket when it starts, and the ticket says what it does. It waits only for lower
 // tickets, whose work-groups have therefore started. If a wait ends in vain all the same, it computes the
@@ -2582,10 +2726,9 @@ row_queued(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), POR
   FOR_EACH_TASK(QUEUED_TASK)
   ALL_STAGES;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* one_launch_stages = R"lamina(
-// The stages without a dense layer. They are cheap, so each work-group that needs one computes all of it.
+{"one_launch/stages.cl", R"lamina(// The stages without a dense layer. They are cheap, so each work-group that needs one computes all of it.
 
 INLINE void compute_expression(int stage, uint columns, ROW_PARAMETERS) {
   FOR_OWN(column, 0, columns) finish(stage, 0, column, ROW_ARGUMENTS);
@@ -2656,10 +2799,9 @@ INLINE void compute_runs(run_stage runs, ROW_PARAMETERS) {
   }
   GROUP_BARRIER;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* one_launch_tensors = R"lamina(
-// Ports that are tensors in device memory: PORT_PARAMETERS has a pointer and an offset for each.
+{"one_launch/tensors.cl", R"lamina(// Ports that are tensors in device memory: PORT_PARAMETERS has a pointer and an offset for each.
 
 #define PORT(number, width) (port##number + port##number##_offset + row * (width))
 
@@ -2670,10 +2812,9 @@ inline constexpr const char* one_launch_tensors = R"lamina(
   FOR_OWN(i, (own).x, (own).y) STORE(PORT(port, width) + i, REALS_AT(place)[i]);
 #define DELIVER_INTEGERS(port, place, width, own) \
   FOR_OWN(i, (own).x, (own).y) PORT(port, width)[i] = INTEGERS_AT(place)[i];
-)lamina";
+)lamina"},
 
-inline constexpr const char* one_launch_whole = R"lamina(
-// One work-group runs the whole network for one row.
+{"one_launch/whole.cl", R"lamina(// One work-group runs the whole network for one row.
 
 KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), PORT_PARAMETERS) {
   DECLARE_ROW;
@@ -2683,11 +2824,18 @@ KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* ba
   GROUP_BARRIER;
   ALL_STAGES;
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_copy_rows = R"lamina(
-// Copies rows between two buffers that may differ in element type and stride. LOAD_ELEMENT and STORE_ELEMENT
-// convert. Work-items take ITEM_ELEMENTS consecutive elements each.
+{"portable/copy_rows.cl", R"lamina(// Copies rows between two buffers that may differ in element type and stride.
+
+#include "common/prelude.cl"
+
+PARAMETER(FROM);  // The element types.
+PARAMETER(TO);
+PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item.
+#if !defined(LOAD_ELEMENT) || !defined(STORE_ELEMENT)
+#error "LOAD_ELEMENT(from) and STORE_ELEMENT(to, value), which convert, are needed"
+#endif
 
 kernel void copy_rows(uint elements, uint width, global const FROM* from, ulong from_offset,
                       ulong from_stride, global TO* to, ulong to_offset, ulong to_stride) {
@@ -2703,14 +2851,20 @@ kernel void copy_rows(uint elements, uint width, global const FROM* from, ulong 
     }
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_fused_mlp = R"lamina(
-// A run of narrow layers in one launch. A work-group keeps its TILE_ROWS rows in local memory from the first
-// layer to the last, and brings each layer's weights there, SLAB_DEPTH lines at a time.
-//
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are [k][column], padded with
-// zeros to four lines and to a four of columns for each of the COLUMN_ITEMS work-items along a row.
+{"portable/fused_mlp.cl", R"lamina(// A chain of narrow layers in one launch. A work-group keeps its rows in local memory from the first layer to
+// the last, and brings each layer's weights there in slabs. They are [k][column], padded with zeros to four
+// lines, and to a four of columns for each work-item along a row.
+
+#include "common/chain.cl"
+
+PARAMETER(TILE_ROWS);     // Rows for each work-group.
+PARAMETER(ITEM_ROWS);     // Rows for each work-item.
+PARAMETER(COLUMN_ITEMS);  // Work-items along a row.
+PARAMETER(SLAB_DEPTH);    // Lines of weights in local memory at a time.
+PARAMETER(WIDEST_INPUT);
+PARAMETER(WIDEST_OUTPUT);
 
 #define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
 #define GROUP (ROW_ITEMS * COLUMN_ITEMS)
@@ -2759,7 +2913,7 @@ INLINE void run_layer(int layer, int depth, int columns, global const storage* w
       const uint row = get_group_id(0) * TILE_ROWS + tile_row;
       const uint four = c * COLUMN_ITEMS + own_four;
       if (four * 4 >= columns) continue;
-      const real4 results = FINISH_FOUR(layer, sums[r][c], min(row, rows - 1), four * 4, columns);
+      const real4 results = EPILOGUE_FOUR(layer, sums[r][c], min(row, rows - 1), four * 4, columns);
       if (layer + 1 < LAYERS) {
         values[tile_row * PITCH + four] = results;
       } else if (row < rows) {
@@ -2769,8 +2923,8 @@ INLINE void run_layer(int layer, int depth, int columns, global const storage* w
 }
 
 KERNEL(GROUP)
-dense_fused(uint rows, global const storage* restrict x, ulong x_offset, global const storage* restrict w,
-            global storage* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+fused_mlp(uint rows, global const storage* restrict x, ulong x_offset, global const storage* restrict w,
+          global storage* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
   local real4 values[TILE_ROWS * PITCH];
   local real4 slab[SLAB_DEPTH * MOST_FOURS * COLUMN_ITEMS];
   const uint row_fours = DIVIDE_UP(DEPTH, 4);
@@ -2784,21 +2938,28 @@ dense_fused(uint rows, global const storage* restrict x, ulong x_offset, global 
   run_layer(layer, depth, columns, w + first, values, slab, rows, y + y_offset, EPILOGUE_ARGUMENTS);
   FOR_EACH_LAYER(RUN_LAYER)
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_gemv = R"lamina(
-// The product for one or a few rows, whose cost is reading the weights once.
+{"portable/gemv.cl", R"lamina(// The product for one or a few rows, whose cost is reading the weights once.
 //
-// A team of TEAM work-items computes TEAM_COLUMNS columns of TILE_ROWS rows. Its members take turns along the
-// depth, 16 bytes each, so that their loads coalesce; each weight meets all the rows while it is in a
-// register. Several teams in a work-group share the input through local memory. w is [column][k], in rows of
-// whole packets that are padded with zeros.
+// A team's members take turns along the depth, a packet of 16 bytes each, so that their loads coalesce; each
+// weight meets all the rows while it is in a register. Several teams in a work-group share the input through
+// local memory. w is [column][k], in rows of whole packets that are padded with zeros.
+
+#include "common/team.cl"
+#include "portable/product.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TEAM);          // Work-items that share each sum.
+PARAMETER(TEAM_COLUMNS);  // Columns for each team.
+PARAMETER(TILE_ROWS);     // Rows for each work-group.
+PARAMETER(UNROLL);        // Packets that a work-item asks for at once, for each column.
 
 #define TEAMS (GROUP / TEAM)
 #define PACKET (STORAGE_BITS == 16 ? 8 : 4)
 #define FOURS (PACKET / 4)
-#define TURN (TEAM * PACKET)
-#define CHUNK (TURNS * TURN)
+#define SWEEP (TEAM * PACKET)
+#define CHUNK (UNROLL * SWEEP)
 #define COLUMN_TILES DIVIDE_UP(COLUMNS, (TEAMS * TEAM_COLUMNS))
 
 INLINE void load_packet(global const storage* from, bool inside, real4* packet) {
@@ -2822,52 +2983,52 @@ INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint f
                       global const storage* w, uint first_column, local real4* inputs, real* sums) {
   const uint own_k = item_index() % TEAM * PACKET;
   // Ask for the weights first: they travel while the input is staged.
-  real4 weights[TURNS][TEAM_COLUMNS][FOURS];
-  UNROLLED (turn, DIVIDE_UP(length, TURN))
+  real4 weights[UNROLL][TEAM_COLUMNS][FOURS];
+  UNROLLED (sweep, DIVIDE_UP(length, SWEEP))
     UNROLLED (c, TEAM_COLUMNS) {
       const size_t column = min(first_column + c, (uint)COLUMNS - 1);
-      const uint k = turn * TURN + own_k;
-      load_packet(w + column * W_STRIDE + first_k + k, (turn + 1) * TURN <= length || k < length,
-                  weights[turn][c]);
+      const uint k = sweep * SWEEP + own_k;
+      load_packet(w + column * W_STRIDE + first_k + k, (sweep + 1) * SWEEP <= length || k < length,
+                  weights[sweep][c]);
     }
 #if TEAMS > 1
   if (DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
   UNROLLED (r, TILE_ROWS) {
-    for (uint four = item_index(); four < ROUND_UP(length, TURN) / 4; four += GROUP) {
+    for (uint four = item_index(); four < ROUND_UP(length, SWEEP) / 4; four += GROUP) {
       inputs[r * CHUNK / 4 + four] =
-          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % TURN == 0);
+          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % SWEEP == 0);
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-  UNROLLED (turn, DIVIDE_UP(length, TURN))
+  UNROLLED (sweep, DIVIDE_UP(length, SWEEP))
     UNROLLED (f, FOURS)
       UNROLLED (r, TILE_ROWS) {
-        const uint k = turn * TURN + own_k + f * 4;
-        const real4 input =
-            TEAMS > 1 ? inputs[(r * CHUNK + k) / 4]
-                      : load_input(x, min(first_row + r, rows - 1), first_k + k, (turn + 1) * TURN <= length);
+        const uint k = sweep * SWEEP + own_k + f * 4;
+        const real4 input = TEAMS > 1 ? inputs[(r * CHUNK + k) / 4]
+                                      : load_input(x, min(first_row + r, rows - 1), first_k + k,
+                                                   (sweep + 1) * SWEEP <= length);
         UNROLLED (c, TEAM_COLUMNS) {
-          const real4 weight = weights[turn][c][f];
+          const real4 weight = weights[sweep][c][f];
           sums[r * TEAM_COLUMNS + c] +=
               input.x * weight.x + input.y * weight.y + input.z * weight.z + input.w * weight.w;
         }
       }
 }
 
-KERNEL(GROUP) dense_vector(PRODUCT_PARAMETERS) {
+KERNEL(GROUP) gemv(PRODUCT_PARAMETERS) {
   local real4 inputs[TEAMS > 1 ? TILE_ROWS * CHUNK / 4 : 1];
   local real shared[TEAM > 1 ? TILE_ROWS * TEAM_COLUMNS * GROUP : 1];
   const uint first_column = (get_group_id(0) % COLUMN_TILES * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  const uint part = get_group_id(0) / COLUMN_TILES % SPLIT_K;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * SPLIT_K) * TILE_ROWS;
   x += x_offset;
 
   real sums[TILE_ROWS * TEAM_COLUMNS] = {0};
-  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += PARTS * CHUNK) {
+  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += SPLIT_K * CHUNK) {
     add_chunk(k, CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
-  if (DEPTH % CHUNK != 0 && part == PARTS - 1) {
+  if (DEPTH % CHUNK != 0 && part == SPLIT_K - 1) {
     add_chunk(DEPTH / CHUNK * CHUNK, DEPTH % CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
 
@@ -2880,16 +3041,23 @@ KERNEL(GROUP) dense_vector(PRODUCT_PARAMETERS) {
       }
     }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_panels = R"lamina(
-// The product on a CPU: no local memory and no barriers, which only cost there.
+{"portable/panels.cl", R"lamina(// The product on a CPU: no local memory and no barriers, which only cost there.
 //
-// A work-item is a task for one core: BLOCK_PANELS panels of BLOCK_ROWS rows. A panel is VECTORS vectors of
-// LANES columns, padded with zeros; its weights for one k are W_STRIDE after the last, and panels
-// W_PANEL_STRIDE apart. It stays in the core's cache while the rows pass by, ITEM_ROWS at a time. With few
-// rows, each sum is split into CHAINS that alternate along the depth, so that no multiply-add waits for the
-// one before.
+// A work-item is a task for one core. A panel of weights, padded with zeros, stays in the core's cache while
+// the rows pass by. With few rows, each sum is split into chains, so that no multiply-add waits for the one
+// before.
+
+#include "portable/product.cl"
+
+PARAMETER(LANES);           // Columns in a vector.
+PARAMETER(VECTORS);         // Vectors in a panel.
+PARAMETER(W_PANEL_STRIDE);  // Elements from one panel to the next.
+PARAMETER(BLOCK_PANELS);    // Panels for each work-item.
+PARAMETER(BLOCK_ROWS);      // Rows for each work-item.
+PARAMETER(ITEM_ROWS);       // Rows at a time.
+PARAMETER(CHAINS);          // Parts of each sum, which alternate along the depth.
 
 #define PANEL (VECTORS * LANES)
 #define PANELS DIVIDE_UP(COLUMNS, PANEL)
@@ -2908,9 +3076,9 @@ INLINE void multiply_at(global const storage* const* inputs, global const storag
 }
 
 INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, EPILOGUE_PARAMETERS) {
-#if FINISH_HAS_LANES
+#if EPILOGUE_HAS_LANES
   if (COLUMNS % PANEL == 0 || column + LANES <= COLUMNS) {
-    STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
+    STORE_LANES(LANES, y + row * Y_STRIDE + column, epilogue_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
     return;
   }
 #endif
@@ -2958,11 +3126,17 @@ KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
     }
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_pointwise = R"lamina(
-// A stage that is only an expression. A work-item computes ITEM_ELEMENTS consecutive elements: one on a GPU,
-// where neighbours should read neighbouring addresses, and many on a CPU.
+{"portable/pointwise.cl", R"lamina(// A stage that is only an expression.
+
+#include "common/epilogue.cl"
+
+PARAMETER(GROUP);
+PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item: one on a GPU, many on a CPU.
+PARAMETER(LANES);          // Columns in a vector of `epilogue_lanes`.
+PARAMETER(COLUMNS);
+PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
 
 KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
   uint element = get_global_id(0) * ITEM_ELEMENTS;
@@ -2971,32 +3145,40 @@ KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offs
   while (element < end) {
     const uint row = element / COLUMNS;
     const uint column = element % COLUMNS;
-#if FINISH_HAS_LANES
+#if EPILOGUE_HAS_LANES
     if (column + LANES <= COLUMNS && element + LANES <= end) {
-      STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
+      STORE_LANES(LANES, y + row * Y_STRIDE + column, epilogue_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
       element += LANES;
       continue;
     }
 #endif
-    STORE_RESULT(y + row * Y_STRIDE + column, FINISH(0, 0, row, column));
+    STORE_RESULT(y + row * Y_STRIDE + column, EPILOGUE(0, 0, row, column));
     ++element;
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_product = R"lamina(
-// The contract of the dense kernels, for inference and for training:
+{"portable/product.cl", R"lamina(// The contract of the portable dense kernels, for inference and for training:
 //
-//   y[row][column] = FINISH(0, sum over k of x[row][k] * w[k][column], row, column)
+//   y[row][column] = EPILOGUE(0, sum over k of x[row][k] * w[k][column], row, column)
 //
-// with k below DEPTH and column below COLUMNS. DEPTH may name one of the EPILOGUE_PARAMETERS, when it is only
-// known at run time. X_STRIDE, W_STRIDE and Y_STRIDE count elements; X_TRANSPOSED or W_TRANSPOSED says that
-// the matrix is stored with its indices swapped. Offsets count elements, and keep 16-byte alignment.
-//
-// With PARTS above 1, that many work-groups share each sum, and y takes the unfinished parts, as
-// real[row][part][column], for split_k_sum.cl.
+// with k below DEPTH and column below COLUMNS. Offsets count elements, and keep 16-byte alignment. With
+// SPLIT_K above 1, y takes the unfinished parts, as real[row][part][column], for split_k_sum.cl.
+#pragma once
 
-#if PARTS > 1
+#include "common/epilogue.cl"
+
+PARAMETER(COLUMNS);
+PARAMETER(X_STRIDE);      // Elements from one row of x to the next.
+PARAMETER(Y_STRIDE);      // The same of y.
+PARAMETER(W_STRIDE);      // Elements from one line of w to the next.
+PARAMETER(X_TRANSPOSED);  // Whether x is stored with its indices swapped.
+PARAMETER(SPLIT_K);       // Work-groups that share each sum.
+#ifndef DEPTH
+#error "DEPTH is needed: a constant, or one of the EPILOGUE_PARAMETERS"
+#endif
+
+#if SPLIT_K > 1
 typedef real product_result;
 #else
 typedef storage product_result;
@@ -3008,10 +3190,10 @@ typedef storage product_result;
 
 INLINE void deliver(global product_result* y, uint part, uint row, uint column, real sum,
                     EPILOGUE_PARAMETERS) {
-#if PARTS > 1
-  y[(row * PARTS + part) * COLUMNS + column] = sum;
+#if SPLIT_K > 1
+  y[(row * SPLIT_K + part) * COLUMNS + column] = sum;
 #else
-  STORE(y + row * Y_STRIDE + column, FINISH(0, sum, row, column));
+  STORE(y + row * Y_STRIDE + column, EPILOGUE(0, sum, row, column));
 #endif
 }
 
@@ -3019,20 +3201,31 @@ INLINE void deliver(global product_result* y, uint part, uint row, uint column, 
 INLINE void deliver_four(global product_result* y, uint part, uint row, uint column, real4 sums,
                          EPILOGUE_PARAMETERS) {
   if (column >= COLUMNS) return;
-#if PARTS > 1
+#if SPLIT_K > 1
   UNROLLED (i, 4) {
     if (column + i < COLUMNS) deliver(y, part, row, column + i, lane_of(sums, i), EPILOGUE_ARGUMENTS);
   }
 #else
   store_four(y + row * Y_STRIDE, column, COLUMNS, Y_STRIDE % 4 == 0,
-             FINISH_FOUR(0, sums, row, column, COLUMNS));
+             EPILOGUE_FOUR(0, sums, row, column, COLUMNS));
 #endif
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_row_reduce = R"lamina(
-// Reductions, softmax and layer norm. A row is RUNS runs of SPAN columns, and a team of TEAM work-items takes
-// one run. OPERATION is one of the names in reduce_rules.cl.
+{"portable/row_reduce.cl", R"lamina(// Reductions, softmax and layer norm, each over a run of consecutive columns.
+
+#include "common/epilogue.cl"
+#include "common/reduce_rules.cl"
+#include "common/team.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TEAM);       // Work-items that share a run.
+PARAMETER(OPERATION);  // One of the names in reduce_rules.cl.
+PARAMETER(RUNS);       // Runs in a row.
+PARAMETER(SPAN);       // Columns in a run.
+PARAMETER(EPSILON);    // What a norm adds to the variance.
+PARAMETER(X_STRIDE);   // Elements from one row of x to the next.
+PARAMETER(Y_STRIDE);   // The same of y.
 
 #define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
 
@@ -3072,8 +3265,8 @@ INLINE uint winning_column(global const storage* run, local uint* shared) {
 }
 
 KERNEL(GROUP)
-over_runs(uint rows, global const storage* restrict x, ulong x_offset, global stage_result* restrict y,
-          ulong y_offset, EPILOGUE_PARAMETERS) {
+row_reduce(uint rows, global const storage* restrict x, ulong x_offset, global stage_result* restrict y,
+           ulong y_offset, EPILOGUE_PARAMETERS) {
   local real sums[GROUP];
   local uint columns[GROUP];
   // A team past the end repeats the last run, because it must reach the barriers too.
@@ -3097,7 +3290,7 @@ over_runs(uint rows, global const storage* restrict x, ulong x_offset, global st
 #endif
 
 #if OPERATION <= ARGMAX
-  if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, FINISH(0, centre, row, index));
+  if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
 #else
   sum = 0;
   FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD(run + i) - centre));
@@ -3105,36 +3298,53 @@ over_runs(uint rows, global const storage* restrict x, ulong x_offset, global st
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
     const real head = scaled(OPERATION, LOAD(run + i) - centre, scale);
-    STORE_RESULT(y + index * SPAN + i, FINISH(0, head, row, index * SPAN + i));
+    STORE_RESULT(y + index * SPAN + i, EPILOGUE(0, head, row, index * SPAN + i));
   }
 #endif
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_split_k_sum = R"lamina(
-// Finishes a product whose sums were left in PARTS parts. They are added in a fixed order, so the result is
-// the same on every run.
+{"portable/split_k_sum.cl", R"lamina(// Finishes a product whose sums were left in parts. They are added in a fixed order, so the result is the
+// same on every run.
+
+#include "common/epilogue.cl"
+
+PARAMETER(GROUP);
+PARAMETER(SPLIT_K);  // Parts of each sum.
+PARAMETER(COLUMNS);
+PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
 
 KERNEL(GROUP)
-add_parts(uint rows, global const real* restrict parts, ulong parts_offset, global storage* restrict y,
-          ulong y_offset, EPILOGUE_PARAMETERS) {
+split_k_sum(uint rows, global const real* restrict parts, ulong parts_offset, global storage* restrict y,
+            ulong y_offset, EPILOGUE_PARAMETERS) {
   const uint row = get_global_id(0) / COLUMNS;
   const uint column = get_global_id(0) % COLUMNS;
   if (row >= rows) return;
   real sum = 0;
 #pragma unroll 8
-  for (uint part = 0; part < PARTS; ++part)
-    sum += parts[parts_offset + (row * PARTS + part) * COLUMNS + column];
-  STORE(y + y_offset + row * Y_STRIDE + column, FINISH(0, sum, row, column));
+  for (uint part = 0; part < SPLIT_K; ++part)
+    sum += parts[parts_offset + (row * SPLIT_K + part) * COLUMNS + column];
+  STORE(y + y_offset + row * Y_STRIDE + column, EPILOGUE(0, sum, row, column));
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* portable_tiled = R"lamina(
-// The product for batches on a GPU.
+{"portable/tiled.cl", R"lamina(// The product for batches on a GPU.
 //
-// A work-group computes a tile of TILE_ROWS × TILE_COLUMNS, and each work-item ITEM_ROWS × ITEM_COLUMNS of it
-// in registers. Both operands pass through local memory as slabs of TILE_DEPTH, stored [k][row or column];
-// the next slab is fetched while this one is multiplied. In small tiles, SLICES work-items share each sum.
+// A work-group computes a tile, and each work-item a part of it in registers. Both operands pass through
+// local memory as slabs, stored [k][row or column]; the next slab is fetched while this one is multiplied.
+
+#include "portable/product.cl"
+
+PARAMETER(TILE_ROWS);  // A work-group's part of the result.
+PARAMETER(TILE_COLUMNS);
+PARAMETER(TILE_DEPTH);  // Of a slab.
+PARAMETER(ITEM_ROWS);   // A work-item's part of the tile.
+PARAMETER(ITEM_COLUMNS);
+PARAMETER(SLICES);        // Work-items that share each sum.
+PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
+#if ITEM_ROWS % 4 != 0 || ITEM_COLUMNS % 4 != 0 || TILE_DEPTH % 4 != 0
+#error "work-items take rows, columns and depth in fours"
+#endif
 
 #define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
 #define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
@@ -3226,13 +3436,13 @@ INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
 KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
   local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
   const uint first_column = get_group_id(0) % COLUMN_TILES * TILE_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  const uint part = get_group_id(0) / COLUMN_TILES % SPLIT_K;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * SPLIT_K) * TILE_ROWS;
   const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
   const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
   const Operand inputs = {x + x_offset, X_STRIDE, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
   const Operand weights = {w, W_STRIDE, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
-  const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), PARTS);
+  const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), SPLIT_K);
   const uint first_k = part * part_slabs * TILE_DEPTH;
   const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
 
@@ -3282,19 +3492,17 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
   }
 #endif
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* train_faults = R"lamina(
-// Two flags that end a run on the device, so that the host need not watch each step.
+{"train/faults.cl", R"lamina(// Two flags that end a run on the device, so that the host need not watch each step.
 
 // Raised with a loss that is not finite. From then on no weight changes.
 #define STOPPED 0
 // Raised by an update, whose other work-groups must still finish; the next loss turns it into STOPPED.
 #define BAD_UPDATE 1
-)lamina";
+)lamina"},
 
-inline constexpr const char* train_loss = R"lamina(
-// The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is
+{"train/loss.cl", R"lamina(// The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is
 // a class number, or a row. Without TEAMS, one work-item takes each row and there is no barrier.
 
 // `scale` makes the gradient that of the batch's mean.
@@ -3377,10 +3585,9 @@ INLINE void record_loss(real loss, global real* losses, global int* faults) {
   losses[get_group_id(0)] = loss;
   if (!isfinite(loss) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* train_measure = R"lamina(
-// The loss and its gradient on their own, with a team of `team` work-items for each row.
+{"train/measure.cl", R"lamina(// The loss and its gradient on their own, with a team of `team` work-items for each row.
 //
 // A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
 
@@ -3403,24 +3610,22 @@ kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const 
 #endif
   if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* train_outer_sum = R"lamina(
-// Makes a product of dense/product.cl the sum over a batch that gives a gradient. It stands in for the
-// epilogue, of which there is none, and the depth is the kernel's last argument.
+{"train/outer_sum.cl", R"lamina(// Makes a product of portable/product.cl the sum over a batch that gives a gradient. It takes the place of
+// the generated epilogue, and the depth is the kernel's last argument.
 
 #define DEPTH batch_rows
 #define EPILOGUE_PARAMETERS uint batch_rows
 #define EPILOGUE_ARGUMENTS batch_rows
+#define EPILOGUE_HAS_LANES 1
+#define INTEGER_RESULT 0
 
-#define FINISH(layer, head, row, column) (head)
-#define FINISH_FOUR(layer, heads, row, column, width) (heads)
-#define FINISH_HAS_LANES 1
-#define finish_lanes(layer, heads, row, column, arguments) (heads)
-)lamina";
+#define epilogue(layer, head, row, column, arguments) (head)
+#define epilogue_lanes(layer, heads, row, column, arguments) (heads)
+)lamina"},
 
-inline constexpr const char* train_pack = R"lamina(
-// Copies a matrix, or its transpose, into the panels that dense/panels.cl reads. A work-item takes one panel.
+{"train/pack.cl", R"lamina(// Copies a matrix, or its transpose, into the panels that dense/panels.cl reads. A work-item takes one panel.
 
 KERNEL(1)
 pack_panels(uint depth, uint columns, uint panel, uint k_stride, uint column_stride,
@@ -3433,10 +3638,9 @@ pack_panels(uint depth, uint columns, uint panel, uint k_stride, uint column_str
     for (size_t i = 0; i < count; ++i) panels[k * panel + i] = matrix[k * k_stride + i * column_stride];
   }
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* train_shuffle = R"lamina(
-// Copies rows in a shuffled order. The order is a function of `key`, so it needs no table and no transfer.
+{"train/shuffle.cl", R"lamina(// Copies rows in a shuffled order. The order is a function of `key`, so it needs no table and no transfer.
 
 INLINE uint scramble(uint bits) {
   bits = (bits ^ (bits >> 16)) * 0x85ebca6bu;
@@ -3473,15 +3677,16 @@ kernel void shuffle_rows(uint first, uint count, ulong key, uint fours, uint tar
   for (uint i = get_local_id(0); i < target_width; i += get_local_size(0))
     picked_targets[to * target_width + i] = targets[from * target_width + i];
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* train_turn = R"lamina(
-// The turn from the forward to the backward pass on a GPU, where the last layer is narrow: that layer, the
+{"train/turn.cl", R"lamina(// The turn from the forward to the backward pass on a GPU, where the last layer is narrow: that layer, the
 // loss, the gradient by the layer's input, and the gradient of its weights. As four kernels, they would cost
 // more in launches, and in reading the input three times, than in arithmetic.
 //
 // A work-group takes tiles of TILE_ROWS rows in turn, and leaves one part of the weights' gradient, as
 // [line][part][column]. Epilogue 0 finishes the prediction, and epilogue 1 the input's gradient.
+
+#include "common/epilogue.cl"
 
 #define FOURS DIVIDE_UP(COLUMNS, 4)
 #define SLICES (GROUP / TILE_ROWS)
@@ -3525,7 +3730,7 @@ INLINE void predict(local Tile* tile, uint first_row, uint rows, EPILOGUE_PARAME
     const uint f = i % FOURS;
     real4 total = 0;
     UNROLLED (slice, SLICES) total += tile->slice_sums[slice][r][f];
-    tile->predicted[r][f] = FINISH_FOUR(0, total, min(first_row + r, rows - 1), f * 4, COLUMNS);
+    tile->predicted[r][f] = EPILOGUE_FOUR(0, total, min(first_row + r, rows - 1), f * 4, COLUMNS);
     tile->gradient[r][f] = 0;
   }
 }
@@ -3549,7 +3754,7 @@ INLINE void pass_back(local const Tile* tile, real4 sums[OWN_LINES][FOURS], glob
           sums[own][f] += tile->inputs[first + r][k] * gradient;
           back += weights[f] * gradient;
         }
-        results[r] = FINISH(1, back.x + back.y + back.z + back.w, min(first_row + first + r, rows - 1), k);
+        results[r] = EPILOGUE(1, back.x + back.y + back.z + back.w, min(first_row + first + r, rows - 1), k);
       }
       UNROLLED (r, 8) {
         if (first_row + first + r < rows) y[(first_row + first + r) * Y_STRIDE + k] = results[r];
@@ -3608,10 +3813,9 @@ turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global c
   for (uint r = 1; r < TILE_ROWS; ++r) loss += tile.losses[r];
   record_loss(loss, losses + losses_offset, faults);
 }
-)lamina";
+)lamina"},
 
-inline constexpr const char* train_update = R"lamina(
-// Finishes the gradient of every parameter, and moves the parameter. All offsets count fours of reals.
+{"train/update.cl", R"lamina(// Finishes the gradient of every parameter, and moves the parameter. All offsets count fours of reals.
 
 // In the order of lamina::Optimizer.
 #define ADAM 0
@@ -3723,6 +3927,7 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
       atomic_or(faults + BAD_UPDATE, 1);
   }
 }
-)lamina";
+)lamina"},
+};
 
 }  // namespace lamina::detail::kernels

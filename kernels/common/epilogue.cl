@@ -1,31 +1,38 @@
-// What a kernel does with each value before it stores it. The emitter writes `finish`, which adds the bias
-// and applies everything fused after layer number `layer` of the kernel, and lists the tensors and constants
-// that it reads in EPILOGUE_PARAMETERS. `row` and `column` must exist.
+// What a kernel does with each value before it stores it. The host writes `epilogue`, which adds the bias and
+// applies everything fused after layer number `layer` of the kernel, and lists the tensors and constants that
+// it reads in EPILOGUE_PARAMETERS and EPILOGUE_ARGUMENTS. `row` and `column` must exist.
+#pragma once
 
-#define FINISH(layer, head, row, column) finish(layer, head, row, column, EPILOGUE_ARGUMENTS)
+#include "common/storage.cl"
+#include "generated/epilogue.cl"
+
+PARAMETER(EPILOGUE_HAS_LANES);  // Whether there is `epilogue_lanes` too, for a vector of columns.
+PARAMETER(INTEGER_RESULT);      // Whether the last stage gives integers.
+
+#define EPILOGUE(layer, head, row, column) epilogue(layer, head, row, column, EPILOGUE_ARGUMENTS)
 
 // Zero from `width` on, so that the result can be the next layer's padded input.
-INLINE real finish_or_zero(int layer, real head, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
-  const real value = FINISH(layer, head, row, min(column, width - 1));
+INLINE real epilogue_or_zero(int layer, real head, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
+  const real value = EPILOGUE(layer, head, row, min(column, width - 1));
   return column < width ? value : 0;
 }
 
-#define FINISH_OR_ZERO(layer, head, row, column, width) \
-  finish_or_zero(layer, head, row, column, width, EPILOGUE_ARGUMENTS)
+#define EPILOGUE_OR_ZERO(layer, head, row, column, width) \
+  epilogue_or_zero(layer, head, row, column, width, EPILOGUE_ARGUMENTS)
 
 // `column` is a multiple of four, and below `width`.
-INLINE real4 finish_four(int layer, real4 heads, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
+INLINE real4 epilogue_four(int layer, real4 heads, uint row, uint column, uint width, EPILOGUE_PARAMETERS) {
   real values[4];
   UNROLLED (i, 4) {
     const real head = lane_of(heads, i);
-    values[i] = width % 4 == 0 ? FINISH(layer, head, row, column + i)
-                               : FINISH_OR_ZERO(layer, head, row, column + i, width);
+    values[i] = width % 4 == 0 ? EPILOGUE(layer, head, row, column + i)
+                               : EPILOGUE_OR_ZERO(layer, head, row, column + i, width);
   }
   return (real4)(values[0], values[1], values[2], values[3]);
 }
 
-#define FINISH_FOUR(layer, heads, row, column, width) \
-  finish_four(layer, heads, row, column, width, EPILOGUE_ARGUMENTS)
+#define EPILOGUE_FOUR(layer, heads, row, column, width) \
+  epilogue_four(layer, heads, row, column, width, EPILOGUE_ARGUMENTS)
 
 // A stage without a dense layer may give integers.
 #if INTEGER_RESULT

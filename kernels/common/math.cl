@@ -5,6 +5,12 @@
 // APPROXIMATE trades the last digits for speed; NVIDIA_PTX allows that vendor's instructions.
 // Nothing here overflows on the way to a finite result, and NaN always passes through.
 
+#if !defined(T) || !defined(T_SCALAR) || !defined(T_BITS) || !defined(T_LANES) || !defined(C) || !defined(F)
+#error "the type to compute in is not described"
+#elif !defined(APPROXIMATE) || !defined(NVIDIA_PTX)
+#error "APPROXIMATE and NVIDIA_PTX are needed"
+#endif
+
 #define T_QUICK (APPROXIMATE && T_BITS == 32)
 #define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
 

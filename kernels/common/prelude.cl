@@ -1,8 +1,12 @@
 // Names that every program uses.
+#pragma once
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+
+// Declares a constant that the host must define. If it has not, the build fails here, by name.
+#define PARAMETER(name) void parameter_is_defined(char size[sizeof(name)])
 
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)

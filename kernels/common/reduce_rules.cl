@@ -1,4 +1,7 @@
 // The arithmetic of reductions, softmax and layer norm, whoever shares out the columns.
+#pragma once
+
+#include "common/storage.cl"
 
 #define SUM 0
 #define MEAN 1

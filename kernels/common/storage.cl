@@ -1,5 +1,10 @@
-// A network's numbers: held in memory as `storage`, computed as `real`. STORAGE_BITS is 16, 32 or 64.
-// Half is only ever loaded and stored, which needs no extension.
+// A network's numbers: held in memory as `storage`, computed as `real`. Half is only ever loaded and stored,
+// which needs no extension.
+#pragma once
+
+#include "common/prelude.cl"
+
+PARAMETER(STORAGE_BITS);  // 16, 32 or 64.
 
 #if STORAGE_BITS == 64
 #define REAL double

@@ -1,5 +1,13 @@
 // Combining one value from each member of a team: `size` consecutive work-items, a power of two that divides
 // the work-group. Every work-item of the group must make the same calls.
+#pragma once
+
+#include "common/storage.cl"
+
+// Only the build options that bring sub-group functions define it.
+#ifndef SUB_GROUPS
+#define SUB_GROUPS 0
+#endif
 
 #if SUB_GROUPS
 #ifdef cl_khr_subgroups

@@ -3,9 +3,15 @@
 // two, to keep its accuracy.
 //
 // Lane 4g + t has rows g and g + 8 of a block of inputs or sums. Weights are packed
-// (strategies/nvidia/block_packing.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so
+// (parameters/fragments.hpp) so that its sums are columns 4t to 4t + 3, and, in "lane order", so
 // that its inputs are too: one layer's results are then the next one's inputs, with no exchange between
 // lanes.
+#pragma once
+
+#include "nvidia/warps.cl"
+
+PARAMETER(TF32);         // Whether floats are rounded to TF32, rather than split.
+PARAMETER(WARP_GROUPS);  // Whether the products are Hopper's, by warp groups.
 
 #define STEPS (STORAGE_BITS / 16)  // Instructions along the depth of a block.
 #define SPLIT (STORAGE_BITS == 32 && !TF32)

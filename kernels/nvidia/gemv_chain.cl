@@ -2,35 +2,41 @@
 // before it waits for the layer before (see handover.cl), so memory stays busy where a launch for each layer
 // would let it drain.
 //
-// Work-items take turns along the depth, a packet of 16 bytes each, and TURNS turns are a chunk. w is
+// In a sweep along the depth, each work-item takes a packet of 16 bytes. w is
 // [column][k], in rows of whole cache lines.
 //
 // A layer has thousands of tiles, too many to look at one by one, so they are counted. `counters` starts as
 // zeros, with a cache line for the tickets, and then one for each layer's finished tiles. None is ever
 // cleared, which would keep every work-group a while longer: a ticket gives the task, and also the launch.
 
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#include "nvidia/handover.cl"
+#include "nvidia/warps.cl"
+
+PARAMETER(WARPS);
+PARAMETER(UNROLL);  // Sweeps in a chunk.
+PARAMETER(GROUPS);  // Work-groups in a launch.
+PARAMETER(KEPT);    // The thousandths of the weights that may stay in the cache.
 
 #define GROUP (32 * WARPS)
 #define ITEM ((int)get_local_id(0))
 #define PACKET (128 / STORAGE_BITS)
-#define TURN (GROUP * PACKET)
-#define CHUNK (TURNS * TURN)
+#define SWEEP (GROUP * PACKET)
+#define CHUNK (UNROLL * SWEEP)
 #define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
 
 // `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
 // first packet. Each reads only the packets that it copied, and so needs no barrier.
-#define LINE (TURNS * GROUP)
+#define LINE (UNROLL * GROUP)
 
 // `length` is that of a whole chunk, or of what is left after the last one, and is known when compiling. What
 // lies past it is filled with zeros and not read. A `passing` line is the first to leave the shared cache.
 INLINE void request_line(local uint4* to, global const storage* from, int length, bool passing) {
   ulong evict_first;
   asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(evict_first));
-  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
-    const int k = turn * TURN + ITEM * PACKET;
-    const int bytes = (turn + 1) * TURN <= length ? 16 : clamp(length - k, 0, PACKET) * STORAGE_BITS / 8;
-    const uint place = LOCAL_ADDRESS(to + turn * GROUP);
+  UNROLLED (sweep, DIVIDE_UP(length, SWEEP)) {
+    const int k = sweep * SWEEP + ITEM * PACKET;
+    const int bytes = (sweep + 1) * SWEEP <= length ? 16 : clamp(length - k, 0, PACKET) * STORAGE_BITS / 8;
+    const uint place = LOCAL_ADDRESS(to + sweep * GROUP);
     global const storage* packet = bytes > 0 ? from + k : from;
     if (passing) {
       asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(place),
@@ -62,10 +68,10 @@ INLINE void await_lines(void) { asm volatile("cp.async.wait_all;" ::: "memory");
 INLINE void add_chunk(float* sums, local uint4* lines, global const storage* from, int length) {
   request_line(lines + TILE_WIDTH * LINE, from, length, false);
   await_lines();
-  UNROLLED (turn, DIVIDE_UP(length, TURN)) {
-    const uint4 inputs = lines[TILE_WIDTH * LINE + turn * GROUP];
+  UNROLLED (sweep, DIVIDE_UP(length, SWEEP)) {
+    const uint4 inputs = lines[TILE_WIDTH * LINE + sweep * GROUP];
     UNROLLED (c, TILE_WIDTH) {
-      const uint4 weights = lines[c * LINE + turn * GROUP];
+      const uint4 weights = lines[c * LINE + sweep * GROUP];
       UNROLLED (i, PACKET) sums[c] += LOAD((const storage*)&inputs + i) * LOAD((const storage*)&weights + i);
     }
   }
@@ -95,8 +101,14 @@ INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, u
   if (ITEM < TILE_WIDTH && column < columns) {
     float sum = 0;
     UNROLLED (warp, WARPS) sum += shares[ITEM * WARPS + warp];
-    STORE(to + column, FINISH(layer, sum, 0, column));
+    STORE(to + column, EPILOGUE(layer, sum, 0, column));
   }
+}
+
+INLINE ulong draw_ticket(global uint* counters) {
+  ulong ticket;
+  asm volatile("atom.global.add.u64 %0, [%1], 1;" : "=l"(ticket) : "l"(counters) : "memory");
+  return ticket;
 }
 
 // Counts a tile as finished. One work-item calls it, after a barrier.
@@ -116,13 +128,13 @@ INLINE bool wait_until(global uint* finished, uint wanted) {
   return false;
 }
 
-KERNEL(GROUP) stream_row(HANDOVER_PARAMETERS, global uint* counters) {
+KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
   local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
   local float shares[TILE_WIDTH * WARPS];
   local ulong ticket;
   local bool is_late;
   local uint4* lines = packets + ITEM;
-  if (ITEM == 0) ticket = atom_inc((global ulong*)counters);
+  if (ITEM == 0) ticket = draw_ticket(counters);
   barrier(CLK_LOCAL_MEM_FENCE);
   const Task task = task_of(ticket % GROUPS, 1);
 #define REQUEST_OWN(index, depth, columns, first) \

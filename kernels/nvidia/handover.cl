@@ -1,9 +1,15 @@
-// Several layers in one launch. A work-group computes one tile of TILE_WIDTH columns of one layer, once the
-// layer before is finished for its rows. Tasks are numbered layer by layer, so one waits only for earlier
-// ones. If that takes more than PATIENCE looks, the work-group computes the earlier layers itself.
-//
-// Layers hand over through `between`, whose rows hold BETWEEN_STRIDE elements. They start with each layer's
-// results, padded to a multiple of BETWEEN_STEP.
+// Several layers in one launch. A work-group computes one tile of one layer, once the layer before is
+// finished for its rows. Tasks are numbered layer by layer, so one waits only for earlier ones. If its
+// patience runs out, the work-group computes the earlier layers itself. Layers hand over their results
+// through `between`.
+#pragma once
+
+#include "nvidia/chain_parameters.cl"
+
+PARAMETER(TILE_WIDTH);      // Columns for each work-group.
+PARAMETER(PATIENCE);        // Looks at the layer before, until a work-group stops waiting.
+PARAMETER(BETWEEN_STRIDE);  // Elements from one row of `between` to the next.
+PARAMETER(BETWEEN_STEP);    // Each layer's results there are padded to a multiple of this.
 
 #define HANDOVER_PARAMETERS CHAIN_PARAMETERS, global storage *between, ulong between_offset
 #define TILES(columns) DIVIDE_UP(columns, TILE_WIDTH)

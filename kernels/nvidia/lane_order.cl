@@ -1,5 +1,9 @@
 // Between rows in memory and blocks in lane order: see blocks.cl. Weights in lane order are
 // [block of columns][block of depth].
+#pragma once
+
+#include "common/chain.cl"
+#include "nvidia/blocks.cl"
 
 // Four columns of one row, as they are stored.
 #if STORAGE_BITS == 16
@@ -93,12 +97,12 @@ INLINE Block load_input(global const storage* x, uint first_row, uint block, uin
 
 // A layer's results for the lane's four columns of `block`. Past the end they repeat the last column: a
 // branch would hold back the loads after it.
-INLINE Four finish_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
+INLINE Four epilogue_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
   const uint column = min(block * 16 + LANE_COLUMN, (columns - 1) / 4 * 4);
   float values[4];
   UNROLLED (i, 4) {
     values[i] =
-        FINISH(layer, lane_of(sums, i), row, columns % 4 == 0 ? column + i : min(column + i, columns - 1));
+        EPILOGUE(layer, lane_of(sums, i), row, columns % 4 == 0 ? column + i : min(column + i, columns - 1));
   }
   return four_of((float4)(values[0], values[1], values[2], values[3]));
 }
@@ -115,13 +119,13 @@ INLINE Four zero_padded(Four four, uint block, uint columns) {
 }
 
 // The next layer's input.
-INLINE Block finish_block(int layer, Sums sums, uint first_row, uint block, uint columns, uint rows,
-                          EPILOGUE_PARAMETERS) {
+INLINE Block epilogue_block(int layer, Sums sums, uint first_row, uint block, uint columns, uint rows,
+                            EPILOGUE_PARAMETERS) {
   Four fours[2];
   UNROLLED (i, 2) {
     const uint row = lane_row(first_row, i, rows);
-    fours[i] =
-        zero_padded(finish_row(layer, sums.rows[i], row, block, columns, EPILOGUE_ARGUMENTS), block, columns);
+    fours[i] = zero_padded(epilogue_row(layer, sums.rows[i], row, block, columns, EPILOGUE_ARGUMENTS), block,
+                           columns);
   }
   return block_of(fours[0], fours[1]);
 }

@@ -1,9 +1,16 @@
-// A run of wider layers on the tensor cores. A work-group keeps TILE_BLOCKS blocks of rows in local memory
-// from the first layer to the last. Its warps share out the columns, WARP_COLUMNS blocks at a time, and read
-// their weights straight from the cache into registers, AHEAD blocks of depth at a time.
-//
-// Even layers read the first EVEN_BLOCKS blocks of depth of `values`, and odd layers the ODD_BLOCKS after
-// them.
+// A chain of wider layers on the tensor cores. A work-group keeps its rows in local memory from the first
+// layer to the last. Its warps share out the columns, and read their weights straight from the cache into
+// registers.
+
+#include "nvidia/chain_parameters.cl"
+#include "nvidia/results.cl"
+
+PARAMETER(WARPS);
+PARAMETER(TILE_BLOCKS);   // Blocks of rows for each work-group.
+PARAMETER(WARP_COLUMNS);  // Blocks of columns that a warp takes at a time.
+PARAMETER(AHEAD);         // Blocks of depth that a warp fetches at once.
+PARAMETER(EVEN_BLOCKS);   // The blocks of depth at the start of `values`, which even layers read.
+PARAMETER(ODD_BLOCKS);    // Those after them, which odd layers read.
 
 #define GROUP (32 * WARPS)
 #define COLUMN_SIZE (TILE_BLOCKS * BLOCK_SIZE)  // One block of depth, for all the rows.
@@ -70,9 +77,9 @@ INLINE void run_layer(int layer, int depth, int columns, global const uint4* w, 
         if (layer + 1 == LAYERS) {
           store_block(layer, y, sums[r][c], first_row + r * 16, block, rows, EPILOGUE_ARGUMENTS);
         } else if (BLOCKS(columns) % count == 0 || block < BLOCKS(columns)) {
-          write_block(
-              results + block * COLUMN_SIZE + r * BLOCK_SIZE,
-              finish_block(layer, sums[r][c], first_row + r * 16, block, columns, rows, EPILOGUE_ARGUMENTS));
+          write_block(results + block * COLUMN_SIZE + r * BLOCK_SIZE,
+                      epilogue_block(layer, sums[r][c], first_row + r * 16, block, columns, rows,
+                                     EPILOGUE_ARGUMENTS));
         }
       }
   }

@@ -1,6 +1,10 @@
 // Tiles for small batches on the tensor cores. They are small, and a work-group's warps share out the depth,
 // so that a few rows fill the device.
 
+#include "nvidia/tile.cl"
+
+PARAMETER(AHEAD);  // Blocks of depth that a warp fetches at once.
+
 #define WARPS (GROUP / 32)
 #define TILE_FOURS (ROW_BLOCKS * COLUMN_BLOCKS * 2 * 32)
 #define LOCAL_SIZE (WARPS * TILE_FOURS)
@@ -62,3 +66,5 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
     store_tile_row(tile, sums, row, tile.first_block + four / 64 % COLUMN_BLOCKS, EPILOGUE_ARGUMENTS);
   }
 }
+
+#include "nvidia/tiled_layers.cl"

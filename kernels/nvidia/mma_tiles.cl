@@ -1,5 +1,10 @@
-// Large tiles on the tensor cores. ROW_WARPS warps lie along a tile's rows, and the rest along its columns.
-// Each computes WARP_ROWS × WARP_COLUMNS blocks, while the next STAGES - 1 slabs are on their way.
+// Large tiles on the tensor cores. While a slab is multiplied, the next STAGES - 1 are on their way.
+
+#include "nvidia/slabs.cl"
+
+PARAMETER(ROW_WARPS);  // Warps along a tile's rows; the rest lie along its columns.
+PARAMETER(WARP_ROWS);  // A warp's part of the tile, in blocks.
+PARAMETER(WARP_COLUMNS);
 
 #define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB))
 
@@ -36,3 +41,5 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
                       WARP / ROW_WARPS * WARP_COLUMNS, (local Four*)memory, EPILOGUE_ARGUMENTS);
   }
 }
+
+#include "nvidia/tiled_layers.cl"

@@ -1,6 +1,19 @@
 // A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
 // WARP_ROWS blocks of rows through every layer in its registers, while its next rows are on their way.
 
+#include "nvidia/chain_parameters.cl"
+#include "nvidia/narrow_inputs.cl"
+#include "nvidia/results.cl"
+
+PARAMETER(TEAM_WARPS);     // Warps that multiply together.
+PARAMETER(LOCAL_WEIGHTS);  // The uint4 that the weights take in local memory.
+
+// The file that ends with this one defines the products.
+INLINE void keep_weights(local uint4* to, uint4 weights);
+INLINE void publish_weights(void);
+INLINE void multiply(int depth, int columns, local const uint4* w, Block values[WARP_ROWS][MOST_INPUTS],
+                     Sums sums[WARP_ROWS][MOST_OUTPUTS]);
+
 INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
                       Block values[WARP_ROWS][MOST_INPUTS], uint first_row, uint rows, global storage* y,
                       local Four* stages, EPILOGUE_PARAMETERS) {
@@ -14,7 +27,7 @@ INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
     }
     UNROLLED (c, BLOCKS(columns)) {
       values[r][c] =
-          finish_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
+          epilogue_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
     }
   }
 }

@@ -1,4 +1,12 @@
 // How a warp of narrow.cl has its next TILE_ROWS rows on their way while it works.
+#pragma once
+
+#include "nvidia/lane_order.cl"
+
+PARAMETER(GROUP);
+PARAMETER(WARP_ROWS);     // Blocks of rows for each warp.
+PARAMETER(MOST_INPUTS);   // The widest layer's input, in blocks.
+PARAMETER(MOST_OUTPUTS);  // The same of the results.
 
 #define TILE_ROWS (16 * WARP_ROWS)
 

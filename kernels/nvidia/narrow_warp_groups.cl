@@ -1,5 +1,8 @@
 // The products of narrow.cl, by Hopper's warp groups. Weights are split once, on their way to local memory.
 
+#include "nvidia/narrow_inputs.cl"
+#include "nvidia/warp_group.cl"
+
 #define TEAM_WARPS 4
 #define LOCAL_WEIGHTS ((SPLIT ? 2 : 1) * ALL_WEIGHTS)
 
@@ -26,3 +29,5 @@ INLINE void multiply(int depth, int columns, local const uint4* w, Block values[
     UNROLLED (c, BLOCKS(columns)) sums[r][c] = sums_of_block(flat[r], c);
   }
 }
+
+#include "nvidia/narrow.cl"

@@ -1,5 +1,7 @@
 // The products of narrow.cl, by single warps.
 
+#include "nvidia/narrow_inputs.cl"
+
 #define TEAM_WARPS 1
 #define LOCAL_WEIGHTS ALL_WEIGHTS
 
@@ -19,3 +21,5 @@ INLINE void multiply(int depth, int columns, local const uint4* w, Block values[
     }
   }
 }
+
+#include "nvidia/narrow.cl"

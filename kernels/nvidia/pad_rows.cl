@@ -1,5 +1,11 @@
 // Copies unaligned rows to a stride that suits asynchronous copies. A work-item takes four elements.
 
+#include "common/storage.cl"
+
+PARAMETER(GROUP);
+PARAMETER(COLUMNS);
+PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
+
 KERNEL(GROUP)
 pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global storage* restrict y,
          ulong y_offset) {

@@ -1,4 +1,7 @@
 // Storing a kernel's results.
+#pragma once
+
+#include "nvidia/lane_order.cl"
 
 // Without a branch, which would hold back the loads after it.
 #define STORE_IF(condition, instruction, address, values)                             \
@@ -24,7 +27,7 @@ INLINE Element element_of(Four four, int i) { return as_uint(lane_of(as_float4(f
 INLINE void store_row(int layer, global storage* y, float4 sums, uint row, uint block, uint rows,
                       EPILOGUE_PARAMETERS) {
   const uint column = block * 16 + LANE_COLUMN;
-  const Four four = finish_row(layer, sums, min(row, rows - 1), block, COLUMNS, EPILOGUE_ARGUMENTS);
+  const Four four = epilogue_row(layer, sums, min(row, rows - 1), block, COLUMNS, EPILOGUE_ARGUMENTS);
   global storage* to = y + row * Y_STRIDE + column;
 #if Y_STRIDE % 4 == 0
   STORE_FOUR_IF(row < rows && column < COLUMNS, to, four);
@@ -52,7 +55,7 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
   local Four* stage = stages + WARP * 16 * STAGE_PITCH(count);
   UNROLLED (c, count)
     UNROLLED (i, 2) {
-      stage[(LANE_ROW + 8 * i) * STAGE_PITCH(count) + c * 4 + LANE % 4] = finish_row(
+      stage[(LANE_ROW + 8 * i) * STAGE_PITCH(count) + c * 4 + LANE % 4] = epilogue_row(
           layer, sums[c].rows[i], lane_row(first_row, i, rows), first_block + c, COLUMNS, EPILOGUE_ARGUMENTS);
     }
   sync_warp();

@@ -1,5 +1,10 @@
 // Asynchronous copies of a tile's operands to local memory, in slabs that are 128 bytes deep. The weights are
 // in plain order, which is how the inputs arrive, and their depth is padded to whole slabs.
+#pragma once
+
+#include "nvidia/tile.cl"
+
+PARAMETER(STAGES);  // Slabs in local memory.
 
 #define SLAB_BLOCKS (4 / STEPS)
 // In uint4: a slab is 8 for each row, then 128 for each block of columns.

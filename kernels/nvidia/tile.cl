@@ -1,4 +1,11 @@
 // What a work-group computes in tiled_layers.cl: TILE_ROWS rows and up to TILE_WIDTH columns of one layer.
+#pragma once
+
+#include "nvidia/handover.cl"
+#include "nvidia/results.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TILE_ROWS);
 
 #define ROW_BLOCKS (TILE_ROWS / 16)
 #define COLUMN_BLOCKS (TILE_WIDTH / 16)
@@ -28,7 +35,7 @@ INLINE void store_tile_row(Tile tile, float4 sums, uint row, uint block, EPILOGU
     return;
   }
   const Four finished =
-      finish_row(tile.layer, sums, min(row, tile.rows - 1), block, tile.columns, EPILOGUE_ARGUMENTS);
+      epilogue_row(tile.layer, sums, min(row, tile.rows - 1), block, tile.columns, EPILOGUE_ARGUMENTS);
   const Four four = zero_padded(finished, block, tile.columns);
   STORE_FOUR_IF(row < tile.rows && block < BLOCKS(tile.columns),
                 tile.y + row * BETWEEN_STRIDE + block * 16 + LANE_COLUMN, four);

@@ -1,5 +1,12 @@
-// One layer or several, in tiles. The file before this one has `run_tile`, which takes LOCAL_SIZE uint4 of
-// local memory.
+// The kernel for one layer or several, in tiles. A strategy's file defines `run_tile`, and ends with this
+// one.
+
+#include "nvidia/tile.cl"
+
+PARAMETER(LOCAL_SIZE);  // The uint4 of local memory that `run_tile` takes.
+PARAMETER(FIRST_MARK);  // Where the marks start in a row of `between`.
+
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS);
 
 #define RUN_TILE(layer, depth, columns, w, tile, from, to)                                                   \
   run_tile((Tile){layer, depth, columns, TILE_BLOCKS(columns), from, w, to, rows, task.row_tile * TILE_ROWS, \

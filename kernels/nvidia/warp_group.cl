@@ -7,6 +7,11 @@
 //
 // OpenCL's compiler does not know these instructions. They pass through it as comments that begin with SM90A,
 // which device/ptx_target.hpp uncovers.
+#pragma once
+
+#include "nvidia/blocks.cl"
+
+#include "generated/wgmma.cl"
 
 #define SM90A "//sm_90a "
 

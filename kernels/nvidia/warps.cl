@@ -1,4 +1,7 @@
 // What every kernel for NVIDIA's GPUs knows of its warps.
+#pragma once
+
+#include "common/storage.cl"
 
 #define LANE ((uint)get_local_id(0) % 32)
 #define WARP ((uint)get_local_id(0) / 32)
@@ -21,16 +24,4 @@ INLINE float warp_sum(float value) {
 typedef ushort Element;
 #else
 typedef uint Element;
-#endif
-
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight), with the weights counted in uint4 from WEIGHTS.
-// They may follow the constants in one buffer: see strategies/nvidia/chain_arguments.hpp.
-#define INPUT_PARAMETERS uint rows, global const storage *restrict x, ulong x_offset
-#define RESULT_PARAMETERS global storage *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
-#ifdef FIRST_WEIGHT
-#define CHAIN_PARAMETERS INPUT_PARAMETERS, RESULT_PARAMETERS
-#define WEIGHTS ((global const uint4*)(reals + FIRST_WEIGHT))
-#else
-#define CHAIN_PARAMETERS INPUT_PARAMETERS, global const uint4 *restrict own_weights, RESULT_PARAMETERS
-#define WEIGHTS own_weights
 #endif

@@ -1,5 +1,8 @@
 // Large tiles on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
 
+#include "nvidia/slabs.cl"
+#include "nvidia/warp_group.cl"
+
 // A split product keeps the second parts of two slabs' weights after the slabs.
 #define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB) + (SPLIT ? 2 * W_SLAB : 0))
 
@@ -92,3 +95,5 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
   if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
   store_tile_blocks(tile, blocks, tile.blocks, WARP * 16, 0, (local Four*)memory, EPILOGUE_ARGUMENTS);
 }
+
+#include "nvidia/tiled_layers.cl"

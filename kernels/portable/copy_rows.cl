@@ -1,5 +1,13 @@
-// Copies rows between two buffers that may differ in element type and stride. LOAD_ELEMENT and STORE_ELEMENT
-// convert. Work-items take ITEM_ELEMENTS consecutive elements each.
+// Copies rows between two buffers that may differ in element type and stride.
+
+#include "common/prelude.cl"
+
+PARAMETER(FROM);  // The element types.
+PARAMETER(TO);
+PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item.
+#if !defined(LOAD_ELEMENT) || !defined(STORE_ELEMENT)
+#error "LOAD_ELEMENT(from) and STORE_ELEMENT(to, value), which convert, are needed"
+#endif
 
 kernel void copy_rows(uint elements, uint width, global const FROM* from, ulong from_offset,
                       ulong from_stride, global TO* to, ulong to_offset, ulong to_stride) {

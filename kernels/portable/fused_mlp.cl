@@ -1,8 +1,15 @@
-// A run of narrow layers in one launch. A work-group keeps its TILE_ROWS rows in local memory from the first
-// layer to the last, and brings each layer's weights there, SLAB_DEPTH lines at a time.
-//
-// FOR_EACH_LAYER lists (layer, depth, columns, first weight). A layer's weights are [k][column], padded with
-// zeros to four lines and to a four of columns for each of the COLUMN_ITEMS work-items along a row.
+// A chain of narrow layers in one launch. A work-group keeps its rows in local memory from the first layer to
+// the last, and brings each layer's weights there in slabs. They are [k][column], padded with zeros to four
+// lines, and to a four of columns for each work-item along a row.
+
+#include "common/chain.cl"
+
+PARAMETER(TILE_ROWS);     // Rows for each work-group.
+PARAMETER(ITEM_ROWS);     // Rows for each work-item.
+PARAMETER(COLUMN_ITEMS);  // Work-items along a row.
+PARAMETER(SLAB_DEPTH);    // Lines of weights in local memory at a time.
+PARAMETER(WIDEST_INPUT);
+PARAMETER(WIDEST_OUTPUT);
 
 #define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
 #define GROUP (ROW_ITEMS * COLUMN_ITEMS)
@@ -51,7 +58,7 @@ INLINE void run_layer(int layer, int depth, int columns, global const storage* w
       const uint row = get_group_id(0) * TILE_ROWS + tile_row;
       const uint four = c * COLUMN_ITEMS + own_four;
       if (four * 4 >= columns) continue;
-      const real4 results = FINISH_FOUR(layer, sums[r][c], min(row, rows - 1), four * 4, columns);
+      const real4 results = EPILOGUE_FOUR(layer, sums[r][c], min(row, rows - 1), four * 4, columns);
       if (layer + 1 < LAYERS) {
         values[tile_row * PITCH + four] = results;
       } else if (row < rows) {
@@ -61,8 +68,8 @@ INLINE void run_layer(int layer, int depth, int columns, global const storage* w
 }
 
 KERNEL(GROUP)
-dense_fused(uint rows, global const storage* restrict x, ulong x_offset, global const storage* restrict w,
-            global storage* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+fused_mlp(uint rows, global const storage* restrict x, ulong x_offset, global const storage* restrict w,
+          global storage* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
   local real4 values[TILE_ROWS * PITCH];
   local real4 slab[SLAB_DEPTH * MOST_FOURS * COLUMN_ITEMS];
   const uint row_fours = DIVIDE_UP(DEPTH, 4);

@@ -1,15 +1,23 @@
 // The product for one or a few rows, whose cost is reading the weights once.
 //
-// A team of TEAM work-items computes TEAM_COLUMNS columns of TILE_ROWS rows. Its members take turns along the
-// depth, 16 bytes each, so that their loads coalesce; each weight meets all the rows while it is in a
-// register. Several teams in a work-group share the input through local memory. w is [column][k], in rows of
-// whole packets that are padded with zeros.
+// A team's members take turns along the depth, a packet of 16 bytes each, so that their loads coalesce; each
+// weight meets all the rows while it is in a register. Several teams in a work-group share the input through
+// local memory. w is [column][k], in rows of whole packets that are padded with zeros.
+
+#include "common/team.cl"
+#include "portable/product.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TEAM);          // Work-items that share each sum.
+PARAMETER(TEAM_COLUMNS);  // Columns for each team.
+PARAMETER(TILE_ROWS);     // Rows for each work-group.
+PARAMETER(UNROLL);        // Packets that a work-item asks for at once, for each column.
 
 #define TEAMS (GROUP / TEAM)
 #define PACKET (STORAGE_BITS == 16 ? 8 : 4)
 #define FOURS (PACKET / 4)
-#define TURN (TEAM * PACKET)
-#define CHUNK (TURNS * TURN)
+#define SWEEP (TEAM * PACKET)
+#define CHUNK (UNROLL * SWEEP)
 #define COLUMN_TILES DIVIDE_UP(COLUMNS, (TEAMS * TEAM_COLUMNS))
 
 INLINE void load_packet(global const storage* from, bool inside, real4* packet) {
@@ -33,52 +41,52 @@ INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint f
                       global const storage* w, uint first_column, local real4* inputs, real* sums) {
   const uint own_k = item_index() % TEAM * PACKET;
   // Ask for the weights first: they travel while the input is staged.
-  real4 weights[TURNS][TEAM_COLUMNS][FOURS];
-  UNROLLED (turn, DIVIDE_UP(length, TURN))
+  real4 weights[UNROLL][TEAM_COLUMNS][FOURS];
+  UNROLLED (sweep, DIVIDE_UP(length, SWEEP))
     UNROLLED (c, TEAM_COLUMNS) {
       const size_t column = min(first_column + c, (uint)COLUMNS - 1);
-      const uint k = turn * TURN + own_k;
-      load_packet(w + column * W_STRIDE + first_k + k, (turn + 1) * TURN <= length || k < length,
-                  weights[turn][c]);
+      const uint k = sweep * SWEEP + own_k;
+      load_packet(w + column * W_STRIDE + first_k + k, (sweep + 1) * SWEEP <= length || k < length,
+                  weights[sweep][c]);
     }
 #if TEAMS > 1
   if (DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
   UNROLLED (r, TILE_ROWS) {
-    for (uint four = item_index(); four < ROUND_UP(length, TURN) / 4; four += GROUP) {
+    for (uint four = item_index(); four < ROUND_UP(length, SWEEP) / 4; four += GROUP) {
       inputs[r * CHUNK / 4 + four] =
-          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % TURN == 0);
+          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % SWEEP == 0);
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-  UNROLLED (turn, DIVIDE_UP(length, TURN))
+  UNROLLED (sweep, DIVIDE_UP(length, SWEEP))
     UNROLLED (f, FOURS)
       UNROLLED (r, TILE_ROWS) {
-        const uint k = turn * TURN + own_k + f * 4;
-        const real4 input =
-            TEAMS > 1 ? inputs[(r * CHUNK + k) / 4]
-                      : load_input(x, min(first_row + r, rows - 1), first_k + k, (turn + 1) * TURN <= length);
+        const uint k = sweep * SWEEP + own_k + f * 4;
+        const real4 input = TEAMS > 1 ? inputs[(r * CHUNK + k) / 4]
+                                      : load_input(x, min(first_row + r, rows - 1), first_k + k,
+                                                   (sweep + 1) * SWEEP <= length);
         UNROLLED (c, TEAM_COLUMNS) {
-          const real4 weight = weights[turn][c][f];
+          const real4 weight = weights[sweep][c][f];
           sums[r * TEAM_COLUMNS + c] +=
               input.x * weight.x + input.y * weight.y + input.z * weight.z + input.w * weight.w;
         }
       }
 }
 
-KERNEL(GROUP) dense_vector(PRODUCT_PARAMETERS) {
+KERNEL(GROUP) gemv(PRODUCT_PARAMETERS) {
   local real4 inputs[TEAMS > 1 ? TILE_ROWS * CHUNK / 4 : 1];
   local real shared[TEAM > 1 ? TILE_ROWS * TEAM_COLUMNS * GROUP : 1];
   const uint first_column = (get_group_id(0) % COLUMN_TILES * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  const uint part = get_group_id(0) / COLUMN_TILES % SPLIT_K;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * SPLIT_K) * TILE_ROWS;
   x += x_offset;
 
   real sums[TILE_ROWS * TEAM_COLUMNS] = {0};
-  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += PARTS * CHUNK) {
+  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += SPLIT_K * CHUNK) {
     add_chunk(k, CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
-  if (DEPTH % CHUNK != 0 && part == PARTS - 1) {
+  if (DEPTH % CHUNK != 0 && part == SPLIT_K - 1) {
     add_chunk(DEPTH / CHUNK * CHUNK, DEPTH % CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
 

@@ -1,10 +1,18 @@
 // The product on a CPU: no local memory and no barriers, which only cost there.
 //
-// A work-item is a task for one core: BLOCK_PANELS panels of BLOCK_ROWS rows. A panel is VECTORS vectors of
-// LANES columns, padded with zeros; its weights for one k are W_STRIDE after the last, and panels
-// W_PANEL_STRIDE apart. It stays in the core's cache while the rows pass by, ITEM_ROWS at a time. With few
-// rows, each sum is split into CHAINS that alternate along the depth, so that no multiply-add waits for the
-// one before.
+// A work-item is a task for one core. A panel of weights, padded with zeros, stays in the core's cache while
+// the rows pass by. With few rows, each sum is split into chains, so that no multiply-add waits for the one
+// before.
+
+#include "portable/product.cl"
+
+PARAMETER(LANES);           // Columns in a vector.
+PARAMETER(VECTORS);         // Vectors in a panel.
+PARAMETER(W_PANEL_STRIDE);  // Elements from one panel to the next.
+PARAMETER(BLOCK_PANELS);    // Panels for each work-item.
+PARAMETER(BLOCK_ROWS);      // Rows for each work-item.
+PARAMETER(ITEM_ROWS);       // Rows at a time.
+PARAMETER(CHAINS);          // Parts of each sum, which alternate along the depth.
 
 #define PANEL (VECTORS * LANES)
 #define PANELS DIVIDE_UP(COLUMNS, PANEL)
@@ -23,9 +31,9 @@ INLINE void multiply_at(global const storage* const* inputs, global const storag
 }
 
 INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, EPILOGUE_PARAMETERS) {
-#if FINISH_HAS_LANES
+#if EPILOGUE_HAS_LANES
   if (COLUMNS % PANEL == 0 || column + LANES <= COLUMNS) {
-    STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
+    STORE_LANES(LANES, y + row * Y_STRIDE + column, epilogue_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
     return;
   }
 #endif

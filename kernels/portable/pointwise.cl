@@ -1,5 +1,12 @@
-// A stage that is only an expression. A work-item computes ITEM_ELEMENTS consecutive elements: one on a GPU,
-// where neighbours should read neighbouring addresses, and many on a CPU.
+// A stage that is only an expression.
+
+#include "common/epilogue.cl"
+
+PARAMETER(GROUP);
+PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item: one on a GPU, many on a CPU.
+PARAMETER(LANES);          // Columns in a vector of `epilogue_lanes`.
+PARAMETER(COLUMNS);
+PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
 
 KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
   uint element = get_global_id(0) * ITEM_ELEMENTS;
@@ -8,14 +15,14 @@ KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offs
   while (element < end) {
     const uint row = element / COLUMNS;
     const uint column = element % COLUMNS;
-#if FINISH_HAS_LANES
+#if EPILOGUE_HAS_LANES
     if (column + LANES <= COLUMNS && element + LANES <= end) {
-      STORE_LANES(LANES, y + row * Y_STRIDE + column, finish_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
+      STORE_LANES(LANES, y + row * Y_STRIDE + column, epilogue_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
       element += LANES;
       continue;
     }
 #endif
-    STORE_RESULT(y + row * Y_STRIDE + column, FINISH(0, 0, row, column));
+    STORE_RESULT(y + row * Y_STRIDE + column, EPILOGUE(0, 0, row, column));
     ++element;
   }
 }

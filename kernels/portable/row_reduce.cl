@@ -1,5 +1,17 @@
-// Reductions, softmax and layer norm. A row is RUNS runs of SPAN columns, and a team of TEAM work-items takes
-// one run. OPERATION is one of the names in reduce_rules.cl.
+// Reductions, softmax and layer norm, each over a run of consecutive columns.
+
+#include "common/epilogue.cl"
+#include "common/reduce_rules.cl"
+#include "common/team.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TEAM);       // Work-items that share a run.
+PARAMETER(OPERATION);  // One of the names in reduce_rules.cl.
+PARAMETER(RUNS);       // Runs in a row.
+PARAMETER(SPAN);       // Columns in a run.
+PARAMETER(EPSILON);    // What a norm adds to the variance.
+PARAMETER(X_STRIDE);   // Elements from one row of x to the next.
+PARAMETER(Y_STRIDE);   // The same of y.
 
 #define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
 
@@ -39,8 +51,8 @@ INLINE uint winning_column(global const storage* run, local uint* shared) {
 }
 
 KERNEL(GROUP)
-over_runs(uint rows, global const storage* restrict x, ulong x_offset, global stage_result* restrict y,
-          ulong y_offset, EPILOGUE_PARAMETERS) {
+row_reduce(uint rows, global const storage* restrict x, ulong x_offset, global stage_result* restrict y,
+           ulong y_offset, EPILOGUE_PARAMETERS) {
   local real sums[GROUP];
   local uint columns[GROUP];
   // A team past the end repeats the last run, because it must reach the barriers too.
@@ -64,7 +76,7 @@ over_runs(uint rows, global const storage* restrict x, ulong x_offset, global st
 #endif
 
 #if OPERATION <= ARGMAX
-  if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, FINISH(0, centre, row, index));
+  if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
 #else
   sum = 0;
   FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD(run + i) - centre));
@@ -72,7 +84,7 @@ over_runs(uint rows, global const storage* restrict x, ulong x_offset, global st
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
     const real head = scaled(OPERATION, LOAD(run + i) - centre, scale);
-    STORE_RESULT(y + index * SPAN + i, FINISH(0, head, row, index * SPAN + i));
+    STORE_RESULT(y + index * SPAN + i, EPILOGUE(0, head, row, index * SPAN + i));
   }
 #endif
 }

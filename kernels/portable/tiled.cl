@@ -1,8 +1,20 @@
 // The product for batches on a GPU.
 //
-// A work-group computes a tile of TILE_ROWS × TILE_COLUMNS, and each work-item ITEM_ROWS × ITEM_COLUMNS of it
-// in registers. Both operands pass through local memory as slabs of TILE_DEPTH, stored [k][row or column];
-// the next slab is fetched while this one is multiplied. In small tiles, SLICES work-items share each sum.
+// A work-group computes a tile, and each work-item a part of it in registers. Both operands pass through
+// local memory as slabs, stored [k][row or column]; the next slab is fetched while this one is multiplied.
+
+#include "portable/product.cl"
+
+PARAMETER(TILE_ROWS);  // A work-group's part of the result.
+PARAMETER(TILE_COLUMNS);
+PARAMETER(TILE_DEPTH);  // Of a slab.
+PARAMETER(ITEM_ROWS);   // A work-item's part of the tile.
+PARAMETER(ITEM_COLUMNS);
+PARAMETER(SLICES);        // Work-items that share each sum.
+PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
+#if ITEM_ROWS % 4 != 0 || ITEM_COLUMNS % 4 != 0 || TILE_DEPTH % 4 != 0
+#error "work-items take rows, columns and depth in fours"
+#endif
 
 #define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
 #define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
@@ -94,13 +106,13 @@ INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
 KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
   local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
   const uint first_column = get_group_id(0) % COLUMN_TILES * TILE_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % PARTS;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * PARTS) * TILE_ROWS;
+  const uint part = get_group_id(0) / COLUMN_TILES % SPLIT_K;
+  const uint first_row = get_group_id(0) / (COLUMN_TILES * SPLIT_K) * TILE_ROWS;
   const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
   const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
   const Operand inputs = {x + x_offset, X_STRIDE, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
   const Operand weights = {w, W_STRIDE, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
-  const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), PARTS);
+  const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), SPLIT_K);
   const uint first_k = part * part_slabs * TILE_DEPTH;
   const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
 

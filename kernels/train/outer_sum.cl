@@ -1,11 +1,11 @@
-// Makes a product of dense/product.cl the sum over a batch that gives a gradient. It stands in for the
-// epilogue, of which there is none, and the depth is the kernel's last argument.
+// Makes a product of portable/product.cl the sum over a batch that gives a gradient. It takes the place of
+// the generated epilogue, and the depth is the kernel's last argument.
 
 #define DEPTH batch_rows
 #define EPILOGUE_PARAMETERS uint batch_rows
 #define EPILOGUE_ARGUMENTS batch_rows
+#define EPILOGUE_HAS_LANES 1
+#define INTEGER_RESULT 0
 
-#define FINISH(layer, head, row, column) (head)
-#define FINISH_FOUR(layer, heads, row, column, width) (heads)
-#define FINISH_HAS_LANES 1
-#define finish_lanes(layer, heads, row, column, arguments) (heads)
+#define epilogue(layer, head, row, column, arguments) (head)
+#define epilogue_lanes(layer, heads, row, column, arguments) (heads)

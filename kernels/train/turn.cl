@@ -5,6 +5,8 @@
 // A work-group takes tiles of TILE_ROWS rows in turn, and leaves one part of the weights' gradient, as
 // [line][part][column]. Epilogue 0 finishes the prediction, and epilogue 1 the input's gradient.
 
+#include "common/epilogue.cl"
+
 #define FOURS DIVIDE_UP(COLUMNS, 4)
 #define SLICES (GROUP / TILE_ROWS)
 #define OWN_LINES DIVIDE_UP(DEPTH, GROUP)
@@ -47,7 +49,7 @@ INLINE void predict(local Tile* tile, uint first_row, uint rows, EPILOGUE_PARAME
     const uint f = i % FOURS;
     real4 total = 0;
     UNROLLED (slice, SLICES) total += tile->slice_sums[slice][r][f];
-    tile->predicted[r][f] = FINISH_FOUR(0, total, min(first_row + r, rows - 1), f * 4, COLUMNS);
+    tile->predicted[r][f] = EPILOGUE_FOUR(0, total, min(first_row + r, rows - 1), f * 4, COLUMNS);
     tile->gradient[r][f] = 0;
   }
 }
@@ -71,7 +73,7 @@ INLINE void pass_back(local const Tile* tile, real4 sums[OWN_LINES][FOURS], glob
           sums[own][f] += tile->inputs[first + r][k] * gradient;
           back += weights[f] * gradient;
         }
-        results[r] = FINISH(1, back.x + back.y + back.z + back.w, min(first_row + first + r, rows - 1), k);
+        results[r] = EPILOGUE(1, back.x + back.y + back.z + back.w, min(first_row + first + r, rows - 1), k);
       }
       UNROLLED (r, 8) {
         if (first_row + first + r < rows) y[(first_row + first + r) * Y_STRIDE + k] = results[r];

@@ -69,7 +69,7 @@ struct Planned {
 };
 
 inline bool can_be_resident() {
-  return Planned::device().facts.nvidia_capability >= 70 && !Planned::device().portable;
+  return Planned::device().facts.capabilities.host_visible_memory && !Planned::device().portable;
 }
 
 inline bool has_note(const PlanReport& plan, std::string_view words) {

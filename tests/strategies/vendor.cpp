@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "forcing.hpp"
+#include "profiles.hpp"
 
 using namespace lamina;
 using namespace lamina::test;
@@ -16,7 +17,7 @@ namespace {
 
 bool has_tensor_cores() {
   const detail::Device& device = *shared_context().state();
-  return device.facts.nvidia_capability >= 80 && !device.portable;
+  return device.facts.capabilities.matrix_unit != detail::MatrixUnit::none && !device.portable;
 }
 
 bool uses_vendor_kernel(const PlanReport& plan) {
@@ -26,24 +27,13 @@ bool uses_vendor_kernel(const PlanReport& plan) {
 /// A Context that takes its device for a Hopper GPU.
 Context pretended_hopper(bool portable) {
   const Context context{ContextOptions{.portable = portable, .cache_dir = std::filesystem::path{}}};
-  context.state()->facts.nvidia_capability = 90;
+  context.state()->facts.capabilities = h200().capabilities;
   return context;
 }
 
-/// The launches that an H200 would get, which no device is needed to find.
-std::vector<detail::Launch> hopper_launches(const detail::PreparedModel& model, std::size_t rows,
+std::vector<detail::Launch> hopper_launches(const Model& model, std::size_t rows,
                                             const std::string& strategy) {
-  detail::DeviceFacts facts;
-  facts.kind = DeviceKind::gpu;
-  facts.nvidia_capability = 90;
-  facts.compute_units = 132;
-  const detail::Problem problem{model.schedule, facts, {ElementType::float32}, rows};
-  std::vector<detail::Launch> all;
-  for (const detail::Choice& choice : detail::choose(problem, {.vendor = true, .forced = strategy})) {
-    for (const detail::Launch& launch : choice.strategy->launches(problem, choice.first, choice.offer))
-      all.push_back(launch);
-  }
-  return all;
+  return PaperPlan{h200(), model, {ElementType::float32}, rows}.launches(strategy);
 }
 
 /// Two layers that are applied three times, the last time with other biases.
@@ -51,10 +41,11 @@ Model thrice_applied() {
   constexpr std::size_t width = 48;
   const Numbers first = random_values(width * width, 1, 0.3);
   const Numbers second = random_values(width * width, 2, 0.3);
+  const std::vector<Numbers> biases{random_values(width, 3), random_values(width, 4)};
   Model model;
   for (const unsigned use : {0U, 1U, 2U}) {
     const Value x = model.input(detail::cat('x', use), width);
-    const Value hidden = model.dense(x, width, first, random_values(width, 3 + use / 2), Activation::tanh);
+    const Value hidden = model.dense(x, width, first, biases[use / 2], Activation::tanh);
     model.output(detail::cat('y', use), model.dense(hidden, width, second, {}));
   }
   return model;
@@ -96,7 +87,7 @@ TEST_CASE("work-groups that loop over rows or hand over between layers are right
   const std::size_t width = GENERATE(24U, 23U);
   const Model model = random_chain({width, 40, 40, width - 16}, Activation::tanh);
   for (const std::string& kernel : kernels_to_try<float>(model, 64, Coverage::every_shape)) {
-    if (!kernel.starts_with("tensor_") && !kernel.starts_with("hopper_")) continue;
+    if (!detail::contains(kernel, "mma_")) continue;
     INFO(kernel);
     Network<float> net{shared_context(), model, {.rows = 64, .strategy = kernel}};
     for (unsigned call = 0; call < 200; ++call)
@@ -127,6 +118,20 @@ TEST_CASE("layers hand over in one launch when its work-groups do not fit the de
   }
 }
 
+TEST_CASE("a work-group whose wait runs out computes the earlier layers itself") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
+  const Context impatient{ContextOptions{.cache_dir = std::filesystem::path{}}};
+  impatient.state()->facts.capabilities.patience = 0;
+  const Model model = random_chain({253, 301, 77, 29}, Activation::tanh);
+  for (const std::string strategy : {"gemv_chain", "mma_small_batch", "mma_tiles", "wgmma_tiles"}) {
+    const std::size_t rows = strategy == "gemv_chain" ? 1 : 133;
+    Network<half> net{impatient, model, {.rows = rows, .strategy = strategy}};
+    INFO(strategy);
+    CHECK(net.plan(rows).steps.size() == 1);
+    CHECK(error_on_random_rows(net, model, rows) <= tolerance<half>);
+  }
+}
+
 TEST_CASE("no two launches get the same stamp, even of plans that are made one after the other") {
   using Type = detail::Argument::Type;
   detail::Device& device = *shared_context().state();
@@ -153,22 +158,20 @@ TEST_CASE("no two launches get the same stamp, even of plans that are made one a
 }
 
 TEST_CASE("layers that keep their weights with their constants share them only where both are equal") {
-  const detail::PreparedModel model{thrice_applied(), ElementType::float32};
-  std::vector<std::string> keys;
-  for (const detail::Launch& launch : hopper_launches(model, 64, "mma_small_batch")) {
+  std::set<detail::ParameterBuffer> buffers;
+  const std::vector<detail::Launch> launches = hopper_launches(thrice_applied(), 64, "mma_small_batch");
+  for (const detail::Launch& launch : launches) {
     for (const detail::Argument& argument : launch.arguments) {
-      if (argument.type == detail::Argument::Type::packed) keys.push_back(argument.key);
+      if (argument.type == detail::Argument::Type::packed) buffers.insert(argument.parameters);
     }
   }
-  REQUIRE(keys.size() == 3);
-  CHECK(keys[0] == keys[1]);
-  CHECK(keys[0] != keys[2]);
+  CHECK(launches.size() == 3);
+  CHECK(buffers.size() == 2);
 }
 
 TEST_CASE("rows that are not aligned are padded where short copies would take longer") {
   const auto launches = [](std::size_t depth) {
-    const detail::PreparedModel model{random_chain({depth, 32}, Activation::relu), ElementType::float32};
-    return hopper_launches(model, 256, "wgmma_tiles").size();
+    return hopper_launches(random_chain({depth, 32}, Activation::relu), 256, "wgmma_tiles").size();
   };
   CHECK(launches(2048) == 1);
   CHECK(launches(47) == 1);
@@ -181,7 +184,7 @@ TEST_CASE("small layers share a launch, and those of large weights do not") {
     const Numbers weights = std::vector<float>(width * width, 1);
     Model model{width};
     for (int layer = 0; layer < 2; ++layer) model.dense(width, weights, {}, Activation::relu);
-    return hopper_launches({model, ElementType::float32}, 16, strategy).size();
+    return hopper_launches(model, 16, strategy).size();
   };
   CHECK(launches(128) == 1);
   CHECK(launches(3072) == 2);
@@ -216,7 +219,7 @@ TEST_CASE("a wide layer on padded rows is right, with tiles of two instructions 
 }
 
 TEST_CASE("a vendor kernel that does not build gives way to a portable one, and the plan says why") {
-  if (shared_context().state()->facts.nvidia_capability != 0 || shared_context().state()->portable) {
+  if (shared_context().state()->facts.capabilities.has_timer || shared_context().state()->portable) {
     LAMINA_SKIP("it needs a compiler that is offered PTX and refuses it");
   }
   const Model model = random_chain({7, 64}, Activation::relu);

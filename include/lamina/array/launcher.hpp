@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include <lamina/array/tuning.hpp>
+#include <lamina/emit/assemble.hpp>
 
 namespace lamina::detail {
 
@@ -85,7 +86,7 @@ class ArrayLauncher {
     require_support();
     lock_.unlock();  // A build takes long, and other threads need not wait for it.
     device_->residents.dismiss();
-    cl_program program = device_->programs.get({write_source()});
+    cl_program program = device_->programs.get({assemble(write_source())});
     lock_.lock();
     ArrayKernel built{Kernel{program, name}};
     const std::size_t allowed = larger(1, built.kernel.largest_group(device_->facts.id));

@@ -45,7 +45,7 @@ inline void map_into(const ArrayRef& result, const Formula& formula, Order order
   packing.aligned = !tuning.for_cpu && packs_are_aligned(formula, result, flat, packing.lanes);
   auto& [kernel, group_size] = launcher.kernel("map", std::tuple{type, flat, packing.aligned}, [&] {
     return cat(FormulaWriter{formula, packing}.text(type, type), define("FLAT", flat),
-               define("BATCH", tuning.map_batch), kernels::array_map);
+               define("BATCH", tuning.map_batch), include("array/map.cl"));
   });
 
   const Shape shape = flat ? Shape{1, result.size()} : result.shape();

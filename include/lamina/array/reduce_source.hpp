@@ -47,12 +47,12 @@ constexpr std::string_view worst_value(ElementType lane, bool greatest_wins) {
 inline std::string reduction_rule(const ReduceTypes& types) {
   if (types.adds()) {
     return cat(define("IS_REAL", is_real(types.source)), define("MEAN", types.reduction == Reduction::mean),
-               kernels::array_sum);
+               include("array/sum.cl"));
   }
   const bool greatest = types.reduction != Reduction::minimum;
   return cat(define("GREATEST", greatest), define("INDEX", types.reduction == Reduction::argmax),
              define("NEUTRAL", worst_value(types.lane(), greatest)),
-             define("LANE_INDEX", size_of(types.lane()) == 4 ? "int" : "long"), kernels::array_extreme);
+             define("LANE_INDEX", size_of(types.lane()) == 4 ? "int" : "long"), include("array/extreme.cl"));
 }
 
 inline std::string reduce_source(const Formula& formula, const ReduceTypes& types, Packing packing,
@@ -62,7 +62,7 @@ inline std::string reduce_source(const Formula& formula, const ReduceTypes& type
              define("OUTCOME", stored_name(types.outcome())), define("BATCH", tuning.reduce_batch),
              define("LARGEST_GROUP", tuning.largest_group), "INLINE RESULT to_result(OUTCOME x) { return ",
              converted("x", types.outcome(), types.result, 1), "; }\n", reduction_rule(types),
-             kernels::array_reduce);
+             include("array/reduce.cl"));
 }
 
 }  // namespace lamina::detail

@@ -46,9 +46,10 @@ class FormulaWriter {
   std::string text(ElementType type, ElementType result) && {
     for (const Term& term : formula_->terms()) stack_.push_back(compute(term));
     const std::string value = as(type, stack_.back());
-    return cat(kernels::common_prelude, define("LANES", packing_.lanes), define("ALIGNED", packing_.aligned),
-               define("RESULT", stored_name(result)), operand_lists(result), functions_.definitions({}),
-               kernels::array_packs, kernels::array_operands, "INLINE PACK(", stored_name(type),
+    return cat(include("common/prelude.cl"), define("LANES", packing_.lanes),
+               define("ALIGNED", packing_.aligned), define("RESULT", stored_name(result)),
+               operand_lists(result), functions_.definitions({}), include("array/packs.cl"),
+               include("array/operands.cl"), "INLINE PACK(", stored_name(type),
                ") expression(const Packs* in) {\n", body_, "  return ", value, ";\n}\n");
   }
 

@@ -10,7 +10,7 @@
 #include <tuple>
 #include <vector>
 
-#include <lamina/device/device_info.hpp>
+#include <lamina/device/facts.hpp>
 
 namespace lamina {
 namespace detail {

@@ -10,14 +10,17 @@
 
 #include <lamina/device/disk_cache.hpp>
 #include <lamina/device/opencl.hpp>
-#include <lamina/device/ptx_target.hpp>
 
 namespace lamina::detail {
 
+/// Changes a built program's binary, which is then built again.
+using BinaryPatch = std::string (*)(std::string binary);
+
 struct ProgramSource {
   std::string text;
-  /// They only turn on what the text can do without, since a driver may list what it cannot build.
   std::string options = {};
+  /// It follows from the text, and so is no part of the program's key.
+  BinaryPatch patch = nullptr;
 };
 
 /// Builds each program once: it looks in memory, then on disk, and only then compiles. Safe to share.
@@ -33,7 +36,7 @@ class ProgramCache {
     const std::lock_guard lock{entry.building};
     if (entry.program() == nullptr) entry.program = load(key, source.options);
     if (entry.program() == nullptr) {
-      entry.program = compile_with_fallback(source);
+      entry.program = compile(source);
       save(key, entry.program);
     }
     return entry.program();
@@ -72,23 +75,16 @@ class ProgramCache {
     check(status, "clBuildProgram");
   }
 
-  cl::Program compile_with_fallback(const ProgramSource& source) try {
-    return compile(source);
-  } catch (const BuildError&) {
-    if (source.options.empty()) throw;
-    return compile({source.text});
-  }
-
   cl::Program compile(const ProgramSource& source) {
     const char* text = source.text.c_str();
     auto program = create<cl::Program>("clCreateProgramWithSource", clCreateProgramWithSource, context_, 1U,
                                        &text, nullptr);
     // Some drivers print warnings to the application's stderr.
     require_build(program, cat("-w ", source.options));
-    if (contains(source.text, hopper_marker)) {
-      program = from_binary(for_hopper_only(binary_of(program)));
+    if (source.patch != nullptr) {
+      program = from_binary(source.patch(binary_of(program)));
       if (program() == nullptr)
-        throw BuildError("the driver refused PTX for Hopper; update it", CL_INVALID_BINARY);
+        throw BuildError("the driver refused a patched binary; update it", CL_INVALID_BINARY);
       require_build(program, source.options);
     }
     ++compiled_;

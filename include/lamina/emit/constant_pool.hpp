@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <lamina/base/arithmetic.hpp>
-#include <lamina/model/numbers.hpp>
+#include <lamina/parameters/layout.hpp>
 
 namespace lamina::detail {
 
@@ -16,30 +16,27 @@ class ConstantPool {
  public:
   /// Returns the index of the first number, which is a multiple of four.
   std::size_t add(const Numbers& numbers) {
-    const auto [place, is_new] =
-        parts_.try_emplace({numbers.elements().data, numbers.size()}, Part{numbers, size_});
-    if (is_new) size_ += round_up(numbers.size(), 4);
-    return place->second.first;
+    const auto [place, is_new] = places_.try_emplace({numbers.elements().data, numbers.size()}, size_);
+    if (is_new) {
+      parts_.push_back(numbers);
+      size_ += round_up(numbers.size(), 4);
+    }
+    return place->second;
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
 
-  [[nodiscard]] std::vector<std::byte> bytes(ElementType type) const {
-    std::vector<std::byte> result(size_ * size_of(type));
-    const Elements all{result.data(), size_, type};
-    for (const auto& [memory, part] : parts_)
-      convert_elements(part.numbers.elements(), all.slice(part.first, part.numbers.size()));
-    return result;
+  [[nodiscard]] ParameterBuffer parameters(ElementType type) const {
+    ParameterBuffer buffer;
+    for (const Numbers& part : parts_)
+      append_parameters(buffer, {{part, {type, 1, part.size(), round_up(part.size(), 4)}}});
+    return buffer;
   }
 
  private:
-  struct Part {
-    Numbers numbers;
-    std::size_t first;
-  };
-
+  std::vector<Numbers> parts_;
   /// By address and size, so that numbers that are used twice are held once.
-  std::map<std::pair<const std::byte*, std::size_t>, Part> parts_;
+  std::map<std::pair<const std::byte*, std::size_t>, std::size_t> places_;
   std::size_t size_ = 0;
 };
 

@@ -10,6 +10,7 @@
 #include <lamina/emit/expression.hpp>
 #include <lamina/model/model.hpp>
 #include <lamina/model/simplify.hpp>
+#include <lamina/parameters/pack.hpp>
 
 namespace lamina {
 
@@ -38,11 +39,13 @@ class FunctionExporter {
     const std::string before =
         cat(define("REAL", type_name(Kind::real)), define("BAD_INDEX", "(void)0"),
             pool(Kind::real, scope_.reals, "reals"), pool(Kind::integer, scope_.integers, "integers"),
-            scope_.functions.definitions({}), kernels::export_rows, stages_);
+            scope_.functions.definitions({}), include("export/rows.cl"), stages_);
     return cat(
         "// A neural network as a function of one row, written by lamina.\n",
         options_.precision == ElementType::float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
-        with_private_names(cat(before, "\nstatic inline void lamina_run", entry), options_.name + '_'),
+        with_private_names(
+            cat(assemble(before, {}, LineMarks::off), "\nstatic inline void lamina_run", entry),
+            options_.name + '_'),
         "\nvoid ", options_.name, '(', join(parameters_), ") {\n  ", options_.name, "_lamina_run(",
         join(arguments_), ");\n}\n");
   }
@@ -134,7 +137,7 @@ class FunctionExporter {
   [[nodiscard]] std::string pool(Kind kind, const ConstantPool& numbers, std::string_view name) const {
     if (numbers.size() == 0) return {};
     const ElementType stored = kind == Kind::real ? options_.precision : ElementType::int64;
-    const std::vector<std::byte> bytes = numbers.bytes(stored);
+    const Bytes bytes = pack(numbers.parameters(stored));
     return cat("constant ", type_name(kind), " lamina_", name,
                "[] = ", initializer({bytes.data(), numbers.size(), stored}), ";\n",
                define(name, cat("lamina_", name)));

@@ -83,7 +83,7 @@ class FunctionSet {
     return cat(define("T", type.name()), define("T_SCALAR", type.scalar_name()),
                define("T_BITS", type.is_double ? 64 : 32), define("T_LANES", type.lanes),
                define("C(value)", type.is_double ? "((T)(value))" : "((T)(value##f))"),
-               define("F(name)", cat("lamina_##name##_", type.name())), kernels::common_math);
+               define("F(name)", cat("lamina_##name##_", type.name())), include("common/math.cl"));
   }
 
   std::map<std::string, Used> by_type_;

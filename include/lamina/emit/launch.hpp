@@ -3,23 +3,21 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
 #include <lamina/base/arithmetic.hpp>
 #include <lamina/device/kernel.hpp>
 #include <lamina/device/program_cache.hpp>
+#include <lamina/parameters/pack.hpp>
 
 namespace lamina::detail {
-
-using Bytes = std::vector<std::byte>;
 
 struct Argument {
   enum class Type : std::uint8_t {
     rows,     ///< A uint: the number of rows.
     tensor,   ///< Two parameters: the buffer of the stored value `id`, and a ulong offset in elements.
-    packed,   ///< A read-only buffer of what `pack` returns. Plans share the one of each `key`.
+    packed,   ///< A read-only buffer of `parameters`. Plans share equal ones.
     scratch,  ///< As a tensor, with `bytes` for each row. The launches of a step share the one of each `id`.
     state,    ///< A buffer of `bytes` for this launch alone, zero at first, and kept from run to run.
     stamp,    ///< A ulong that is new for each launch; memory holds it only by a chance of 2^-64.
@@ -29,8 +27,7 @@ struct Argument {
   Type type = Type::rows;
   std::size_t id = 0;
   std::size_t bytes = 0;
-  std::string key = {};
-  std::function<Bytes()> pack = {};
+  ParameterBuffer parameters = {};
 
   [[nodiscard]] bool has_offset() const { return type == Type::tensor || type == Type::scratch; }
 };

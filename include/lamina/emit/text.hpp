@@ -9,15 +9,10 @@
 
 #include <lamina/base/element_type.hpp>
 #include <lamina/base/text.hpp>
-#include <lamina/kernels.generated.hpp>
+#include <lamina/emit/assemble.hpp>
 #include <lamina/model/node.hpp>
 
 namespace lamina::detail {
-
-template <class Value>
-std::string define(std::string_view name, const Value& value) {
-  return cat("#define ", name, ' ', value, '\n');
-}
 
 constexpr std::string_view opencl_name(ElementType type) {
   constexpr std::array<std::string_view, 12> names{"uchar", "char", "uchar", "short", "ushort", "int",
@@ -27,7 +22,7 @@ constexpr std::string_view opencl_name(ElementType type) {
 
 /// How a program starts whose reals are held as `storage`.
 inline std::string storage_prelude(ElementType storage) {
-  return cat(kernels::common_prelude, define("STORAGE_BITS", 8 * size_of(storage)), kernels::common_storage);
+  return define("STORAGE_BITS", 8 * size_of(storage)) + include("common/storage.cl");
 }
 
 /// The shortest OpenCL literal that reads back as `value` in `type`, which is float32 or float64.

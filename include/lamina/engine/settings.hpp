@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <thread>
 
-#include <lamina/device/device_info.hpp>
+#include <lamina/device/profile.hpp>
 #include <lamina/network_options.hpp>
 
 namespace lamina::detail {
@@ -20,7 +20,7 @@ inline std::chrono::nanoseconds idle_time(const NetworkOptions& options) {
 
 /// The options that say how a Network runs, with their defaults worked out for its device.
 struct RunSettings {
-  RunSettings(const DeviceFacts& device, const NetworkOptions& options)
+  RunSettings(const DeviceProfile& device, const NetworkOptions& options)
       : byte_limit(options.workspace_limit), copy_threads(options.copy_threads), idle(idle_time(options)) {
     if (byte_limit == 0) byte_limit = smaller(device.memory / 4, std::size_t{1} << 31U);
     if (copy_threads == 0)

@@ -47,11 +47,11 @@ class RowCopier {
     device.require_type(from);
     device.require_type(to);
     const std::string text =
-        cat(kernels::common_prelude, define("FROM", opencl_name(from)), define("TO", opencl_name(to)),
+        cat(define("FROM", opencl_name(from)), define("TO", opencl_name(to)),
             define("ITEM_ELEMENTS", item_elements(device)),
             define("LOAD_ELEMENT(from)", from == ElementType::float16 ? "vload_half(0, from)" : "(*(from))"),
-            define("STORE_ELEMENT(to, value)", store_expression(from, to)), kernels::portable_copy_rows);
-    Kernel kernel{device.programs.get({text}), "copy_rows"};
+            define("STORE_ELEMENT(to, value)", store_expression(from, to)), include("portable/copy_rows.cl"));
+    Kernel kernel{device.programs.get({assemble(text)}), "copy_rows"};
     const std::size_t limit = smaller(kernel.largest_group(device.facts.id), device.facts.largest_group);
     return {std::move(kernel), smaller(limit, device.facts.is_cpu() ? 1 : 256)};
   }

@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string>
 #include <utility>
 
 #include <lamina/device/memory.hpp>
@@ -22,9 +21,9 @@ class WeightStore {
   /// Packs and uploads on first use.
   HeldWeights get(Device& device, const Argument& packed) {
     const std::lock_guard lock{mutex_};
-    std::weak_ptr<const cl::Buffer>& stored = buffers_[packed.key];
+    std::weak_ptr<const cl::Buffer>& stored = buffers_[packed.parameters];
     if (HeldWeights held = stored.lock()) return held;
-    const Bytes bytes = packed.pack();
+    const Bytes bytes = pack(packed.parameters);
     // Drivers hand out more than they have, and fail later or not at all.
     if (this->bytes() + bytes.size() > device.facts.memory) {
       throw MemoryError(
@@ -59,7 +58,7 @@ class WeightStore {
   };
 
   std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<const cl::Buffer>> buffers_;
+  std::map<ParameterBuffer, std::weak_ptr<const cl::Buffer>> buffers_;
   Total bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,19 +9,17 @@
 
 namespace lamina::detail {
 
-/// A layer's share of a chain's weights, in the kernel's own unit.
-using PackedSize = std::function<std::size_t(const Layer&)>;
-
-/// Defines the sizes of `chain`, whose input rows are `x_stride` apart, and FOR_EACH_LAYER.
+/// Defines the sizes of `chain`, whose input rows are `x_stride` apart, and FOR_EACH_LAYER. The kernel counts
+/// `weights` in units of `unit_bytes`.
 inline void define_chain(LaunchWriter& writer, const Problem& problem, const std::vector<Layer>& chain,
-                         std::size_t x_stride, const PackedSize& packed_size) {
+                         std::size_t x_stride, const Argument& weights, std::size_t unit_bytes) {
   std::string calls;
-  std::size_t offset = 0;
   for (std::size_t i = 0; i < chain.size(); ++i) {
-    calls += cat(" LAYER(", i, ", ", chain[i].depth, ", ", chain[i].columns, ", ", offset, ')');
-    offset += packed_size(chain[i]);
+    calls += cat(" LAYER(", i, ", ", chain[i].depth, ", ", chain[i].columns, ", ",
+                 weights.parameters[i].first_byte / unit_bytes, ')');
   }
-  writer.define("FOR_EACH_LAYER(LAYER)", calls).define("LAYERS", chain.size()).define("ALL_WEIGHTS", offset);
+  writer.define("FOR_EACH_LAYER(LAYER)", calls).define("LAYERS", chain.size());
+  writer.define("ALL_WEIGHTS", bytes_of(weights.parameters) / unit_bytes);
   writer.define("DEPTH", chain.front().depth).define("X_STRIDE", x_stride);
   writer.define("COLUMNS", chain.back().columns).define("Y_STRIDE", problem.stride(chain.back().result));
 }

@@ -1,32 +1,20 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
-#include <initializer_list>
 #include <map>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <lamina/base/hash.hpp>
 #include <lamina/emit/expression.hpp>
 #include <lamina/emit/launch.hpp>
 #include <lamina/strategies/problem.hpp>
 
 namespace lamina::detail {
 
-/// The build options that give a kernel sub-group functions; empty where the device has none.
-inline std::string sub_group_options(const DeviceFacts& device) {
-  if (device.has_extension("cl_khr_subgroups")) {
-    if (device.version.starts_with("OpenCL 3.")) return "-cl-std=CL3.0 -DSUB_GROUPS=1";
-    if (device.version.starts_with("OpenCL 2.")) return "-cl-std=CL2.0 -DSUB_GROUPS=1";
-  }
-  return device.has_extension("cl_intel_subgroups") ? "-DSUB_GROUPS=1" : "";
-}
-
 /// The reals in one of a CPU's vector registers.
-inline std::size_t vector_lanes(const DeviceFacts& device, Precision precision) {
+inline std::size_t vector_lanes(const DeviceProfile& device, Precision precision) {
   const std::size_t floats = device.float_lanes >= 16 ? 16 : device.float_lanes >= 8 ? 8 : 4;
   return precision.storage == ElementType::float64 ? floats / 2 : floats;
 }
@@ -48,9 +36,21 @@ class LaunchWriter {
     return *this;
   }
 
-  /// Lets kernels/common/team.cl use sub-groups where the device offers them.
-  LaunchWriter& allow_sub_groups() {
-    launch_.source.options = sub_group_options(problem_->device);
+  /// Text that the kernel includes as `path`.
+  LaunchWriter& generate(std::string path, std::string text) {
+    generated_[std::move(path)] = std::move(text);
+    return *this;
+  }
+
+  /// Lets kernels/common/team.cl use sub-groups.
+  LaunchWriter& use_sub_groups() {
+    launch_.source.options = problem_->device.capabilities.sub_group_options;
+    return *this;
+  }
+
+  /// For instructions that pass through the compiler in disguise.
+  LaunchWriter& patch_binary(BinaryPatch patch) {
+    launch_.source.patch = patch;
     return *this;
   }
 
@@ -61,54 +61,40 @@ class LaunchWriter {
 
   LaunchWriter& rows() { return argument({Argument::Type::rows}); }
   LaunchWriter& tensor(ValueId value) { return argument({Argument::Type::tensor, value}); }
-  LaunchWriter& packed(std::string key, std::function<Bytes()> pack) {
-    return argument({.type = Argument::Type::packed, .key = std::move(key), .pack = std::move(pack)});
-  }
 
-  /// Writes `finish` (see kernels/common/epilogue.cl) for `count` stages, and adds its arguments. With
-  /// `lanes` above 1, and where the stage allows it, there is `finish_lanes` too.
+  /// Writes `epilogue` (see kernels/common/epilogue.cl) for `count` stages, and adds its arguments. With
+  /// `lanes` above 1, and where the stage allows it, there is `epilogue_lanes` too.
   LaunchWriter& epilogue(std::size_t first, std::size_t count = 1, std::size_t lanes = 1) {
     const Graph& graph = problem_->graph();
     const Stage& last = problem_->schedule.stages[first + count - 1];
     const bool has_lanes = lanes > 1 && count == 1 && ExpressionWriter::has_vector_form(graph, last);
-    epilogue_ = finish_function("finish", first, count, 1);
-    if (has_lanes) epilogue_ += finish_function("finish_lanes", first, count, lanes);
-    epilogue_ += kernels::common_epilogue;
-    define("FINISH_HAS_LANES", has_lanes).define("INTEGER_RESULT", graph[last.result].kind == Kind::integer);
-    add_epilogue_arguments(cat(first, '+', count));
-    return *this;
+    std::string functions = epilogue_function("epilogue", first, count, 1);
+    if (has_lanes) functions += epilogue_function("epilogue_lanes", first, count, lanes);
+    define("EPILOGUE_HAS_LANES", has_lanes)
+        .define("INTEGER_RESULT", graph[last.result].kind == Kind::integer);
+    add_epilogue_arguments();
+    return generate("generated/epilogue.cl", scope_.functions.definitions(math_) + functions);
   }
 
-  /// Puts `packed` in the buffer of the epilogue's `reals`, and defines `first` as its index there.
-  LaunchWriter& append_to_reals(std::string_view first, const Argument& packed) {
+  /// Puts `packed` in the buffer of the epilogue's `reals`, and returns its index there.
+  std::size_t append_to_reals(const Argument& packed) {
     constexpr std::size_t alignment = 512;
-    const ElementType real = problem_->precision.real();
-    Bytes reals = scope_.reals.bytes(real);
-    reals.resize(round_up(reals.size(), alignment));
-    Argument& both = launch_.arguments[reals_argument_];
-    // By their values, so that layers which are applied twice still share a buffer.
-    both.key = cat(packed.key, stable_hash({reinterpret_cast<const char*>(reals.data()), reals.size()}));
-    both.pack = [reals, pack = packed.pack] {
-      Bytes bytes = pack();
-      bytes.insert(bytes.begin(), reals.begin(), reals.end());
-      return bytes;
-    };
-    return define(first, reals.size() / size_of(real));
+    return append_parameters(launch_.arguments[reals_argument_].parameters, packed.parameters, alignment) /
+           size_of(problem_->precision.real());
   }
 
-  /// `sources` are the kernel's own files, in order.
-  Launch finish(std::string kernel, std::initializer_list<const char*> sources, Geometry geometry) {
-    launch_.source.text = cat(storage_prelude(problem_->precision.storage), constants_,
-                              scope_.functions.definitions(math_), epilogue_);
-    for (const char* source : sources) launch_.source.text += source;
+  /// `text` is the `include` of the kernel's file.
+  Launch build(std::string kernel, const std::string& text, Geometry geometry) {
+    define("STORAGE_BITS", 8 * size_of(problem_->precision.storage));
+    launch_.source.text = assemble(constants_ + text, generated_);
     launch_.kernel = std::move(kernel);
     launch_.geometry = geometry;
     return std::move(launch_);
   }
 
  private:
-  std::string finish_function(std::string_view name, std::size_t first, std::size_t count,
-                              std::size_t lanes) {
+  std::string epilogue_function(std::string_view name, std::size_t first, std::size_t count,
+                                std::size_t lanes) {
     const Graph& graph = problem_->graph();
     const ComputeType type{Kind::real, problem_->precision.real() == ElementType::float64, lanes};
     const Stage& last = problem_->schedule.stages[first + count - 1];
@@ -140,7 +126,7 @@ class LaunchWriter {
     return cat("global const ", type, math_.nvidia_ptx ? "* restrict" : "*");
   }
 
-  void add_epilogue_arguments(const std::string& stages) {
+  void add_epilogue_arguments() {
     std::vector<std::string> parameters;
     std::vector<std::string> names;
     const auto declare = [&](std::string_view type, const std::string& name) {
@@ -150,7 +136,7 @@ class LaunchWriter {
     const auto add_pool = [&](std::string_view type, const std::string& name, const ConstantPool& pool,
                               ElementType stored) {
       declare(pointer_to(type), name);
-      packed(cat(name, ' ', stages), [pool, stored] { return pool.bytes(stored); });
+      argument({.type = Argument::Type::packed, .parameters = pool.parameters(stored)});
     };
     reals_argument_ = launch_.arguments.size();
     add_pool("real", "reals", scope_.reals, problem_->precision.real());
@@ -177,7 +163,7 @@ class LaunchWriter {
   std::map<ValueId, std::size_t> read_;
   std::size_t reals_argument_ = 0;
   std::string constants_;
-  std::string epilogue_;
+  GeneratedFiles generated_;
 };
 
 }  // namespace lamina::detail

@@ -1,4 +1,4 @@
-// A dense strategy's offers, from its table of shapes.
+// A strategy's offers, from its table of shapes.
 #pragma once
 
 #include <array>
@@ -9,6 +9,23 @@
 #include <lamina/strategies/strategy.hpp>
 
 namespace lamina::detail {
+
+/// `offers`, and before each whose shape has teams its form with sub-group functions, where the device lists
+/// those. That one wins the tie, and gives way like any other if the driver cannot build it.
+template <class Shape, std::size_t Count>
+std::vector<Offer> with_sub_groups(const Problem& problem, const std::array<Shape, Count>& shapes,
+                                   const std::vector<Offer>& offers) {
+  std::vector<Offer> all;
+  for (const Offer& offer : offers) {
+    if (shapes[offer.variant].team > 1 && !problem.device.capabilities.sub_group_options.empty()) {
+      all.push_back(offer);
+      all.back().shape += "/sub_groups";
+      all.back().sub_groups = true;
+    }
+    all.push_back(offer);
+  }
+  return all;
+}
 
 /// A strategy's offers for the dense layer of `stage`, if it has one. `Shape` has a `name`, and `estimate`
 /// may give nothing for a shape that does not suit the device.

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <lamina/device/device_info.hpp>
+#include <lamina/device/profile.hpp>
 #include <lamina/model/schedule.hpp>
 
 namespace lamina::detail {
@@ -34,13 +34,14 @@ inline std::vector<ValueId> port_values(const Graph& graph) {
 /// What a plan is made for. It runs any number of rows; `rows` is the number that it should be best at.
 struct Problem {
   const Schedule& schedule;
-  const DeviceFacts& device;
+  const DeviceProfile& device;
   Precision precision;
   std::size_t rows;
   /// Each value's stride, for a caller that lays them out itself.
   std::span<const std::size_t> strides = {};
 
   [[nodiscard]] const Graph& graph() const { return schedule.graph; }
+  [[nodiscard]] const Rates& rates() const { return device.rates; }
 
   /// Elements from one row of a stored value to the next. Ports are as the caller has them, packed; other
   /// values are padded, so that rows start on 16 bytes, and long ones on a cache line. The padding holds

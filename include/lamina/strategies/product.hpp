@@ -16,17 +16,17 @@ inline Layer layer_at(const Problem& problem, std::size_t stage) {
 
 /// Into how many parts to split the depth when `groups` work-groups would leave the device idle. A part keeps
 /// at least `least_depth`, so that it pays for the launch that adds the parts.
-inline std::size_t parts_to_fill(const Problem& problem, std::size_t groups, std::size_t depth,
-                                 std::size_t least_depth) {
+inline std::size_t split_k_to_fill(const Problem& problem, std::size_t groups, std::size_t depth,
+                                   std::size_t least_depth) {
   return larger(1, smaller(2 * problem.device.compute_units / groups, depth / least_depth));
 }
 
 /// Adds the constants and arguments of PRODUCT_PARAMETERS for the dense layer of `stage`. With several
-/// `parts` the result goes to scratch memory, and `add_parts_launch` must follow.
+/// `parts` the result goes to scratch memory, and `split_k_sum_launch` must follow.
 inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem, std::size_t stage,
                                    Argument weights, std::size_t parts = 1, std::size_t lanes = 1) {
   const Layer layer = layer_at(problem, stage);
-  writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns).define("PARTS", parts);
+  writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns).define("SPLIT_K", parts);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("X_TRANSPOSED", false);
   writer.define("Y_STRIDE", problem.stride(layer.result));
   writer.rows().tensor(layer.input).argument(std::move(weights));
@@ -35,15 +35,15 @@ inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem,
   return writer.argument({Argument::Type::scratch, 0, row_bytes}).epilogue(stage);
 }
 
-inline Launch add_parts_launch(const Problem& problem, std::size_t stage, std::size_t parts,
-                               std::size_t group_size) {
+inline Launch split_k_sum_launch(const Problem& problem, std::size_t stage, std::size_t parts,
+                                 std::size_t group_size) {
   const Layer layer = layer_at(problem, stage);
   LaunchWriter writer{problem};
-  writer.define("GROUP", group_size).define("PARTS", parts).define("COLUMNS", layer.columns);
+  writer.define("GROUP", group_size).define("SPLIT_K", parts).define("COLUMNS", layer.columns);
   writer.define("Y_STRIDE", problem.stride(layer.result));
   writer.rows().argument({Argument::Type::scratch}).tensor(layer.result).epilogue(stage);
-  return writer.finish("add_parts", {kernels::portable_split_k_sum},
-                       {.group_size = group_size, .tile_units = group_size, .row_units = layer.columns});
+  return writer.build("split_k_sum", include("portable/split_k_sum.cl"),
+                      {.group_size = group_size, .tile_units = group_size, .row_units = layer.columns});
 }
 
 }  // namespace lamina::detail

@@ -21,6 +21,8 @@ struct Offer {
   std::size_t stages = 1;
   /// Microseconds that it saves outside its own launches.
   double saved = 0;
+  /// Whether its teams add up through sub-group functions.
+  bool sub_groups = false;
 };
 
 /// One way to run a part of the graph. Each is a header in strategies/, and a row in strategies.hpp.

@@ -60,7 +60,7 @@ class Path {
   }
 
  private:
-  [[nodiscard]] bool can_poll() const { return device_->facts.nvidia_capability >= 70; }
+  [[nodiscard]] bool can_poll() const { return device_->facts.capabilities.host_visible_memory; }
 
   void try_resident(const Problem& problem, const Choice& planned, WeightStore& weights,
                     std::chrono::nanoseconds idle) {

@@ -1,4 +1,4 @@
-// The host's side of CHAIN_PARAMETERS in kernels/nvidia/warps.cl.
+// The host's side of CHAIN_PARAMETERS in kernels/nvidia/chain_parameters.cl.
 #pragma once
 
 #include <cstddef>
@@ -15,12 +15,6 @@ struct ChainInput {
   std::size_t stride;
 };
 
-struct ChainWeights {
-  Argument packed;
-  /// In uint4.
-  PackedSize size;
-};
-
 /// Each buffer costs the driver about a twentieth of a launch, so a short kernel is better off with its
 /// weights in the buffer of its constants. That does not suit a kernel that hands their address to inline
 /// PTX: the compiler then stops loading constants ahead of stores.
@@ -32,15 +26,15 @@ inline ChainInput stored_input(const Problem& problem, const std::vector<Layer>&
 
 /// `chain` starts at stage `first`.
 inline void write_chain(LaunchWriter& writer, const Problem& problem, std::size_t first,
-                        const std::vector<Layer>& chain, const ChainInput& input, const ChainWeights& weights,
+                        const std::vector<Layer>& chain, const ChainInput& input, const Argument& weights,
                         WeightsPlace place = WeightsPlace::apart) {
-  define_chain(writer, problem, chain, input.stride, weights.size);
+  define_chain(writer, problem, chain, input.stride, weights, 16);
   // One layer's weights may serve stages with other constants, and would then be on the device twice.
   const bool apart = place == WeightsPlace::apart || chain.size() == 1;
   writer.rows().argument(input.rows);
-  if (apart) writer.argument(weights.packed);
+  if (apart) writer.argument(weights);
   writer.tensor(chain.back().result).epilogue(first, chain.size());
-  if (!apart) writer.append_to_reals("FIRST_WEIGHT", weights.packed);
+  writer.define("WEIGHTS_APART", apart).define("FIRST_WEIGHT", apart ? 0 : writer.append_to_reals(weights));
 }
 
 }  // namespace lamina::detail

@@ -10,9 +10,6 @@ namespace lamina::detail::handover {
 
 inline constexpr std::size_t most_layers = 8;
 
-/// Looks at the layer before, about half a microsecond each, before a work-group stops waiting.
-inline constexpr std::size_t patience = 1U << 16U;
-
 /// Among the scratch memory of a step.
 inline constexpr std::size_t between_id = 0;
 
@@ -34,13 +31,12 @@ inline std::size_t results_width(const std::vector<Layer>& chain) {
 }
 
 /// Adds what HANDOVER_PARAMETERS has beyond CHAIN_PARAMETERS, with `extra_bytes` after each row's results.
-/// Tests turn `waits` off to take the path of a wait that timed out.
 inline void write(LaunchWriter& writer, const Problem& problem, const std::vector<Layer>& chain,
-                  std::size_t tile_width, bool waits, std::size_t extra_bytes = 0) {
+                  std::size_t tile_width, std::size_t extra_bytes = 0) {
   const std::size_t element = size_of(problem.precision.storage);
   const std::size_t stride = results_width(chain) + round_up(divide_up(extra_bytes, element), step);
   writer.define("TILE_WIDTH", tile_width).define("BETWEEN_STEP", step).define("BETWEEN_STRIDE", stride);
-  writer.define("PATIENCE", waits ? patience : 0);
+  writer.define("PATIENCE", problem.device.capabilities.patience);
   if (chain.size() > 1) writer.argument({Argument::Type::scratch, between_id, stride * element});
 }
 

@@ -51,7 +51,8 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
   if (kept_blocks * tensor_cores::block_bytes(problem) > tensor_cores::local_bytes(problem))
     return std::nullopt;
   const double efficiency = tensor_cores::is_half(problem) ? shape.half_efficiency : shape.float_efficiency;
-  double tile = cost::round_trip + cost::cached_reads(problem, 16 * shape.tile_blocks * chain.front().depth);
+  double tile =
+      problem.rates().round_trip + cost::cached_reads(problem, 16 * shape.tile_blocks * chain.front().depth);
   for (const Layer& layer : chain) {
     const std::size_t columns = tensor_cores::blocks(layer.columns);
     const std::size_t count = smaller(shape.warp_columns, divide_up(columns, shape.warps));
@@ -61,12 +62,12 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
     const double arithmetic =
         tensor_cores::product_time(problem, shape.tile_blocks * paid * tensor_cores::blocks(layer.depth)) /
         efficiency;
-    const double reading =
-        cost::longer(cost::round_trip, 0.7 * cost::cached_reads(problem, layer.depth * layer.columns));
+    const double reading = cost::longer(problem.rates().round_trip,
+                                        0.7 * cost::cached_reads(problem, layer.depth * layer.columns));
     tile +=
-        cost::longer(arithmetic, reading) + tensor_cores::finish_time(problem, shape.tile_blocks * columns);
+        cost::longer(arithmetic, reading) + tensor_cores::epilogue_time(problem, shape.tile_blocks * columns);
   }
-  return cost::launch +
+  return problem.rates().launch +
          cost::groups_per_unit(problem, divide_up(problem.rows, 16 * shape.tile_blocks)) * tile;
 }
 
@@ -85,8 +86,8 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("AHEAD", tensor_cores::is_half(problem) ? shape.ahead : shape.ahead / 2);
   writer.define("EVEN_BLOCKS", input_blocks(chain, 0)).define("ODD_BLOCKS", input_blocks(chain, 1));
   tensor_cores::write_lane_chain(writer, problem, first, chain, WeightsPlace::with_constants);
-  return {tensor_cores::finish(writer, "mma_chain", kernels::nvidia_mma_chain,
-                               {32 * shape.warps, 16 * shape.tile_blocks})};
+  return {
+      writer.build("mma_chain", include("nvidia/mma_chain.cl"), {32 * shape.warps, 16 * shape.tile_blocks})};
 }
 
 inline constexpr Strategy strategy{"mma_chain", true, offers, launches};

@@ -74,22 +74,13 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
   const double busy =
       tiles * tensor_cores::product_time(problem, row_blocks * weights) / efficiency * starved;
   const double traffic = cost::traffic(problem, problem.rows * (chain.front().depth + chain.back().columns));
-  return cost::launch + 3 * cost::round_trip + cost::cached_reads(problem, weights * 256) +
-         cost::longer(busy, traffic);
+  return problem.rates().launch + 3 * problem.rates().round_trip +
+         cost::cached_reads(problem, weights * 256) + cost::longer(busy, traffic);
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (!tensor_cores::apply_to(problem)) return {};
   return chain_offers(problem, first, 1, most_layers, shapes, estimate);
-}
-
-inline std::string products_source(const Problem& problem, const std::vector<Layer>& chain,
-                                   const Shape& shape) {
-  if (!shape.warp_groups) return kernels::nvidia_narrow_warps;
-  std::set<std::size_t> widths;
-  for (const Layer& layer : chain) widths.insert(tensor_cores::blocks(layer.columns));
-  return cat(warp_groups::functions(problem, widths), kernels::nvidia_warp_group,
-             kernels::nvidia_narrow_warp_groups);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
@@ -101,12 +92,16 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("MOST_OUTPUTS", tensor_cores::blocks(widest(chain, &Layer::columns)));
   // Every register is in use, and with one buffer the assembler makes a loop that is a tenth slower.
   tensor_cores::write_lane_chain(writer, problem, first, chain, WeightsPlace::apart, shape.warp_groups);
-  return {tensor_cores::finish(
-      writer, "mma_narrow",
-      cat(products_source(problem, chain, shape), kernels::nvidia_narrow_inputs, kernels::nvidia_narrow),
-      {.group_size = shape.group,
-       .tile_units = shape.group / 2 * shape.warp_rows,
-       .most_groups = shape.unit_groups * problem.device.compute_units})};
+  if (shape.warp_groups) {
+    std::set<std::size_t> widths;
+    for (const Layer& layer : chain) widths.insert(tensor_cores::blocks(layer.columns));
+    warp_groups::write(writer, problem, widths);
+  }
+  return {writer.build("mma_narrow",
+                       include(shape.warp_groups ? "nvidia/narrow_warp_groups.cl" : "nvidia/narrow_warps.cl"),
+                       {.group_size = shape.group,
+                        .tile_units = shape.group / 2 * shape.warp_rows,
+                        .most_groups = shape.unit_groups * problem.device.compute_units})};
 }
 
 inline constexpr Strategy strategy{"mma_narrow", true, offers, launches};

@@ -19,23 +19,21 @@ struct Shape {
   std::size_t warps;
   /// Blocks of depth that a warp fetches at once.
   std::size_t ahead;
-  bool waits = true;
 
   [[nodiscard]] std::string name() const {
-    return cat(16 * tile_rows, 'x', 16 * tile_columns, '/', 32 * warps, waits ? "" : "/impatient");
+    return cat(16 * tile_rows, 'x', 16 * tile_columns, '/', 32 * warps);
   }
 };
 
-inline constexpr auto shapes = std::to_array<Shape>(
-    {{1, 1, 8, 4}, {1, 1, 16, 4}, {1, 2, 8, 4}, {2, 2, 8, 2}, {2, 4, 8, 1}, {1, 4, 4, 2, false}});
+inline constexpr auto shapes =
+    std::to_array<Shape>({{1, 1, 8, 4}, {1, 1, 16, 4}, {1, 2, 8, 4}, {2, 2, 8, 2}, {2, 4, 8, 1}});
 
 inline constexpr std::size_t most_rows = 1024;
 
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
                                       const Shape& shape) {
   if (!tiled_layers::can_share_launch(problem, chain)) return std::nullopt;
-  if (!shape.waits) return cost::only_if_forced;
-  double time = tiled_layers::overhead(chain);
+  double time = tiled_layers::overhead(problem, chain);
   for (const Layer& layer : chain) {
     const std::size_t depth = tensor_cores::blocks(layer.depth);
     const double groups =
@@ -47,7 +45,7 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
         1.5 * tensor_cores::product_time(problem, shape.tile_rows * shape.tile_columns * depth);
     // Several work-groups on a compute unit hide each other's waiting.
     const std::size_t trips = groups > 1 ? 0 : divide_up(depth, shape.warps * shape.ahead) - 1;
-    const double waiting = cost::of(trips) * cost::round_trip;
+    const double waiting = cost::of(trips) * problem.rates().round_trip;
     const double busy = tiled_layers::crowding(chain) * groups * (tile + 0.1);
     time += cost::longer(busy, cost::longer(tile, cost::tiled_traffic(problem, layer)) + waiting);
   }
@@ -65,8 +63,8 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   LaunchWriter writer = tensor_cores::writer_for(problem);
   writer.define("AHEAD", shape.ahead);
   tensor_cores::write_lane_chain(writer, problem, first, chain, WeightsPlace::with_constants);
-  const tiled_layers::Tile tile{16 * shape.tile_rows, 16 * shape.tile_columns, 32 * shape.warps, shape.waits};
-  return {tiled_layers::launch(writer, problem, chain, tile, kernels::nvidia_mma_small_batch)};
+  const tiled_layers::Tile tile{16 * shape.tile_rows, 16 * shape.tile_columns, 32 * shape.warps};
+  return {tiled_layers::launch(writer, problem, chain, tile, include("nvidia/mma_small_batch.cl"))};
 }
 
 inline constexpr Strategy strategy{"mma_small_batch", true, offers, launches};

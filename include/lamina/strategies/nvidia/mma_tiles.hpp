@@ -29,7 +29,6 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {{128, 64, 4, 128}, 4, 0.58, 0.5},
     {{64, 64, 4, 128}, 2, 0.45, 0.47},
     {{64, 16, 4, 128}, 1, 0.25, 0.3},
-    {{64, 32, 3, 128, false}, 1, 0.25, 0.3},
 });
 
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
@@ -52,7 +51,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("ROW_WARPS", row_warps).define("WARP_ROWS", shape.warp_rows);
   writer.define("WARP_COLUMNS", shape.tile.columns / (16 * column_warps));
   return slabs::launches(writer, problem, first, chain_at(problem.schedule, first, offer.stages), shape.tile,
-                         /*warp_groups=*/false, kernels::nvidia_mma_tiles);
+                         /*warp_groups=*/false, include("nvidia/mma_tiles.cl"));
 }
 
 inline constexpr Strategy strategy{"mma_tiles", true, offers, launches};

@@ -15,12 +15,8 @@ struct Tile {
   std::size_t columns;
   std::size_t stages;
   std::size_t group;
-  /// See `handover::write`.
-  bool waits = true;
 
-  [[nodiscard]] std::string name() const {
-    return cat(rows, 'x', columns, 'x', stages, '/', group, waits ? "" : "/impatient");
-  }
+  [[nodiscard]] std::string name() const { return cat(rows, 'x', columns, 'x', stages, '/', group); }
 };
 
 /// Four layers hide the host's time for a launch, and more would be slow to compile. On many rows one layer
@@ -52,8 +48,8 @@ inline double busy_time(const Problem& problem, const Layer& layer, const Tile& 
                                    cost::cached_reads(problem, (tile.rows + tile.columns) * depth));
   // With fewer than eight warps, nothing hides a warp's waiting.
   const double starved = cost::longer(1, 1.25 - groups * cost::of(tile.group) / 1024);
-  const double busy = groups * (each + tensor_cores::finish_time(problem, blocks)) * starved;
-  const double waiting = cost::of(count) * cost::round_trip / cost::of(tile.stages - 2);
+  const double busy = groups * (each + tensor_cores::epilogue_time(problem, blocks)) * starved;
+  const double waiting = cost::of(count) * problem.rates().round_trip / cost::of(tile.stages - 2);
   return cost::longer(busy, waiting);
 }
 
@@ -71,23 +67,22 @@ inline Unaligned unaligned_rows(const Problem& problem, const Layer& layer, cons
   if (bytes % 16 == 0) return {};
   const std::size_t copies = slab_count(problem, layer) * tile.rows * (bytes % 8 == 0 ? 16 : 32);
   const double direct = tiles_per_unit(problem, layer, tile) * cost::of(copies) * short_copy;
-  const double padding = cost::launch + cost::traffic(problem, 2 * problem.rows * layer.depth);
+  const double padding = problem.rates().launch + cost::traffic(problem, 2 * problem.rows * layer.depth);
   return bytes % 4 == 0 && direct < padding ? Unaligned{false, direct} : Unaligned{true, padding};
 }
 
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
                                       const Tile& tile, bool warp_groups, double block_time) {
   if (!tiled_layers::can_share_launch(problem, chain)) return std::nullopt;
-  if (!tile.waits) return cost::only_if_forced;
   const Unaligned unaligned = unaligned_rows(problem, chain.front(), tile);
-  double time = unaligned.time + tiled_layers::overhead(chain);
+  double time = unaligned.time + tiled_layers::overhead(problem, chain);
   for (const Layer& layer : chain) {
     Tile fitted = tile;
     fitted.columns = 16 * tile_blocks(layer, tile, warp_groups);
     time += cost::longer(tiled_layers::crowding(chain) * busy_time(problem, layer, fitted, block_time),
                          cost::tiled_traffic(problem, layer));
   }
-  return unaligned.pads ? cost::longer(time, 2 * cost::host_launch) : time;
+  return unaligned.pads ? cost::longer(time, 2 * problem.rates().host_launch) : time;
 }
 
 inline Launch pad_rows_launch(const Problem& problem, const Layer& layer, const ChainInput& padded) {
@@ -95,8 +90,8 @@ inline Launch pad_rows_launch(const Problem& problem, const Layer& layer, const 
   LaunchWriter writer{problem};
   writer.define("GROUP", group).define("COLUMNS", layer.depth).define("Y_STRIDE", padded.stride);
   writer.rows().tensor(layer.input).argument(padded.rows);
-  return writer.finish("pad_rows", {kernels::nvidia_pad_rows},
-                       {.group_size = group, .tile_units = group, .row_units = padded.stride / 4});
+  return writer.build("pad_rows", include("nvidia/pad_rows.cl"),
+                      {.group_size = group, .tile_units = group, .row_units = padded.stride / 4});
 }
 
 /// Completes `writer`, which has the constants of `source`, for the `chain` from stage `first` on.
@@ -114,9 +109,8 @@ inline std::vector<Launch> launches(LaunchWriter& writer, const Problem& problem
   writer.define("STAGES", tile.stages);
   write_chain(writer, problem, first, chain, input,
               tensor_cores::weights(problem, chain, {.lane_order = false, .for_warp_groups = warp_groups}));
-  result.push_back(tiled_layers::launch(writer, problem, chain,
-                                        {tile.rows, tile.columns, tile.group, tile.waits},
-                                        kernels::nvidia_slabs + source));
+  result.push_back(
+      tiled_layers::launch(writer, problem, chain, {tile.rows, tile.columns, tile.group}, source));
   return result;
 }
 

@@ -6,21 +6,20 @@
 #include <vector>
 
 #include <lamina/strategies/cost.hpp>
-#include <lamina/strategies/nvidia/block_packing.hpp>
 #include <lamina/strategies/nvidia/chain_arguments.hpp>
 #include <lamina/strategies/packing.hpp>
 
 namespace lamina::detail::tensor_cores {
 
+constexpr std::size_t blocks(std::size_t extent) { return divide_up(extent, 16); }
+
 inline bool apply_to(const Problem& problem) {
-  return problem.device.nvidia_capability >= 80 && problem.precision.storage != ElementType::float64;
+  return problem.device.capabilities.matrix_unit >= MatrixUnit::nvidia_mma &&
+         problem.precision.storage != ElementType::float64;
 }
 
-/// What a work-group can really have; OpenCL reports 48 KiB on all of these devices.
 inline std::size_t local_bytes(const Problem& problem) {
-  const unsigned capability = problem.device.nvidia_capability;
-  const std::size_t kibibytes = capability == 90 || capability == 100 ? 226 : capability == 80 ? 162 : 98;
-  return kibibytes << 10U;
+  return problem.device.capabilities.vendor_local_memory;
 }
 
 inline bool is_half(const Problem& problem) { return problem.precision.storage == ElementType::float16; }
@@ -37,22 +36,20 @@ inline std::size_t weight_blocks(const std::vector<Layer>& chain) {
 /// Microseconds for `count` products of two blocks on one compute unit, at its peak.
 inline double product_time(const Problem& problem, std::size_t count) {
   const double instructions = is_half(problem) ? 2 : is_split(problem) ? 8 : 4;
-  return cost::of(count) * instructions * 0.85e-3;
+  return cost::of(count) * instructions * problem.rates().matrix_instruction;
 }
 
 /// Microseconds to finish `count` blocks of sums on one compute unit.
-inline double finish_time(const Problem& problem, std::size_t count) {
+inline double epilogue_time(const Problem& problem, std::size_t count) {
   return cost::products(problem, count * 256 * (is_split(problem) ? 24 : 12));
 }
 
-inline ChainWeights weights(const Problem& problem, const std::vector<Layer>& chain, BlockLayout layout) {
-  const auto pack = [precision = problem.precision, layout](const Layer& layer) {
-    return pack_blocks(layer, precision, layout);
-  };
-  const auto size = [element = size_of(problem.precision.storage), layout](const Layer& layer) {
-    return blocks(layer.columns) * padded_depth(layer, layout, element) * element;
-  };
-  return {packed_weights(cat("blocks", layout.lane_order, layout.for_warp_groups), chain, pack), size};
+/// Weights that are not in lane order are padded to whole slabs of 128 bytes.
+inline Argument weights(const Problem& problem, const std::vector<Layer>& chain, FragmentOrder order) {
+  order.tf32 = problem.precision.fast;
+  const std::size_t depth_step = order.lane_order ? 16 : 128 / size_of(problem.precision.storage);
+  return packed_weights(chain,
+                        [&](const Layer& layer) { return layout_of(problem, layer, order, depth_step); });
 }
 
 inline LaunchWriter writer_for(const Problem& problem, bool warp_groups = false) {
@@ -66,14 +63,6 @@ inline void write_lane_chain(LaunchWriter& writer, const Problem& problem, std::
                              const std::vector<Layer>& chain, WeightsPlace place, bool warp_groups = false) {
   write_chain(writer, problem, first, chain, stored_input(problem, chain),
               weights(problem, chain, {.lane_order = true, .for_warp_groups = warp_groups}), place);
-}
-
-/// `source` is what the kernel needs beyond warps.cl, blocks.cl, lane_order.cl and results.cl.
-inline Launch finish(LaunchWriter& writer, const char* kernel, const std::string& source, Geometry geometry) {
-  return writer.finish(kernel,
-                       {kernels::nvidia_warps, kernels::nvidia_blocks, kernels::nvidia_lane_order,
-                        kernels::nvidia_results, source.c_str()},
-                       geometry);
 }
 
 }  // namespace lamina::detail::tensor_cores

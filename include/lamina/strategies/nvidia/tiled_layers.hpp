@@ -14,8 +14,6 @@ struct Tile {
   std::size_t rows;
   std::size_t columns;
   std::size_t group;
-  /// See `handover::write`.
-  bool waits = true;
 };
 
 /// A chain's weights are one buffer, which other chains do not share. Where that is large, reading it takes
@@ -27,27 +25,25 @@ inline bool can_share_launch(const Problem& problem, const std::vector<Layer>& c
 }
 
 /// Microseconds for the launch and its handovers, without the layers themselves.
-inline double overhead(const std::vector<Layer>& chain) {
-  return cost::launch + cost::of(chain.size() - 1) * 3 * cost::round_trip;
+inline double overhead(const Problem& problem, const std::vector<Layer>& chain) {
+  return problem.rates().launch + cost::of(chain.size() - 1) * 3 * problem.rates().round_trip;
 }
 
 /// How much longer the tiles of `chain` take because work-groups that wait hold places on the compute units,
 /// and leave the others unevenly spread.
 inline double crowding(const std::vector<Layer>& chain) { return chain.size() > 1 ? 1.25 : 1; }
 
-/// Completes `writer`, which has CHAIN_PARAMETERS and the constants of `source`, the text of `run_tile`.
+/// Completes `writer`, which has CHAIN_PARAMETERS and the constants of `source`, which includes the file of
+/// `run_tile`.
 inline Launch launch(LaunchWriter& writer, const Problem& problem, const std::vector<Layer>& chain,
                      const Tile& tile, const std::string& source) {
   const std::size_t tiles = handover::tiles(chain, tile.columns);
   const std::size_t marks = tiles - divide_up(chain.back().columns, tile.columns);
   writer.define("GROUP", tile.group).define("TILE_ROWS", tile.rows);
   writer.define("FIRST_MARK", handover::results_width(chain));
-  handover::write(writer, problem, chain, tile.columns, tile.waits, marks * sizeof(cl_ulong));
+  handover::write(writer, problem, chain, tile.columns, marks * sizeof(cl_ulong));
   if (chain.size() > 1) writer.argument({Argument::Type::stamp});
-  return tensor_cores::finish(
-      writer, "tiled_layers",
-      cat(kernels::nvidia_handover, kernels::nvidia_tile, source, kernels::nvidia_tiled_layers),
-      {tile.group, tile.rows, tiles});
+  return writer.build("tiled_layers", source, {tile.group, tile.rows, tiles});
 }
 
 }  // namespace lamina::detail::tiled_layers

@@ -13,12 +13,14 @@
 namespace lamina::detail::warp_groups {
 
 inline bool apply_to(const Problem& problem) {
-  return tensor_cores::apply_to(problem) && problem.device.nvidia_capability == 90;
+  return tensor_cores::apply_to(problem) &&
+         problem.device.capabilities.matrix_unit == MatrixUnit::nvidia_wgmma;
 }
 
 /// Microseconds for `count` products of two blocks on one compute unit, at its peak.
 inline double product_time(const Problem& problem, std::size_t count) {
-  return tensor_cores::product_time(problem, count) * 0.65;
+  return tensor_cores::product_time(problem, count) * problem.rates().warp_group_instruction /
+         problem.rates().matrix_instruction;
 }
 
 /// One instruction, on `blocks` blocks of columns of `type`.
@@ -54,6 +56,10 @@ inline std::string functions(const Problem& problem, const std::set<std::size_t>
     return function("wgmma", "tf32", false) + function("wgmma_rest", "bf16", false);
   const std::string_view type = tensor_cores::is_half(problem) ? "f16" : "tf32";
   return function("wgmma", type, false) + function("wgmma_local", type, true);
+}
+
+inline void write(LaunchWriter& writer, const Problem& problem, const std::set<std::size_t>& widths) {
+  writer.generate("generated/wgmma.cl", functions(problem, widths)).patch_binary(for_hopper_only);
 }
 
 }  // namespace lamina::detail::warp_groups

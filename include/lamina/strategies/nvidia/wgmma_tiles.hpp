@@ -35,7 +35,6 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {{128, 176, 5, 256}, 0.73, 0},
     {{128, 256, 4, 256}, 0.8, 0},
     {{128, 272, 4, 256}, 0.79, 0},
-    {{64, 48, 3, 128, false}, 0.3, 0.26},
 });
 
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
@@ -69,9 +68,9 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const slabs::Tile& tile = shapes[offer.variant].tile;
   const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages);
   LaunchWriter writer = tensor_cores::writer_for(problem, /*warp_groups=*/true);
-  const std::string source = cat(warp_groups::functions(problem, instruction_widths(chain, tile)),
-                                 kernels::nvidia_warp_group, kernels::nvidia_wgmma_tiles);
-  return slabs::launches(writer, problem, first, chain, tile, /*warp_groups=*/true, source);
+  warp_groups::write(writer, problem, instruction_widths(chain, tile));
+  return slabs::launches(writer, problem, first, chain, tile, /*warp_groups=*/true,
+                         include("nvidia/wgmma_tiles.cl"));
 }
 
 inline constexpr Strategy strategy{"wgmma_tiles", true, offers, launches};

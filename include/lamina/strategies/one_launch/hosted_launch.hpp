@@ -40,11 +40,11 @@ inline HostedLaunch hosted_launch(const Layout& layout, bool resident) {
 
   ProgramWriter writer{layout};
   writer.define("RESIDENT", resident).define("RELAYS", relays);
-  writer.define("TIMER", resident && layout.problem().device.nvidia_capability != 0);
+  writer.define("TIMER", resident && layout.problem().device.capabilities.has_timer);
   writer.define("INPUT_WORDS", layout.input_words()).define("ARGUMENT_WORDS", in_argument);
   writer.define("TAG_STEP", Mailbox::tag_step).define("LEFT_PLACE", Mailbox::left_place);
   writer.define("BAD_INDEX_SPACE", "local").define_tasks(tasks);
-  return {writer.source({kernels::one_launch_exchange, kernels::one_launch_hosted}),
+  return {writer.source({include("one_launch/exchange.cl"), include("one_launch/hosted.cl")}),
           writer.constant_arguments(),
           {groups_of(tasks) + (relays ? 1 : 0), layout.shape().group},
           in_argument};

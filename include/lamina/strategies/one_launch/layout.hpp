@@ -49,12 +49,13 @@ class Layout {
   Layout(const Problem& problem, const Shape& shape) : problem_(problem), shape_(shape) {
     for (const ValueId input : problem.graph().input_values()) add_place(input);
     input_words_ = words_;
-    std::map<std::string, std::size_t> packed;
+    std::map<PlacedParameter, std::size_t> packed;
     for (std::size_t stage = 0; stage < problem.schedule.stages.size(); ++stage) {
       add_place(problem.schedule.stages[stage].result);
       if (problem.schedule.head(stage, Operation::dense) == nullptr) continue;
       Slicing& slicing = dense_.emplace(stage, slice(layer_at(problem, stage))).first->second;
-      const auto [entry, is_new] = packed.emplace(weights_key("", slicing.layer), weights_);
+      const auto [entry, is_new] = packed.emplace(
+          PlacedParameter{slicing.layer.node->numbers, weight_layout(slicing.layer)}, weights_);
       slicing.weights = entry->second;
       if (!is_new) continue;
       distinct_.push_back(slicing.layer);
@@ -107,37 +108,18 @@ class Layout {
 
   /// All dense stages' weights, in the order that kernels/one_launch/gpu.cl or cpu.cl reads.
   [[nodiscard]] Argument weights() const {
-    if (distinct_.empty())
-      return {.type = Argument::Type::packed, .key = "none", .pack = [] { return Bytes{}; }};
-    const ElementType type = problem_.precision.storage;
-    if (!shape_.for_cpu())
-      return packed_weights("fours", distinct_,
-                            [type](const Layer& layer) { return pack_fours(layer, type); });
-    return packed_weights("row panels", distinct_, [type, panel = panel()](const Layer& layer) {
-      return pack_panels(layer, type, panel, layer.depth);
-    });
+    return packed_weights(distinct_, [this](const Layer& layer) { return weight_layout(layer); });
   }
 
  private:
-  /// [k / 4][column][k % 4]
-  static Bytes pack_fours(const Layer& layer, ElementType type) {
-    const std::size_t fours = divide_up(layer.depth, 4);
-    const std::size_t size = 4 * size_of(type);
-    const auto transpose = size == 8    ? transpose_block<8>
-                           : size == 16 ? transpose_block<16>
-                                        : transpose_block<32>;
-    const Bytes rows = pack_rows(layer, type, 4 * fours);
-    Bytes bytes(rows.size());
-    transpose(rows.data(), layer.columns, fours, bytes.data(), layer.columns);
-    return bytes;
-  }
-
   [[nodiscard]] std::size_t panel() const { return 2 * lanes(); }
 
-  [[nodiscard]] std::size_t packed_size(const Layer& layer) const {
-    return shape_.for_cpu() ? layer.depth * round_up(layer.columns, panel())
-                            : round_up(layer.depth, 4) * layer.columns;
+  [[nodiscard]] WeightLayout weight_layout(const Layer& layer) const {
+    return shape_.for_cpu() ? layout_of(problem_, layer, PanelOrder{panel()})
+                            : layout_of(problem_, layer, PanelOrder{layer.columns, 4}, 4);
   }
+
+  [[nodiscard]] std::size_t packed_size(const Layer& layer) const { return weight_layout(layer).elements(); }
 
   [[nodiscard]] Slicing slice(const Layer& layer) const {
     if (shape_.for_cpu()) {

@@ -14,16 +14,15 @@ namespace lamina::detail::multi_group_strategy {
 inline constexpr auto shapes =
     std::to_array<row::Shape>({{512, 4, true}, {512, 8, true}, {512, 16, true}, {1, 4, true}});
 
-/// From Volta on, a work-group that has started keeps running, whatever the others wait for.
-inline bool suits(const DeviceFacts& device, const row::Shape& shape) {
-  return shape.for_cpu() ? device.is_cpu() && device.compute_units > 1 : device.nvidia_capability >= 70;
+inline bool suits(const DeviceProfile& device, const row::Shape& shape) {
+  return shape.for_cpu() ? device.is_cpu() && device.compute_units > 1 : device.capabilities.forward_progress;
 }
 
 inline double estimate(const row::Layout& layout) {
   const Problem& problem = layout.problem();
   const std::vector<row::Task> tasks = row::tasks_of(layout);
   if (layout.shape().for_cpu()) {
-    double time = cost::launch;
+    double time = problem.rates().launch;
     for (const auto& [stage, dense] : layout.dense())
       time += 2 + 25 * cost::products(problem, dense.layer.depth * dense.slice_columns);
     return time;
@@ -31,7 +30,7 @@ inline double estimate(const row::Layout& layout) {
   const std::size_t held = layout.shape().group * layout.turns() * 4;
   const double loading =
       cost::groups_per_unit(problem, row::groups_of(tasks)) * cost::cached_reads(problem, held);
-  return cost::launch + cost::of(2 * tasks.size() + 1) * cost::round_trip + loading;
+  return problem.rates().launch + cost::of(2 * tasks.size() + 1) * problem.rates().round_trip + loading;
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {

@@ -19,9 +19,11 @@ inline double estimate(const row::Layout& layout) {
   const double rows = cost::groups_per_unit(problem, problem.rows);
   // One core that is already awake does better than its share of the device suggests.
   if (layout.shape().for_cpu())
-    return cost::shaped_for_cpu(problem, cost::launch + 12 * rows * cost::products(problem, weights));
-  const double waiting = cost::of(problem.schedule.stages.size() + 1) * cost::round_trip;
-  return cost::shaped_for_gpu(problem, cost::launch + waiting + rows * cost::cached_reads(problem, weights));
+    return cost::shaped_for_cpu(problem,
+                                problem.rates().launch + 12 * rows * cost::products(problem, weights));
+  const double waiting = cost::of(problem.schedule.stages.size() + 1) * problem.rates().round_trip;
+  return cost::shaped_for_gpu(problem,
+                              problem.rates().launch + waiting + rows * cost::cached_reads(problem, weights));
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {

@@ -83,24 +83,23 @@ class ProgramWriter {
 
   /// The arguments for CONSTANT_PARAMETERS.
   [[nodiscard]] std::vector<Argument> constant_arguments() const {
-    const auto pool = [](std::string_view name, const ConstantPool& numbers, ElementType type) {
-      return Argument{.type = Argument::Type::packed, .key = cat("row ", name), .pack = [numbers, type] {
-                        return numbers.bytes(type);
-                      }};
+    const auto pool = [](const ConstantPool& numbers, ElementType type) {
+      return Argument{.type = Argument::Type::packed, .parameters = numbers.parameters(type)};
     };
-    std::vector arguments{layout_->weights(), pool("reals", scope_.reals, precision().real())};
-    if (has_tables()) arguments.push_back(pool("integers", scope_.integers, ElementType::int64));
+    std::vector arguments{layout_->weights(), pool(scope_.reals, precision().real())};
+    if (has_tables()) arguments.push_back(pool(scope_.integers, ElementType::int64));
     return arguments;
   }
 
   /// `sources` are the kernel's own files, in order.
-  [[nodiscard]] ProgramSource source(std::initializer_list<const char*> sources) const {
-    std::string text = cat(storage_prelude(precision().storage), constants_,
-                           scope_.functions.definitions({precision().fast}), kernels::one_launch_memory,
-                           finish_, kernels::common_reduce_rules, kernels::one_launch_stages,
-                           layout_->shape().for_cpu() ? kernels::one_launch_cpu : kernels::one_launch_gpu);
-    for (const char* each : sources) text += each;
-    return {text};
+  [[nodiscard]] ProgramSource source(std::initializer_list<std::string> sources) const {
+    std::string text =
+        cat(storage_prelude(precision().storage), constants_,
+            scope_.functions.definitions({precision().fast}), include("one_launch/memory.cl"), finish_,
+            include("common/reduce_rules.cl"), include("one_launch/stages.cl"),
+            layout_->shape().for_cpu() ? include("one_launch/cpu.cl") : include("one_launch/gpu.cl"));
+    for (const std::string& each : sources) text += each;
+    return {assemble(text)};
   }
 
  private:

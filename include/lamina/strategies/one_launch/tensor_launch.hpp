@@ -42,13 +42,13 @@ inline Launch tensor_launch(const Layout& layout, std::size_t patience = usual_p
   writer.define("ALL_STAGES", writer.work(whole_task(schedule))).define("BAD_INDEX_SPACE", "global");
   const Geometry geometry{.group_size = layout.shape().group, .tile_groups = groups_of(tasks)};
   if (!layout.shape().spread)
-    return {writer.source({kernels::one_launch_tensors, kernels::one_launch_whole}), "row_whole",
+    return {writer.source({include("one_launch/tensors.cl"), include("one_launch/whole.cl")}), "row_whole",
             std::move(arguments), geometry};
   writer.define("TIMER", false).define("PATIENCE", patience);
   arguments.push_back({.type = Argument::Type::state, .bytes = board_bytes(layout)});
-  return {
-      writer.source({kernels::one_launch_tensors, kernels::one_launch_exchange, kernels::one_launch_queued}),
-      "row_queued", std::move(arguments), geometry, 1};
+  return {writer.source({include("one_launch/tensors.cl"), include("one_launch/exchange.cl"),
+                         include("one_launch/queued.cl")}),
+          "row_queued", std::move(arguments), geometry, 1};
 }
 
 }  // namespace lamina::detail::row

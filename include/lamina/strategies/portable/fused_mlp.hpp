@@ -62,7 +62,8 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
   }
   const double groups = cost::groups_per_unit(problem, divide_up(problem.rows, shape.rows));
   const double busy = groups * cost::products(problem, products) / shape.efficiency;
-  return cost::shaped_for_gpu(problem, cost::launch + cost::of(slabs + 1) * cost::round_trip + busy);
+  return cost::shaped_for_gpu(
+      problem, problem.rates().launch + cost::of(slabs + 1) * problem.rates().round_trip + busy);
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
@@ -72,21 +73,21 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
   const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages);
-  const auto pack = [shape, type = problem.precision.storage](const Layer& layer) {
-    return pack_panels(layer, type, shape.padded(layer.columns), round_up(layer.depth, 4));
-  };
+  const Argument weights = packed_weights(chain, [&](const Layer& layer) {
+    return layout_of(problem, layer, PanelOrder{shape.padded(layer.columns)}, 4);
+  });
 
   LaunchWriter writer{problem};
   writer.define("TILE_ROWS", shape.rows).define("ITEM_ROWS", shape.item_rows);
   writer.define("COLUMN_ITEMS", shape.column_items).define("SLAB_DEPTH", shape.slab_depth);
   writer.define("WIDEST_INPUT", widest(chain, &Layer::depth))
       .define("WIDEST_OUTPUT", widest(chain, &Layer::columns));
-  define_chain(writer, problem, chain, problem.stride(chain.front().input),
-               [&](const Layer& layer) { return shape.packed_size(layer); });
+  define_chain(writer, problem, chain, problem.stride(chain.front().input), weights,
+               size_of(problem.precision.storage));
   writer.rows().tensor(chain.front().input);
-  writer.argument(packed_weights(cat("fused_mlp", shape.column_items), chain, pack));
+  writer.argument(weights);
   writer.tensor(chain.back().result).epilogue(first, chain.size());
-  return {writer.finish("dense_fused", {kernels::portable_fused_mlp}, {shape.group(), shape.rows})};
+  return {writer.build("fused_mlp", include("portable/fused_mlp.cl"), {shape.group(), shape.rows})};
 }
 
 inline constexpr Strategy strategy{"fused_mlp", false, offers, launches};

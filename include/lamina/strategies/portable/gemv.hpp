@@ -19,7 +19,7 @@ struct Shape {
   std::size_t tile_rows;
   std::size_t team_columns;
   /// Packets that a work-item asks for at once, for each column.
-  std::size_t turns;
+  std::size_t unroll;
 
   [[nodiscard]] std::string name() const {
     return cat(tile_rows, 'x', group / team * team_columns, '/', team);
@@ -38,7 +38,7 @@ inline constexpr auto shapes = std::to_array<Shape>({
 
 /// A shape, fitted to one layer.
 struct Fit {
-  std::size_t turns;
+  std::size_t unroll;
   std::size_t chunk;
   std::size_t column_tiles;
   std::size_t parts;
@@ -49,12 +49,12 @@ inline std::size_t packet(const Problem& problem) {
 }
 
 inline Fit fit(const Problem& problem, const Layer& layer, const Shape& shape) {
-  const std::size_t turns = smaller(shape.turns, divide_up(layer.depth, shape.team * packet(problem)));
-  const std::size_t chunk = shape.team * turns * packet(problem);
+  const std::size_t unroll = smaller(shape.unroll, divide_up(layer.depth, shape.team * packet(problem)));
+  const std::size_t chunk = shape.team * unroll * packet(problem);
   const std::size_t column_tiles = divide_up(layer.columns, shape.group / shape.team * shape.team_columns);
   const std::size_t groups = column_tiles * divide_up(problem.rows, shape.tile_rows);
   const bool splits = layer.depth >= 16 * chunk && shape.group > 1;
-  return {turns, chunk, column_tiles, splits ? parts_to_fill(problem, groups, layer.depth, 2 * chunk) : 1};
+  return {unroll, chunk, column_tiles, splits ? split_k_to_fill(problem, groups, layer.depth, 2 * chunk) : 1};
 }
 
 inline bool fits(const Problem& problem, const Layer& layer, const Shape& shape) {
@@ -72,21 +72,22 @@ inline std::optional<double> estimate(const Problem& problem, const Layer& layer
       problem, fitted.column_tiles * fitted.parts * divide_up(problem.rows, shape.tile_rows));
   const std::size_t weights = teams * shape.team_columns * steps * fitted.chunk;
   const double arithmetic = cost::products(problem, weights * shape.tile_rows);
-  if (shape.group == 1) return cost::shaped_for_cpu(problem, cost::launch + 80 * groups * arithmetic);
+  if (shape.group == 1)
+    return cost::shaped_for_cpu(problem, problem.rates().launch + 80 * groups * arithmetic);
   const std::size_t sums = shape.group * shape.tile_rows * shape.team_columns;
   const double team_sums = cost::products(problem, 12 * sums * std::bit_width(shape.team));
   const double reads = cost::cached_reads(problem, weights + steps * fitted.chunk * shape.tile_rows / 2);
   const double busy = groups * (cost::longer(reads, 3 * arithmetic) + team_sums);
   // Staging the input puts two barriers into every step, and with them gaps into the stream of weights.
   const double staging = teams > 1 ? 1.3 : 1;
-  const double waiting =
-      staging * cost::longer(cost::layer_traffic(problem, layer), cost::of(steps) * cost::round_trip);
+  const double waiting = staging * cost::longer(cost::layer_traffic(problem, layer),
+                                                cost::of(steps) * problem.rates().round_trip);
   return cost::shaped_for_gpu(
-      problem, (fitted.parts > 1 ? 2 : 1) * cost::launch + cost::longer(waiting, busy) + busy / 10);
+      problem, (fitted.parts > 1 ? 2 : 1) * problem.rates().launch + cost::longer(waiting, busy) + busy / 10);
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  return layer_offers(problem, first, shapes, estimate);
+  return with_sub_groups(problem, shapes, layer_offers(problem, first, shapes, estimate));
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
@@ -94,22 +95,20 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const Layer layer = layer_at(problem, first);
   const Fit fitted = fit(problem, layer, shape);
   // Long rows start on a cache line.
-  const std::size_t stride = round_up(layer.depth, layer.depth < 1024 ? packet(problem) : 64);
-  const auto pack = [stride, type = problem.precision.storage](const Layer& each) {
-    return pack_rows(each, type, stride);
-  };
+  const WeightLayout layout =
+      layout_of(problem, layer, PanelOrder{}, layer.depth < 1024 ? packet(problem) : 64);
 
   LaunchWriter writer{problem};
-  writer.define("GROUP", shape.group).define("TEAM", shape.team).define("TURNS", fitted.turns);
+  writer.define("GROUP", shape.group).define("TEAM", shape.team).define("UNROLL", fitted.unroll);
   writer.define("TILE_ROWS", shape.tile_rows)
       .define("TEAM_COLUMNS", shape.team_columns)
-      .define("W_STRIDE", stride);
-  if (shape.team > 1) writer.allow_sub_groups();
-  write_product(writer, problem, first, packed_weights("rows", {layer}, pack), fitted.parts);
+      .define("W_STRIDE", layout.padded_depth);
+  if (offer.sub_groups) writer.use_sub_groups();
+  write_product(writer, problem, first, packed_weights(layer, layout), fitted.parts);
   std::vector<Launch> result{
-      writer.finish("dense_vector", {kernels::common_team, kernels::portable_product, kernels::portable_gemv},
-                    {shape.group, shape.tile_rows, fitted.column_tiles * fitted.parts})};
-  if (fitted.parts > 1) result.push_back(add_parts_launch(problem, first, fitted.parts, shape.group));
+      writer.build("gemv", include("portable/gemv.cl"),
+                   {shape.group, shape.tile_rows, fitted.column_tiles * fitted.parts})};
+  if (fitted.parts > 1) result.push_back(split_k_sum_launch(problem, first, fitted.parts, shape.group));
   return result;
 }
 

@@ -52,7 +52,8 @@ inline double estimate(const Problem& problem, const Layer& layer, const Shape& 
   const std::size_t blocks = divide_up(problem.rows, shape.block_rows) * fitted.column_blocks;
   const std::size_t rows = round_up(smaller(problem.rows, shape.block_rows), shape.item_rows);
   const double block = cost::products(problem, rows * fitted.block_panels * fitted.panel() * layer.depth);
-  const double time = cost::launch + 5 * cost::groups_per_unit(problem, blocks) * block / shape.efficiency;
+  const double time =
+      problem.rates().launch + 5 * cost::groups_per_unit(problem, blocks) * block / shape.efficiency;
   return cost::shaped_for_cpu(problem, time);
 }
 
@@ -70,16 +71,14 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const Shape& shape = shapes[offer.variant];
   const Layer layer = layer_at(problem, first);
   const Fit fitted = fit(problem, layer, shape);
-  const auto pack = [panel = fitted.panel(), type = problem.precision.storage](const Layer& each) {
-    return pack_panels(each, type, panel, each.depth);
-  };
+  const WeightLayout layout = layout_of(problem, layer, PanelOrder{fitted.panel()});
 
   LaunchWriter writer{problem};
   define_shape(writer, shape, fitted);
   writer.define("W_STRIDE", fitted.panel()).define("W_PANEL_STRIDE", fitted.panel() * layer.depth);
-  write_product(writer, problem, first, packed_weights("panels", {layer}, pack), 1, fitted.lanes);
-  return {writer.finish("dense_panels", {kernels::portable_product, kernels::portable_panels},
-                        {1, shape.block_rows, fitted.column_blocks})};
+  write_product(writer, problem, first, packed_weights(layer, layout), 1, fitted.lanes);
+  return {writer.build("dense_panels", include("portable/panels.cl"),
+                       {1, shape.block_rows, fitted.column_blocks})};
 }
 
 inline constexpr Strategy strategy{"panels", false, offers, launches};

@@ -23,7 +23,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   const Stage& stage = problem.schedule.stages[first];
   if (stage.head) return result;
   const double time =
-      cost::launch + cost::traffic(problem, 2 * problem.rows * problem.graph()[stage.result].width);
+      problem.rates().launch + cost::traffic(problem, 2 * problem.rows * problem.graph()[stage.result].width);
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     if (!problem.fits(shapes[i].group, 0)) continue;
     const auto shaped = shapes[i].group == 1 ? cost::shaped_for_cpu : cost::shaped_for_gpu;
@@ -42,8 +42,8 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("GROUP", shape.group).define("ITEM_ELEMENTS", shape.item_elements).define("LANES", lanes);
   writer.define("COLUMNS", columns).define("Y_STRIDE", problem.stride(result));
   writer.rows().tensor(result).epilogue(first, 1, columns < lanes ? 1 : lanes);
-  return {writer.finish(
-      "pointwise", {kernels::portable_pointwise},
+  return {writer.build(
+      "pointwise", include("portable/pointwise.cl"),
       {.group_size = shape.group, .tile_units = shape.group * shape.item_elements, .row_units = columns})};
 }
 

@@ -8,7 +8,7 @@
 
 #include <lamina/strategies/cost.hpp>
 #include <lamina/strategies/launch_writer.hpp>
-#include <lamina/strategies/strategy.hpp>
+#include <lamina/strategies/offers.hpp>
 
 namespace lamina::detail::row_reduce_strategy {
 
@@ -26,10 +26,10 @@ inline double estimate(const Problem& problem, const Node& head, const Shape& sh
       cost::groups_per_unit(problem, divide_up(elements / head.span, shape.group / shape.team));
   // A lone work-item's loads do not coalesce with its neighbours'.
   const std::size_t step_cost = shape.team == 1 ? 40 + smaller(head.span, 64) : 40;
-  const double time = cost::launch + cost::of(steps) * 0.05 +
+  const double time = problem.rates().launch + cost::of(steps) * 0.05 +
                       groups * cost::products(problem, shape.group * steps * step_cost);
   if (!problem.device.is_cpu()) return shape.group == 1 ? cost::shaped_for_cpu(problem, time) : time;
-  return shape.team == 1 ? cost::launch + cost::of(shape.group == 1 ? 2 : 1)
+  return shape.team == 1 ? problem.rates().launch + cost::of(shape.group == 1 ? 2 : 1)
                          : cost::shaped_for_gpu(problem, time);
 }
 
@@ -43,7 +43,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
     result.push_back({cat(shape.group / shape.team, '/', shape.team), i,
                       estimate(problem, problem.graph()[*stage.head], shape)});
   }
-  return result;
+  return with_sub_groups(problem, shapes, result);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
@@ -59,11 +59,11 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
       .define("SPAN", head.span)
       .define("EPSILON", real_literal(head.epsilon, problem.precision.real()));
   writer.define("X_STRIDE", problem.stride(input)).define("Y_STRIDE", problem.stride(stage.result));
-  if (shape.team > 1) writer.allow_sub_groups();
+  if (offer.sub_groups) writer.use_sub_groups();
   writer.rows().tensor(input).tensor(stage.result).epilogue(first);
-  return {writer.finish(
-      "over_runs", {kernels::common_team, kernels::common_reduce_rules, kernels::portable_row_reduce},
-      {.group_size = shape.group, .tile_units = shape.group / shape.team, .row_units = runs})};
+  return {
+      writer.build("row_reduce", include("portable/row_reduce.cl"),
+                   {.group_size = shape.group, .tile_units = shape.group / shape.team, .row_units = runs})};
 }
 
 inline constexpr Strategy strategy{"row_reduce", false, offers, launches};

@@ -55,7 +55,7 @@ inline std::size_t tiles(const Problem& problem, const Layer& layer, const Shape
 }
 
 inline std::size_t parts(const Problem& problem, const Layer& layer, const Shape& shape) {
-  return layer.depth < 2048 ? 1 : parts_to_fill(problem, tiles(problem, layer, shape), layer.depth, 512);
+  return layer.depth < 2048 ? 1 : split_k_to_fill(problem, tiles(problem, layer, shape), layer.depth, 512);
 }
 
 inline std::optional<double> estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
@@ -70,9 +70,10 @@ inline std::optional<double> estimate(const Problem& problem, const Layer& layer
       shape.efficiency;
   // A compute unit needs about 256 work-items to hide the latency of its own arithmetic.
   const double starved = cost::longer(1, 1.5 - groups * cost::of(shape.group()) / 512);
-  const double time = cost::longer(cost::longer(busy * starved, cost::of(slabs) * cost::round_trip),
+  const double time = cost::longer(cost::longer(busy * starved, cost::of(slabs) * problem.rates().round_trip),
                                    cost::tiled_traffic(problem, layer));
-  return cost::shaped_for_gpu(problem, (split > 1 ? 2 : 1) * cost::launch + 2 * cost::round_trip + time);
+  return cost::shaped_for_gpu(
+      problem, (split > 1 ? 2 : 1) * problem.rates().launch + 2 * problem.rates().round_trip + time);
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
@@ -84,18 +85,16 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const Layer layer = layer_at(problem, first);
   const std::size_t split = parts(problem, layer, shape);
   const std::size_t stride = layer.columns < 4 ? layer.columns : round_up(layer.columns, 4);
-  const auto pack = [stride, type = problem.precision.storage](const Layer& each) {
-    return pack_panels(each, type, stride, each.depth);
-  };
 
   LaunchWriter writer{problem};
   shape.define_in(writer);
   writer.define("W_STRIDE", stride).define("W_TRANSPOSED", false);
-  write_product(writer, problem, first, packed_weights("transposed", {layer}, pack), split);
+  write_product(writer, problem, first, packed_weights(layer, layout_of(problem, layer, PanelOrder{stride})),
+                split);
   std::vector<Launch> result{
-      writer.finish("dense_tiled", {kernels::portable_product, kernels::portable_tiled},
-                    {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split})};
-  if (split > 1) result.push_back(add_parts_launch(problem, first, split, shape.group()));
+      writer.build("dense_tiled", include("portable/tiled.cl"),
+                   {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split})};
+  if (split > 1) result.push_back(split_k_sum_launch(problem, first, split, shape.group()));
   return result;
 }
 

@@ -32,8 +32,8 @@ struct HelperKernel {
   }
 
   HelperKernel(Device& device, ElementType type, const std::string& name, const std::string& source)
-      : kernel(device.programs.get(
-                   {cat(storage_prelude(type), define("LARGEST_GROUP", largest_group(device)), source)}),
+      : kernel(device.programs.get({assemble(
+                   cat(storage_prelude(type), define("LARGEST_GROUP", largest_group(device)), source))}),
                name) {
     group = std::bit_floor(smaller(kernel.largest_group(device.facts.id), largest_group(device)));
   }

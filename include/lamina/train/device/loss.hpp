@@ -68,7 +68,7 @@ class LossMeter {
 
   static std::string source(const Device& device, Loss loss) {
     const bool teams = HelperKernel::largest_group(device) > 1;
-    return cat(kernels::common_team, loss_source(loss, "global", teams), kernels::train_measure);
+    return cat(include("common/team.cl"), loss_source(loss, "global", teams), include("train/measure.cl"));
   }
 
   void enqueue_apart(const DataRows& rows, std::size_t batch_rows, std::size_t account) {

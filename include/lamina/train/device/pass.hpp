@@ -143,7 +143,7 @@ class Pass {
   cl::Buffer add_packing(const cl::Buffer& matrix, const Layer& layer, std::size_t panel, std::size_t stride,
                          bool transposed) {
     cl::Buffer panels = new_scratch(round_up(layer.columns, panel) * layer.depth);
-    Call call{HelperKernel{*device_, shape_.type, "pack_panels", kernels::train_pack}.kernel,
+    Call call{HelperKernel{*device_, shape_.type, "pack_panels", include("train/pack.cl")}.kernel,
               {.tile_units = panel}};
     call.fixed_rows = layer.columns;
     call.kernel.set_from(0, to_uint(layer.depth), to_uint(layer.columns), to_uint(panel),
@@ -208,7 +208,7 @@ class Pass {
       if (argument.type == Argument::Type::rows) call.rows_index = index;
       if (argument.type == Argument::Type::state) call.kernel.set(index, weights);
       if (argument.type == Argument::Type::packed)
-        call.kernel.set(index, hold(make_constant_buffer(*device_, argument.pack())));
+        call.kernel.set(index, hold(make_constant_buffer(*device_, pack(argument.parameters))));
       if (argument.type == Argument::Type::tensor) bind_value(call, index++, argument.id);
       if (argument.type == Argument::Type::scratch) {
         if (scratch() == nullptr) scratch = new_scratch(rows_ * argument.bytes / size_of(shape_.type));

@@ -19,7 +19,7 @@ namespace lamina::detail {
 struct ProductKernel {
   std::string strategy;
   std::string shape;
-  const char* source;
+  const char* file;
   double microseconds;
   Geometry geometry;
   std::function<void(LaunchWriter&)> define_shape;
@@ -28,9 +28,9 @@ struct ProductKernel {
   /// The columns of a panel, for the kernel that reads panels.
   std::size_t panel = 0;
 
-  [[nodiscard]] Launch finish(LaunchWriter& writer, const char* before = "") const {
+  [[nodiscard]] Launch finish(LaunchWriter& writer) const {
     define_shape(writer);
-    return writer.finish("dense_" + strategy, {before, kernels::portable_product, source}, geometry);
+    return writer.build("dense_" + strategy, include(file), geometry);
   }
 };
 
@@ -44,7 +44,7 @@ inline std::vector<ProductKernel> product_kernels(const Problem& problem, const 
     const std::size_t parts = tiled_strategy::parts(problem, layer, shape);
     all.push_back({"tiled",
                    shape.name(),
-                   kernels::portable_tiled,
+                   "portable/tiled.cl",
                    *time,
                    {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * parts},
                    [&shape](LaunchWriter& writer) { shape.define_in(writer); },
@@ -54,7 +54,7 @@ inline std::vector<ProductKernel> product_kernels(const Problem& problem, const 
     const panels_strategy::Fit fit = panels_strategy::fit(problem, layer, shape);
     all.push_back({"panels",
                    shape.name(),
-                   kernels::portable_panels,
+                   "portable/panels.cl",
                    panels_strategy::estimate(problem, layer, shape),
                    {1, shape.block_rows, fit.column_blocks},
                    [&shape, fit](LaunchWriter& writer) { panels_strategy::define_shape(writer, shape, fit); },
@@ -84,7 +84,7 @@ inline std::vector<Launch> layer_launches(const Problem& problem, std::size_t st
   write_product(writer, problem, stage, {Argument::Type::state}, kernel.parts, kernel.lanes);
   std::vector<Launch> launches{kernel.finish(writer)};
   if (kernel.parts > 1)
-    launches.push_back(add_parts_launch(problem, stage, kernel.parts, kernel.geometry.group_size));
+    launches.push_back(split_k_sum_launch(problem, stage, kernel.parts, kernel.geometry.group_size));
   return launches;
 }
 
@@ -101,10 +101,10 @@ struct OuterSumArgument {
 inline Launch outer_sum_launch(const Problem& problem, const ProductKernel& kernel, std::size_t columns,
                                std::size_t x_stride, std::size_t w_stride) {
   LaunchWriter writer{problem};
-  writer.define("COLUMNS", columns).define("PARTS", kernel.parts);
+  writer.define("COLUMNS", columns).define("SPLIT_K", kernel.parts);
   writer.define("X_STRIDE", x_stride).define("X_TRANSPOSED", true).define("Y_STRIDE", columns);
   writer.define("W_STRIDE", w_stride).define("W_TRANSPOSED", false).define("W_PANEL_STRIDE", kernel.panel);
-  return kernel.finish(writer, kernels::train_outer_sum);
+  return kernel.finish(writer.generate("generated/epilogue.cl", include("train/outer_sum.cl")));
 }
 
 }  // namespace lamina::detail

@@ -16,7 +16,7 @@ class Shuffler {
   Shuffler(Device& device, const DataShape& shape, const Dataset& data, std::size_t window_rows)
       : device_(&device),
         data_(&data),
-        shuffle_(device, shape.type, "shuffle_rows", kernels::train_shuffle),
+        shuffle_(device, shape.type, "shuffle_rows", include("train/shuffle.cl")),
         window_{{device, shape.type, window_rows * shape.stride()},
                 {device, shape.type, window_rows * data.target_width},
                 window_rows,

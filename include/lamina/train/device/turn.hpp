@@ -14,7 +14,8 @@ namespace lamina::detail {
 /// What kernels/train/loss.cl needs before it, and that file.
 inline std::string loss_source(Loss loss, std::string_view row_space, bool teams) {
   return cat(define("CROSS_ENTROPY", loss == Loss::cross_entropy), define("ROW_SPACE", row_space),
-             define("TEAMS", teams), kernels::train_faults, kernels::train_loss);
+             define("TEAMS", teams), include("common/storage.cl"), include("train/faults.cl"),
+             include("train/loss.cl"));
 }
 
 /// The last stage of the forward pass, the loss, the next stage and one OuterSum, as one launch.
@@ -75,7 +76,7 @@ inline std::optional<Turn> plan_turn(const Problem& problem, const StepGraph& st
   writer.define("X_STRIDE", problem.stride(layer.input)).define("Y_STRIDE", problem.stride(result));
   writer.tensor(layer.input).argument({Argument::Type::state}).tensor(result).epilogue(stage, 2);
   const std::string losses = loss_source(loss, "local", /*teams=*/false);
-  return Turn{*sum, parts, writer.finish("turn", {losses.c_str(), kernels::train_turn}, {group})};
+  return Turn{*sum, parts, writer.build("turn", losses + include("train/turn.cl"), {group})};
 }
 
 }  // namespace lamina::detail

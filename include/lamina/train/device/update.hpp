@@ -29,7 +29,7 @@ class Update {
         type_(setting.shape.type),
         weights_(&weights),
         update_(*device_, type_, "update_weights",
-                cat(kernels::common_team, kernels::train_faults, kernels::train_update)),
+                cat(include("common/team.cl"), include("train/faults.cl"), include("train/update.cl"))),
         totals_(*device_, type_, has_chunks ? setting.parameters.size() : 4) {
     write_tables(setting, pass);
     update_.kernel.set_from(4, tasks_, terms_, pass.sums().buffer(), totals_.buffer(),

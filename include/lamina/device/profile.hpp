@@ -1,0 +1,74 @@
+// A device as data. Plans follow from this alone, so they can be made and tested without the device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include <lamina/device/device_info.hpp>
+
+namespace lamina::detail {
+
+/// The newest family of matrix instructions that a device has. Each brings those before it, and asynchronous
+/// copies to local memory.
+enum class MatrixUnit : std::uint8_t { none, nvidia_mma, nvidia_wgmma };
+
+/// What a device can do beyond OpenCL 1.2.
+struct Capabilities {
+  /// The build options that give a kernel sub-group functions; empty where there are none.
+  std::string sub_group_options = {};
+  MatrixUnit matrix_unit = MatrixUnit::none;
+  /// The local memory that a vendor kernel can have, which may be more than OpenCL reports.
+  std::size_t vendor_local_memory = 0;
+  /// Whether a work-group that has started keeps running, whatever the others wait for.
+  bool forward_progress = false;
+  /// Whether a running kernel and the host see each other's writes to a buffer in host memory.
+  bool host_visible_memory = false;
+  /// Whether a kernel can read a clock.
+  bool has_timer = false;
+  /// How often a work-group looks for the results of others before it computes them itself.
+  std::size_t patience = std::size_t{1} << 16U;
+};
+
+/// What the estimates take a device's speed to be. The defaults were measured on an NVIDIA H200.
+struct Rates {
+  /// Microseconds: a launch on the device; queuing one on a busy host; one dependent trip to global memory.
+  double launch = 3.5;
+  double host_launch = 9;
+  double round_trip = 0.45;
+  /// For one compute unit, in a microsecond: multiply-adds in float and in double, bytes from the shared
+  /// cache, and bytes from memory.
+  double float_products = 225e3;
+  double double_products = 112.5e3;
+  double cache_bytes = 80e3;
+  double memory_bytes = 32e3;
+  /// Microseconds of a compute unit for a product of 16 × 16 by 16 × 8 halves: by a warp, and by a warp
+  /// group.
+  double matrix_instruction = 0.85e-3;
+  double warp_group_instruction = 0.5525e-3;
+};
+
+struct DeviceProfile : DeviceInfo {
+  /// Floats in one native vector.
+  std::size_t float_lanes = 1;
+  std::size_t parameter_bytes = 0;
+  Capabilities capabilities = {};
+  Rates rates = {};
+
+  [[nodiscard]] bool is_cpu() const { return kind == DeviceKind::cpu; }
+};
+
+/// Those of an NVIDIA GPU. `version` is its compute capability times ten: 90 for Hopper.
+inline Capabilities nvidia_capabilities(unsigned version) {
+  const bool since_volta = version >= 70;
+  const std::size_t kibibytes = version == 90 || version == 100 ? 226 : version == 80 ? 162 : 98;
+  return {.matrix_unit = version == 90   ? MatrixUnit::nvidia_wgmma
+                         : version >= 80 ? MatrixUnit::nvidia_mma
+                                         : MatrixUnit::none,
+          .vendor_local_memory = kibibytes << 10U,
+          .forward_progress = since_volta,
+          .host_visible_memory = since_volta,
+          .has_timer = true};
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,76 @@
+// Packing weights in FragmentOrder: the host's side of kernels/nvidia/blocks.cl.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include <lamina/parameters/layout.hpp>
+
+namespace lamina::detail {
+
+/// Where an element of a piece comes from: its column, and its k, within the block.
+struct PieceSource {
+  std::size_t column;
+  std::size_t k;
+};
+
+/// A piece is what one step of a product reads for one block of columns. `step` counts within the block: a
+/// block of halves is one step deep, and one of floats two.
+constexpr PieceSource piece_source(FragmentOrder order, bool half, std::size_t step, std::size_t element) {
+  const std::size_t word = half ? element / 2 : element;
+  const std::size_t lane = order.for_warp_groups ? word % 32 : word / 4;
+  const std::size_t operand = order.for_warp_groups ? word / 32 : word % 4;
+  // Of a lane's four registers, two are for each eight columns, and within those, one for each half of the
+  // depth.
+  const std::size_t column = lane / 8 * 4 + operand / 2 * 2 + lane / 4 % 2;
+  const std::size_t deep = operand % 2;
+  if (order.lane_order) return {column, lane % 4 * 4 + (half ? 2 * deep + element % 2 : 2 * step + deep)};
+  return {column, half ? 8 * deep + lane % 4 * 2 + element % 2 : 8 * step + 4 * deep + lane % 4};
+}
+
+/// A weight for TF32 products: rounded to nearest, which the tensor cores would not do. Warp groups that read
+/// plain inputs from local memory cut those toward zero, on average by 3.5e-4 of their size, and the weights
+/// make up for it.
+inline std::uint32_t tf32_weight(std::uint32_t bits, FragmentOrder order) {
+  const float weight =
+      std::bit_cast<float>(bits) * (order.for_warp_groups && !order.lane_order ? 1.00035F : 1);
+  return std::isnan(weight) ? 0x7fc00000U : (std::bit_cast<std::uint32_t>(weight) + 0x1000U) & 0xffffe000U;
+}
+
+/// Word holds an element's bits.
+template <class Word>
+void pack_fragments(ConstElements from, const WeightLayout& layout, FragmentOrder order, std::byte* to) {
+  constexpr std::size_t piece = 512 / sizeof(Word);
+  constexpr std::size_t block_steps = 256 / piece;
+  const std::size_t stride = layout.padded_depth;
+  const std::size_t steps = stride / 16 * block_steps;
+  const std::size_t blocks = divide_up(layout.columns, 16);
+  std::vector<std::size_t> sources(256);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const PieceSource source = piece_source(order, sizeof(Word) == 2, i / piece, i % piece);
+    sources[i] = source.column * stride + source.k;
+  }
+
+  for (std::size_t block = 0; block < blocks; ++block) {
+    std::vector<Word> rows(16 * stride);
+    const Elements padded{reinterpret_cast<std::byte*>(rows.data()), rows.size(), layout.type};
+    for (std::size_t column = 16 * block; column < smaller(16 * block + 16, layout.columns); ++column) {
+      convert_elements(from.slice(column * layout.depth, layout.depth),
+                       padded.slice(column % 16 * stride, layout.depth));
+    }
+    for (std::size_t step = 0; step < steps; ++step) {
+      std::byte* place = to + 512 * (order.for_warp_groups ? step * blocks + block : block * steps + step);
+      for (std::size_t i = 0; i < piece; ++i) {
+        Word word = rows[step / block_steps * 16 + sources[step % block_steps * piece + i]];
+        if (order.tf32) word = static_cast<Word>(tf32_weight(word, order));
+        std::memcpy(place + i * sizeof word, &word, sizeof word);
+      }
+    }
+  }
+}
+
+}  // namespace lamina::detail

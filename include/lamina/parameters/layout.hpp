@@ -1,0 +1,85 @@
+// How a model's numbers lie in a device buffer. A layout is a value, so any packer can make it.
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include <lamina/base/arithmetic.hpp>
+#include <lamina/model/numbers.hpp>
+
+namespace lamina::detail {
+
+/// [column / panel][k / run][column % panel][k % run]. Panels of one column are the matrix as the model has
+/// it, and one wide panel is its transpose.
+struct PanelOrder {
+  std::size_t panel = 1;
+  std::size_t run = 1;
+
+  auto operator<=>(const PanelOrder&) const = default;
+};
+
+/// Blocks of 16 × 16 as a matrix unit reads them, in pieces of 512 bytes: see fragments.hpp.
+struct FragmentOrder {
+  /// Whether a lane's inputs are four consecutive columns. If not, they are as ldmatrix delivers them.
+  bool lane_order = false;
+  /// Pieces are [step][block] and in the order of local memory, rather than [block][step] and in that of
+  /// registers.
+  bool for_warp_groups = false;
+  /// Whether floats are rounded to TF32.
+  bool tf32 = false;
+
+  auto operator<=>(const FragmentOrder&) const = default;
+};
+
+/// Of a matrix that the model holds as [column][k]. A bias or a table is one column. Padding is zero.
+struct WeightLayout {
+  ElementType type = ElementType::float32;
+  std::size_t columns = 1;
+  std::size_t depth = 0;
+  std::size_t padded_depth = 0;
+  std::variant<PanelOrder, FragmentOrder> order = {};
+
+  [[nodiscard]] std::size_t elements() const {
+    const auto* panels = std::get_if<PanelOrder>(&order);
+    return round_up(columns, panels == nullptr ? 16 : panels->panel) * padded_depth;
+  }
+  [[nodiscard]] std::size_t bytes() const { return elements() * size_of(type); }
+
+  auto operator<=>(const WeightLayout&) const = default;
+};
+
+/// Some numbers of a model, and their place in a buffer.
+struct PlacedParameter {
+  Numbers numbers;
+  WeightLayout layout;
+  std::size_t first_byte = 0;
+
+  bool operator<(const PlacedParameter& other) const { return identity() < other.identity(); }
+
+ private:
+  [[nodiscard]] std::tuple<std::uintptr_t, WeightLayout, std::size_t> identity() const {
+    return {reinterpret_cast<std::uintptr_t>(numbers.elements().data), layout, first_byte};
+  }
+};
+
+/// The contents of one read-only buffer, in the order of their places.
+using ParameterBuffer = std::vector<PlacedParameter>;
+
+inline std::size_t bytes_of(const ParameterBuffer& buffer) {
+  return buffer.empty() ? 0 : buffer.back().first_byte + buffer.back().layout.bytes();
+}
+
+/// Puts `more` after the contents of `buffer`, and returns its first byte, a multiple of `alignment`.
+inline std::size_t append_parameters(ParameterBuffer& buffer, const ParameterBuffer& more,
+                                     std::size_t alignment = 1) {
+  const std::size_t start = round_up(bytes_of(buffer), alignment);
+  for (const PlacedParameter& each : more)
+    buffer.push_back({each.numbers, each.layout, start + each.first_byte});
+  return start;
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,136 @@
+// Every strategy's kernels, compiled with no device: by clang, and NVIDIA's by ptxas too.
+#include <cstddef>
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <regex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "profiles.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/networks.hpp"
+
+using namespace lamina;
+using namespace lamina::test;
+using detail::cat;
+
+namespace {
+
+constexpr const char* clang =
+    "clang-16 -x cl -cl-std=CL1.2 -target nvptx64--nvidiacl -Dasm=__asm__ -Werror -Wundef "
+    "-Wno-constant-logical-operand ";
+constexpr const char* built_ins = "/usr/lib/clc/nvptx64--nvidiacl.bc";
+
+struct Outcome {
+  bool passed;
+  std::string log;
+};
+
+/// Runs `command` on a file that holds `text`, and returns what it prints.
+Outcome run_on(const std::string& command, const std::string& text) {
+  const TempDir folder;
+  const std::filesystem::path input = folder.path() / "input";
+  const std::filesystem::path log = folder.path() / "log";
+  write_file(input, text);
+  const int status =
+      std::system(cat(command, " \"", input.string(), "\" >\"", log.string(), "\" 2>&1").c_str());
+  return {status == 0, read_file(log)};
+}
+
+bool is_installed(const std::string& program) { return run_on(program + " --version", {}).passed; }
+
+Outcome check_syntax(const std::string& text) { return run_on(cat(clang, "-fsyntax-only"), text); }
+
+Outcome make_machine_code(const detail::ProgramSource& source) {
+  const std::string options = "-O2 -S -o - -march=sm_90 -Xclang -target-feature -Xclang +ptx78 -w ";
+  Outcome ptx =
+      run_on(cat(clang, options, "-Xclang -mlink-builtin-bitcode -Xclang ", built_ins), source.text);
+  if (!ptx.passed) return ptx;
+  ptx.log.replace(ptx.log.find(".version 7.8"), 12, ".version 8.3");
+  // Only OpenCL's driver lets a kernel have more than 48 KiB of local memory.
+  ptx.log = std::regex_replace(ptx.log, std::regex{R"((\.shared [^\n]*)\[\d+\])"}, "$1[1024]");
+  return run_on("ptxas -arch=sm_90a -O0 -o /dev/null", source.patch ? source.patch(ptx.log) : ptx.log);
+}
+
+/// Has a stage for every strategy, with widths that fill no tile.
+Model every_kind_of_stage() {
+  Model model{29};
+  Value x = model.last();
+  for (const unsigned layer : {1U, 2U, 3U}) x = random_dense(model, x, 44 + layer, Activation::tanh, layer);
+  const Value scores = model.apply(Activation::softmax, x);
+  return model.output("output", scores).output("both", model.concat({scores, x}));
+}
+
+/// A program of each shape that any device is offered, by "strategy:shape in type".
+std::map<std::string, std::vector<detail::Launch>> every_offer() {
+  std::map<std::string, std::vector<detail::Launch>> found;
+  const auto add = [&](const PaperPlan& plan) {
+    const detail::Problem problem = plan.problem();
+    for (std::size_t first = 0; first < problem.schedule.stages.size(); ++first) {
+      for (const detail::Choice& choice : detail::choices_at(problem, first, /*vendor=*/true)) {
+        const std::string type{problem.precision.fast ? "fast" : name_of(problem.precision.storage)};
+        const std::string name = cat(choice.name(), " in ", type);
+        if (!found.contains(name)) found[name] = plan.launches(choice);
+      }
+    }
+  };
+  for (const detail::DeviceProfile& device : {h200(), eight_cores()}) {
+    for (const detail::Precision precision : {detail::Precision{ElementType::float16},
+                                              {ElementType::float32},
+                                              {ElementType::float32, true},
+                                              {ElementType::float64}}) {
+      for (const std::size_t rows : {1U, 512U}) add({device, every_kind_of_stage(), precision, rows});
+    }
+  }
+  return found;
+}
+
+std::string strategy_of(const std::string& name) { return name.substr(0, name.find(':')); }
+
+}  // namespace
+
+TEST_CASE("every shape of every strategy is valid OpenCL C, with no macro left undefined") {
+  if (!is_installed("clang-16")) LAMINA_SKIP("clang-16 is not installed");
+  std::set<std::string> strategies;
+  for (const auto& [name, launches] : every_offer()) {
+    strategies.insert(strategy_of(name));
+    for (const detail::Launch& launch : launches) {
+      const Outcome outcome = check_syntax(launch.source.text);
+      INFO(name << '\n' << outcome.log);
+      CHECK(outcome.passed);
+    }
+  }
+  CHECK(strategies.size() == detail::strategies.size());
+}
+
+TEST_CASE("NVIDIA's assembler takes the instructions of every vendor strategy, in every type") {
+  if (!is_installed("clang-16") || !std::filesystem::exists(built_ins) || !is_installed("ptxas"))
+    LAMINA_SKIP("clang-16, libclc or ptxas is not installed");
+  std::set<std::string> done;
+  for (const auto& [name, launches] : every_offer()) {
+    const detail::ProgramSource& source = launches.back().source;
+    if (!detail::contains(source.text, "\"nvidia/warps.cl\"")) continue;
+    if (!done.insert(cat(strategy_of(name), source.patch != nullptr, name.substr(name.find(' ')))).second)
+      continue;
+    const Outcome outcome = make_machine_code(source);
+    INFO(name << '\n' << outcome.log);
+    CHECK(outcome.passed);
+  }
+  CHECK(done.size() >= 18);
+}
+
+TEST_CASE("a parameter that the host forgot fails the build, which names it with its file and line") {
+  if (!is_installed("clang-16")) LAMINA_SKIP("clang-16 is not installed");
+  const PaperPlan plan{h200(), random_chain({32, 64, 16}, Activation::relu), {ElementType::float16}, 4096};
+  const std::string text = plan.launches("mma_tiles").back().source.text;
+  for (const std::string parameter : {"WARP_GROUPS", "INTEGER_RESULT", "STAGES"}) {
+    const std::regex definition{"#define " + parameter + " [^\n]*"};
+    const Outcome outcome = run_on(cat(clang, "-w -fsyntax-only"), std::regex_replace(text, definition, ""));
+    INFO(outcome.log);
+    CHECK(!outcome.passed);
+    CHECK(std::regex_search(outcome.log, std::regex{R"(^\w+/\w+\.cl:\d+:\d+: error: [^\n]*)" + parameter}));
+  }
+}
