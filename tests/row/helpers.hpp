@@ -56,16 +56,18 @@ double error_on(Network<T>& net, const Model& model, const Table& inputs) {
 
 /// A model as the planner sees it, for tests that choose a shape themselves.
 struct Planned {
-  Planned(const Model& model, ElementType storage, detail::row::Shape shape)
-      : prepared(model, storage),
-        problem{prepared.schedule, device().facts, {storage}, 1},
-        layout(problem, shape) {}
+  Planned(const Model& model, ElementType storage, detail::one_launch::Shape shape)
+      : prepared(std::make_shared<detail::PreparedModel>(model, storage)),
+        problem{prepared->schedule, device().facts, {storage}, 1},
+        layout(problem, shape),
+        runner(device(), problem.graph(), problem.precision, 1U << 20U) {}
 
   static detail::Device& device() { return *shared_context().state(); }
 
-  detail::PreparedModel prepared;
+  std::shared_ptr<detail::PreparedModel> prepared;
   detail::Problem problem;
-  detail::row::Layout layout;
+  detail::one_launch::RowLayout layout;
+  detail::ChunkedRunner runner;
 };
 
 inline bool can_be_resident() {

@@ -1,4 +1,5 @@
 // The kernels that run a whole network in one launch.
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <optional>
@@ -14,8 +15,8 @@ using namespace lamina::test;
 namespace {
 
 /// The shape in which this device spreads a row over work-groups, if it does.
-std::optional<detail::row::Shape> spread_shape() {
-  for (const detail::row::Shape& shape : detail::multi_group_strategy::shapes) {
+std::optional<detail::one_launch::Shape> spread_shape() {
+  for (const detail::one_launch::Shape& shape : detail::multi_group_strategy::shapes) {
     if (detail::multi_group_strategy::suits(Planned::device().facts, shape) && !Planned::device().portable)
       return shape;
   }
@@ -73,32 +74,26 @@ TEST_CASE("work-groups that share a row are right while their counter wraps, how
   if (!shape) LAMINA_SKIP("this device does not spread a row");
   const Model model = random_chain({301, 515, 270, 7}, Activation::tanh);
   Planned planned{model, ElementType::float32, *shape};
-  REQUIRE(detail::row::groups_of(detail::row::tasks_of(planned.layout)) > 3);
+  REQUIRE(detail::one_launch::groups_of(detail::one_launch::tasks_of(planned.layout)) > 3);
   detail::Device& device = Planned::device();
-  detail::ChunkedRunner runner{device, planned.problem.graph(), planned.problem.precision, 1U << 20U};
   const std::vector<float> x = random_values(3 * 301, 2);
   const std::vector<double> expected = reference(model, x);
 
-  for (const std::size_t patience : {detail::row::usual_patience, std::size_t{0}}) {
+  for (const std::size_t patience : {detail::tagged_words::patience, std::size_t{0}}) {
     INFO("patience " << patience);
     const detail::Step step{{&detail::multi_group_strategy::strategy, 0, {}},
-                            {detail::row::tensor_launch(planned.layout, patience)}};
-    detail::Executable plan{device, planned.problem, {step}, planned.prepared.weights};
-    detail::DirectTransfer transfer;
-    detail::HostBatch batch;
-    detail::HostTensors tensors;
+                            {detail::one_launch::tensor_launch(planned.layout, patience)}};
+    detail::Executable plan{device, planned.problem, {step}, planned.prepared->weights};
+    const Array<float> from{shared_context(), x, 301};
     for (int passes = 0; passes < 300; passes += 3) {
-      std::vector<float> y(expected.size());
-      batch.assign(model.inputs(), model.outputs(), std::vector<Input>{{"input", x}},
-                   std::vector<Output>{{"output", y}});
-      tensors.assign(batch, runner.native());
-      transfer.run(device, runner, plan, tensors, false);
-      REQUIRE(relative_error(y, expected) <= tolerance<float>);
+      const Array<float> to{shared_context(), std::vector<float>(expected.size()), 7};
+      planned.runner.enqueue(plan, std::array{from.state().view, to.state().view}, nullptr);
+      REQUIRE(relative_error(to.to_vector(), expected) <= tolerance<float>);
     }
   }
 }
 
-// A CPU device shares the host's memory, so it can stand in for the GPU that this route is for.
+// A CPU device shares the host's memory, so it can stand in for the GPU that this transfer is for.
 TEST_CASE("a polled kernel answers row after row, launched or resident") {
   const auto shape = spread_shape();
   if (!shape) LAMINA_SKIP("this device does not spread a row");
@@ -108,16 +103,15 @@ TEST_CASE("a polled kernel answers row after row, launched or resident") {
     // A CPU may have too few cores for several work-groups to stay.
     const bool spread = !resident || !shape->for_cpu();
     Planned planned{model, ElementType::float32, {shape->group, shape->turns, spread}};
-    detail::row::PolledRoute route{Planned::device(), planned.layout,
-                                   detail::row::hosted_launch(planned.layout, resident),
-                                   planned.prepared.weights, std::chrono::milliseconds{resident ? 5 : 0}};
+    detail::PolledTransfer transfer{Planned::device(),
+                                    detail::one_launch::polled_launch(planned.layout, resident),
+                                    planned.prepared->weights, std::chrono::milliseconds{resident ? 5 : 0}};
+    detail::PlanCache plans{Planned::device(), planned.prepared, planned.problem.precision, ""};
     bool answered = false;
     const auto run = [&](const std::vector<Input>& from, const std::vector<Output>& to) {
-      detail::HostBatch batch;
-      detail::HostTensors tensors;
-      batch.assign(model.inputs(), model.outputs(), from, to);
-      tensors.assign(batch, std::vector<detail::DeviceView>(from.size() + to.size()));
-      answered = route.run(tensors.all());
+      detail::HostCall call;
+      call.assign(model, from, to, planned.runner.native());
+      answered = transfer.run(call, {Planned::device(), plans, planned.runner});
     };
     int answers_given = 0;
     for (unsigned call = 0; call < 250; ++call) {
@@ -134,6 +128,25 @@ TEST_CASE("a polled kernel answers row after row, launched or resident") {
     answers(model, bad, run);
     CHECK_FALSE(answered);
   }
+}
+
+TEST_CASE("a polled kernel is used only if it passes the self-check") {
+  using detail::one_group_strategy::polled_launch;
+  if (!shared_context().state()->facts.is_cpu() && !can_be_resident())
+    LAMINA_SKIP("this device cannot be polled");
+  Planned planned{random_chain({5, 3}, Activation::tanh), ElementType::float32, {1, 4, false}};
+  detail::PlanCache plans{Planned::device(), planned.prepared, planned.problem.precision, "one_group"};
+  const detail::TransferTarget target{Planned::device(), plans, planned.runner};
+  const detail::Choice choice = plans.plan(1).choices().front();
+  detail::Strategy misplaced = *choice.strategy;
+  misplaced.polled_launch = [](const detail::Problem& problem, const detail::Offer& offer, bool resident) {
+    std::optional polled = polled_launch(problem, offer, resident);
+    ++polled->ports.front().words.first;
+    return polled;
+  };
+  CHECK_THROWS_WITH(detail::first_polled(target, {{&misplaced, 0, choice.offer}}, {}),
+                    Catch::Matchers::ContainsSubstring("portable kernels' answer"));
+  CHECK(detail::first_polled(target, {choice}, {}) != nullptr);
 }
 
 TEST_CASE("every one-launch kernel is right at every precision") {

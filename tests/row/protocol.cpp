@@ -14,23 +14,24 @@
 #include "support/catch.hpp"
 
 using namespace std::chrono_literals;
-using lamina::detail::row::Mailbox;
-using lamina::detail::row::PollingClient;
-using lamina::detail::row::PollingPolicy;
+namespace tagged_words = lamina::detail::tagged_words;
+using lamina::detail::Mailbox;
+using lamina::detail::PollingClient;
+using lamina::detail::PollingPolicy;
 
 namespace {
 
 /// Answers the words a and b with a + b. Launches run one after the other, as in a queue.
-class PlayedKernel final : public lamina::detail::row::PolledKernel {
+class PlayedKernel final : public lamina::detail::PolledKernel {
  public:
   static constexpr std::size_t output_place = 16;
 
   explicit PlayedKernel(const PollingPolicy& policy)
       : resident_(policy.resident),
-        client(std::as_writable_bytes(std::span(board_)), *this, 2, {{output_place, 1}}, policy) {}
+        client(std::as_writable_bytes(std::span(places_)), *this, 2, {{output_place, 1}}, policy) {}
   PlayedKernel(const PlayedKernel&) = delete;
   PlayedKernel& operator=(const PlayedKernel&) = delete;
-  ~PlayedKernel() { client.leave(); }
+  ~PlayedKernel() { client.stop(); }
 
   /// Whether the client brought an answer, which must then be right.
   bool ask(std::uint32_t a) {
@@ -55,35 +56,35 @@ class PlayedKernel final : public lamina::detail::row::PolledKernel {
     if (thread_.joinable()) thread_.join();
   }
 
-  /// Returns once the last kernel has said that it left.
-  void await_departure() {
-    while (board_[Mailbox::left_place] < launches) std::this_thread::yield();
+  /// Returns once the last kernel has said that it ended.
+  void await_end() {
+    while (places_[tagged_words::ended_place] < launches) std::this_thread::yield();
   }
 
  private:
   void play(std::uint64_t session, std::uint32_t tag) {
     if (starts_late) std::this_thread::sleep_for(20ms);
-    for (; !is_broken && await_row(session, tag) && !leaves_on_next_row.exchange(false);
-         tag += Mailbox::tag_step) {
+    for (; !is_broken && await_row(session, tag) && !ends_on_next_row.exchange(false);
+         tag += tagged_words::tag_step) {
       const auto sum = static_cast<std::uint32_t>(word(0) + word(1));
       word(output_place) = std::uint64_t{tag} << 32U | sum;
-      if (tag + Mailbox::tag_step < tag) has_wrapped = true;
+      if (tag + tagged_words::tag_step < tag) has_wrapped = true;
       if (!resident_) return;
     }
-    board_[Mailbox::left_place] = session;
+    places_[tagged_words::ended_place] = session;
   }
 
   bool await_row(std::uint64_t session, std::uint32_t tag) {
     while (word(0) >> 32U != tag || word(1) >> 32U != tag) {
-      if (board_[Mailbox::stop_place] >= session || idles_out.exchange(false)) return false;
+      if (places_[tagged_words::stop_place] >= session || idles_out.exchange(false)) return false;
       std::this_thread::sleep_for(20us);
     }
     return true;
   }
 
-  Mailbox::Place& word(std::size_t place) { return board_[Mailbox::header + place]; }
+  Mailbox::Place& word(std::size_t place) { return places_[tagged_words::header + place]; }
 
-  std::vector<Mailbox::Place> board_ = std::vector<Mailbox::Place>(Mailbox::header + output_place + 1);
+  std::vector<Mailbox::Place> places_ = std::vector<Mailbox::Place>(tagged_words::header + output_place + 1);
   bool resident_;
   std::thread thread_;
 
@@ -92,7 +93,7 @@ class PlayedKernel final : public lamina::detail::row::PolledKernel {
   std::size_t launches = 0;
   std::atomic<bool> has_wrapped = false;
   std::atomic<bool> idles_out = false;
-  std::atomic<bool> leaves_on_next_row = false;
+  std::atomic<bool> ends_on_next_row = false;
   std::atomic<bool> starts_late = false;
   std::atomic<bool> is_broken = false;
 };
@@ -109,22 +110,22 @@ TEST_CASE("one resident launch answers rows while the tag wraps", "[host][thread
   CHECK(kernel.has_wrapped);
 }
 
-TEST_CASE("a resident kernel that left is started again unnoticed", "[host][threads]") {
+TEST_CASE("a resident kernel that ended is started again unnoticed", "[host][threads]") {
   PlayedKernel kernel{patient_resident};
   CHECK(kernel.ask(1));
   SECTION("at its idle limit") {
     kernel.idles_out = true;
-    kernel.await_departure();
+    kernel.await_end();
   }
-  SECTION("just as a row came") { kernel.leaves_on_next_row = true; }
-  SECTION("when dismissed") {
+  SECTION("just as a row came") { kernel.ends_on_next_row = true; }
+  SECTION("when the device stops its residents") {
     lamina::detail::Residents residents;
     const lamina::detail::Residents::Entry entry{residents, kernel.client.mailbox().stop_signal()};
-    residents.dismiss();
-    kernel.await_departure();
+    residents.stop();
+    kernel.await_end();
   }
   SECTION("when told to") {
-    kernel.client.leave();
+    kernel.client.stop();
     CHECK_FALSE(kernel.client.is_running());
   }
   CHECK(kernel.ask(2));
@@ -154,7 +155,7 @@ TEST_CASE("a kernel that keeps giving up is rested, and no old answer passes for
   const bool rests = GENERATE(false, true);
   PlayedKernel kernel{{.resident = resident, .spin = 1h, .lifetime = 1h, .rest = rests ? 1h : 0h}};
   CHECK(kernel.ask(1));
-  kernel.client.leave();
+  kernel.client.stop();
   kernel.is_broken = true;
   for (std::uint32_t i = 0; i < 5; ++i) CHECK_FALSE(kernel.ask(i));
   CHECK(kernel.launches == (rests ? 4 : 6));

@@ -13,8 +13,8 @@ TEST_CASE("a task that computes a constant still waits for each row", "[host]") 
   model.output("fixed", model.constant({1, 2}));
   const detail::Schedule schedule = detail::schedule(model.graph());
   const detail::DeviceFacts device;
-  const detail::row::Layout layout{{schedule, device, {}, 1}, {512, 4, true}};
-  const std::vector<detail::row::Task> tasks = detail::row::tasks_of(layout);
+  const detail::one_launch::RowLayout layout{{schedule, device, {}, 1}, {512, 4, true}};
+  const std::vector<detail::one_launch::Task> tasks = detail::one_launch::tasks_of(layout);
   REQUIRE(tasks.size() == 2);
   CHECK_FALSE(tasks.back().sliced);
   CHECK(tasks.back().needs_inputs);

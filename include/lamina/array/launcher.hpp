@@ -85,10 +85,8 @@ class ArrayLauncher {
     const std::string key = state_->key;
     require_support();
     lock_.unlock();  // A build takes long, and other threads need not wait for it.
-    device_->residents.dismiss();
-    cl_program program = device_->programs.get({assemble(write_source())});
+    ArrayKernel built{make_kernel(*device_, {assemble(write_source())}, name)};
     lock_.lock();
-    ArrayKernel built{Kernel{program, name}};
     const std::size_t allowed = larger(1, built.kernel.largest_group(device_->facts.id));
     built.group_size = std::bit_floor(smaller(tuning().largest_group, allowed));
     return state_->kernels.emplace(key, std::move(built)).first->second;

@@ -15,13 +15,11 @@ namespace lamina::detail {
 /// The buffer that an array, its slices and the expressions on them share.
 struct ArrayStorage {
   std::shared_ptr<Device> device;
-  cl::Buffer buffer;
+  DeviceBuffer buffer;
   cl_mem_flags flags = CL_MEM_READ_WRITE;
   /// The buffer itself or, for a sub-buffer, its parent and the byte at which it starts there.
   cl_mem root = nullptr;
   std::size_t origin = 0;
-
-  ~ArrayStorage() { device->residents.dismiss(); }
 };
 
 struct ArrayRef {
@@ -60,7 +58,7 @@ inline ArrayRef allocate_array(const std::shared_ptr<Device>& device, ElementTyp
     throw MemoryError(
         cat("an array of ", describe(shape), " has more bytes than can be counted; use a smaller one"));
   }
-  cl::Buffer buffer = make_buffer(*device, shape.rows * shape.width * size_of(type));
+  DeviceBuffer buffer = make_buffer(*device, shape.rows * shape.width * size_of(type));
   cl_mem handle = buffer();
   return {std::make_shared<const ArrayStorage>(
               ArrayStorage{device, std::move(buffer), CL_MEM_READ_WRITE, handle}),
@@ -108,10 +106,13 @@ inline ArrayRef borrow_array(const std::shared_ptr<Device>& device, ElementType 
   const DeviceView view{buffer(), type, layout.rows, layout.width, layout.offset, stride};
   require_inside(view, buffer_query<std::size_t>(buffer, CL_MEM_SIZE) / size_of(type));
   auto* parent = buffer_query<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
-  return {std::make_shared<const ArrayStorage>(ArrayStorage{
-              device, buffer, buffer_query<cl_mem_flags>(buffer, CL_MEM_FLAGS),
-              parent == nullptr ? buffer() : parent, buffer_query<std::size_t>(buffer, CL_MEM_OFFSET)}),
-          view};
+  return {
+      std::make_shared<const ArrayStorage>(ArrayStorage{device,
+                                                        {*device, buffer},
+                                                        buffer_query<cl_mem_flags>(buffer, CL_MEM_FLAGS),
+                                                        parent == nullptr ? buffer() : parent,
+                                                        buffer_query<std::size_t>(buffer, CL_MEM_OFFSET)}),
+      view};
 }
 
 inline void require_range(std::size_t first, std::size_t count, std::size_t size, std::string_view unit) {

@@ -9,11 +9,11 @@ namespace lamina::detail {
 
 /// The kernels that may be waiting on a device for their next row. Safe to share.
 ///
-/// NVIDIA's driver lets all running kernels end before it frees a buffer or loads a program, so whoever is
-/// about to do either dismisses them first. Each starts again with its next row.
+/// NVIDIA's driver lets all running kernels end before it allocates, frees or loads a program, so
+/// `make_buffer`, `DeviceBuffer` and `make_kernel` stop them first. Each starts again with its next row.
 class Residents {
  public:
-  /// A word in host memory that a kernel watches. It leaves when the word has its greatest value.
+  /// A word in host memory that a kernel watches. It ends when the word has its greatest value.
   using Signal = std::atomic<std::uint64_t>;
 
   /// Lists a signal for as long as it lives.
@@ -35,7 +35,7 @@ class Residents {
     Signal* signal_;
   };
 
-  void dismiss() {
+  void stop() {
     const std::lock_guard lock{mutex_};
     for (Signal* signal : signals_) *signal = UINT64_MAX;
   }

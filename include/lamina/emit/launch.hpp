@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <lamina/base/arithmetic.hpp>
@@ -22,15 +23,25 @@ struct Argument {
     state,    ///< A buffer of `bytes` for this launch alone, zero at first, and kept from run to run.
     stamp,    ///< A ulong that is new for each launch; memory holds it only by a chance of 2^-64.
     bad_index,  ///< An int that a kernel sets when a look-up is out of range.
+    supplied,   ///< One parameter, of `bytes` if above 8, that the launch's owner sets by its `name`.
   };
 
   Type type = Type::rows;
   std::size_t id = 0;
   std::size_t bytes = 0;
   ParameterBuffer parameters = {};
+  std::string name = {};
 
   [[nodiscard]] bool has_offset() const { return type == Type::tensor || type == Type::scratch; }
+
+  [[nodiscard]] std::size_t parameter_bytes() const {
+    return has_offset() ? 16 : larger(8, type == Type::supplied ? bytes : 0);
+  }
 };
+
+inline Argument supplied_argument(std::string name, std::size_t bytes = 0) {
+  return {.type = Argument::Type::supplied, .bytes = bytes, .name = std::move(name)};
+}
 
 /// How the number of work-groups follows the number of rows. A row is `row_units` units of work, a tile is
 /// `tile_units` of them, and each tile takes `tile_groups` work-groups.
@@ -57,7 +68,7 @@ struct Launch {
 
   [[nodiscard]] std::size_t parameter_bytes() const {
     std::size_t bytes = 0;
-    for (const Argument& argument : arguments) bytes += argument.has_offset() ? 16U : 8U;
+    for (const Argument& argument : arguments) bytes += argument.parameter_bytes();
     return bytes;
   }
 };

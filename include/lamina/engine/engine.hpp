@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <chrono>
 #include <cstddef>
 #include <memory>
@@ -11,13 +10,11 @@
 #include <vector>
 
 #include <lamina/engine/settings.hpp>
+#include <lamina/engine/transfer_list.hpp>
 #include <lamina/model/reference.hpp>
 #include <lamina/model/same_shape.hpp>
 #include <lamina/plan/plan_cache.hpp>
 #include <lamina/plan/profile.hpp>
-#include <lamina/transfer/direct.hpp>
-#include <lamina/transfer/path.hpp>
-#include <lamina/transfer/pipeline.hpp>
 
 namespace lamina::detail {
 
@@ -34,28 +31,24 @@ class Engine {
       : Engine(device, first_plans(*device, model, storage, options), RunSettings{device->facts, options}) {
     if (options.tune_seconds > 0 && !plans_.is_tuned(options.rows)) tune(options.rows, options.tune_seconds);
     plans_.plan(options.rows);
-    if (options.rows <= 1 || options.resident) row_path();
+    if (options.rows <= 1 || options.resident) transfers_.prepare_single_row(target());
   }
 
   /// The Engine of a clone.
   Engine(const Engine& other)
       : Engine(other.device_, other.plans_.for_model(other.plans_.model()), other.settings_) {
-    if (other.row_path_) row_path();
+    if (other.transfers_.has_single_row()) transfers_.prepare_single_row(target());
   }
   Engine& operator=(const Engine&) = delete;
-  ~Engine() { device_->residents.dismiss(); }
 
   [[nodiscard]] const std::shared_ptr<Device>& device() const { return device_; }
   [[nodiscard]] const Model& model() const { return plans_.model()->source; }
 
   void run(std::span<const Input> inputs, std::span<const Output> outputs) {
-    batch_.assign(model().inputs(), model().outputs(), inputs, outputs);
-    if (batch_.rows() == 0) return;
-    tensors_.assign(batch_, runner_.native());
-    const bool done = batch_.rows() == 1 && row_path().run(runner_, plans_, tensors_);
-    if (done && row_path_->declines_bad_indices()) return;
-    if (!done) transfer_and_run();
-    if (plans_.model()->has_lookups) report_bad_index();
+    call_.assign(model(), inputs, outputs, runner_.native());
+    if (call_.rows() == 0) return;
+    const HostTransfer& taken = transfers_.run(call_, target());
+    if (plans_.model()->has_lookups && !taken.declines_bad_indices()) report_bad_index();
   }
 
   /// The views are of this device, and overlap only as `ChunkedRunner::enqueue` allows.
@@ -63,7 +56,7 @@ class Engine {
     gather_views(inputs, outputs);
     const std::size_t rows = views_.front().rows;
     if (rows == 0) return device_->queue.mark(order);
-    vacate();
+    transfers_.stop();
     Executable& plan = plans_.plan(rows);
     if (!order.after.empty()) device_->queue.mark({.after = order.after});
     plan.forget_ports(views_.size());
@@ -74,34 +67,30 @@ class Engine {
   void update(const Model& model) {
     require_same_shape(this->model().graph(), model.graph());
     PlanCache plans = plans_.for_model(std::make_shared<PreparedModel>(model, plans_.precision().storage));
-    if (row_path_) row_path_ = row::Path{*device_, plans, runner_.native(), settings_.idle};
+    if (transfers_.has_single_row()) transfers_.replace_single_row({*device_, plans, runner_});
     plans_ = std::move(plans);
   }
 
   PlanReport plan(std::size_t rows) {
     PlanReport report = plans_.report(rows);
-    if (rows <= 1) row_path().describe(report);
+    if (rows <= 1) transfers_.describe_single_row(target(), report);
     return report;
   }
 
   PlanReport profile(std::size_t rows) {
     PlanReport report = plan(rows);
-    device_->residents.dismiss();
     device_->queue.finish();  // The plan's kernels keep state, so they must not run on two queues at once.
     time_steps(*device_, plans_.problem(rows), test_rows(rows), plans_.plan(rows), report.steps);
     return report;
   }
 
   TuningReport tune(std::size_t rows, double seconds) {
-    device_->residents.dismiss();
-    if (rows <= 1) row_path_.reset();  // It follows the plan for one row.
+    if (rows <= 1) transfers_.forget_single_row();  // It follows the plan for one row.
     return plans_.tune(rows, test_rows(rows), std::chrono::duration<double>{seconds});
   }
 
   [[nodiscard]] MemoryReport memory() const {
-    return {plans_.model()->weights.bytes(), runner_.bytes() + direct_.bytes() +
-                                                 (pipeline_ ? pipeline_->bytes() : 0) +
-                                                 (row_path_ ? row_path_->bytes() : 0)};
+    return {plans_.model()->weights.bytes(), runner_.bytes() + transfers_.bytes()};
   }
 
  private:
@@ -109,7 +98,8 @@ class Engine {
       : device_(std::move(device)),
         plans_(std::move(plans)),
         settings_(settings),
-        runner_(*device_, plans_.graph(), plans_.precision(), settings.byte_limit / 2) {}
+        runner_(*device_, plans_.graph(), plans_.precision(), settings.byte_limit / 2),
+        transfers_(settings) {}
 
   static PlanCache first_plans(Device& device, const Model& model, ElementType storage,
                                const NetworkOptions& options) {
@@ -119,28 +109,7 @@ class Engine {
     return {device, std::make_shared<PreparedModel>(model, storage), precision, options.strategy};
   }
 
-  row::Path& row_path() {
-    if (!row_path_) row_path_.emplace(*device_, plans_, runner_.native(), settings_.idle);
-    return *row_path_;
-  }
-
-  /// Leaves the compute units to this Network's other work.
-  void vacate() {
-    if (row_path_) row_path_->leave();
-  }
-
-  void transfer_and_run() {
-    vacate();
-    constexpr std::size_t small_batch = std::size_t{1} << 20U;
-    const bool is_small =
-        std::bit_ceil(batch_.rows()) * tensors_.row_bytes() <= smaller(small_batch, settings_.byte_limit / 4);
-    if (is_small || DirectTransfer::can_wrap(device_->facts, tensors_)) {
-      return direct_.run(*device_, runner_, plans_.plan(batch_.rows()), tensors_, !is_small);
-    }
-    if (!pipeline_) pipeline_.emplace(*device_, settings_.copy_threads);
-    const std::size_t chunk = pipeline_->chunk_rows(tensors_, settings_.byte_limit / 4);
-    pipeline_->run(runner_, plans_.plan(chunk), tensors_, chunk);
-  }
+  TransferTarget target() { return {*device_, plans_, runner_}; }
 
   /// The device only raises a flag, which an earlier `enqueue` may have done; the CPU finds the row and the
   /// index.
@@ -153,8 +122,8 @@ class Engine {
     device_->queue.write(flag, 0, sizeof raised, &raised, Wait::yes);
     std::vector<ConstElements> inputs;
     for (std::size_t i = 0; i < model().inputs().size(); ++i)
-      inputs.push_back(as_const(tensors_.all()[i].elements));
-    require_valid_indices(plans_.graph(), inputs, batch_.rows());
+      inputs.push_back(as_const(call_.tensors()[i].elements));
+    require_valid_indices(plans_.graph(), inputs, call_.rows());
   }
 
   /// As many of `rows` as fit the workspace along with their inputs and outputs.
@@ -191,12 +160,9 @@ class Engine {
   PlanCache plans_;
   RunSettings settings_;
   ChunkedRunner runner_;
-  DirectTransfer direct_;
-  std::optional<Pipeline> pipeline_;
-  std::optional<row::Path> row_path_;
+  TransferList transfers_;
   // Kept between calls only so that a call allocates nothing.
-  HostBatch batch_;
-  HostTensors tensors_;
+  HostCall call_;
   std::vector<std::optional<DeviceView>> named_views_;
   std::vector<DeviceView> views_;
 };

@@ -3,7 +3,7 @@
 #include <exception>
 #include <string_view>
 
-#include <lamina/device/context.hpp>
+#include <lamina/device/memory.hpp>
 #include <lamina/emit/launch.hpp>
 
 namespace lamina::detail {
@@ -11,7 +11,7 @@ namespace lamina::detail {
 /// Builds `launch`, and says what it needs beyond the device's limits; empty if it fits.
 inline std::string_view lack_for(Device& device, const Launch& launch, bool vendor = false) {
   if (launch.parameter_bytes() > device.facts.parameter_bytes) return "more parameters";
-  const Kernel kernel{device.programs.get(launch.source), launch.kernel};
+  const Kernel kernel = make_kernel(device, launch.source, launch.kernel);
   // NVIDIA reports 256 for every kernel; its own are built for their size, and checked by running them.
   const bool fits = vendor || launch.geometry.group_size <= kernel.largest_group(device.facts.id);
   return fits ? "" : "a larger work-group";

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include <lamina/device/memory.hpp>
 #include <lamina/emit/functions.hpp>
+#include <lamina/execute/bound_launch.hpp>
 
 namespace lamina::detail {
 
@@ -18,17 +18,13 @@ class RowCopier {
   void enqueue(Device& device, const DeviceView& from, const DeviceView& to, cl::Event* done = nullptr) {
     const auto key = std::pair{from.type, to.type};
     if (!kernels_.contains(key)) kernels_.emplace(key, build(device, from.type, to.type));
-    auto& [kernel, group_size] = kernels_.at(key);
+    auto& [launch, group_size] = kernels_.at(key);
     const std::size_t elements = from.rows * from.width;
-    kernel.set(0, static_cast<cl_uint>(elements));
-    kernel.set(1, static_cast<cl_uint>(from.width));
-    cl_uint index = 2;
-    for (const DeviceView* view : {&from, &to}) {
-      kernel.set(index++, view->buffer);
-      kernel.set(index++, cl_ulong{view->offset});
-      kernel.set(index++, cl_ulong{view->stride});
-    }
-    device.queue.launch(kernel, {divide_up(elements, group_size * item_elements(device)), group_size},
+    launch.supply("elements")
+        .set(static_cast<cl_uint>(elements), static_cast<cl_uint>(from.width))
+        .set(from.buffer, cl_ulong{from.offset}, cl_ulong{from.stride})
+        .set(to.buffer, cl_ulong{to.offset}, cl_ulong{to.stride});
+    launch.enqueue_grid(device.queue, {divide_up(elements, group_size * item_elements(device)), group_size},
                         {.done = done});
   }
 
@@ -43,7 +39,7 @@ class RowCopier {
     return "(*(to) = (value))";
   }
 
-  static std::pair<Kernel, std::size_t> build(Device& device, ElementType from, ElementType to) {
+  static std::pair<BoundLaunch, std::size_t> build(Device& device, ElementType from, ElementType to) {
     device.require_type(from);
     device.require_type(to);
     const std::string text =
@@ -51,12 +47,13 @@ class RowCopier {
             define("ITEM_ELEMENTS", item_elements(device)),
             define("LOAD_ELEMENT(from)", from == ElementType::float16 ? "vload_half(0, from)" : "(*(from))"),
             define("STORE_ELEMENT(to, value)", store_expression(from, to)), include("portable/copy_rows.cl"));
-    Kernel kernel{device.programs.get({assemble(text)}), "copy_rows"};
-    const std::size_t limit = smaller(kernel.largest_group(device.facts.id), device.facts.largest_group);
-    return {std::move(kernel), smaller(limit, device.facts.is_cpu() ? 1 : 256)};
+    const Geometry geometry{.group_size = device.facts.is_cpu() ? 1U : 256U};
+    BoundLaunch launch{device, {{assemble(text)}, "copy_rows", {supplied_argument("elements")}, geometry}};
+    const std::size_t group_size = launch.largest_group();
+    return {std::move(launch), group_size};
   }
 
-  std::map<std::pair<ElementType, ElementType>, std::pair<Kernel, std::size_t>> kernels_;
+  std::map<std::pair<ElementType, ElementType>, std::pair<BoundLaunch, std::size_t>> kernels_;
 };
 
 }  // namespace lamina::detail

@@ -13,7 +13,7 @@
 namespace lamina::detail {
 
 /// A buffer of a WeightStore, which is on the device for as long as someone holds it.
-using HeldWeights = std::shared_ptr<const cl::Buffer>;
+using HeldWeights = std::shared_ptr<const DeviceBuffer>;
 
 /// One model's weights and constants on the device, in each layout that a plan uses. Safe to share.
 class WeightStore {
@@ -21,7 +21,7 @@ class WeightStore {
   /// Packs and uploads on first use.
   HeldWeights get(Device& device, const Argument& packed) {
     const std::lock_guard lock{mutex_};
-    std::weak_ptr<const cl::Buffer>& stored = buffers_[packed.parameters];
+    std::weak_ptr<const DeviceBuffer>& stored = buffers_[packed.parameters];
     if (HeldWeights held = stored.lock()) return held;
     const Bytes bytes = pack(packed.parameters);
     // Drivers hand out more than they have, and fail later or not at all.
@@ -44,7 +44,7 @@ class WeightStore {
 
   /// It counts towards `total` while it lives, which may be longer than the store does.
   struct Upload {
-    Upload(cl::Buffer made, std::size_t size, Total counted_in)
+    Upload(DeviceBuffer made, std::size_t size, Total counted_in)
         : buffer(std::move(made)), bytes(size), total(std::move(counted_in)) {
       *total += bytes;
     }
@@ -52,13 +52,13 @@ class WeightStore {
     Upload& operator=(const Upload&) = delete;
     ~Upload() { *total -= bytes; }
 
-    cl::Buffer buffer;
+    DeviceBuffer buffer;
     std::size_t bytes;
     Total total;
   };
 
   std::mutex mutex_;
-  std::map<ParameterBuffer, std::weak_ptr<const cl::Buffer>> buffers_;
+  std::map<ParameterBuffer, std::weak_ptr<const DeviceBuffer>> buffers_;
   Total bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
 };
 

@@ -11,21 +11,16 @@
 
 namespace lamina::detail {
 
-inline cl::Buffer make_zeroed_buffer(Device& device, std::size_t bytes) {
-  Bytes zeros(bytes);
-  return make_buffer(device, bytes, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, zeros.data());
-}
-
-/// The buffers that the plans of one Network take turns with.
+/// The buffers that the plans of one Network share.
 struct Workspace {
   explicit Workspace(Device& device) : bad_index(make_zeroed_buffer(device, sizeof(cl_int))) {}
 
   std::vector<GrowingBuffer> slots;
-  cl::Buffer bad_index;
+  DeviceBuffer bad_index;
 };
 
 /// Where each tensor and scratch argument of a plan lives. Places are numbered ports first, then workspace
-/// slots; a slot is used again once its value has been read for the last time.
+/// slots, then the flag for a bad index. A slot is used again once its value has been read for the last time.
 class Placement {
  public:
   Placement(const Problem& problem, const std::vector<Step>& steps) {
@@ -47,6 +42,7 @@ class Placement {
   }
 
   [[nodiscard]] std::size_t place(std::size_t step, const Argument& argument) const {
+    if (argument.type == Argument::Type::bad_index) return ports_ + slot_bytes_.size();
     return places_.at(key(step, argument));
   }
 

@@ -37,7 +37,7 @@ inline std::vector<PlanStep> describe_plan(const Schedule& schedule, const Execu
     steps.push_back({describe_stages(schedule, choice.first, choice.offer.stages), choice.name(),
                      choice.strategy->vendor, 0});
   }
-  for (const BoundLaunch& launch : plan.launches()) ++steps[launch.step()].launches;
+  for (const std::size_t step : plan.launch_steps()) ++steps[step].launches;
   return steps;
 }
 

@@ -31,7 +31,7 @@ class PlanBuilder {
       if (const Choice* refused = has_run ? nullptr : refused_choice(plan)) {
         notes_.push_back(cat(refused->name(), " needs more of the device's resources than it has"));
         preferences.rejected.insert(refused->name());
-      } else if (has_vendor_kernel(steps) && !passes_self_check(steps, plan, weights)) {
+      } else if (has_vendor_kernel(steps) && !plan_passes_self_check(steps, plan, weights)) {
         notes_.emplace_back("the vendor kernels disagreed with the portable ones, so the portable ones run");
         preferences.vendor = false;
         has_run = false;
@@ -65,6 +65,16 @@ class PlanBuilder {
     WeightStore weights;
     Executable plan = portable_plan(weights);
     return test_run.run(plan);
+  }
+
+  /// Whether `candidate` gives the portable kernels' answers on this device, or has done so before.
+  bool passes_self_check(const Candidate& candidate, WeightStore& weights) {
+    if (device_->results.recall(candidate.key())) return true;
+    Executable portable = portable_plan(weights);
+    if (!agrees_with(*device_, problem_, candidate, portable)) return false;
+    // Only a pass is kept: a failure may be that of these weights, or of this moment.
+    device_->results.record(candidate.key(), "passed");
+    return true;
   }
 
  private:
@@ -101,8 +111,8 @@ class PlanBuilder {
 
   /// None is refused if resources were short for a moment only.
   const Choice* refused_one_by_one(TestRun& test_run, Executable& plan) {
-    for (std::size_t launch = 0; launch < plan.launches().size(); ++launch) {
-      const Choice& choice = plan.choices()[plan.launches()[launch].step()];
+    for (std::size_t launch = 0; launch < plan.launch_steps().size(); ++launch) {
+      const Choice& choice = plan.choices()[plan.launch_steps()[launch]];
       try {
         test_run.run_launch(plan, launch);
       } catch (const DeviceError& error) {
@@ -116,14 +126,8 @@ class PlanBuilder {
     return nullptr;
   }
 
-  bool passes_self_check(const std::vector<Step>& steps, Executable& plan, WeightStore& weights) try {
-    const std::string key = self_check_key(steps);
-    if (device_->results.recall(key)) return true;
-    Executable portable = portable_plan(weights);
-    if (!plans_agree(*device_, problem_, plan, portable)) return false;
-    // Only a pass is kept: a failure may be that of these weights, or of this moment.
-    device_->results.record(key, "passed");
-    return true;
+  bool plan_passes_self_check(const std::vector<Step>& steps, Executable& plan, WeightStore& weights) try {
+    return passes_self_check(candidate_of(steps, plan), weights);
   } catch (const DeviceError& error) {
     notes_.emplace_back(error.what());
     return false;

@@ -60,10 +60,10 @@ class PlanCache {
   /// The same plans, bound to `model`: with kernels of their own, but no new program unless the structure
   /// differs.
   [[nodiscard]] PlanCache for_model(std::shared_ptr<PreparedModel> model) const {
-    PlanCache book{*device_, std::move(model), precision_, forced_};
+    PlanCache cache{*device_, std::move(model), precision_, forced_};
     for (const auto& [rows, old] : entries_)
-      book.add(rows, old.preferences, /*has_run=*/true).notes = old.notes;
-    return book;
+      cache.add(rows, old.preferences, /*has_run=*/true).notes = old.notes;
+    return cache;
   }
 
   [[nodiscard]] bool is_tuned(std::size_t rows) const {
@@ -96,7 +96,6 @@ class PlanCache {
   }
 
   Entry& add(std::size_t rows, Preferences preferences, bool has_run) {
-    device_->residents.dismiss();
     PlanBuilder builder{*device_, problem(rows)};
     Executable plan = builder.working_plan(preferences, model_->weights, has_run);
     return entries_.emplace(rows, Entry{std::move(plan), std::move(preferences), builder.notes()})

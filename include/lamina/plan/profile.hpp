@@ -12,7 +12,7 @@ namespace lamina::detail {
 inline void time_steps(Device& device, const Problem& problem, std::size_t rows, Executable& plan,
                        std::vector<PlanStep>& steps) {
   TestRun test_run{device, problem, rows, CL_QUEUE_PROFILING_ENABLE};
-  std::vector<cl::Event> events(plan.launches().size());
+  std::vector<cl::Event> events(plan.launch_steps().size());
   for (int pass = 0; pass < 5; ++pass) {
     test_run.repeat(plan, 1, events);
     std::vector<double> times(steps.size());
@@ -20,7 +20,7 @@ inline void time_steps(Device& device, const Problem& problem, std::size_t rows,
       const auto at = [&](cl_profiling_info moment) {
         return query<cl_ulong>(clGetEventProfilingInfo, events[i](), moment);
       };
-      times[plan.launches()[i].step()] +=
+      times[plan.launch_steps()[i]] +=
           static_cast<double>(at(CL_PROFILING_COMMAND_END) - at(CL_PROFILING_COMMAND_START)) / 1000;
     }
     for (std::size_t i = 0; i < steps.size(); ++i) {

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <lamina/base/hash.hpp>
@@ -16,25 +18,41 @@ inline bool has_vendor_kernel(const std::vector<Step>& steps) {
                      [](const Step& step) { return step.choice.strategy->vendor; });
 }
 
-/// Names the kernels of `steps` among a device's findings.
-inline std::string self_check_key(const std::vector<Step>& steps) {
-  std::string key = "self-check";
-  for (const Step& step : steps) {
-    for (const Launch& launch : step.launches) key += cat(' ', stable_hash(launch.source.text));
+/// Vendor kernels that are to prove themselves: a plan, or a way to run one.
+struct Candidate {
+  /// The text of its programs, under which a pass is remembered.
+  std::vector<std::string_view> sources;
+  std::size_t most_rows;
+  /// Its outputs for the inputs of a TestRun.
+  std::function<PortValues(TestRun&)> run;
+
+  [[nodiscard]] std::string key() const {
+    std::string text = "self-check";
+    for (const std::string_view source : sources) text += cat(' ', stable_hash(source));
+    return text;
   }
-  return key;
+};
+
+/// `plan` is made of `steps`. Both must outlive the result.
+inline Candidate candidate_of(const std::vector<Step>& steps, Executable& plan) {
+  Candidate candidate{{}, plan.most_rows(), [&plan](TestRun& test_run) { return test_run.run(plan); }};
+  for (const Step& step : steps) {
+    for (const Launch& launch : step.launches) candidate.sources.emplace_back(launch.source.text);
+  }
+  return candidate;
 }
 
 /// Runs both on made-up inputs.
-inline bool plans_agree(Device& device, const Problem& problem, Executable& plan, Executable& expected) {
+inline bool agrees_with(Device& device, const Problem& problem, const Candidate& candidate,
+                        Executable& expected) {
   // Many rows reach past any kernel's first tile. Few are tried again, since one label may match by chance.
   constexpr std::size_t most_rows = 300;
   constexpr std::size_t least_rows = 16;
   const std::size_t rows =
-      smaller(smaller(problem.rows, most_rows), smaller(plan.most_rows(), expected.most_rows()));
+      smaller(smaller(problem.rows, most_rows), smaller(candidate.most_rows, expected.most_rows()));
   TestRun test_run{device, problem, rows};
   for (std::size_t done = 0; done < least_rows; done += rows) {
-    const PortValues results = test_run.run(plan);
+    const PortValues results = candidate.run(test_run);
     if (!agree(problem.graph(), results, test_run.run(expected), problem.precision)) return false;
     test_run.renew_inputs();
   }

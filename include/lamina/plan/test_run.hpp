@@ -50,13 +50,11 @@ class TestRun {
                             " were to be tried; pass fewer rows"));
     }
     plan.reserve(workspace_, rows_);
-    plan.forget_buffers();
     const auto start = std::chrono::steady_clock::now();
     for (std::size_t pass = 0; pass < count; ++pass)
       plan.enqueue(queue_, workspace_, ports_, nullptr, each_launch);
     queue_.finish();
     const std::chrono::duration<double, std::micro> elapsed = std::chrono::steady_clock::now() - start;
-    plan.forget_buffers();
     return elapsed.count() / static_cast<double>(count);
   }
 
@@ -103,7 +101,7 @@ class TestRun {
   Workspace workspace_;
   std::size_t inputs_;
   std::size_t rows_;
-  std::vector<cl::Buffer> buffers_;
+  std::vector<DeviceBuffer> buffers_;
   std::vector<DeviceView> ports_;
   std::uint64_t seed_ = 1;
 };

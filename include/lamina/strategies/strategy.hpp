@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <lamina/emit/launch.hpp>
+#include <lamina/strategies/polled_launch.hpp>
 #include <lamina/strategies/problem.hpp>
 
 namespace lamina::detail {
@@ -33,6 +35,10 @@ struct Strategy {
   /// Everything that it could do from stage `first` on, within the device's limits.
   std::vector<Offer> (*offers)(const Problem& problem, std::size_t first);
   std::vector<Launch> (*launches)(const Problem& problem, std::size_t first, const Offer& offer);
+  /// For an offer that runs one row of the whole graph: the same as a kernel that the host polls. Nothing if
+  /// it is to be `resident` and cannot stay in the compute units.
+  std::optional<PolledLaunch> (*polled_launch)(const Problem& problem, const Offer& offer,
+                                               bool resident) = nullptr;
 };
 
 }  // namespace lamina::detail

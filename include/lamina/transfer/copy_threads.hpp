@@ -30,7 +30,7 @@ class CopyThreads {
   ~CopyThreads() {
     {
       const std::lock_guard lock{mutex_};
-      is_dismissed_ = true;
+      is_stopping_ = true;
     }
     work_came_.notify_all();
     for (std::thread& helper : helpers_) helper.join();
@@ -80,9 +80,9 @@ class CopyThreads {
 
   void help() {
     std::unique_lock lock{mutex_};
-    while (!is_dismissed_) {
+    while (!is_stopping_) {
       take_pieces(lock);
-      work_came_.wait(lock, [this] { return untaken_ > 0 || is_dismissed_; });
+      work_came_.wait(lock, [this] { return untaken_ > 0 || is_stopping_; });
     }
   }
 
@@ -93,7 +93,7 @@ class CopyThreads {
   std::condition_variable work_ended_;
   std::size_t untaken_ = 0;
   std::size_t unfinished_ = 0;
-  bool is_dismissed_ = false;
+  bool is_stopping_ = false;
   std::vector<std::thread> helpers_;
 };
 

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/strategies/one_launch/mailbox.hpp>
+#include <lamina/transfer/mailbox.hpp>
 
-namespace lamina::detail::row {
+namespace lamina::detail {
 
 /// The kernel at the other end of a Mailbox.
 class PolledKernel {
@@ -22,12 +22,6 @@ class PolledKernel {
 
  protected:
   ~PolledKernel() = default;
-};
-
-/// Some words of a row.
-struct WordRange {
-  std::size_t first;
-  std::size_t count;
 };
 
 struct PollingPolicy {
@@ -47,10 +41,10 @@ struct PollingPolicy {
 /// bounded waits.
 class PollingClient {
  public:
-  PollingClient(std::span<std::byte> memory, PolledKernel& responder, std::size_t input_words,
+  PollingClient(std::span<std::byte> memory, PolledKernel& kernel, std::size_t input_words,
                 std::vector<WordRange> outputs, const PollingPolicy& policy)
       : mailbox_(memory),
-        responder_(&responder),
+        kernel_(&kernel),
         input_words_(input_words),
         outputs_(std::move(outputs)),
         policy_(policy) {}
@@ -58,25 +52,25 @@ class PollingClient {
   /// `row` starts with the inputs. Returns whether it now has the outputs too.
   bool exchange(std::span<std::uint32_t> row) {
     if (misses_in_a_row_ >= most_misses && Clock::now() < rest_end_) return false;
-    const bool was_running = running_ && !mailbox_.has_left();
+    const bool was_running = running_ && !mailbox_.has_ended();
     Outcome outcome = attempt(row, was_running);
     // It may have reached its idle limit just as the row came.
-    if (outcome == Outcome::left && was_running) outcome = attempt(row, false);
+    if (outcome == Outcome::ended && was_running) outcome = attempt(row, false);
     if (outcome == Outcome::answered) {
       misses_in_a_row_ = 0;
       return true;
     }
-    leave();
+    stop();
     const bool answered = collect(row, Clock::now()) == Outcome::answered;
     if (!answered || policy_.resident) count_miss();
     return answered;
   }
 
   /// Returns once no kernel is running.
-  void leave() {
+  void stop() {
     mailbox_.stop();
     running_ = false;
-    responder_->finish();
+    kernel_->finish();
   }
 
   [[nodiscard]] const Mailbox& mailbox() const { return mailbox_; }
@@ -113,7 +107,7 @@ class PollingClient {
   }
 
   void launch(std::span<const std::uint32_t> inputs) {
-    responder_->launch(mailbox_, inputs);
+    kernel_->launch(mailbox_, inputs);
     running_ = policy_.resident;
     launched_ = Clock::now();
   }
@@ -134,7 +128,7 @@ class PollingClient {
   }
 
   Mailbox mailbox_;
-  PolledKernel* responder_;
+  PolledKernel* kernel_;
   std::size_t input_words_;
   std::vector<WordRange> outputs_;
   PollingPolicy policy_;
@@ -146,4 +140,4 @@ class PollingClient {
   std::size_t misses_in_a_row_ = 0;
 };
 
-}  // namespace lamina::detail::row
+}  // namespace lamina::detail

@@ -4,20 +4,18 @@
 #include <span>
 #include <vector>
 
-#include <lamina/execute/chunked_runner.hpp>
-#include <lamina/transfer/ports.hpp>
+#include <lamina/transfer/host_transfer.hpp>
 
-namespace lamina::detail::row {
+namespace lamina::detail {
 
 /// Runs one row of any plan on a CPU device with no command but the launches: the ports lie in a buffer that
-/// stays mapped. The Device must outlive it.
-class SharedRoute {
+/// stays mapped.
+class SharedTransfer final : public HostTransfer {
  public:
   /// `native` has the width and stored type of each port.
-  SharedRoute(Device& device, const std::vector<DeviceView>& native)
+  SharedTransfer(Device& device, const std::vector<DeviceView>& native)
       : queue_(device.new_queue()),
-        memory_(queue_, make_buffer(device, total_bytes(native), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR),
-                total_bytes(native)) {
+        memory_(queue_, make_host_buffer(device, total_bytes(native)), total_bytes(native)) {
     std::size_t offset = 0;
     for (const DeviceView& port : native) {
       views_.push_back(
@@ -38,15 +36,18 @@ class SharedRoute {
     return memory[1] == memory[0];
   }
 
-  void run(Device& device, ChunkedRunner& runner, Executable& plan, std::span<const HostTensor> tensors) {
-    copy_inputs(tensors, ports_);
-    const DrainOnFailure drain{device.queue};
-    runner.enqueue(plan, views_, nullptr);
-    device.queue.finish();
-    copy_outputs(ports_, tensors);
+  bool run(const HostCall& call, const TransferTarget& target) override {
+    if (call.rows() > 1) return false;
+    call.copy_inputs(ports_);
+    const DrainOnFailure drain{target.device.queue};
+    target.runner.enqueue(target.plans.plan(1), views_, nullptr);
+    target.device.queue.finish();
+    call.copy_outputs(ports_);
+    return true;
   }
 
-  [[nodiscard]] std::size_t bytes() const { return memory_.memory().size(); }
+  [[nodiscard]] std::size_t bytes() const override { return memory_.memory().size(); }
+  void describe(PlanReport& report) const override { report.transfer = Transfer::shared; }
 
  private:
   static std::size_t padded_bytes(const DeviceView& port) {
@@ -65,4 +66,4 @@ class SharedRoute {
   std::vector<Elements> ports_;
 };
 
-}  // namespace lamina::detail::row
+}  // namespace lamina::detail

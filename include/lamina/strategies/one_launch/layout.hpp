@@ -10,7 +10,7 @@
 
 #include <lamina/strategies/product.hpp>
 
-namespace lamina::detail::row {
+namespace lamina::detail::one_launch {
 
 struct Shape {
   /// 1 on a CPU.
@@ -40,13 +40,13 @@ struct Slicing {
 };
 
 /// The Problem's schedule and device must outlive it.
-class Layout {
+class RowLayout {
  public:
-  /// Places are multiples of this many words, so that no two values share a cache line of a board.
+  /// Places are multiples of this many words, so that no two values share a cache line of tagged words.
   static constexpr std::size_t alignment = 16;
   static constexpr std::size_t most_parts = 64;
 
-  Layout(const Problem& problem, const Shape& shape) : problem_(problem), shape_(shape) {
+  RowLayout(const Problem& problem, const Shape& shape) : problem_(problem), shape_(shape) {
     for (const ValueId input : problem.graph().input_values()) add_place(input);
     input_words_ = words_;
     std::map<PlacedParameter, std::size_t> packed;
@@ -151,4 +151,4 @@ class Layout {
   std::size_t weights_ = 0;
 };
 
-}  // namespace lamina::detail::row
+}  // namespace lamina::detail::one_launch

@@ -4,23 +4,25 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
+#include <lamina/strategies/one_launch/polled.hpp>
 #include <lamina/strategies/one_launch/tensor_launch.hpp>
 #include <lamina/strategies/strategy.hpp>
 
 namespace lamina::detail::multi_group_strategy {
 
 inline constexpr auto shapes =
-    std::to_array<row::Shape>({{512, 4, true}, {512, 8, true}, {512, 16, true}, {1, 4, true}});
+    std::to_array<one_launch::Shape>({{512, 4, true}, {512, 8, true}, {512, 16, true}, {1, 4, true}});
 
-inline bool suits(const DeviceProfile& device, const row::Shape& shape) {
+inline bool suits(const DeviceProfile& device, const one_launch::Shape& shape) {
   return shape.for_cpu() ? device.is_cpu() && device.compute_units > 1 : device.capabilities.forward_progress;
 }
 
-inline double estimate(const row::Layout& layout) {
+inline double estimate(const one_launch::RowLayout& layout) {
   const Problem& problem = layout.problem();
-  const std::vector<row::Task> tasks = row::tasks_of(layout);
+  const std::vector<one_launch::Task> tasks = one_launch::tasks_of(layout);
   if (layout.shape().for_cpu()) {
     double time = problem.rates().launch;
     for (const auto& [stage, dense] : layout.dense())
@@ -29,7 +31,7 @@ inline double estimate(const row::Layout& layout) {
   }
   const std::size_t held = layout.shape().group * layout.turns() * 4;
   const double loading =
-      cost::groups_per_unit(problem, row::groups_of(tasks)) * cost::cached_reads(problem, held);
+      cost::groups_per_unit(problem, one_launch::groups_of(tasks)) * cost::cached_reads(problem, held);
   return problem.rates().launch + cost::of(2 * tasks.size() + 1) * problem.rates().round_trip + loading;
 }
 
@@ -38,7 +40,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (first != 0 || problem.rows > 1) return result;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     if (!suits(problem.device, shapes[i])) continue;
-    const row::Layout layout{problem, shapes[i]};
+    const one_launch::RowLayout layout{problem, shapes[i]};
     if (layout.fits() && !layout.dense().empty())
       result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size(),
                         cost::saved_by_polling(problem)});
@@ -47,9 +49,15 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t /*first*/, const Offer& offer) {
-  return {row::tensor_launch({problem, shapes[offer.variant]})};
+  return {one_launch::tensor_launch({problem, shapes[offer.variant]})};
 }
 
-inline constexpr Strategy strategy{"multi_group", true, offers, launches};
+inline std::optional<PolledLaunch> polled_launch(const Problem& problem, const Offer& offer, bool resident) {
+  const one_launch::RowLayout layout{problem, shapes[offer.variant]};
+  if (resident && !one_launch::can_be_resident(layout)) return std::nullopt;
+  return one_launch::polled_launch(layout, resident);
+}
+
+inline constexpr Strategy strategy{"multi_group", true, offers, launches, polled_launch};
 
 }  // namespace lamina::detail::multi_group_strategy

@@ -3,16 +3,18 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
+#include <lamina/strategies/one_launch/polled.hpp>
 #include <lamina/strategies/one_launch/tensor_launch.hpp>
 #include <lamina/strategies/strategy.hpp>
 
 namespace lamina::detail::one_group_strategy {
 
-inline constexpr auto shapes = std::to_array<row::Shape>({{256, 16, false}, {1, 4, false}});
+inline constexpr auto shapes = std::to_array<one_launch::Shape>({{256, 16, false}, {1, 4, false}});
 
-inline double estimate(const row::Layout& layout) {
+inline double estimate(const one_launch::RowLayout& layout) {
   const Problem& problem = layout.problem();
   std::size_t weights = 0;
   for (const auto& [stage, dense] : layout.dense()) weights += dense.layer.depth * dense.layer.columns;
@@ -31,7 +33,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (first != 0 || problem.rows > (problem.device.is_cpu() ? 1 : problem.device.compute_units))
     return result;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const row::Layout layout{problem, shapes[i]};
+    const one_launch::RowLayout layout{problem, shapes[i]};
     if (layout.fits())
       result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size(),
                         cost::saved_by_polling(problem)});
@@ -40,9 +42,15 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t /*first*/, const Offer& offer) {
-  return {row::tensor_launch({problem, shapes[offer.variant]})};
+  return {one_launch::tensor_launch({problem, shapes[offer.variant]})};
 }
 
-inline constexpr Strategy strategy{"one_group", false, offers, launches};
+inline std::optional<PolledLaunch> polled_launch(const Problem& problem, const Offer& offer, bool resident) {
+  const one_launch::RowLayout layout{problem, shapes[offer.variant]};
+  if (resident && !one_launch::can_be_resident(layout)) return std::nullopt;
+  return one_launch::polled_launch(layout, resident);
+}
+
+inline constexpr Strategy strategy{"one_group", false, offers, launches, polled_launch};
 
 }  // namespace lamina::detail::one_group_strategy

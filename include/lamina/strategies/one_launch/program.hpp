@@ -9,21 +9,19 @@
 #include <string_view>
 #include <vector>
 
-#include <lamina/strategies/one_launch/mailbox.hpp>
 #include <lamina/strategies/one_launch/tasks.hpp>
+#include <lamina/strategies/tagged_words.hpp>
 
-namespace lamina::detail::row {
+namespace lamina::detail::one_launch {
 
-inline std::size_t board_bytes(const Layout& layout) { return 8 * (Mailbox::header + layout.words()); }
-
-/// The Layout must outlive it.
+/// The RowLayout must outlive it.
 class ProgramWriter {
  public:
-  explicit ProgramWriter(const Layout& layout) : layout_(&layout), finish_(finish_function(1)) {
+  explicit ProgramWriter(const RowLayout& layout) : layout_(&layout), finish_(finish_function(1)) {
     if (layout.lanes() > 1) finish_ += finish_function(layout.lanes());
     define("GROUP", layout.shape().group).define("TURNS", layout.turns()).define("LANES", layout.lanes());
-    define("MOST_PARTS", Layout::most_parts);
-    define("WORDS", layout.words()).define("HEADER", Mailbox::header);
+    define("MOST_PARTS", RowLayout::most_parts);
+    define("WORDS", layout.words()).define("HEADER", tagged_words::header);
     define("LOCAL_REALS", copies_reals() ? scope_.reals.size() : 0).define("HAS_TABLES", has_tables());
     for (const auto& [stage, dense] : layout.dense()) {
       define(cat("LAYER_", stage), cat("((dense_stage){", stage, ", ", layout.place(dense.layer.input), ", ",
@@ -168,11 +166,11 @@ class ProgramWriter {
                "}, ROW_ARGUMENTS); ");
   }
 
-  const Layout* layout_;
+  const RowLayout* layout_;
   ExpressionScope scope_;
   std::string finish_;
   std::string constants_;
   std::set<ValueId> exchanged_;
 };
 
-}  // namespace lamina::detail::row
+}  // namespace lamina::detail::one_launch

@@ -9,7 +9,7 @@
 
 #include <lamina/strategies/one_launch/layout.hpp>
 
-namespace lamina::detail::row {
+namespace lamina::detail::one_launch {
 
 /// What some work-groups do. Only the results of dense stages are exchanged: the other stages are cheaper to
 /// repeat.
@@ -59,7 +59,7 @@ inline void add_needs(const Schedule& schedule, std::size_t stage, Task& task) {
 }
 
 /// Senders come before their receivers.
-inline std::vector<Task> tasks_of(const Layout& layout) {
+inline std::vector<Task> tasks_of(const RowLayout& layout) {
   const Schedule& schedule = layout.problem().schedule;
   if (!layout.shape().spread) return {whole_task(schedule)};
   const std::set<ValueId> outputs{schedule.graph.output_values().begin(),
@@ -87,4 +87,4 @@ inline std::size_t groups_of(const std::vector<Task>& tasks) {
   return groups;
 }
 
-}  // namespace lamina::detail::row
+}  // namespace lamina::detail::one_launch

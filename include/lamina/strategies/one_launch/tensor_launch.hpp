@@ -8,10 +8,7 @@
 
 #include <lamina/strategies/one_launch/program.hpp>
 
-namespace lamina::detail::row {
-
-/// Nanoseconds that a work-group waits for another. No sender that runs takes nearly as long.
-inline constexpr std::size_t usual_patience = 5'000'000;
+namespace lamina::detail::one_launch {
 
 /// Defines PORT_PARAMETERS and LOAD_INPUTS, and returns all arguments up to the last port.
 inline std::vector<Argument> write_ports(ProgramWriter& writer, const Graph& graph) {
@@ -33,7 +30,7 @@ inline std::vector<Argument> write_ports(ProgramWriter& writer, const Graph& gra
   return arguments;
 }
 
-inline Launch tensor_launch(const Layout& layout, std::size_t patience = usual_patience) {
+inline Launch tensor_launch(const RowLayout& layout, std::size_t patience = tagged_words::patience) {
   const Schedule& schedule = layout.problem().schedule;
   const std::vector<Task> tasks = tasks_of(layout);
   ProgramWriter writer{layout};
@@ -45,10 +42,10 @@ inline Launch tensor_launch(const Layout& layout, std::size_t patience = usual_p
     return {writer.source({include("one_launch/tensors.cl"), include("one_launch/whole.cl")}), "row_whole",
             std::move(arguments), geometry};
   writer.define("TIMER", false).define("PATIENCE", patience);
-  arguments.push_back({.type = Argument::Type::state, .bytes = board_bytes(layout)});
+  arguments.push_back({.type = Argument::Type::state, .bytes = tagged_words::bytes(layout.words())});
   return {writer.source({include("one_launch/tensors.cl"), include("one_launch/exchange.cl"),
                          include("one_launch/queued.cl")}),
           "row_queued", std::move(arguments), geometry, 1};
 }
 
-}  // namespace lamina::detail::row
+}  // namespace lamina::detail::one_launch

@@ -45,7 +45,7 @@ class Store {
   }
 
  private:
-  cl::Buffer buffer_;
+  DeviceBuffer buffer_;
   std::size_t bytes_ = 0;
 };
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include <lamina/device/memory.hpp>
 #include <lamina/emit/launch.hpp>
 #include <lamina/model/batch.hpp>
+#include <lamina/model/model.hpp>
 
 namespace lamina::detail {
 
@@ -21,6 +23,7 @@ struct HostTensor {
   bool is_input = false;
 
   [[nodiscard]] bool is_wanted() const { return elements.data != nullptr; }
+  [[nodiscard]] bool is_result() const { return !is_input && is_wanted(); }
   [[nodiscard]] std::size_t wire_bytes(std::size_t rows) const { return rows * width * size_of(wire); }
   [[nodiscard]] bool overlaps(Elements other) const {
     constexpr std::less<> before;
@@ -35,19 +38,20 @@ struct HostTensor {
   }
 };
 
-/// The tensors of a call, inputs first. Reusing it allocates nothing.
-class HostTensors {
+/// The checked tensors of one `run`, in the order of the ports, inputs first. Reusing it allocates nothing.
+class HostCall {
  public:
   /// `native` has the width and stored type of each port.
-  void assign(const HostBatch& batch, const std::vector<DeviceView>& native) {
-    rows_ = batch.rows();
+  void assign(const Model& model, std::span<const Input> inputs, std::span<const Output> outputs,
+              const std::vector<DeviceView>& native) {
+    batch_.assign(model.inputs(), model.outputs(), inputs, outputs);
     tensors_.clear();
-    copies_.resize(batch.inputs().size());
-    for (const ConstElements& input : batch.inputs()) {
+    copies_.resize(batch_.inputs().size());
+    for (const ConstElements& input : batch_.inputs()) {
       add({const_cast<std::byte*>(input.data), input.size, input.type}, native, true);
     }
-    for (const auto& output : batch.outputs()) add(output.value_or(Elements{}), native, false);
-    for (std::size_t i = 0; i < batch.inputs().size(); ++i) {
+    for (const auto& output : batch_.outputs()) add(output.value_or(Elements{}), native, false);
+    for (std::size_t i = 0; i < batch_.inputs().size(); ++i) {
       Elements& input = tensors_[i].elements;
       if (!overlaps_an_output(input)) continue;
       copies_[i].assign(input.data, input.data + input.bytes());
@@ -55,14 +59,29 @@ class HostTensors {
     }
   }
 
-  [[nodiscard]] std::size_t rows() const { return rows_; }
-  [[nodiscard]] const std::vector<HostTensor>& all() const { return tensors_; }
+  [[nodiscard]] std::size_t rows() const { return batch_.rows(); }
+  [[nodiscard]] const std::vector<HostTensor>& tensors() const { return tensors_; }
 
   /// Bytes that cross for each row, both ways.
   [[nodiscard]] std::size_t row_bytes() const {
     std::size_t total = 0;
     for (const HostTensor& tensor : tensors_) total += tensor.is_wanted() ? tensor.wire_bytes(1) : 0;
     return total;
+  }
+
+  /// Converts the inputs into `ports`, which have room for them and follow the tensors' order.
+  void copy_inputs(std::span<const Elements> ports) const {
+    for (std::size_t i = 0; i < batch_.inputs().size(); ++i)
+      convert_elements(as_const(tensors_[i].elements), ports[i].slice(0, tensors_[i].elements.size));
+  }
+
+  /// Converts the outputs that are wanted out of `ports`.
+  void copy_outputs(std::span<const Elements> ports) const {
+    for (std::size_t i = batch_.inputs().size(); i < tensors_.size(); ++i) {
+      const HostTensor& output = tensors_[i];
+      if (output.is_wanted())
+        convert_elements(as_const(ports[i].slice(0, output.elements.size)), output.elements);
+    }
   }
 
  private:
@@ -79,7 +98,7 @@ class HostTensors {
                        [&](const HostTensor& tensor) { return !tensor.is_input && tensor.overlaps(input); });
   }
 
-  std::size_t rows_ = 0;
+  HostBatch batch_;
   std::vector<HostTensor> tensors_;
   std::vector<Bytes> copies_;
 };

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include <lamina/onnx.hpp>
@@ -66,6 +67,23 @@ TEST_CASE("single rows stay right among updates, clones, NaN and bad indices") {
   const std::size_t buffers = Planned::device().buffers_created;
   CHECK(error_on(net, after, random_row(after, 2)) <= tolerance<float>);
   CHECK(Planned::device().buffers_created == buffers);
+}
+
+TEST_CASE("allocating, freeing and building each stop the resident kernels") {
+  detail::Device& device = Planned::device();
+  detail::Residents::Signal signal = 0;
+  const detail::Residents::Entry entry{device.residents, signal};
+  const auto was_stopped = [&] { return signal.exchange(0) != 0; };
+  Network<float> net{shared_context(), branching_model()};
+  CHECK(was_stopped());
+  CHECK(error_on(net, branching_model(), random_row(branching_model(), 1)) <= tolerance<float>);
+  CHECK_FALSE(was_stopped());
+  std::optional<Array<float>> array{std::in_place, shared_context(), Shape{2, 2}};
+  CHECK(was_stopped());
+  array.reset();
+  CHECK(was_stopped());
+  detail::make_kernel(device, {"kernel void idle() {}"}, "idle");
+  CHECK(was_stopped());
 }
 
 TEST_CASE("real models answer single rows, resident or not") {
