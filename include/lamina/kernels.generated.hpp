@@ -2314,33 +2314,60 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
 #include "nvidia/tiled_layers.cl"
 )lamina"},
 
-{"one_launch/cpu.cl", R"lamina(// Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels. Weights are
+{"one_launch/dense.cl", R"lamina(// What a dense stage is, on any device. dense_cpu.cl and dense_gpu.cl each compute it in two ways:
+//   compute_dense                 all of its columns
+//   hold_weights, compute_slice   one slice, whose weights are fetched while the input is awaited
+#pragma once
+
+#include "generated/epilogue.cl"
+#include "one_launch/row.cl"
+
+typedef struct {
+  int stage;
+  uint input;  // A place.
+  uint depth, columns;
+  uint weights;  // Its first element.
+  uint slice_columns;
+  uint split_k;  // Work-items that share each sum.
+} DenseStage;
+
+INLINE Columns columns_of_slice(DenseStage layer, uint slice) {
+  return (Columns)(slice * layer.slice_columns, min((slice + 1) * layer.slice_columns, layer.columns));
+}
+)lamina"},
+
+{"one_launch/dense_cpu.cl", R"lamina(// Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels. Weights are
 // [column / PANEL][k][column % PANEL], padded with zeros, so a core reads them in one stream.
+#pragma once
+
+#include "one_launch/dense.cl"
+
+PARAMETER(LANES);  // Reals in a vector.
 
 #define PANEL (2 * LANES)
 #define CHAINS 4
 
 // The core's cache holds the weights.
-typedef int held_weights;
-INLINE void hold_weights(held_weights* held, dense_stage layer, uint slice, global const storage* weights) {}
+typedef int HeldWeights;
+INLINE void hold_weights(const Row* row, DenseStage layer, uint slice, HeldWeights* held) {}
 
-INLINE void finish_vector(dense_stage layer, uint column, REALS(LANES) sums, ROW_PARAMETERS) {
-  if (column + LANES <= layer.columns && finish_lanes(layer.stage, sums, column, ROW_ARGUMENTS)) return;
+INLINE void store_vector(row, DenseStage layer, uint column, REALS(LANES) sums, ROW_PARAMETERS) {
+  if (column + LANES <= layer.columns && epilogue_lanes(layer.stage, sums, column)) return;
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
   for (uint i = 0; i < LANES && column + i < layer.columns; ++i)
-    finish(layer.stage, each[i], column + i, ROW_ARGUMENTS);
+    epilogue(row, layer.stage, each[i], column + i);
 }
 
 INLINE void add_line(REALS(LANES) sums[2], real input, global const storage* line) {
   UNROLLED (v, 2) sums[v] += input * LOAD_LANES(LANES, line + v * LANES);
 }
 
-INLINE void compute_columns(dense_stage layer, column_range own, ROW_PARAMETERS) {
-  local const real* input = REALS_AT(layer.input);
+INLINE void compute_columns(const Row* row, DenseStage layer, Columns own) {
+  local const real* input = reals_at(row, layer.input);
 #pragma unroll 1
   for (uint column = own.x; column < own.y; column += PANEL) {
-    global const storage* panel = weights + layer.weights + (size_t)column * layer.depth;
+    global const storage* panel = row->weights + layer.weights + (size_t)column * layer.depth;
     // Sums that alternate along the depth, so that no multiply-add waits for the one before.
     REALS(LANES) sums[CHAINS][2];
     UNROLLED (chain, CHAINS) sums[chain][0] = sums[chain][1] = 0;
@@ -2354,34 +2381,139 @@ INLINE void compute_columns(dense_stage layer, column_range own, ROW_PARAMETERS)
     REALS(LANES) totals[2];
     UNROLLED (v, 2) totals[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
 #pragma unroll 1
-    for (uint v = 0; v < 2; ++v) finish_vector(layer, column + v * LANES, totals[v], ROW_ARGUMENTS);
+    for (uint v = 0; v < 2; ++v) store_vector(row, layer, column + v * LANES, totals[v]);
   }
 }
 
-INLINE void compute_slice(const held_weights* held, dense_stage layer, uint slice, ROW_PARAMETERS) {
-  compute_columns(layer, columns_of_slice(layer, slice), ROW_ARGUMENTS);
+INLINE void compute_slice(const Row* row, DenseStage layer, uint slice, const HeldWeights* held) {
+  compute_columns(row, layer, columns_of_slice(layer, slice));
 }
 
-INLINE void compute_dense(dense_stage layer, ROW_PARAMETERS) {
-  compute_columns(layer, (column_range)(0, layer.columns), ROW_ARGUMENTS);
+INLINE void compute_dense(const Row* row, DenseStage layer) {
+  compute_columns(row, layer, (Columns)(0, layer.columns));
+}
+)lamina"},
+
+{"one_launch/dense_gpu.cl", R"lamina(// Dense stages on a GPU. Weights are [k / 4][column][k % 4], so neighbouring work-items take neighbouring
+// columns: their loads coalesce, and they all read the same inputs. The `split_k` work-items of one column go
+// along the depth together, with four weights each in a step.
+#pragma once
+
+#include "one_launch/dense.cl"
+
+PARAMETER(UNROLL);        // Steps whose weights a work-item holds, or has in flight.
+PARAMETER(MOST_SPLIT_K);  // The greatest `split_k` of any stage.
+
+// What a work-item needs for its share of one slice. It stays in registers while the input is awaited.
+typedef struct {
+  real4 fours[UNROLL];
+} HeldWeights;
+
+// Which four of the depth a work-item takes in a step. It may lie past the end.
+INLINE uint four_in_step(DenseStage layer, uint step) {
+  const uint part = ITEM / layer.slice_columns;
+  const bool is_idle = layer.split_k * layer.slice_columns < GROUP && part >= layer.split_k;
+  return is_idle ? layer.depth : step * layer.split_k + part;
+}
+
+INLINE uint steps_of(DenseStage layer) { return DIVIDE_UP(layer.depth, 4 * layer.split_k); }
+
+INLINE real4 load_weights(const Row* row, DenseStage layer, uint slice, uint step) {
+  const uint four = min(four_in_step(layer, step), (layer.depth - 1) / 4);
+  const uint column = min(slice * layer.slice_columns + ITEM % layer.slice_columns, layer.columns - 1);
+  return load_aligned(row->weights + layer.weights + (four * layer.columns + column) * 4);
+}
+
+INLINE real4 add_step(const Row* row, DenseStage layer, uint step, real4 weight, real4 sums) {
+  const uint k = 4 * four_in_step(layer, step);
+  real4 input = ((local real4*)reals_at(row, layer.input))[min(k, layer.depth - 1) / 4];
+  if (layer.depth % 4 != 0) {  // What follows the input may be NaN.
+    input.y = k + 1 < layer.depth ? input.y : 0;
+    input.z = k + 2 < layer.depth ? input.z : 0;
+    input.w = k + 3 < layer.depth ? input.w : 0;
+  }
+  const bool all_inside =
+      layer.depth % (4 * layer.split_k) == 0 && layer.split_k * layer.slice_columns == GROUP;
+  return all_inside || k < layer.depth ? sums + input * weight : sums;
+}
+
+// Adds each column's parts, and applies the epilogue.
+INLINE void reduce_slice(const Row* row, DenseStage layer, uint slice, real4 sums) {
+  real sum = (sums.x + sums.y) + (sums.z + sums.w);
+  if (layer.split_k > 1) {
+    row->shared[ITEM] = sum;
+    group_barrier();
+  }
+  const Columns own = columns_of_slice(layer, slice);
+  if (own.x + ITEM < own.y) {
+    real chains[4] = {sum, 0, 0, 0};
+    UNROLLED (part, MOST_SPLIT_K) {
+      if (part > 0 && part < layer.split_k)
+        chains[part % 4] += row->shared[part * layer.slice_columns + ITEM];
+    }
+    epilogue(row, layer.stage, (chains[0] + chains[1]) + (chains[2] + chains[3]), own.x + ITEM);
+  }
+  group_barrier();
+}
+
+INLINE void hold_weights(const Row* row, DenseStage layer, uint slice, HeldWeights* held) {
+  UNROLLED (step, UNROLL) {
+    if (step < steps_of(layer)) held->fours[step] = load_weights(row, layer, slice, step);
+  }
+}
+
+INLINE void compute_slice(const Row* row, DenseStage layer, uint slice, const HeldWeights* held) {
+  real4 sums = 0;
+  UNROLLED (step, UNROLL) {
+    if (step < steps_of(layer)) sums = add_step(row, layer, step, held->fours[step], sums);
+  }
+  reduce_slice(row, layer, slice, sums);
+}
+
+INLINE void compute_dense(const Row* row, DenseStage layer) {
+#pragma unroll 1
+  for (uint slice = 0; slice < DIVIDE_UP(layer.columns, layer.slice_columns); ++slice) {
+    real4 sums = 0;
+#pragma unroll 1
+    for (uint first = 0; first < steps_of(layer); first += UNROLL) {
+      real4 fours[UNROLL];
+      UNROLLED (step, UNROLL) {
+        if (step < steps_of(layer)) fours[step] = load_weights(row, layer, slice, first + step);
+      }
+      UNROLLED (step, UNROLL) {
+        if (first + step < steps_of(layer)) sums = add_step(row, layer, first + step, fours[step], sums);
+      }
+    }
+    reduce_slice(row, layer, slice, sums);
+  }
 }
 )lamina"},
 
 {"one_launch/exchange.cl", R"lamina(// Passing values between work-groups, and to and from the host. OpenCL promises none of this.
 //
 // A word travels in 64 bits along with the tag of its pass, so a reader that sees the tag has the word: there
-// is no flag, and no order between words to rely on. A board has a place for each word of the row, after
-// HEADER places for other uses. Every word that is ever sent is sent in every pass, and no pass has tag 0.
+// is no flag, and no order between words to rely on. Every word that is ever sent is sent in every pass, and
+// no pass has tag 0.
+#pragma once
 
-typedef volatile global ulong* board;
+#include "one_launch/row.cl"
 
-// A wait ends after `patience` nanoseconds, or once the board's first place reaches `session`.
+PARAMETER(HEADER);            // Places for other uses, before the one for each word of the row.
+PARAMETER(STOP_PLACE);        // The one among them that holds the last session that must end.
+PARAMETER(TIMER);             // Whether waits are timed by the device's clock.
+PARAMETER(POLL_NANOSECONDS);  // If not, what one poll is taken to last.
+
+typedef volatile global ulong* TaggedWords;
+
+// One row on its way. A wait ends in vain after `patience` nanoseconds or when `session` must end, and then
+// sets `late`.
 typedef struct {
+  uint tag;
   ulong session, patience;
-} wait_limit;
+  local int* late;
+} Pass;
 
-// With TIMER the device's clock, and otherwise an estimate from the number of polls. That one stands still
-// while the device runs another process, which holds up the sender too.
+// The count of polls stands still while the device runs another process, which holds up the sender too.
 INLINE ulong nanoseconds(ulong polls) {
 #if TIMER
   ulong time;
@@ -2394,345 +2526,181 @@ INLINE ulong nanoseconds(ulong polls) {
 
 #define WORDS_PER_POLL 4
 #define POLLS_PER_CHECK 8
-// The first half is known when compiling.
-#define IS_WANTED(i) (i * GROUP < count && first + i * GROUP < count)
 
-// Fetches `count` words from `place` on, or else sets `late`. Reads of one line of host memory take turns, at
-// over a microsecond each, so no two work-items read the same word, and only those that `watch` read the
-// board's first place.
-INLINE void receive(board from, uint place, uint count, uint tag, wait_limit limit, bool watch,
-                    local word* words, volatile local int* late) {
+// Whether the `i`th word of a poll exists. The first half is known when compiling.
+INLINE bool is_wanted(uint first, uint i, uint count) {
+  return i * GROUP < count && first + i * GROUP < count;
+}
+
+// Fetches `count` words from `place` on. No two work-items read the same word, and only those that `watch`
+// read STOP_PLACE.
+INLINE void poll_words(const Row* row, const Pass* pass, TaggedWords from, uint place, uint count,
+                       bool watch) {
+  volatile local int* late = pass->late;
   const ulong start = nanoseconds(0);
 #pragma unroll 1
   for (uint first = ITEM; first < count; first += WORDS_PER_POLL * GROUP) {
     ulong seen[WORDS_PER_POLL];
     for (ulong polls = 1;; ++polls) {
       const bool checks = polls % POLLS_PER_CHECK == 0;
-      const ulong ended = checks && watch ? from[0] : 0;
+      const ulong stopped = checks && watch ? from[STOP_PLACE] : 0;
       bool complete = true;
       UNROLLED (i, WORDS_PER_POLL) {
-        seen[i] = IS_WANTED(i) ? from[HEADER + place + first + i * GROUP] : upsample(tag, 0u);
+        seen[i] =
+            is_wanted(first, i, count) ? from[HEADER + place + first + i * GROUP] : upsample(pass->tag, 0u);
       }
-      UNROLLED (i, WORDS_PER_POLL) complete &= (uint)(seen[i] >> 32) == tag;
+      UNROLLED (i, WORDS_PER_POLL) complete &= (uint)(seen[i] >> 32) == pass->tag;
       if (complete) break;
-      if (checks && (*late || ended >= limit.session || nanoseconds(polls) - start > limit.patience)) {
+      if (checks && (*late || stopped >= pass->session || nanoseconds(polls) - start > pass->patience)) {
         *late = 1;
         return;
       }
     }
     UNROLLED (i, WORDS_PER_POLL) {
-      if (IS_WANTED(i)) words[place + first + i * GROUP] = (uint)seen[i];
+      if (is_wanted(first, i, count)) row->words[place + first + i * GROUP] = (uint)seen[i];
     }
   }
+}
+
+// Waits for `count` words that other work-groups send.
+INLINE void receive(const Row* row, const Pass* pass, TaggedWords from, uint place, uint count) {
+  poll_words(row, pass, from, place, count, true);
+}
+
+// Whether all waits of this work-group have succeeded. It is a barrier.
+INLINE bool all_arrived(const Pass* pass) {
+  group_barrier();
+  return !*pass->late;
 }
 
 // Sends the columns `own` of the value at `place`, whose elements have `size` words.
-INLINE void send(board to, uint place, uint size, column_range own, uint tag, local const word* words) {
-  FOR_OWN(i, place + own.x * size, place + own.y * size) to[HEADER + i] = upsample(tag, words[i]);
-}
-
-// The steps of which the host writes tasks. FOR_EACH_TASK lists (first work-group, work-groups, what to hold,
-// what to wait for, what to do), senders before their receivers.
-#define HOLD(layer) hold_weights(&held, layer, slice, weights);
-#define RECEIVE(place, count) receive(exchange, place, count, tag, limit, true, words, &late);
-#define COMPUTE_SLICE(layer) compute_slice(&held, layer, slice, ROW_ARGUMENTS);
-#define OWN_SLICE(layer) columns_of_slice(layer, slice)
-)lamina"},
-
-{"one_launch/gpu.cl", R"lamina(// Dense stages on a GPU. Weights are [k / 4][column][k % 4], so neighbouring work-items take neighbouring
-// columns: their loads coalesce, and they all read the same inputs. The `parts` work-items of one column take
-// turns along the depth.
-
-// What a work-item needs for its share of one slice. It stays in registers while the input is awaited.
-typedef struct {
-  real4 fours[TURNS];
-} held_weights;
-
-// Which four of the depth a work-item takes in a turn. It may lie past the end.
-INLINE uint four_in_turn(dense_stage layer, uint turn) {
-  const uint part = ITEM / layer.slice_columns;
-  const bool is_idle = layer.parts * layer.slice_columns < GROUP && part >= layer.parts;
-  return is_idle ? layer.depth : turn * layer.parts + part;
-}
-
-INLINE uint turns_of(dense_stage layer) { return DIVIDE_UP(layer.depth, 4 * layer.parts); }
-
-INLINE real4 load_weights(dense_stage layer, uint slice, uint turn, global const storage* weights) {
-  const uint four = min(four_in_turn(layer, turn), (layer.depth - 1) / 4);
-  const uint column = min(slice * layer.slice_columns + ITEM % layer.slice_columns, layer.columns - 1);
-  return load_aligned(weights + layer.weights + (four * layer.columns + column) * 4);
-}
-
-INLINE real4 add_turn(real4 sums, dense_stage layer, uint turn, real4 weight, local word* words) {
-  const uint k = 4 * four_in_turn(layer, turn);
-  real4 input = ((local real4*)REALS_AT(layer.input))[min(k, layer.depth - 1) / 4];
-  if (layer.depth % 4 != 0) {  // What follows the input may be NaN.
-    input.y = k + 1 < layer.depth ? input.y : 0;
-    input.z = k + 2 < layer.depth ? input.z : 0;
-    input.w = k + 3 < layer.depth ? input.w : 0;
-  }
-  const bool all_inside = layer.depth % (4 * layer.parts) == 0 && layer.parts * layer.slice_columns == GROUP;
-  return all_inside || k < layer.depth ? sums + input * weight : sums;
-}
-
-// Adds each column's parts, and finishes it.
-INLINE void finish_slice(dense_stage layer, uint slice, real4 sums, ROW_PARAMETERS) {
-  real sum = (sums.x + sums.y) + (sums.z + sums.w);
-  if (layer.parts > 1) {
-    shared[ITEM] = sum;
-    GROUP_BARRIER;
-  }
-  const column_range own = columns_of_slice(layer, slice);
-  if (own.x + ITEM < own.y) {
-    real chains[4] = {sum, 0, 0, 0};
-    UNROLLED (part, MOST_PARTS) {
-      if (part > 0 && part < layer.parts) chains[part % 4] += shared[part * layer.slice_columns + ITEM];
-    }
-    finish(layer.stage, (chains[0] + chains[1]) + (chains[2] + chains[3]), own.x + ITEM, ROW_ARGUMENTS);
-  }
-  GROUP_BARRIER;
-}
-
-INLINE void hold_weights(held_weights* held, dense_stage layer, uint slice, global const storage* weights) {
-  UNROLLED (turn, TURNS) {
-    if (turn < turns_of(layer)) held->fours[turn] = load_weights(layer, slice, turn, weights);
-  }
-}
-
-INLINE void compute_slice(const held_weights* held, dense_stage layer, uint slice, ROW_PARAMETERS) {
-  real4 sums = 0;
-  UNROLLED (turn, TURNS) {
-    if (turn < turns_of(layer)) sums = add_turn(sums, layer, turn, held->fours[turn], words);
-  }
-  finish_slice(layer, slice, sums, ROW_ARGUMENTS);
-}
-
-INLINE void compute_dense(dense_stage layer, ROW_PARAMETERS) {
-#pragma unroll 1
-  for (uint slice = 0; slice < DIVIDE_UP(layer.columns, layer.slice_columns); ++slice) {
-    real4 sums = 0;
-#pragma unroll 1
-    for (uint first = 0; first < turns_of(layer); first += TURNS) {
-      real4 fours[TURNS];
-      UNROLLED (turn, TURNS) {
-        if (turn < turns_of(layer)) fours[turn] = load_weights(layer, slice, first + turn, weights);
-      }
-      UNROLLED (turn, TURNS) {
-        if (first + turn < turns_of(layer)) sums = add_turn(sums, layer, first + turn, fours[turn], words);
-      }
-    }
-    finish_slice(layer, slice, sums, ROW_ARGUMENTS);
-  }
+INLINE void send(const Row* row, const Pass* pass, TaggedWords to, uint place, uint size, Columns own) {
+  FOR_OWN(i, place + own.x * size, place + own.y * size) to[HEADER + i] = upsample(pass->tag, row->words[i]);
 }
 )lamina"},
 
-{"one_launch/hosted.cl", R"lamina(// One row from the host and back, through a board in host memory: the mailbox
-// (strategies/one_launch/mailbox.hpp).
+{"one_launch/polled.cl", R"lamina(// One row from the host and back, through tagged words in host memory: the mailbox (transfer/mailbox.hpp).
 //
-// With RESIDENT the kernel stays for pass after pass, its weights in registers, until a wait ends in vain. A
-// work-group that gives up says so on both boards: the others then leave, and the host takes another way. So
-// does one that meets a bad index, and it sends nothing.
+// A resident kernel stays for pass after pass, its weights in registers, until a wait ends in vain. A
+// work-group then gives up. So does one that meets a bad index, and it sends nothing.
+#pragma once
 
+#include "one_launch/exchange.cl"
+
+PARAMETER(INPUT_WORDS);        // The inputs are the first words of the row.
+PARAMETER(INPUTS_IN_REQUEST);  // Whether they come with the launch. If not, the host posts them.
+PARAMETER(TAG_STEP);           // From one pass to the next.
+PARAMETER(ENDED_PLACE);        // Where the host looks for the last session that gave up.
+
+// As RequestHeader in strategies/polled_launch.hpp.
 typedef struct {
   ulong session, patience;
   uint tag, unused[3];
-#if ARGUMENT_WORDS
-  uint4 inputs[ARGUMENT_WORDS / 4];
+#if INPUTS_IN_REQUEST
+  uint4 inputs[INPUT_WORDS / 4];
 #endif
-} request;
+} Request;
 
-// Reading host memory is slow. With RELAYS the first work-group does nothing but pass the inputs on.
-#define READ_MAILBOX receive(mailbox, 0, INPUT_WORDS, tag, limit, ITEM == 0, words, &late);
-#if ARGUMENT_WORDS
-#define TAKE_INPUTS FOR_OWN(i, 0, ARGUMENT_WORDS / 4) vstore4(call.inputs[i], i, (local uint*)words);
-#elif RELAYS
-#define TAKE_INPUTS RECEIVE(0, INPUT_WORDS)
-#else
-#define TAKE_INPUTS READ_MAILBOX
+#if INPUTS_IN_REQUEST
+INLINE void read_request(const Row* row, const Request* request) {
+  FOR_OWN(i, 0, INPUT_WORDS / 4) vstore4(request->inputs[i], i, (local uint*)row->words);
+}
 #endif
 
-#define SEND_TO(to, place, size, own) \
-  if (!bad) send(to, place, size, own, tag, words);
-#define SEND(place, size, own) SEND_TO(exchange, place, size, own)
-#define DELIVER_REALS(port, place, width, own) SEND_TO(mailbox, place, sizeof(real) / 4, own)
-#define DELIVER_INTEGERS(port, place, width, own) SEND_TO(mailbox, place, 2, own)
+// Reads of one line of host memory queue up, at over a microsecond each, so one work-item watches for the
+// end.
+INLINE void read_mailbox(const Row* row, const Pass* pass, TaggedWords mailbox) {
+  poll_words(row, pass, mailbox, 0, INPUT_WORDS, ITEM == 0);
+}
 
-#define HOSTED_TASK(first, count, HOLDING, WAITING, WORKING) \
-  if (group - first < count) {                               \
-    const uint slice = group - first;                        \
-    held_weights held;                                       \
-    HOLDING;                                                 \
-    FETCH_REALS;                                             \
-    GROUP_BARRIER;                                           \
-    for (uint tag = call.tag;; tag += TAG_STEP) {            \
-      WAITING;                                               \
-      GROUP_BARRIER;                                         \
-      if (late) break;                                       \
-      WORKING;                                               \
-      if (bad) break;                                        \
-      if (!RESIDENT) return;                                 \
-      GROUP_BARRIER;                                         \
-    }                                                        \
-  }
+// A barrier must follow.
+INLINE void clear_flag(local int* flag) {
+  if (ITEM == 0) *flag = 0;
+}
 
-KERNEL(GROUP) row_hosted(request call, CONSTANT_PARAMETERS, board exchange, board mailbox) {
-  DECLARE_ROW;
-  local int late;
-  local int bad;
-  local int* const bad_index = &bad;
-  if (ITEM == 0) late = bad = 0;
-  const wait_limit limit = {call.session, call.patience};
-  const uint group = get_group_id(0) - RELAYS;
-#if RELAYS
-  HOSTED_TASK(-1u, 1, , READ_MAILBOX, SEND(0, 1, (column_range)(0, INPUT_WORDS)))
-#endif
-  FOR_EACH_TASK(HOSTED_TASK)
-  if (ITEM == 0) exchange[0] = mailbox[LEFT_PLACE] = limit.session;
+// The other work-groups then end too, and the host takes another way.
+INLINE void give_up(const Pass* pass, TaggedWords exchange, TaggedWords mailbox) {
+  if (ITEM == 0) exchange[STOP_PLACE] = mailbox[ENDED_PLACE] = pass->session;
 }
 )lamina"},
 
-{"one_launch/memory.cl", R"lamina(// A whole network for one row, out of local memory.
+{"one_launch/row.cl", R"lamina(// A whole network for one row, out of local memory. The host writes the kernel itself, as calls of the
+// functions in this folder: see strategies/one_launch/kernel_writer.hpp.
 //
 // Every stored value has a place in one array of 32-bit words, the same in every work-group. Reals are held
 // as `real` and integers as `long`. Each function that computes a stage leaves its result there, and ends
 // with a barrier.
+#pragma once
 
-typedef uint __attribute__((may_alias)) word;
+#include "common/storage.cl"
+
+PARAMETER(GROUP);
+PARAMETER(LOCAL_REALS);      // How many constants are copied to local memory: all or none.
+PARAMETER(LOCAL_BAD_INDEX);  // Whether the flag for a bad index is the work-group's own.
 
 #define ITEM ((uint)get_local_id(0))
 #define FOR_OWN(i, first, end) for (uint i = (first) + ITEM; i < (end); i += GROUP)
-#define REALS_AT(place) ((local real*)(words + (place)))
-#define INTEGERS_AT(place) ((local long*)(words + (place)))
 
-// A CPU's compiler takes seconds over barriers, even those of a lone work-item.
-#if GROUP > 1
-#define GROUP_BARRIER barrier(CLK_LOCAL_MEM_FENCE)
-#else
-#define GROUP_BARRIER
-#endif
+typedef uint __attribute__((may_alias)) word;
+
+// Columns from x up to y.
+typedef uint2 Columns;
 
 // A bias is needed at the very end of a layer, when there is nothing left to hide a trip to global memory.
 #if LOCAL_REALS
-#define REALS_SPACE local
+typedef local real* RealPool;
 #else
-#define REALS_SPACE global
+typedef global const real* RealPool;
 #endif
 
-// Each buffer among a kernel's arguments makes its launch dearer, and most networks look nothing up.
-#if HAS_TABLES
-#define FOR_TABLES(parameter) , parameter
-#else
-#define FOR_TABLES(parameter)
-#endif
-
-#define CONSTANT_PARAMETERS \
-  global const storage *weights, global const real *all_reals FOR_TABLES(global const long* integers)
-
-// `shared` has a place for each work-item.
-#define ROW_PARAMETERS                                                      \
-  local word *words, local real *shared, global const storage *weights,     \
-      REALS_SPACE const real *reals FOR_TABLES(global const long* integers) \
-          FOR_TABLES(BAD_INDEX_SPACE int* bad_index)
-#define ROW_ARGUMENTS words, shared, weights, reals FOR_TABLES(integers) FOR_TABLES(bad_index)
-#define BAD_INDEX atomic_or(bad_index, 1)
-
-#define DECLARE_ROW                                 \
-  local real4 all_words[WORDS * 4 / sizeof(real4)]; \
-  local real shared[GROUP];                         \
-  local word* const words = (local word*)all_words; \
-  DECLARE_REALS
-
-#if LOCAL_REALS
-#define DECLARE_REALS                       \
-  local real4 local_reals[LOCAL_REALS / 4]; \
-  local const real* const reals = (local const real*)local_reals;
-#define FETCH_REALS                                                        \
-  UNROLLED (turn, DIVIDE_UP(LOCAL_REALS / 4, GROUP)) {                     \
-    const uint four = min(turn * GROUP + ITEM, (uint)LOCAL_REALS / 4 - 1); \
-    const real4 fetched = ((global const real4*)all_reals)[four];          \
-    if (turn * GROUP + ITEM == four) local_reals[four] = fetched;          \
-  }
-#else
-#define DECLARE_REALS global const real* const reals = all_reals;
-#define FETCH_REALS
-#endif
-
-// Columns from x up to y.
-typedef uint2 column_range;
-
-// A dense stage. `input` is a place, and `weights` counts elements. It is cut into slices of
-// `slice_columns`, and `parts` work-items share each sum.
 typedef struct {
-  int stage;
-  uint input, depth, columns, weights, slice_columns, parts;
-} dense_stage;
+  local word* words;
+  local real* shared;  // A place for each work-item.
+  global const storage* weights;
+  RealPool reals;
+  // Most networks look nothing up, and have neither of these: each argument makes a launch dearer.
+  global const long* integers;
+#if LOCAL_BAD_INDEX
+  local int* bad_index;
+#else
+  global int* bad_index;
+#endif
+} Row;
 
-INLINE column_range columns_of_slice(dense_stage layer, uint slice) {
-  return (column_range)(slice * layer.slice_columns, min((slice + 1) * layer.slice_columns, layer.columns));
+#define BAD_INDEX atomic_or(row->bad_index, 1)
+
+INLINE local real* reals_at(const Row* row, uint place) { return (local real*)(row->words + place); }
+INLINE local long* integers_at(const Row* row, uint place) { return (local long*)(row->words + place); }
+
+INLINE void group_barrier(void) {
+  // A CPU's compiler takes seconds over barriers, even those of a lone work-item.
+#if GROUP > 1
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
 }
-)lamina"},
 
-{"one_launch/queued.cl", R"lamina(// Many work-groups run one row between tensors, with no host to watch over them.
-//
-// A work-group draws a ticket when it starts, and the ticket says what it does. It waits only for lower
-// tickets, whose work-groups have therefore started. If a wait ends in vain all the same, it computes the
-// whole row alone, and sends and delivers everything.
-
-// The counter holds the pass above TICKET_BITS, and the next ticket below.
-#define TICKET_BITS 24
-#define COUNTER_PLACE 1
-
-INLINE uint draw_ticket(board exchange) {
-  volatile global uint* counter = (volatile global uint*)(exchange + COUNTER_PLACE);
-  const uint drawn = atomic_inc(counter);
-  if (drawn % (1u << TICKET_BITS) == GROUPS - 1) atomic_add(counter, (1u << TICKET_BITS) - GROUPS);
-  return drawn;
-}
-
-#define TAKE_INPUTS  // They are loaded while the ticket is on its way.
-#define SEND(place, size, own) send(exchange, place, size, own, tag, words);
-
-#define QUEUED_TASK(first, count, HOLDING, WAITING, WORKING) \
-  if (ticket - first < count) {                              \
-    const uint slice = ticket - first;                       \
-    held_weights held;                                       \
-    HOLDING;                                                 \
-    WAITING;                                                 \
-    GROUP_BARRIER;                                           \
-    if (!late) {                                             \
-      WORKING;                                               \
-      return;                                                \
-    }                                                        \
+// A barrier must follow before the constants are used.
+INLINE void fetch_reals(const Row* row, global const real* from) {
+#if LOCAL_REALS
+  UNROLLED (step, DIVIDE_UP(LOCAL_REALS / 4, GROUP)) {
+    const uint four = min(step * GROUP + ITEM, (uint)LOCAL_REALS / 4 - 1);
+    const real4 fetched = ((global const real4*)from)[four];
+    if (step * GROUP + ITEM == four) ((local real4*)row->reals)[four] = fetched;
   }
-
-KERNEL(GROUP)
-row_queued(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), PORT_PARAMETERS,
-           board exchange) {
-  DECLARE_ROW;
-  local uint drawn;
-  local int late;
-  const uint row = 0;
-  const uint own_draw = ITEM == GROUP - 1 ? draw_ticket(exchange) : 0;
-  FETCH_REALS;
-  LOAD_INPUTS;
-  if (ITEM == GROUP - 1) {
-    drawn = own_draw;
-    late = 0;
-  }
-  GROUP_BARRIER;
-  const uint ticket = drawn % (1u << TICKET_BITS);
-  const uint tag = (drawn >> TICKET_BITS) + 1;
-  const wait_limit limit = {1, PATIENCE};
-  FOR_EACH_TASK(QUEUED_TASK)
-  ALL_STAGES;
+#endif
 }
 )lamina"},
 
 {"one_launch/stages.cl", R"lamina(// The stages without a dense layer. They are cheap, so each work-group that needs one computes all of it.
+#pragma once
 
-INLINE void compute_expression(int stage, uint columns, ROW_PARAMETERS) {
-  FOR_OWN(column, 0, columns) finish(stage, 0, column, ROW_ARGUMENTS);
-  GROUP_BARRIER;
+#include "common/reduce_rules.cl"
+#include "generated/epilogue.cl"
+#include "one_launch/row.cl"
+
+INLINE void compute_expression(const Row* row, int stage, uint columns) {
+  FOR_OWN(column, 0, columns) epilogue(row, stage, 0, column);
+  group_barrier();
 }
 
 // An `operation` of reduce_rules.cl on `runs` runs of `span` columns. A team of `team` work-items takes one
@@ -2741,88 +2709,123 @@ typedef struct {
   int stage, operation;
   uint input, runs, span, team;
   real epsilon;
-} run_stage;
+} ReduceStage;
 
 #define FOR_OWN_COLUMNS(i) for (uint i = ITEM % runs.team; i < runs.span; i += runs.team)
 
 // Returns the values of all members of the team.
-INLINE local const real* gather(run_stage runs, real value, local real* shared) {
-  GROUP_BARRIER;
-  shared[ITEM] = value;
-  GROUP_BARRIER;
-  return shared + ITEM / runs.team * runs.team;
+INLINE local const real* gather(const Row* row, ReduceStage runs, real value) {
+  group_barrier();
+  row->shared[ITEM] = value;
+  group_barrier();
+  return row->shared + ITEM / runs.team * runs.team;
 }
 
-INLINE real team_sum(run_stage runs, real own, local real* shared) {
-  local const real* sums = gather(runs, own, shared);
+INLINE real team_sum(const Row* row, ReduceStage runs, real own) {
+  local const real* sums = gather(row, runs, own);
   real sum = 0;
   for (uint member = 0; member < runs.team; ++member) sum += sums[member];
   return sum;
 }
 
-INLINE uint better_column(run_stage runs, local const real* run, uint a, uint b) {
+INLINE uint better_column(ReduceStage runs, local const real* run, uint a, uint b) {
   return outranks(runs.operation, run[a], a, run[b], b) ? a : b;
 }
 
 // A reduction's result, or the centre of a softmax or norm. A real holds any column's number exactly.
-INLINE real centre_of(run_stage runs, local const real* run, local real* shared) {
+INLINE real centre_of(const Row* row, ReduceStage runs, local const real* run) {
   if (runs.operation == RMS_NORM) return 0;
   if (runs.operation <= MEAN || runs.operation == LAYER_NORM) {
     REALS(2) sum = 0;
     FOR_OWN_COLUMNS(i) sum = add_term(sum, run[i]);
-    return team_sum(runs, sum.x, shared) / (runs.operation == SUM ? 1 : runs.span);
+    return team_sum(row, runs, sum.x) / (runs.operation == SUM ? 1 : runs.span);
   }
   uint best = 0;
   FOR_OWN_COLUMNS(i) best = better_column(runs, run, i, best);
-  local const real* winners = gather(runs, best, shared);
+  local const real* winners = gather(row, runs, best);
   for (uint member = 0; member < runs.team; ++member) best = better_column(runs, run, winners[member], best);
   return runs.operation == ARGMAX ? best : run[best];
 }
 
-INLINE void compute_runs(run_stage runs, ROW_PARAMETERS) {
+INLINE void compute_reduction(const Row* row, ReduceStage runs) {
   for (uint first = 0; first < runs.runs; first += GROUP / runs.team) {
     // A team past the end repeats the last run, because it must reach the barriers too.
     const uint index = first + ITEM / runs.team;
-    local const real* run = REALS_AT(runs.input) + min(index, runs.runs - 1) * runs.span;
-    const real centre = centre_of(runs, run, shared);
+    local const real* run = reals_at(row, runs.input) + min(index, runs.runs - 1) * runs.span;
+    const real centre = centre_of(row, runs, run);
     if (runs.operation <= ARGMAX) {
-      if (index < runs.runs && ITEM % runs.team == 0) finish(runs.stage, centre, index, ROW_ARGUMENTS);
+      if (index < runs.runs && ITEM % runs.team == 0) epilogue(row, runs.stage, centre, index);
       continue;
     }
     REALS(2) sum = 0;
     FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(runs.operation, run[i] - centre));
-    const real scale = scale_of(runs.operation, team_sum(runs, sum.x, shared), runs.span, runs.epsilon);
+    const real scale = scale_of(runs.operation, team_sum(row, runs, sum.x), runs.span, runs.epsilon);
     FOR_OWN_COLUMNS(i) {
       const real head = scaled(runs.operation, run[i] - centre, scale);
-      if (index < runs.runs) finish(runs.stage, head, index * runs.span + i, ROW_ARGUMENTS);
+      if (index < runs.runs) epilogue(row, runs.stage, head, index * runs.span + i);
     }
   }
-  GROUP_BARRIER;
+  group_barrier();
 }
 )lamina"},
 
-{"one_launch/tensors.cl", R"lamina(// Ports that are tensors in device memory: PORT_PARAMETERS has a pointer and an offset for each.
+{"one_launch/tensors.cl", R"lamina(// Ports that are tensors in device memory. `from` and `to` point at the start of the row.
+#pragma once
 
-#define PORT(number, width) (port##number + port##number##_offset + row * (width))
+#include "one_launch/row.cl"
 
-#define LOAD_REALS(port, place, width) FOR_OWN(i, 0, width) REALS_AT(place)[i] = LOAD(PORT(port, width) + i);
-#define LOAD_INTEGERS(port, place, width) FOR_OWN(i, 0, width) INTEGERS_AT(place)[i] = PORT(port, width)[i];
+INLINE void load_reals(const Row* row, uint place, uint width, global const storage* from) {
+  FOR_OWN(i, 0, width) reals_at(row, place)[i] = LOAD(from + i);
+}
 
-#define DELIVER_REALS(port, place, width, own) \
-  FOR_OWN(i, (own).x, (own).y) STORE(PORT(port, width) + i, REALS_AT(place)[i]);
-#define DELIVER_INTEGERS(port, place, width, own) \
-  FOR_OWN(i, (own).x, (own).y) PORT(port, width)[i] = INTEGERS_AT(place)[i];
+INLINE void load_integers(const Row* row, uint place, uint width, global const long* from) {
+  FOR_OWN(i, 0, width) integers_at(row, place)[i] = from[i];
+}
+
+INLINE void store_reals(const Row* row, uint place, Columns own, global storage* to) {
+  FOR_OWN(i, own.x, own.y) STORE(to + i, reals_at(row, place)[i]);
+}
+
+INLINE void store_integers(const Row* row, uint place, Columns own, global long* to) {
+  FOR_OWN(i, own.x, own.y) to[i] = integers_at(row, place)[i];
+}
 )lamina"},
 
-{"one_launch/whole.cl", R"lamina(// One work-group runs the whole network for one row.
+{"one_launch/tickets.cl", R"lamina(// For work-groups that wait for each other with no host to watch over them.
+//
+// A work-group draws a ticket when it starts, and the ticket says what it does. It waits only for lower
+// tickets, whose work-groups have therefore started. If a wait ends in vain all the same, it computes the
+// whole row alone, and sends and stores everything.
+#pragma once
 
-KERNEL(GROUP) row_whole(uint rows, CONSTANT_PARAMETERS FOR_TABLES(global int* bad_index), PORT_PARAMETERS) {
-  DECLARE_ROW;
-  const uint row = get_group_id(0);
-  FETCH_REALS;
-  LOAD_INPUTS;
-  GROUP_BARRIER;
-  ALL_STAGES;
+#include "one_launch/exchange.cl"
+
+PARAMETER(GROUPS);  // Tickets in a pass.
+
+// The counter holds the pass above TICKET_BITS, and the next ticket below.
+#define TICKET_BITS 24
+#define COUNTER_PLACE 1
+
+INLINE uint ticket_of(uint count) { return count % (1u << TICKET_BITS); }
+INLINE uint tag_of(uint count) { return (count >> TICKET_BITS) + 1; }
+
+// The last work-item gets the count. The inputs can be loaded while it is on its way.
+INLINE uint draw_ticket(TaggedWords exchange) {
+  if (ITEM != GROUP - 1) return 0;
+  volatile global uint* counter = (volatile global uint*)(exchange + COUNTER_PLACE);
+  const uint count = atomic_inc(counter);
+  if (ticket_of(count) == GROUPS - 1) atomic_add(counter, (1u << TICKET_BITS) - GROUPS);
+  return count;
+}
+
+// Gives that count to every work-item, and clears `late`.
+INLINE uint share_ticket(uint drawn, local uint* count, local int* late) {
+  if (ITEM == GROUP - 1) {
+    *count = drawn;
+    *late = 0;
+  }
+  group_barrier();
+  return *count;
 }
 )lamina"},
 

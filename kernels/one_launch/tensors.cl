@@ -1,11 +1,20 @@
-// Ports that are tensors in device memory: PORT_PARAMETERS has a pointer and an offset for each.
+// Ports that are tensors in device memory. `from` and `to` point at the start of the row.
+#pragma once
 
-#define PORT(number, width) (port##number + port##number##_offset + row * (width))
+#include "one_launch/row.cl"
 
-#define LOAD_REALS(port, place, width) FOR_OWN(i, 0, width) REALS_AT(place)[i] = LOAD(PORT(port, width) + i);
-#define LOAD_INTEGERS(port, place, width) FOR_OWN(i, 0, width) INTEGERS_AT(place)[i] = PORT(port, width)[i];
+INLINE void load_reals(const Row* row, uint place, uint width, global const storage* from) {
+  FOR_OWN(i, 0, width) reals_at(row, place)[i] = LOAD(from + i);
+}
 
-#define DELIVER_REALS(port, place, width, own) \
-  FOR_OWN(i, (own).x, (own).y) STORE(PORT(port, width) + i, REALS_AT(place)[i]);
-#define DELIVER_INTEGERS(port, place, width, own) \
-  FOR_OWN(i, (own).x, (own).y) PORT(port, width)[i] = INTEGERS_AT(place)[i];
+INLINE void load_integers(const Row* row, uint place, uint width, global const long* from) {
+  FOR_OWN(i, 0, width) integers_at(row, place)[i] = from[i];
+}
+
+INLINE void store_reals(const Row* row, uint place, Columns own, global storage* to) {
+  FOR_OWN(i, own.x, own.y) STORE(to + i, reals_at(row, place)[i]);
+}
+
+INLINE void store_integers(const Row* row, uint place, Columns own, global long* to) {
+  FOR_OWN(i, own.x, own.y) to[i] = integers_at(row, place)[i];
+}

@@ -15,7 +15,7 @@ using namespace lamina::test;
 namespace {
 
 /// The shape in which this device spreads a row over work-groups, if it does.
-std::optional<detail::one_launch::Shape> spread_shape() {
+std::optional<detail::one_launch::Shape> multi_group_shape() {
   for (const detail::one_launch::Shape& shape : detail::multi_group_strategy::shapes) {
     if (detail::multi_group_strategy::suits(Planned::device().facts, shape) && !Planned::device().portable)
       return shape;
@@ -50,6 +50,7 @@ TEST_CASE("one work-group runs a branching network in one launch", "[oclgrind]")
     INFO(kernel);
     Network<float> net{shared_context(), model, {.strategy = kernel}};
     CHECK(net.plan().launches() == 1);
+    CHECK(uses(net.plan(), kernel));
     CHECK_FALSE(net.plan().steps.front().vendor);
     CHECK(error_on(net, model, random_row(model, 5)) <= tolerance<float>);
     if (!kernels_for<float>(model, 3).contains(kernel)) continue;
@@ -70,7 +71,7 @@ TEST_CASE("one launch does every operation, in double and in half") {
 }
 
 TEST_CASE("work-groups that share a row are right while their counter wraps, however impatient") {
-  const auto shape = spread_shape();
+  const auto shape = multi_group_shape();
   if (!shape) LAMINA_SKIP("this device does not spread a row");
   const Model model = random_chain({301, 515, 270, 7}, Activation::tanh);
   Planned planned{model, ElementType::float32, *shape};
@@ -82,7 +83,7 @@ TEST_CASE("work-groups that share a row are right while their counter wraps, how
   for (const std::size_t patience : {detail::tagged_words::patience, std::size_t{0}}) {
     INFO("patience " << patience);
     const detail::Step step{{&detail::multi_group_strategy::strategy, 0, {}},
-                            {detail::one_launch::tensor_launch(planned.layout, patience)}};
+                            {detail::one_launch::multi_group_launch(planned.layout, patience)}};
     detail::Executable plan{device, planned.problem, {step}, planned.prepared->weights};
     const Array<float> from{shared_context(), x, 301};
     for (int passes = 0; passes < 300; passes += 3) {
@@ -95,14 +96,14 @@ TEST_CASE("work-groups that share a row are right while their counter wraps, how
 
 // A CPU device shares the host's memory, so it can stand in for the GPU that this transfer is for.
 TEST_CASE("a polled kernel answers row after row, launched or resident") {
-  const auto shape = spread_shape();
+  const auto shape = multi_group_shape();
   if (!shape) LAMINA_SKIP("this device does not spread a row");
   const Model model = branching_model();
   for (const bool resident : {false, true}) {
     INFO("resident " << resident);
     // A CPU may have too few cores for several work-groups to stay.
-    const bool spread = !resident || !shape->for_cpu();
-    Planned planned{model, ElementType::float32, {shape->group, shape->turns, spread}};
+    const bool multi_group = !resident || !shape->for_cpu();
+    Planned planned{model, ElementType::float32, {shape->group, shape->unroll, multi_group}};
     detail::PolledTransfer transfer{Planned::device(),
                                     detail::one_launch::polled_launch(planned.layout, resident),
                                     planned.prepared->weights, std::chrono::milliseconds{resident ? 5 : 0}};

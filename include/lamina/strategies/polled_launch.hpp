@@ -28,9 +28,9 @@ struct PolledLaunch {
     ElementType type;
   };
 
-  Launch launch;
+  Launch launch = {};
   /// Inputs, then outputs.
-  std::vector<Port> ports;
+  std::vector<Port> ports = {};
   std::size_t inputs = 0;
   /// Of the whole row, and of its start, where the inputs lie.
   std::size_t words = 0;

@@ -1,4 +1,4 @@
-// Where a network's values and weights lie when one kernel runs all of it: kernels/one_launch/memory.cl.
+// Where a network's values and weights lie when one kernel runs all of it: kernels/one_launch/row.cl.
 #pragma once
 
 #include <bit>
@@ -16,13 +16,13 @@ struct Shape {
   /// 1 on a CPU.
   std::size_t group;
   /// Fours of floats that a work-item has in flight, or holds in registers.
-  std::size_t turns;
+  std::size_t unroll;
   /// Whether each dense stage has work-groups of its own. Otherwise one work-group does everything.
-  bool spread;
+  bool multi_group;
 
   [[nodiscard]] bool for_cpu() const { return group == 1; }
   [[nodiscard]] std::string name() const {
-    return spread && !for_cpu() ? cat(group, 'x', turns) : cat(group);
+    return multi_group && !for_cpu() ? cat(group, 'x', unroll) : cat(group);
   }
 };
 
@@ -33,10 +33,10 @@ struct Slicing {
   std::size_t weights = 0;
   std::size_t slice_columns = 0;
   /// The work-items that share a sum.
-  std::size_t parts = 1;
+  std::size_t split_k = 1;
 
   [[nodiscard]] std::size_t slices() const { return divide_up(layer.columns, slice_columns); }
-  [[nodiscard]] std::size_t turns() const { return divide_up(layer.depth, 4 * parts); }
+  [[nodiscard]] std::size_t steps() const { return divide_up(layer.depth, 4 * split_k); }
 };
 
 /// The Problem's schedule and device must outlive it.
@@ -44,7 +44,7 @@ class RowLayout {
  public:
   /// Places are multiples of this many words, so that no two values share a cache line of tagged words.
   static constexpr std::size_t alignment = 16;
-  static constexpr std::size_t most_parts = 64;
+  static constexpr std::size_t most_split_k = 64;
 
   RowLayout(const Problem& problem, const Shape& shape) : problem_(problem), shape_(shape) {
     for (const ValueId input : problem.graph().input_values()) add_place(input);
@@ -85,7 +85,7 @@ class RowLayout {
   [[nodiscard]] std::size_t lanes() const {
     return shape_.for_cpu() ? vector_lanes(problem_.device, problem_.precision) : 1;
   }
-  [[nodiscard]] std::size_t turns() const { return shape_.turns * 4 / size_of(problem_.precision.real()); }
+  [[nodiscard]] std::size_t unroll() const { return shape_.unroll * 4 / size_of(problem_.precision.real()); }
 
   [[nodiscard]] std::size_t weight_bytes() const { return weights_ * size_of(problem_.precision.storage); }
 
@@ -99,14 +99,14 @@ class RowLayout {
     constexpr std::size_t most_stages = 64;  // Bounds the time to compile.
     constexpr std::size_t most_weight_bytes = std::size_t{1} << 25U;
     for (const auto& [stage, slicing] : dense_) {
-      if (shape_.spread && !shape_.for_cpu() && slicing.turns() > turns()) return false;
+      if (shape_.multi_group && !shape_.for_cpu() && slicing.steps() > unroll()) return false;
     }
     const std::size_t parameter_bytes = 16 * (4 + port_values(problem_.graph()).size());
     return problem_.schedule.stages.size() <= most_stages && problem_.fits(shape_.group, local_bytes()) &&
            weight_bytes() <= most_weight_bytes && parameter_bytes <= problem_.device.parameter_bytes;
   }
 
-  /// All dense stages' weights, in the order that kernels/one_launch/gpu.cl or cpu.cl reads.
+  /// All dense stages' weights, in the order that kernels/one_launch/dense_gpu.cl or dense_cpu.cl reads.
   [[nodiscard]] Argument weights() const {
     return packed_weights(distinct_, [this](const Layer& layer) { return weight_layout(layer); });
   }
@@ -129,11 +129,11 @@ class RowLayout {
       return {.layer = layer, .slice_columns = round_up(divide_up(layer.columns, slices), panel())};
     }
     const std::size_t fours = divide_up(layer.depth, 4);
-    const std::size_t least_parts = shape_.spread ? std::bit_ceil(divide_up(fours, turns())) : 1;
+    const std::size_t least_split_k = shape_.multi_group ? std::bit_ceil(divide_up(fours, unroll())) : 1;
     const std::size_t columns =
-        smaller(shape_.group / smaller(least_parts, most_parts), std::bit_ceil(layer.columns));
-    const std::size_t parts = smaller(smaller(shape_.group / columns, most_parts), std::bit_ceil(fours));
-    return {.layer = layer, .slice_columns = columns, .parts = parts};
+        smaller(shape_.group / smaller(least_split_k, most_split_k), std::bit_ceil(layer.columns));
+    const std::size_t split_k = smaller(smaller(shape_.group / columns, most_split_k), std::bit_ceil(fours));
+    return {.layer = layer, .slice_columns = columns, .split_k = split_k};
   }
 
   void add_place(ValueId value) {

@@ -1,5 +1,4 @@
-// One row of a larger network in one launch, whose work-groups wait for each other:
-// kernels/one_launch/queued.cl.
+// One row of a larger network in one launch, whose work-groups wait for each other.
 #pragma once
 
 #include <array>
@@ -29,7 +28,7 @@ inline double estimate(const one_launch::RowLayout& layout) {
       time += 2 + 25 * cost::products(problem, dense.layer.depth * dense.slice_columns);
     return time;
   }
-  const std::size_t held = layout.shape().group * layout.turns() * 4;
+  const std::size_t held = layout.shape().group * layout.unroll() * 4;
   const double loading =
       cost::groups_per_unit(problem, one_launch::groups_of(tasks)) * cost::cached_reads(problem, held);
   return problem.rates().launch + cost::of(2 * tasks.size() + 1) * problem.rates().round_trip + loading;
@@ -49,7 +48,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t /*first*/, const Offer& offer) {
-  return {one_launch::tensor_launch({problem, shapes[offer.variant]})};
+  return {one_launch::multi_group_launch({problem, shapes[offer.variant]})};
 }
 
 inline std::optional<PolledLaunch> polled_launch(const Problem& problem, const Offer& offer, bool resident) {

@@ -1,4 +1,4 @@
-// A small network in one portable launch, with a work-group for each row: kernels/one_launch/whole.cl.
+// A small network in one portable launch, with a work-group for each row.
 #pragma once
 
 #include <array>
@@ -42,7 +42,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t /*first*/, const Offer& offer) {
-  return {one_launch::tensor_launch({problem, shapes[offer.variant]})};
+  return {one_launch::one_group_launch({problem, shapes[offer.variant]})};
 }
 
 inline std::optional<PolledLaunch> polled_launch(const Problem& problem, const Offer& offer, bool resident) {

@@ -27,7 +27,7 @@ struct Task {
 };
 
 /// One work-group that computes everything.
-inline Task whole_task(const Schedule& schedule) {
+inline Task task_for_everything(const Schedule& schedule) {
   Task task{.needs_inputs = true};
   for (std::size_t stage = 0; stage < schedule.stages.size(); ++stage) {
     task.stages.insert(stage);
@@ -61,7 +61,7 @@ inline void add_needs(const Schedule& schedule, std::size_t stage, Task& task) {
 /// Senders come before their receivers.
 inline std::vector<Task> tasks_of(const RowLayout& layout) {
   const Schedule& schedule = layout.problem().schedule;
-  if (!layout.shape().spread) return {whole_task(schedule)};
+  if (!layout.shape().multi_group) return {task_for_everything(schedule)};
   const std::set<ValueId> outputs{schedule.graph.output_values().begin(),
                                   schedule.graph.output_values().end()};
   std::vector<Task> tasks;
