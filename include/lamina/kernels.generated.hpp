@@ -11,9 +11,15 @@ struct File {
 
 inline constexpr File files[] = {
 
-{"array/extreme.cl", R"lamina(// The least or, with GREATEST, the greatest element, or with INDEX its column, for reduce.cl. NaN beats
-// every number, and the first of equals wins. NEUTRAL beats nothing. LANE_INDEX is an integer as wide as
-// LANE.
+{"array/extreme.cl", R"lamina(// The least or the greatest element, for reduce.cl. NaN beats every number, and the first of equals wins.
+#pragma once
+
+#include "array/reduce_types.cl"
+
+PARAMETER(GREATEST);
+PARAMETER(INDEX);       // Whether the outcome is the element's column.
+PARAMETER(NEUTRAL);     // A LANE that beats nothing.
+PARAMETER(LANE_INDEX);  // An integer type as wide as LANE.
 
 typedef struct {
   PACK(LANE) best;
@@ -69,9 +75,13 @@ INLINE OUTCOME outcome(State state, ulong width) {
 }
 )lamina"},
 
-{"array/map.cl", R"lamina(// Stores `expression` of each pack in the result, whose elements are RESULT. A work-group takes `share`
-// consecutive packs: a few for each work-item on a GPU, and a long run for its only one on a CPU.
-// FLAT says that there is one row. The result may be one of the operands.
+{"array/map.cl", R"lamina(// Stores `expression` of each pack in the result. A work-group takes `share` consecutive packs: a few for
+// each work-item on a GPU, and a long run for its only one on a CPU. The result may be one of the operands.
+
+#include "array/operands.cl"
+
+PARAMETER(FLAT);   // Whether there is one row.
+PARAMETER(BATCH);  // Packs that a work-item loads before it uses any.
 
 #define store_result JOIN(store_, RESULT)
 
@@ -104,42 +114,26 @@ kernel void map(OPERAND_PARAMETERS global RESULT* result, ulong2 place, ulong ro
 }
 )lamina"},
 
-{"array/operands.cl", R"lamina(// The operands of an expression, which the host lists as
-//   ARRAYS(X)   X(name, type, repeated) for each array; a repeated one has one column, which serves them all
-//   SCALARS(X)  X(name, type) for each scalar
-// The place of an array is its offset (x) and its row stride (y), in elements.
+{"array/operands.cl", R"lamina(// The operands of an expression. The host writes
+//   OPERAND_PARAMETERS, OPERAND_ARGUMENTS   each array and its place, then each scalar; they end with a comma
+//   Packs                                   a struct with one pack of each operand
+//   load_packs(OPERAND_ARGUMENTS row, column, count, &in)
+//   expression(&in)                         its value for one pack
+#pragma once
 
-#define ARRAY_PARAMETER(name, type, repeated) global const type *name, ulong2 name##_place,
-#define SCALAR_PARAMETER(name, type) type name,
-#define OPERAND_PARAMETERS ARRAYS(ARRAY_PARAMETER) SCALARS(SCALAR_PARAMETER)
+#include "array/packs.cl"
+#include "generated/expression.cl"
 
-#define ARRAY_ARGUMENT(name, type, repeated) name, name##_place,
-#define SCALAR_ARGUMENT(name, type) name,
-#define OPERAND_ARGUMENTS ARRAYS(ARRAY_ARGUMENT) SCALARS(SCALAR_ARGUMENT)
-
-// One pack of each operand.
-#define ARRAY_FIELD(name, type, repeated) PACK(type) name;
-#define SCALAR_FIELD(name, type) PACK(type) name;
-typedef struct {
-  ARRAYS(ARRAY_FIELD)
-  SCALARS(SCALAR_FIELD)
-} Packs;
-
-INLINE ulong row_start(ulong2 place, ulong row) { return place.x + row * place.y; }
-
-#define LOAD_ARRAY(name, type, repeated)                                 \
-  in->name = repeated ? (PACK(type))(name[row_start(name##_place, row)]) \
-                      : load_##type(name + row_start(name##_place, row) + column, count);
-#define LOAD_SCALAR(name, type) in->name = (PACK(type))(name);
-
-INLINE void load_packs(OPERAND_PARAMETERS ulong row, ulong column, int count, Packs* in) {
-  ARRAYS(LOAD_ARRAY)
-  SCALARS(LOAD_SCALAR)
-}
+PARAMETER(RESULT);  // The type of the result's elements. Half is ushort.
 )lamina"},
 
-{"array/packs.cl", R"lamina(// A pack is LANES consecutive elements of a row, held as a vector. ALIGNED says that whole packs start at a
-// multiple of their size, which lets a GPU move one with a single instruction. Half is held as its bits.
+{"array/packs.cl", R"lamina(// A pack is LANES consecutive elements of a row, held as a vector. Half is held as its bits.
+#pragma once
+
+#include "common/prelude.cl"
+
+PARAMETER(LANES);
+PARAMETER(ALIGNED);  // Whether whole packs start at a multiple of their size: a GPU then moves one at once.
 
 #if LANES == 1
 #define PACK(type) type
@@ -153,7 +147,8 @@ INLINE void load_packs(OPERAND_PARAMETERS ulong row, ulong column, int count, Pa
 
 #define CONVERT(type, value) JOIN(convert_, type)(value)
 
-// Only the first `count` elements are touched; a load fills the other lanes with the first.
+// The host asks for these for each type that a kernel touches. Only the first `count` elements are touched; a
+// load fills the other lanes with the first.
 #define DEFINE_ACCESS(type)                                                \
   INLINE PACK(type) load_##type(global const type* from, int count) {      \
     if (count == LANES && ALIGNED) return *(global const PACK(type)*)from; \
@@ -176,7 +171,8 @@ INLINE void load_packs(OPERAND_PARAMETERS ulong row, ulong column, int count, Pa
     }                                                                      \
   }
 
-STORED_TYPES(DEFINE_ACCESS)
+// The place of an array is its offset (x) and its row stride (y), in elements.
+INLINE ulong row_start(ulong2 place, ulong row) { return place.x + row * place.y; }
 
 #define DEFINE_HALF(lanes)                                   \
   INLINE float##lanes from_half##lanes(ushort##lanes bits) { \
@@ -200,6 +196,11 @@ DEFINE_HALF_EXPANDED(LANES)
 // A row is cut into `pieces` of `share` packs, and a team of work-items reduces each piece. Teams of one
 // serve short rows and CPUs, and many pieces serve a few long rows. Where there are several pieces,
 // reduce_pieces finishes what reduce_rows left. Teams and work-groups are powers of two, up to LARGEST_GROUP.
+
+#include "array/operands.cl"
+#include "generated/reduction.cl"  // One of the two, and `to_result`, which converts an OUTCOME.
+
+PARAMETER(LARGEST_GROUP);
 
 // Returns the team's state to its first member. Every work-item of the group must call it.
 INLINE State merge_team(State state, uint team, local State* states) {
@@ -254,19 +255,19 @@ INLINE State merge_lanes(const Lanes* lanes, ulong origin) {
   return state;
 }
 
-// Each team takes `turns` pieces, one after the other. `lead` is the place that packs are aligned to.
+// Each team takes `rounds` pieces, one after the other. `lead` is the place that packs are aligned to.
 kernel void reduce_rows(OPERAND_PARAMETERS global RESULT* result, ulong2 place, global State* partial,
                         ulong2 lead, ulong rows, ulong width, ulong pieces, ulong share, uint team_bits,
-                        uint turns) {
+                        uint rounds) {
   local State states[LARGEST_GROUP];
   const uint team = LARGEST_GROUP == 1 ? 1 : 1U << team_bits;
   const uint teams = LARGEST_GROUP == 1 ? 1 : get_local_size(0) >> team_bits;
   const uint member = get_local_id(0) & (team - 1);
-  ulong task = (ulong)get_group_id(0) * turns * teams + (get_local_id(0) >> team_bits);
+  ulong task = (ulong)get_group_id(0) * rounds * teams + (get_local_id(0) >> team_bits);
 
   if (LANES == 1) pieces = 1;  // As it is anyway; short rows run faster if the compiler knows.
 
-  for (uint turn = 0; turn < turns; ++turn, task += teams) {
+  for (uint done = 0; done < rounds; ++done, task += teams) {
     const ulong row = pieces == 1 ? task : task / pieces;
     const ulong first = (task - row * pieces) * share;
     const uint skew = ALIGNED ? row_start(lead, row) % LANES : 0;
@@ -276,7 +277,7 @@ kernel void reduce_rows(OPERAND_PARAMETERS global RESULT* result, ulong2 place, 
     clear(&lanes);
     if (row < rows) take_packs(OPERAND_ARGUMENTS row, width, skew, first + member, end, team, origin, &lanes);
 
-    if (team > 1 && turn > 0) barrier(CLK_LOCAL_MEM_FENCE);
+    if (team > 1 && done > 0) barrier(CLK_LOCAL_MEM_FENCE);
     const State state = merge_team(merge_lanes(&lanes, origin), team, states);
     if (member != 0 || row >= rows) continue;
     if (pieces == 1) {
@@ -301,9 +302,26 @@ kernel void reduce_pieces(global RESULT* result, ulong2 place, global const Stat
 }
 )lamina"},
 
-{"array/sum.cl", R"lamina(// Sums, and with MEAN their means, for reduce.cl. Reals (IS_REAL) carry the rounding error of each addition
-// along, so a sum's error does not grow with its length. Integers are exact: TOTAL has 64 bits, and LANE is
-// narrower only where the host knows that it cannot overflow.
+{"array/reduce_types.cl", R"lamina(// What sum.cl and extreme.cl work on.
+#pragma once
+
+#include "array/packs.cl"
+
+PARAMETER(LANE);     // The type in which a work-item accumulates.
+PARAMETER(TOTAL);    // The type that work-items exchange.
+PARAMETER(OUTCOME);  // The type that is converted to the result.
+PARAMETER(BATCH);    // Packs that a work-item loads before it uses any.
+)lamina"},
+
+{"array/sum.cl", R"lamina(// Sums and means, for reduce.cl. Reals carry the rounding error of each addition along, so a sum's error does
+// not grow with its length. Integers are exact: TOTAL has 64 bits, and LANE is narrower only where the host
+// knows that it cannot overflow.
+#pragma once
+
+#include "array/reduce_types.cl"
+
+PARAMETER(IS_REAL);
+PARAMETER(MEAN);  // Whether the sum is divided by the width.
 
 #define NEUTRAL 0
 

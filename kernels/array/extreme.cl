@@ -1,6 +1,12 @@
-// The least or, with GREATEST, the greatest element, or with INDEX its column, for reduce.cl. NaN beats
-// every number, and the first of equals wins. NEUTRAL beats nothing. LANE_INDEX is an integer as wide as
-// LANE.
+// The least or the greatest element, for reduce.cl. NaN beats every number, and the first of equals wins.
+#pragma once
+
+#include "array/reduce_types.cl"
+
+PARAMETER(GREATEST);
+PARAMETER(INDEX);       // Whether the outcome is the element's column.
+PARAMETER(NEUTRAL);     // A LANE that beats nothing.
+PARAMETER(LANE_INDEX);  // An integer type as wide as LANE.
 
 typedef struct {
   PACK(LANE) best;

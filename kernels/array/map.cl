@@ -1,6 +1,10 @@
-// Stores `expression` of each pack in the result, whose elements are RESULT. A work-group takes `share`
-// consecutive packs: a few for each work-item on a GPU, and a long run for its only one on a CPU.
-// FLAT says that there is one row. The result may be one of the operands.
+// Stores `expression` of each pack in the result. A work-group takes `share` consecutive packs: a few for
+// each work-item on a GPU, and a long run for its only one on a CPU. The result may be one of the operands.
+
+#include "array/operands.cl"
+
+PARAMETER(FLAT);   // Whether there is one row.
+PARAMETER(BATCH);  // Packs that a work-item loads before it uses any.
 
 #define store_result JOIN(store_, RESULT)
 

@@ -1,5 +1,10 @@
-// A pack is LANES consecutive elements of a row, held as a vector. ALIGNED says that whole packs start at a
-// multiple of their size, which lets a GPU move one with a single instruction. Half is held as its bits.
+// A pack is LANES consecutive elements of a row, held as a vector. Half is held as its bits.
+#pragma once
+
+#include "common/prelude.cl"
+
+PARAMETER(LANES);
+PARAMETER(ALIGNED);  // Whether whole packs start at a multiple of their size: a GPU then moves one at once.
 
 #if LANES == 1
 #define PACK(type) type
@@ -13,7 +18,8 @@
 
 #define CONVERT(type, value) JOIN(convert_, type)(value)
 
-// Only the first `count` elements are touched; a load fills the other lanes with the first.
+// The host asks for these for each type that a kernel touches. Only the first `count` elements are touched; a
+// load fills the other lanes with the first.
 #define DEFINE_ACCESS(type)                                                \
   INLINE PACK(type) load_##type(global const type* from, int count) {      \
     if (count == LANES && ALIGNED) return *(global const PACK(type)*)from; \
@@ -36,7 +42,8 @@
     }                                                                      \
   }
 
-STORED_TYPES(DEFINE_ACCESS)
+// The place of an array is its offset (x) and its row stride (y), in elements.
+INLINE ulong row_start(ulong2 place, ulong row) { return place.x + row * place.y; }
 
 #define DEFINE_HALF(lanes)                                   \
   INLINE float##lanes from_half##lanes(ushort##lanes bits) { \

@@ -4,6 +4,11 @@
 // serve short rows and CPUs, and many pieces serve a few long rows. Where there are several pieces,
 // reduce_pieces finishes what reduce_rows left. Teams and work-groups are powers of two, up to LARGEST_GROUP.
 
+#include "array/operands.cl"
+#include "generated/reduction.cl"  // One of the two, and `to_result`, which converts an OUTCOME.
+
+PARAMETER(LARGEST_GROUP);
+
 // Returns the team's state to its first member. Every work-item of the group must call it.
 INLINE State merge_team(State state, uint team, local State* states) {
 #if LARGEST_GROUP > 1
@@ -57,19 +62,19 @@ INLINE State merge_lanes(const Lanes* lanes, ulong origin) {
   return state;
 }
 
-// Each team takes `turns` pieces, one after the other. `lead` is the place that packs are aligned to.
+// Each team takes `rounds` pieces, one after the other. `lead` is the place that packs are aligned to.
 kernel void reduce_rows(OPERAND_PARAMETERS global RESULT* result, ulong2 place, global State* partial,
                         ulong2 lead, ulong rows, ulong width, ulong pieces, ulong share, uint team_bits,
-                        uint turns) {
+                        uint rounds) {
   local State states[LARGEST_GROUP];
   const uint team = LARGEST_GROUP == 1 ? 1 : 1U << team_bits;
   const uint teams = LARGEST_GROUP == 1 ? 1 : get_local_size(0) >> team_bits;
   const uint member = get_local_id(0) & (team - 1);
-  ulong task = (ulong)get_group_id(0) * turns * teams + (get_local_id(0) >> team_bits);
+  ulong task = (ulong)get_group_id(0) * rounds * teams + (get_local_id(0) >> team_bits);
 
   if (LANES == 1) pieces = 1;  // As it is anyway; short rows run faster if the compiler knows.
 
-  for (uint turn = 0; turn < turns; ++turn, task += teams) {
+  for (uint done = 0; done < rounds; ++done, task += teams) {
     const ulong row = pieces == 1 ? task : task / pieces;
     const ulong first = (task - row * pieces) * share;
     const uint skew = ALIGNED ? row_start(lead, row) % LANES : 0;
@@ -79,7 +84,7 @@ kernel void reduce_rows(OPERAND_PARAMETERS global RESULT* result, ulong2 place, 
     clear(&lanes);
     if (row < rows) take_packs(OPERAND_ARGUMENTS row, width, skew, first + member, end, team, origin, &lanes);
 
-    if (team > 1 && turn > 0) barrier(CLK_LOCAL_MEM_FENCE);
+    if (team > 1 && done > 0) barrier(CLK_LOCAL_MEM_FENCE);
     const State state = merge_team(merge_lanes(&lanes, origin), team, states);
     if (member != 0 || row >= rows) continue;
     if (pieces == 1) {

@@ -1,6 +1,12 @@
-// Sums, and with MEAN their means, for reduce.cl. Reals (IS_REAL) carry the rounding error of each addition
-// along, so a sum's error does not grow with its length. Integers are exact: TOTAL has 64 bits, and LANE is
-// narrower only where the host knows that it cannot overflow.
+// Sums and means, for reduce.cl. Reals carry the rounding error of each addition along, so a sum's error does
+// not grow with its length. Integers are exact: TOTAL has 64 bits, and LANE is narrower only where the host
+// knows that it cannot overflow.
+#pragma once
+
+#include "array/reduce_types.cl"
+
+PARAMETER(IS_REAL);
+PARAMETER(MEAN);  // Whether the sum is divided by the width.
 
 #define NEUTRAL 0
 

@@ -12,7 +12,7 @@ namespace {
 template <class... T>
 void run_user_kernel(const Context& context, const std::string& source, const Array<T>&... arrays) {
   detail::Kernel kernel{context.state()->programs.get({source}), "user"};
-  detail::Arguments{kernel}.add(arrays.buffer()...);
+  kernel.set_from(0, arrays.buffer()...);
   context.state()->queue.launch(kernel, {std::min({arrays.rows()...}), 1});
 }
 

@@ -1,21 +1,24 @@
 // Finding, building and launching the kernel of an expression.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <tuple>
 
 #include <lamina/array/tuning.hpp>
-#include <lamina/emit/assemble.hpp>
+#include <lamina/execute/bound_launch.hpp>
 
 namespace lamina::detail {
 
 struct ArrayKernel {
-  Kernel kernel;
+  /// The arrays may be the application's, and the sizes are new each time, so a call supplies every argument.
+  ArgumentCursor arguments() { return launch.supply("all"); }
+
+  BoundLaunch launch;
   /// A power of two that both the device and this kernel allow.
   std::size_t group_size = 1;
 };
@@ -32,36 +35,20 @@ struct ArrayState {
   GrowingBuffer partial;
 };
 
-/// Sets a kernel's arguments from the first on.
-class Arguments {
- public:
-  explicit Arguments(Kernel& kernel) : kernel_(&kernel) {}
+/// The offset and the row stride. A single row serves every row.
+inline cl_ulong2 place_of(const DeviceView& view) {
+  return {{view.offset, view.rows == 1 ? 0 : view.stride}};
+}
 
-  template <class... Values>
-  Arguments& add(const Values&... values) {
-    kernel_->set_from(next_, values...);
-    next_ += cl_uint{sizeof...(values)};
-    return *this;
+/// Sets OPERAND_PARAMETERS.
+inline ArgumentCursor set_operands(ArgumentCursor arguments, const Formula& formula) {
+  for (const ArrayRef* array : formula.arrays()) arguments.set(array->view.buffer, place_of(array->view));
+  for (const Term& term : formula.terms()) {
+    if (term.role == Term::Role::scalar)
+      arguments.set_bytes(std::span{term.scalar}.first(size_of(term.type)));
   }
-
-  /// The offset and the row stride. A single row serves every row.
-  static cl_ulong2 place(const DeviceView& view) { return {{view.offset, view.rows == 1 ? 0 : view.stride}}; }
-
-  Arguments& array(const ArrayRef& array) { return add(array.view.buffer, place(array.view)); }
-
-  Arguments& operands(const Formula& formula) {
-    for (const ArrayRef* operand : formula.arrays()) array(*operand);
-    for (const Term& term : formula.terms()) {
-      if (term.role == Term::Role::scalar)
-        kernel_->set_bytes(next_++, term.scalar.data(), size_of(term.type));
-    }
-    return *this;
-  }
-
- private:
-  Kernel* kernel_;
-  cl_uint next_ = 0;
-};
+  return arguments;
+}
 
 /// One evaluation's hold on the shared kernels, whose arguments only one thread may set at a time.
 class ArrayLauncher {
@@ -85,10 +72,10 @@ class ArrayLauncher {
     const std::string key = state_->key;
     require_support();
     lock_.unlock();  // A build takes long, and other threads need not wait for it.
-    ArrayKernel built{make_kernel(*device_, {assemble(write_source())}, name)};
+    const Geometry geometry{.group_size = tuning().largest_group};
+    ArrayKernel built{{*device_, {{write_source()}, name, {supplied_argument("all")}, geometry}}};
+    built.group_size = built.launch.largest_group();
     lock_.lock();
-    const std::size_t allowed = larger(1, built.kernel.largest_group(device_->facts.id));
-    built.group_size = std::bit_floor(smaller(tuning().largest_group, allowed));
     return state_->kernels.emplace(key, std::move(built)).first->second;
   }
 

@@ -17,7 +17,7 @@ inline bool is_flat(const Formula& formula, const ArrayRef& result) {
 
 inline bool packs_are_aligned(const Formula& formula, const ArrayRef& result, bool flat, std::size_t lanes) {
   const auto aligned = [&](const ArrayRef& array) {
-    const cl_ulong2 place = Arguments::place(array.view);
+    const cl_ulong2 place = place_of(array.view);
     return formula.repeats(array) || (place.s[0] % lanes == 0 && (flat || place.s[1] % lanes == 0));
   };
   bool all = aligned(result);
@@ -43,17 +43,19 @@ inline void map_into(const ArrayRef& result, const Formula& formula, Order order
   const bool flat = is_flat(formula, result);
   Packing packing = widest_packing(tuning, formula, size_of(type));
   packing.aligned = !tuning.for_cpu && packs_are_aligned(formula, result, flat, packing.lanes);
-  auto& [kernel, group_size] = launcher.kernel("map", std::tuple{type, flat, packing.aligned}, [&] {
-    return cat(FormulaWriter{formula, packing}.text(type, type), define("FLAT", flat),
-               define("BATCH", tuning.map_batch), include("array/map.cl"));
+  ArrayKernel& kernel = launcher.kernel("map", std::tuple{type, flat, packing.aligned}, [&] {
+    return assemble(cat(define("FLAT", flat), define("BATCH", tuning.map_batch), packing.parameters(type),
+                        include("array/map.cl")),
+                    {{"generated/expression.cl", FormulaWriter{formula, packing}.text(type, type)}});
   });
 
   const Shape shape = flat ? Shape{1, result.size()} : result.shape();
   const std::size_t packs = shape.rows * divide_up(shape.width, packing.lanes);
-  const std::size_t share = map_share(tuning, packs, group_size);
-  Arguments{kernel}.operands(formula).array(result).add(cl_ulong{shape.rows}, cl_ulong{shape.width},
-                                                        cl_ulong{share});
-  device.queue.launch(kernel, {divide_up(packs, share), group_size}, order);
+  const std::size_t share = map_share(tuning, packs, kernel.group_size);
+  set_operands(kernel.arguments(), formula)
+      .set(result.view.buffer, place_of(result.view), cl_ulong{shape.rows}, cl_ulong{shape.width},
+           cl_ulong{share});
+  kernel.launch.enqueue_grid(device.queue, {divide_up(packs, share), kernel.group_size}, order);
 }
 
 }  // namespace lamina::detail

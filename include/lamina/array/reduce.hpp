@@ -18,7 +18,7 @@ struct RowSplit {
   std::size_t team = 1;
   std::size_t pieces = 1;
   std::size_t share = 0;
-  std::size_t turns = 1;
+  std::size_t rounds = 1;
   std::size_t groups = 0;
 };
 
@@ -34,19 +34,19 @@ inline RowSplit split_rows(const ArrayTuning& tuning, std::size_t rows, std::siz
   split.share = round_up(divide_up(packs, wanted), split.team * tuning.reduce_batch);
   split.pieces = divide_up(packs, split.share);
 
-  const std::size_t rounds = divide_up(rows * split.pieces, teams);
-  const std::size_t least_turns = tuning.for_cpu ? tuning.least_share / split.share : 1;
-  split.turns =
-      larger(least_turns, divide_up(rounds, tuning.for_cpu ? tuning.full_groups : most_array_groups));
-  split.turns = smaller(split.turns, smaller(rounds, UINT32_MAX));
-  split.groups = divide_up(rounds, split.turns);
+  const std::size_t all_rounds = divide_up(rows * split.pieces, teams);
+  const std::size_t least_rounds = tuning.for_cpu ? tuning.least_share / split.share : 1;
+  split.rounds =
+      larger(least_rounds, divide_up(all_rounds, tuning.for_cpu ? tuning.full_groups : most_array_groups));
+  split.rounds = smaller(split.rounds, smaller(all_rounds, UINT32_MAX));
+  split.groups = divide_up(all_rounds, split.rounds);
   return split;
 }
 
 /// The place of an array that has every column.
 inline cl_ulong2 leading_place(const Formula& formula) {
   for (const ArrayRef* array : formula.arrays()) {
-    if (!formula.repeats(*array)) return Arguments::place(array->view);
+    if (!formula.repeats(*array)) return place_of(array->view);
   }
   return {};
 }
@@ -59,7 +59,7 @@ inline Packing reduce_packing(const ArrayTuning& tuning, const Formula& formula)
   const cl_ulong2 lead = leading_place(formula);
   packing.aligned = !tuning.for_cpu;
   for (const ArrayRef* array : formula.arrays()) {
-    const cl_ulong2 place = Arguments::place(array->view);
+    const cl_ulong2 place = place_of(array->view);
     const bool in_step =
         (place.s[0] - lead.s[0]) % packing.lanes == 0 && (place.s[1] - lead.s[1]) % packing.lanes == 0;
     packing.aligned = packing.aligned && (in_step || formula.repeats(*array));
@@ -95,18 +95,19 @@ inline void reduce_into(const ArrayRef& result, const Formula& formula, Reductio
   constexpr std::size_t state_bytes = 16;
   const std::size_t states = larger(launcher.tuning().full_groups, second ? rows * split.pieces : 0);
   const cl::Buffer& partial = launcher.partial(states * state_bytes);
-  Arguments{first.kernel}
-      .operands(formula)
-      .array(result)
-      .add(partial, leading_place(formula), cl_ulong{rows}, cl_ulong{width}, cl_ulong{split.pieces})
-      .add(cl_ulong{split.share}, static_cast<cl_uint>(std::countr_zero(split.team)),
-           static_cast<cl_uint>(split.turns));
-  device.queue.launch(first.kernel, {split.groups, first.group_size}, second ? Order{order.after} : order);
+  set_operands(first.arguments(), formula)
+      .set(result.view.buffer, place_of(result.view))
+      .set(partial, leading_place(formula), cl_ulong{rows}, cl_ulong{width}, cl_ulong{split.pieces})
+      .set(cl_ulong{split.share}, static_cast<cl_uint>(std::countr_zero(split.team)),
+           static_cast<cl_uint>(split.rounds));
+  first.launch.enqueue_grid(device.queue, {split.groups, first.group_size},
+                            second ? Order{order.after} : order);
   if (second == nullptr) return;
 
-  Arguments{second->kernel}.array(result).add(partial, cl_ulong{width}, cl_ulong{split.pieces});
+  second->arguments().set(result.view.buffer, place_of(result.view), partial, cl_ulong{width},
+                          cl_ulong{split.pieces});
   const std::size_t team = smaller(second->group_size, std::bit_floor(split.pieces));
-  device.queue.launch(second->kernel, {rows, team}, {.done = order.done});
+  second->launch.enqueue_grid(device.queue, {rows, team}, {.done = order.done});
 }
 
 }  // namespace lamina::detail

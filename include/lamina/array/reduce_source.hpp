@@ -57,12 +57,15 @@ inline std::string reduction_rule(const ReduceTypes& types) {
 
 inline std::string reduce_source(const Formula& formula, const ReduceTypes& types, Packing packing,
                                  const ArrayTuning& tuning) {
-  return cat(FormulaWriter{formula, packing}.text(types.lane(), types.result),
-             define("LANE", stored_name(types.lane())), define("TOTAL", stored_name(types.total())),
-             define("OUTCOME", stored_name(types.outcome())), define("BATCH", tuning.reduce_batch),
-             define("LARGEST_GROUP", tuning.largest_group), "INLINE RESULT to_result(OUTCOME x) { return ",
-             converted("x", types.outcome(), types.result, 1), "; }\n", reduction_rule(types),
-             include("array/reduce.cl"));
+  const std::string to_result = cat("INLINE RESULT to_result(OUTCOME x) { return ",
+                                    converted("x", types.outcome(), types.result, 1), "; }\n");
+  return assemble(
+      cat(packing.parameters(types.result), define("LANE", stored_name(types.lane())),
+          define("TOTAL", stored_name(types.total())), define("OUTCOME", stored_name(types.outcome())),
+          define("BATCH", tuning.reduce_batch), define("LARGEST_GROUP", tuning.largest_group),
+          include("array/reduce.cl")),
+      {{"generated/expression.cl", FormulaWriter{formula, packing}.text(types.lane(), types.result)},
+       {"generated/reduction.cl", reduction_rule(types) + to_result}});
 }
 
 }  // namespace lamina::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -35,9 +36,14 @@ struct Packing {
   bool aligned = false;
   /// Call the vector forms of functions, rather than the scalar ones lane by lane.
   bool vector_functions = false;
+
+  /// Those of kernels/array/operands.cl, for a kernel that stores `result`.
+  [[nodiscard]] std::string parameters(ElementType result) const {
+    return define("LANES", lanes) + define("ALIGNED", aligned) + define("RESULT", stored_name(result));
+  }
 };
 
-/// Writes all that comes before a kernel: the operands, and the function `expression` of one pack of each.
+/// Writes generated/expression.cl: see kernels/array/operands.cl.
 class FormulaWriter {
  public:
   FormulaWriter(const Formula& formula, Packing packing) : formula_(&formula), packing_(packing) {}
@@ -46,10 +52,7 @@ class FormulaWriter {
   std::string text(ElementType type, ElementType result) && {
     for (const Term& term : formula_->terms()) stack_.push_back(compute(term));
     const std::string value = as(type, stack_.back());
-    return cat(include("common/prelude.cl"), define("LANES", packing_.lanes),
-               define("ALIGNED", packing_.aligned), define("RESULT", stored_name(result)),
-               operand_lists(result), functions_.definitions({}), include("array/packs.cl"),
-               include("array/operands.cl"), "INLINE PACK(", stored_name(type),
+    return cat(functions_.definitions({}), operands(result), "\nINLINE PACK(", stored_name(type),
                ") expression(const Packs* in) {\n", body_, "  return ", value, ";\n}\n");
   }
 
@@ -63,9 +66,8 @@ class FormulaWriter {
     if (term.role == Term::Role::array) return {cat("in->a", formula_->index_of(term.array)), term.type};
     if (term.role == Term::Role::function) return apply(term);
     if (term.role == Term::Role::conversion) return declare(term.type, as(term.type, pop()));
-    const std::string name = cat('s', scalar_count_++);
-    scalars_ += cat(" X(", name, ", ", stored_name(term.type), ')');
-    return {"in->" + name, term.type};
+    scalars_.push_back({cat('s', scalars_.size()), term.type});
+    return {"in->" + scalars_.back().name, term.type};
   }
 
   Variable apply(const Term& term) {
@@ -90,15 +92,37 @@ class FormulaWriter {
     return declare(result, cat("(PACK(", stored_name(result), "))(", join(lanes), ')'));
   }
 
-  [[nodiscard]] std::string operand_lists(ElementType result) const {
-    std::string types = cat(" X(", stored_name(result), ')');
-    std::string arrays;
+  [[nodiscard]] std::string operands(ElementType result) const {
+    std::set<std::string_view> stored_types{stored_name(result)};
+    std::string parameters;
+    std::string arguments;
+    std::string fields;
+    std::string loads;
+    const auto add_field = [&](std::string_view type, const std::string& name, const std::string& pack) {
+      fields += cat("  PACK(", type, ") ", name, ";\n");
+      loads += cat("  in->", name, " = (PACK(", type, "))(", pack, ");\n");
+    };
     for (const ArrayRef* array : formula_->arrays()) {
-      const std::string_view type = stored_name(array->view.type);
-      if (!contains(types, cat('(', type, ')'))) types += cat(" X(", type, ')');
-      arrays += cat(" X(a", formula_->index_of(*array), ", ", type, ", ", formula_->repeats(*array), ')');
+      const std::string_view type = *stored_types.insert(stored_name(array->view.type)).first;
+      const std::string name = cat('a', formula_->index_of(*array));
+      const std::string row = cat(name, " + row_start(", name, "_place, row)");
+      parameters += cat("global const ", type, "* ", name, ", ulong2 ", name, "_place, ");
+      arguments += cat(name, ", ", name, "_place, ");
+      // An array that repeats has one column, which serves them all.
+      add_field(type, name,
+                formula_->repeats(*array) ? cat("*(", row, ')')
+                                          : cat("load_", type, '(', row, " + column, count)"));
     }
-    return define("STORED_TYPES(X)", types) + define("ARRAYS(X)", arrays) + define("SCALARS(X)", scalars_);
+    for (const Variable& scalar : scalars_) {
+      parameters += cat(stored_name(scalar.type), ' ', scalar.name, ", ");
+      arguments += cat(scalar.name, ", ");
+      add_field(stored_name(scalar.type), scalar.name, scalar.name);
+    }
+    std::string text = define("OPERAND_PARAMETERS", parameters) + define("OPERAND_ARGUMENTS", arguments);
+    for (const std::string_view type : stored_types) text += cat("DEFINE_ACCESS(", type, ")\n");
+    return cat(text, "\ntypedef struct {\n", fields, "} Packs;\n\n",
+               "INLINE void load_packs(OPERAND_PARAMETERS ulong row, ulong column, int count, Packs* in) {\n",
+               loads, "}\n");
   }
 
   [[nodiscard]] std::string as(ElementType type, const Variable& variable) const {
@@ -122,9 +146,8 @@ class FormulaWriter {
   FunctionSet functions_;
   std::vector<Variable> stack_;
   std::string body_;
-  std::string scalars_;
+  std::vector<Variable> scalars_;
   std::size_t variable_count_ = 0;
-  std::size_t scalar_count_ = 0;
 };
 
 }  // namespace lamina::detail
