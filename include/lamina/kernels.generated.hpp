@@ -2369,8 +2369,8 @@ PARAMETER(LANES);  // Reals in a vector.
 typedef int HeldWeights;
 INLINE void hold_weights(const Row* row, DenseStage layer, uint slice, HeldWeights* held) {}
 
-INLINE void store_vector(row, DenseStage layer, uint column, REALS(LANES) sums, ROW_PARAMETERS) {
-  if (column + LANES <= layer.columns && epilogue_lanes(layer.stage, sums, column)) return;
+INLINE void store_vector(const Row* row, DenseStage layer, uint column, REALS(LANES) sums) {
+  if (column + LANES <= layer.columns && epilogue_lanes(row, layer.stage, sums, column)) return;
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
   for (uint i = 0; i < LANES && column + i < layer.columns; ++i)
