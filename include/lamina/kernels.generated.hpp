@@ -398,6 +398,7 @@ PARAMETER(ALL_WEIGHTS);  // In the unit in which the kernel counts them.
 
 PARAMETER(EPILOGUE_HAS_LANES);  // Whether there is `epilogue_lanes` too, for a vector of columns.
 PARAMETER(INTEGER_RESULT);      // Whether the last stage gives integers.
+PARAMETER(WIDE_RESULT);         // Whether it gives reals that are stored as they are computed.
 
 #define EPILOGUE(layer, head, row, column) epilogue(layer, head, row, column, EPILOGUE_ARGUMENTS)
 
@@ -424,13 +425,18 @@ INLINE real4 epilogue_four(int layer, real4 heads, uint row, uint column, uint w
 #define EPILOGUE_FOUR(layer, heads, row, column, width) \
   epilogue_four(layer, heads, row, column, width, EPILOGUE_ARGUMENTS)
 
-// A stage without a dense layer may give integers.
+// A stage without a dense layer may give another type than `storage`.
 #if INTEGER_RESULT
 typedef long stage_result;
 #define STORE_RESULT(to, value) (*(to) = (value))
+#elif WIDE_RESULT
+typedef real stage_result;
+#define STORE_RESULT(to, value) (*(to) = (value))
+#define STORE_RESULT_LANES(lanes, to, values) JOIN(vstore, lanes)(values, 0, to)
 #else
 typedef storage stage_result;
 #define STORE_RESULT STORE
+#define STORE_RESULT_LANES STORE_LANES
 #endif
 )lamina"},
 
@@ -539,6 +545,38 @@ static inline T F(mish_gate)(T x) {
   const T e = F(exp)(x > C(20.0) ? C(20.0) : x);
   const T n = e * (e + C(2.0));
   return n / (n + C(2.0));
+}
+
+// OpenCL lets a float quotient or root be 3 ulp off, so that 41 / 41 may fall short of 1. A step of Newton's
+// method on the exact residual mends that.
+static inline T F(corrected)(T estimate, T error) {
+  return error != C(0.0) && isfinite(error) ? estimate + error : estimate;
+}
+
+static inline T F(exact_divide)(T x, T y) {
+  const T quotient = x / y;
+  return T_BITS == 32 ? F(corrected)(quotient, fma(-quotient, y, x) / y) : quotient;
+}
+
+static inline T F(exact_sqrt)(T x) {
+  const T root = sqrt(x);
+  return T_BITS == 32 ? F(corrected)(root, fma(-root, root, x) / (root + root)) : root;
+}
+
+static inline T F(round_to_float)(T x) {
+  F(Lanes) parts = {x};
+  for (int i = 0; i < T_LANES; ++i) parts.lanes[i] = (float)parts.lanes[i];
+  return parts.whole;
+}
+
+static inline T F(round_to_half)(T x) {
+  F(Lanes) parts = {x};
+  for (int i = 0; i < T_LANES; ++i) {
+    ushort bits;
+    vstore_half((float)parts.lanes[i], 0, (half*)&bits);
+    parts.lanes[i] = vload_half(0, (const half*)&bits);
+  }
+  return parts.whole;
 }
 
 // With AVX-512, a special value in one lane spoils its neighbours in PoCL 3.1's pow of eight doubles.
@@ -3168,7 +3206,8 @@ KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offs
     const uint column = element % COLUMNS;
 #if EPILOGUE_HAS_LANES
     if (column + LANES <= COLUMNS && element + LANES <= end) {
-      STORE_LANES(LANES, y + row * Y_STRIDE + column, epilogue_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
+      STORE_RESULT_LANES(LANES, y + row * Y_STRIDE + column,
+                         epilogue_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
       element += LANES;
       continue;
     }
@@ -3247,6 +3286,15 @@ PARAMETER(SPAN);       // Columns in a run.
 PARAMETER(EPSILON);    // What a norm adds to the variance.
 PARAMETER(X_STRIDE);   // Elements from one row of x to the next.
 PARAMETER(Y_STRIDE);   // The same of y.
+PARAMETER(WIDE_X);     // Whether x is stored as `real`.
+
+#if WIDE_X
+typedef real x_element;
+#define LOAD_X(from) (*(from))
+#else
+typedef storage x_element;
+#define LOAD_X LOAD
+#endif
 
 #define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
 
@@ -3266,11 +3314,11 @@ INLINE real team_sum(real sum, local real* shared) {
   return share(sum, shared);
 }
 
-INLINE bool wins(global const storage* run, uint a, uint b) {
-  return outranks(OPERATION, LOAD(run + a), a, LOAD(run + b), b);
+INLINE bool wins(global const x_element* run, uint a, uint b) {
+  return outranks(OPERATION, LOAD_X(run + a), a, LOAD_X(run + b), b);
 }
 
-INLINE uint winning_column(global const storage* run, local uint* shared) {
+INLINE uint winning_column(global const x_element* run, local uint* shared) {
   uint best = 0;
   FOR_OWN_COLUMNS(i) best = wins(run, i, best) ? i : best;
   if (TEAM == 1) return best;
@@ -3286,7 +3334,7 @@ INLINE uint winning_column(global const storage* run, local uint* shared) {
 }
 
 KERNEL(GROUP)
-row_reduce(uint rows, global const storage* restrict x, ulong x_offset, global stage_result* restrict y,
+row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global stage_result* restrict y,
            ulong y_offset, EPILOGUE_PARAMETERS) {
   local real sums[GROUP];
   local uint columns[GROUP];
@@ -3295,30 +3343,30 @@ row_reduce(uint rows, global const storage* restrict x, ulong x_offset, global s
   const bool exists = wanted < rows * RUNS;
   const uint row = min(wanted / RUNS, rows - 1);
   const uint index = wanted % RUNS;
-  global const storage* run = x + x_offset + row * X_STRIDE + index * SPAN;
+  global const x_element* run = x + x_offset + row * X_STRIDE + index * SPAN;
   y += y_offset + row * Y_STRIDE;
 
   REALS(2) sum = 0;
 #if OPERATION <= MEAN || OPERATION == LAYER_NORM
-  FOR_OWN_COLUMNS(i) sum = add_term(sum, LOAD(run + i));
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, LOAD_X(run + i));
   const real centre = team_sum(sum.x, sums) / (OPERATION == SUM ? 1 : SPAN);
 #elif OPERATION == RMS_NORM
   const real centre = 0;
 #elif OPERATION == ARGMAX
   const uint centre = winning_column(run, columns);
 #else
-  const real centre = LOAD(run + winning_column(run, columns));
+  const real centre = LOAD_X(run + winning_column(run, columns));
 #endif
 
 #if OPERATION <= ARGMAX
   if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
 #else
   sum = 0;
-  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD(run + i) - centre));
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD_X(run + i) - centre));
   const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
-    const real head = scaled(OPERATION, LOAD(run + i) - centre, scale);
+    const real head = scaled(OPERATION, LOAD_X(run + i) - centre, scale);
     STORE_RESULT(y + index * SPAN + i, EPILOGUE(0, head, row, index * SPAN + i));
   }
 #endif
@@ -3641,6 +3689,7 @@ kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const 
 #define EPILOGUE_ARGUMENTS batch_rows
 #define EPILOGUE_HAS_LANES 1
 #define INTEGER_RESULT 0
+#define WIDE_RESULT 0
 
 #define epilogue(layer, head, row, column, arguments) (head)
 #define epilogue_lanes(layer, heads, row, column, arguments) (heads)

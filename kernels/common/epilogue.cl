@@ -8,6 +8,7 @@
 
 PARAMETER(EPILOGUE_HAS_LANES);  // Whether there is `epilogue_lanes` too, for a vector of columns.
 PARAMETER(INTEGER_RESULT);      // Whether the last stage gives integers.
+PARAMETER(WIDE_RESULT);         // Whether it gives reals that are stored as they are computed.
 
 #define EPILOGUE(layer, head, row, column) epilogue(layer, head, row, column, EPILOGUE_ARGUMENTS)
 
@@ -34,11 +35,16 @@ INLINE real4 epilogue_four(int layer, real4 heads, uint row, uint column, uint w
 #define EPILOGUE_FOUR(layer, heads, row, column, width) \
   epilogue_four(layer, heads, row, column, width, EPILOGUE_ARGUMENTS)
 
-// A stage without a dense layer may give integers.
+// A stage without a dense layer may give another type than `storage`.
 #if INTEGER_RESULT
 typedef long stage_result;
 #define STORE_RESULT(to, value) (*(to) = (value))
+#elif WIDE_RESULT
+typedef real stage_result;
+#define STORE_RESULT(to, value) (*(to) = (value))
+#define STORE_RESULT_LANES(lanes, to, values) JOIN(vstore, lanes)(values, 0, to)
 #else
 typedef storage stage_result;
 #define STORE_RESULT STORE
+#define STORE_RESULT_LANES STORE_LANES
 #endif

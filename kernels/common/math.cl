@@ -105,6 +105,38 @@ static inline T F(mish_gate)(T x) {
   return n / (n + C(2.0));
 }
 
+// OpenCL lets a float quotient or root be 3 ulp off, so that 41 / 41 may fall short of 1. A step of Newton's
+// method on the exact residual mends that.
+static inline T F(corrected)(T estimate, T error) {
+  return error != C(0.0) && isfinite(error) ? estimate + error : estimate;
+}
+
+static inline T F(exact_divide)(T x, T y) {
+  const T quotient = x / y;
+  return T_BITS == 32 ? F(corrected)(quotient, fma(-quotient, y, x) / y) : quotient;
+}
+
+static inline T F(exact_sqrt)(T x) {
+  const T root = sqrt(x);
+  return T_BITS == 32 ? F(corrected)(root, fma(-root, root, x) / (root + root)) : root;
+}
+
+static inline T F(round_to_float)(T x) {
+  F(Lanes) parts = {x};
+  for (int i = 0; i < T_LANES; ++i) parts.lanes[i] = (float)parts.lanes[i];
+  return parts.whole;
+}
+
+static inline T F(round_to_half)(T x) {
+  F(Lanes) parts = {x};
+  for (int i = 0; i < T_LANES; ++i) {
+    ushort bits;
+    vstore_half((float)parts.lanes[i], 0, (half*)&bits);
+    parts.lanes[i] = vload_half(0, (const half*)&bits);
+  }
+  return parts.whole;
+}
+
 // With AVX-512, a special value in one lane spoils its neighbours in PoCL 3.1's pow of eight doubles.
 static inline T F(pow)(T x, T y) {
 #if T_BITS == 64 && T_LANES >= 8

@@ -17,7 +17,8 @@ KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offs
     const uint column = element % COLUMNS;
 #if EPILOGUE_HAS_LANES
     if (column + LANES <= COLUMNS && element + LANES <= end) {
-      STORE_LANES(LANES, y + row * Y_STRIDE + column, epilogue_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
+      STORE_RESULT_LANES(LANES, y + row * Y_STRIDE + column,
+                         epilogue_lanes(0, 0, row, column, EPILOGUE_ARGUMENTS));
       element += LANES;
       continue;
     }

@@ -12,6 +12,15 @@ PARAMETER(SPAN);       // Columns in a run.
 PARAMETER(EPSILON);    // What a norm adds to the variance.
 PARAMETER(X_STRIDE);   // Elements from one row of x to the next.
 PARAMETER(Y_STRIDE);   // The same of y.
+PARAMETER(WIDE_X);     // Whether x is stored as `real`.
+
+#if WIDE_X
+typedef real x_element;
+#define LOAD_X(from) (*(from))
+#else
+typedef storage x_element;
+#define LOAD_X LOAD
+#endif
 
 #define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
 
@@ -31,11 +40,11 @@ INLINE real team_sum(real sum, local real* shared) {
   return share(sum, shared);
 }
 
-INLINE bool wins(global const storage* run, uint a, uint b) {
-  return outranks(OPERATION, LOAD(run + a), a, LOAD(run + b), b);
+INLINE bool wins(global const x_element* run, uint a, uint b) {
+  return outranks(OPERATION, LOAD_X(run + a), a, LOAD_X(run + b), b);
 }
 
-INLINE uint winning_column(global const storage* run, local uint* shared) {
+INLINE uint winning_column(global const x_element* run, local uint* shared) {
   uint best = 0;
   FOR_OWN_COLUMNS(i) best = wins(run, i, best) ? i : best;
   if (TEAM == 1) return best;
@@ -51,7 +60,7 @@ INLINE uint winning_column(global const storage* run, local uint* shared) {
 }
 
 KERNEL(GROUP)
-row_reduce(uint rows, global const storage* restrict x, ulong x_offset, global stage_result* restrict y,
+row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global stage_result* restrict y,
            ulong y_offset, EPILOGUE_PARAMETERS) {
   local real sums[GROUP];
   local uint columns[GROUP];
@@ -60,30 +69,30 @@ row_reduce(uint rows, global const storage* restrict x, ulong x_offset, global s
   const bool exists = wanted < rows * RUNS;
   const uint row = min(wanted / RUNS, rows - 1);
   const uint index = wanted % RUNS;
-  global const storage* run = x + x_offset + row * X_STRIDE + index * SPAN;
+  global const x_element* run = x + x_offset + row * X_STRIDE + index * SPAN;
   y += y_offset + row * Y_STRIDE;
 
   REALS(2) sum = 0;
 #if OPERATION <= MEAN || OPERATION == LAYER_NORM
-  FOR_OWN_COLUMNS(i) sum = add_term(sum, LOAD(run + i));
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, LOAD_X(run + i));
   const real centre = team_sum(sum.x, sums) / (OPERATION == SUM ? 1 : SPAN);
 #elif OPERATION == RMS_NORM
   const real centre = 0;
 #elif OPERATION == ARGMAX
   const uint centre = winning_column(run, columns);
 #else
-  const real centre = LOAD(run + winning_column(run, columns));
+  const real centre = LOAD_X(run + winning_column(run, columns));
 #endif
 
 #if OPERATION <= ARGMAX
   if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
 #else
   sum = 0;
-  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD(run + i) - centre));
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD_X(run + i) - centre));
   const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
-    const real head = scaled(OPERATION, LOAD(run + i) - centre, scale);
+    const real head = scaled(OPERATION, LOAD_X(run + i) - centre, scale);
     STORE_RESULT(y + index * SPAN + i, EPILOGUE(0, head, row, index * SPAN + i));
   }
 #endif

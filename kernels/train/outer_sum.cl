@@ -6,6 +6,7 @@
 #define EPILOGUE_ARGUMENTS batch_rows
 #define EPILOGUE_HAS_LANES 1
 #define INTEGER_RESULT 0
+#define WIDE_RESULT 0
 
 #define epilogue(layer, head, row, column, arguments) (head)
 #define epilogue_lanes(layer, heads, row, column, arguments) (heads)

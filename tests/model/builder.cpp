@@ -67,8 +67,31 @@ TEST_CASE("The builder names the bad value", "[host]") {
   CHECK_THROWS_WITH(model.concat({}), ContainsSubstring("no values"));
   CHECK_THROWS_WITH(model.concat({x, index}), ContainsSubstring("needs reals"));
   CHECK_THROWS_WITH(model.lookup(index, {1, 2, 3}, 2), ContainsSubstring("whole entries of 2"));
-  CHECK_THROWS_WITH(Model{5}.apply(Activation::relu, index), ContainsSubstring("another model"));
   CHECK_THROWS_WITH(model.input_width(), ContainsSubstring("one input"));
+}
+
+TEST_CASE("A Value belongs to its Model, and to copies that were made after it", "[host]") {
+  Model model{2};
+  const Value x = model.last();
+  Model copy = model;
+  const Value own = model.apply(Activation::relu, x);
+  const Value copys_own = copy.apply(Activation::tanh, x);
+  CHECK_THROWS_AS(copy.output("y", own), ArgumentError);
+  CHECK_THROWS_AS(model.concat({x, copys_own}), ModelError);
+  CHECK_THROWS_WITH(Model{2}.apply(Activation::relu, x), ContainsSubstring("another model"));
+  CHECK_THROWS_AS(Model{}.slice(x, 0, 1), Error);
+
+  Model moved = std::move(copy);
+  CHECK(moved.concat({x, copys_own}).width() == 4);
+  model = Model{2};
+  CHECK_THROWS_AS(model.slice(x, 0, 1), ArgumentError);
+}
+
+TEST_CASE("A program's own kind of error keeps its message", "[host]") {
+  struct OwnError : ModelError {
+    OwnError() : ModelError("own") {}
+  };
+  CHECK_THROWS_WITH(throw OwnError{}, "own");
 }
 
 TEST_CASE("A call names the tensor that does not fit", "[host]") {

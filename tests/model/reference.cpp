@@ -79,6 +79,8 @@ TEST_CASE("Each function of reals has its known values", "[host]") {
       {softplus, {0.4740769841801067, 2.57888973429255}},
       {softsign, {-0.3333333333333333, 0.7142857142857143}},
       {mish, {-0.22074377465173, 2.471392304557881}},
+      {round_to_half, {-0.5, 2.5}},
+      {round_to_float, {-0.5, 2.5}},
   };
   for (const detail::FunctionEntry& entry : detail::function_table) {
     if (entry.on_reals.host == nullptr || entry.function == where) continue;

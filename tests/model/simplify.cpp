@@ -192,6 +192,21 @@ TEST_CASE("simplify folds nothing that would cost accuracy", "[host]") {
   }
 }
 
+TEST_CASE("simplify folds nothing that a step depends on", "[host]") {
+  using enum Function;
+  Sketch s;
+  const ValueId quotient = s.with(divide, s.dense(s.with(divide, s.x, {3})), {7});
+  const ValueId threshold = s.graph.constant({0.3});
+  CHECK(s.simplified(quotient) == "dense");
+  for (const Function step : {floor, ceil, round, sign})
+    CHECK(s.simplified(s(step, {s(tanh, {quotient})})).starts_with("divide dense divide tanh"));
+  for (const ValueId integers :
+       {s(to_integer, {quotient}), s(less, {quotient, threshold}), s(equal, {threshold, quotient}),
+        s.graph.reduce(Reduction::argmax, quotient, 4)})
+    CHECK(s.simplified(s(to_real, {integers})).starts_with("divide dense divide"));
+  CHECK(s.simplified(s.with(divide, s.dense(s(floor, {s.x})), {7})) == "floor dense");
+}
+
 TEST_CASE("simplify keeps the answers of random graphs", "[host]") {
   using enum Function;
   std::mt19937 random{1};

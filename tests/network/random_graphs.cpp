@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "helpers.hpp"
+#include "onnx/exact_chain.hpp"
 #include "support/environment.hpp"
 #include "support/random_graph.hpp"
 #include "support/round_trip.hpp"
@@ -49,13 +50,34 @@ bool check_a_graph(const std::string& strategy, unsigned seed, std::size_t opera
   return false;
 }
 
+unsigned test_rounds() {
+  return static_cast<unsigned>(
+      std::stoul(get_env("LAMINA_TEST_ROUNDS").value_or(is_simulated() ? "1" : "4")));
+}
+
+template <class T>
+std::vector<double> answers_in(const ExactChain& chain) {
+  return Network<T>{shared_context(), chain.model(), {.rows = chain.inputs().size() / 2}}.run(chain.inputs());
+}
+
+TEST_CASE("random files of mixed types and steps are exact in their own precision") {
+  for (unsigned seed = 0; seed < 2 * test_rounds(); ++seed) {
+    INFO("seed " << seed);
+    const ExactChain chain{
+        seed, 5, seed % 2 == 1 && device_has<double>() ? ElementType::float64 : ElementType::float32};
+    const ElementType precision = chain.model().precision();
+    const auto run = precision == ElementType::float16   ? answers_in<half>
+                     : precision == ElementType::float32 ? answers_in<float>
+                                                         : answers_in<double>;
+    CHECK(run(chain) == chain.answers());
+  }
+}
+
 TEST_CASE("random graphs are right under every strategy and type", "[oclgrind]") {
   // A round gives each strategy one of the types that it takes, so four rounds make every pair.
   constexpr std::array checks{check_a_graph<float>, check_a_graph<half>, check_a_graph<double>,
                               check_a_graph<float, true>};
-  const auto rounds =
-      static_cast<unsigned>(std::stoul(get_env("LAMINA_TEST_ROUNDS").value_or(is_simulated() ? "1" : "4")));
-  for (unsigned round = 0; round < rounds; ++round) {
+  for (unsigned round = 0; round < test_rounds(); ++round) {
     for (unsigned i = 0; i < detail::strategies.size(); ++i) {
       const std::string strategy{detail::strategies[i].name};
       bool ran = false;

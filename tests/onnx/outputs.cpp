@@ -45,18 +45,6 @@ TEST_CASE("Requested outputs come in the order asked, or not at all", "[host]") 
   CHECK_THROWS_WITH(file_of_agent().load({.outputs = {"action"}}), ContainsSubstring(R"("greedy")"));
 }
 
-TEST_CASE("A model's precision is that of its layers, whatever surrounds them", "[host]") {
-  const Model model = OnnxFile{}
-                          .input("x", {batch, 1}, ElementType::float64)
-                          .output("y")
-                          .reals("w", {1, 1}, {2})
-                          .node("Log", {"x"}, {"log"})
-                          .node("Cast", {"log"}, {"narrow"}, {integer_attribute("to", 1)})
-                          .node("MatMul", {"narrow", "w"}, {"y"})
-                          .load();
-  CHECK(model.precision() == ElementType::float32);
-}
-
 TEST_CASE("One message lists every unsupported operator with its node", "[host]") {
   const std::string message = refusal(x_to_y({batch, 2})
                                           .node("Conv", {"x"}, {"a"})

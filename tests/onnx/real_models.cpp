@@ -17,7 +17,11 @@ void check_real_model(const RealModel& real) {
   for (const Table& got : {reference_answers(model, inputs), reference_answers(simplified, inputs)}) {
     for (const auto& [name, file] : real.outputs) {
       CAPTURE(name);
-      CHECK(relative_difference(got.at(name), npy_numbers(file)) <= real_model_tolerance(model.precision()));
+      const ElementType declared =
+          model.outputs()[detail::index_of_port(model.outputs(), name, "output")].type;
+      const ElementType type =
+          is_real(declared) ? (std::min)(declared, model.precision()) : model.precision();
+      CHECK(relative_difference(got.at(name), npy_numbers(file)) <= real_model_tolerance(type));
     }
   }
 }

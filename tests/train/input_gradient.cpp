@@ -1,5 +1,6 @@
 #include <cstddef>
 #include <numeric>
+#include <string>
 #include <vector>
 
 #include <lamina/onnx.hpp>
@@ -72,6 +73,39 @@ TEST_CASE("the gradient of a distance is its normal, and can be differentiated a
   reference(input_gradient(normal_alone, {.prefix = "second_"}),
             {{"input", point}, {"second_d_input", std::vector{0, 1, 0}}}, {{"second_input", curvature}});
   CHECK(test::relative_error(curvature, std::vector{0.0, 0.2, 0.0}) < 1e-15);
+}
+
+TEST_CASE("a gradient is finite wherever the function is smooth", "[host]") {
+  using enum Function;
+  const auto gradient_at = [](const std::vector<double>& x, const auto& function, int order = 1) {
+    Model model{x.size()};
+    model.output("output", function(model, model.last()));
+    std::string prefix = "d_";
+    for (int i = 0; i < order; ++i, prefix += '_') {
+      const test::TempDir folder;
+      save_onnx(input_gradient(model, {.of_sum = true, .prefix = prefix}), folder / "model.onnx");
+      model = load_onnx(folder / "model.onnx", {.outputs = {prefix + "input"}});
+    }
+    return reference(model, x);
+  };
+  const auto powers = [](Model& m, Value x) { return m.apply(pow, {x, m.constant({0, 1, 2})}); };
+  CHECK(gradient_at({0, 0, 0}, powers) == std::vector{0.0, 1.0, 0.0});
+  CHECK(gradient_at({0, 0, 0}, powers, 2) == std::vector{0.0, 0.0, 2.0});
+  CHECK(gradient_at({2}, [](Model& m, Value x) {
+          return m.apply(pow, {m.constant({0}), x});
+        }) == std::vector{0.0});
+
+  // What a choice drops counts for nothing, whatever its own derivative.
+  const auto entropy = [](Model& m, Value x) {
+    const Value zero = m.constant({0});
+    return m.apply(where, {m.apply(less, {zero, x}), m.apply(multiply, {x, m.apply(log, {x})}), zero});
+  };
+  CHECK(gradient_at({-1, 0, 1}, entropy) == std::vector{0.0, 0.0, 1.0});
+  CHECK(gradient_at({0, 4}, [](Model& m, Value x) {
+          return m.apply(maximum, {m.apply(log, {x}), m.constant({-9})});
+        }) == std::vector{0.0, 0.25});
+  CHECK(gradient_at({-1, 4}, [](Model& m, Value x) { return m.apply(sqrt, {m.apply(relu, {x})}); }) ==
+        std::vector{0.0, 0.25});
 }
 
 TEST_CASE("each real input gets a gradient, and integer ports none", "[host]") {

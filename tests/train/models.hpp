@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,7 +40,11 @@ inline Value applied_within_domain(Model& model, Function function, Value x) {
 inline NamedModels function_models() {
   NamedModels models;
   for (const detail::FunctionEntry& entry : detail::function_table) {
-    if (entry.derivatives[entry.arity - 1].empty()) continue;
+    // Finite differences do not see through a rounding.
+    using enum Function;
+    const std::set stepped{sign, round, floor, ceil, round_to_half, round_to_float};
+    const bool gives_reals = entry.on_reals.host != nullptr && entry.result == detail::ResultKind::same;
+    if (!gives_reals || stepped.contains(entry.function)) continue;
     models.emplace_back(entry.name, around([&](Model& model, Value x) {
                           return applied_within_domain(model, entry.function, x);
                         }));

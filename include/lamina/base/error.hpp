@@ -9,18 +9,23 @@ namespace lamina {
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+ protected:
+  /// For the kinds that derive virtually, and so cannot count on constructing this themselves.
+  Error() : std::runtime_error("") {}
+  void set_message(const std::string& message) { std::runtime_error::operator=(std::runtime_error{message}); }
 };
 
 /// Data or an option that does not fit the call: a wrong length, an unknown name, an index out of range.
-class ArgumentError : public Error {
+class ArgumentError : public virtual Error {
  public:
-  using Error::Error;
+  explicit ArgumentError(const std::string& message) { set_message(message); }
 };
 
 /// A model that is malformed, or that uses something lamina does not run.
-class ModelError : public Error {
+class ModelError : public virtual Error {
  public:
-  using Error::Error;
+  explicit ModelError(const std::string& message) { set_message(message); }
 };
 
 /// No suitable device, or a failed OpenCL call.

@@ -94,7 +94,8 @@ class ExpressionWriter {
     std::vector<std::string> operands;
     operands.reserve(node.operands.size());
     for (const ValueId operand : node.operands) operands.push_back(at(operand, column));
-    return scope_->functions.call(node.function, type_.with((*graph_)[node.operands.back()].kind), operands);
+    return scope_->functions.call(node.function, type_.with((*graph_)[node.operands.back()].kind), operands,
+                                  node.exact);
   }
 
   /// Arithmetic where the columns are evenly spaced, and a table otherwise.

@@ -43,14 +43,17 @@ constexpr bool has_vector_form(Function function) {
 /// Writes calls to scalar functions, and afterwards the definitions of those that were called.
 class FunctionSet {
  public:
-  /// `type` is that of the operands; `where` takes an integer first.
-  std::string call(Function function, ComputeType type, const std::vector<std::string>& operands) {
+  /// `type` is that of the operands; `where` takes an integer first. `exact` is as in Node.
+  std::string call(Function function, ComputeType type, const std::vector<std::string>& operands,
+                   bool exact = false) {
     const FunctionEntry& entry = entry_of(function);
-    const std::string_view body = type.kind == Kind::real ? entry.on_reals.opencl : entry.on_integers.opencl;
+    exact = exact && type.kind == Kind::real && !entry.on_reals.exact_opencl.empty();
+    const std::string_view plain = type.kind == Kind::real ? entry.on_reals.opencl : entry.on_integers.opencl;
+    const std::string_view body = exact ? entry.on_reals.exact_opencl : plain;
     const Kind result = result_kind(function, type.kind);
     const std::string result_type = type.with(result).name();
-    const std::string name =
-        cat("lamina_apply_", entry.name, '_', type.name(), result == type.kind ? "" : "_" + result_type);
+    const std::string name = cat("lamina_apply_", exact ? "exact_" : "", entry.name, '_', type.name(),
+                                 result == type.kind ? "" : "_" + result_type);
     std::vector<std::string> parameters;
     parameters.reserve(entry.arity);
     for (std::size_t i = 0; i < entry.arity; ++i) parameters.push_back(cat(type.name(), ' ', "xyz"[i]));

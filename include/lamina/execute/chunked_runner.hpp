@@ -18,7 +18,7 @@ class ChunkedRunner {
       : device_(&device), workspace_(device), inputs_(graph.inputs().size()), byte_limit_(byte_limit) {
     for (const ValueId value : port_values(graph)) {
       const std::size_t width = graph[value].width;
-      native_.push_back({nullptr, precision.stored_type(graph[value].kind), 0, width, 0, width});
+      native_.push_back({nullptr, precision.stored_type(graph[value]), 0, width, 0, width});
     }
     stand_ins_.resize(native_.size());
     adapted_.resize(native_.size());

@@ -73,8 +73,7 @@ class Placement {
 
   static std::size_t row_bytes(const Problem& problem, const Argument& argument) {
     if (argument.type == Argument::Type::scratch) return argument.bytes;
-    return problem.stride(argument.id) *
-           size_of(problem.precision.stored_type(problem.graph()[argument.id].kind));
+    return problem.stride(argument.id) * size_of(problem.precision.stored_type(problem.graph()[argument.id]));
   }
 
   void assign(Key value, std::size_t bytes) {

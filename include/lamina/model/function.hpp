@@ -56,6 +56,8 @@ enum class Function : std::uint8_t {
   softplus,
   softsign,
   mish,
+  round_to_half,   ///< The nearest number that half holds.
+  round_to_float,  ///< The nearest number that float holds.
 };
 
 /// What follows a dense layer. ELU has alpha 1; `Model::apply` takes any other function or parameter.

@@ -1,5 +1,5 @@
-// Everything lamina knows about each scalar function. Networks, arrays, the reference and training all
-// read this table.
+// Each scalar function on the host and on the device. Networks, arrays and the reference all read this
+// table; the derivatives are in train/graph/chain_rule.hpp.
 //
 // OpenCL forms are expressions of x, y and z that hold for scalars and for vectors alike. They may use what
 // kernels/common/math.cl defines: T is the operands' type, C(0.5) a constant of that type, F(name) a
@@ -13,6 +13,7 @@
 #include <numbers>
 #include <string_view>
 
+#include <lamina/base/half.hpp>
 #include <lamina/model/function.hpp>
 
 namespace lamina::detail {
@@ -25,6 +26,8 @@ template <class T>
 struct Form {
   T (*host)(T x, T y, T z) = nullptr;
   std::string_view opencl = {};
+  /// Where `opencl` may miss a result that the type holds exactly: a slower form that does not.
+  std::string_view exact_opencl = {};
 };
 
 enum class ResultKind : std::uint8_t { same, real, integer };
@@ -34,8 +37,6 @@ struct FunctionEntry {
   std::string_view name;
   std::size_t arity;
   Form<double> on_reals;
-  /// By each operand, as OpenCL expressions in which f is the result. Empty where it is zero or undefined.
-  std::array<std::string_view, 3> derivatives = {};
   Form<std::int64_t> on_integers = {};
   ResultKind result = ResultKind::same;
 };
@@ -60,81 +61,69 @@ constexpr std::uint64_t bits(std::int64_t x) { return static_cast<std::uint64_t>
 
 // clang-format off
 inline constexpr auto function_table = std::to_array<FunctionEntry>({
-    {Function::identity, "identity", 1, {LAMINA_REAL(x), "x"}, {"C(1.0)"}, {LAMINA_INTEGER(x), "x"}},
-    {Function::negate, "negate", 1, {LAMINA_REAL(-x), "-x"}, {"C(-1.0)"},
-     {LAMINA_INTEGER(0 - host::bits(x)), "-(ulong)x"}},
-    {Function::abs, "abs", 1, {LAMINA_REAL(std::abs(x)), "fabs(x)"}, {"sign(x)"},
+    {Function::identity, "identity", 1, {LAMINA_REAL(x), "x"}, {LAMINA_INTEGER(x), "x"}},
+    {Function::negate, "negate", 1, {LAMINA_REAL(-x), "-x"}, {LAMINA_INTEGER(0 - host::bits(x)), "-(ulong)x"}},
+    {Function::abs, "abs", 1, {LAMINA_REAL(std::abs(x)), "fabs(x)"},
      {LAMINA_INTEGER(x < 0 ? 0 - host::bits(x) : host::bits(x)), "abs(x)"}},
-    {Function::sign, "sign", 1, {LAMINA_REAL(x > 0 ? 1 : x < 0 ? -1 : x), "isnan(x) ? x : sign(x)"}, {},
+    {Function::sign, "sign", 1, {LAMINA_REAL(x > 0 ? 1 : x < 0 ? -1 : x), "isnan(x) ? x : sign(x)"},
      {LAMINA_INTEGER(x > 0 ? 1 : x < 0 ? -1 : 0), "(x > 0) - (x < 0)"}},
-    {Function::add, "add", 2, {LAMINA_REAL(x + y), "x + y"}, {"C(1.0)", "C(1.0)"},
+    {Function::add, "add", 2, {LAMINA_REAL(x + y), "x + y"},
      {LAMINA_INTEGER(host::bits(x) + host::bits(y)), "(ulong)x + (ulong)y"}},
-    {Function::subtract, "subtract", 2, {LAMINA_REAL(x - y), "x - y"}, {"C(1.0)", "C(-1.0)"},
+    {Function::subtract, "subtract", 2, {LAMINA_REAL(x - y), "x - y"},
      {LAMINA_INTEGER(host::bits(x) - host::bits(y)), "(ulong)x - (ulong)y"}},
-    {Function::multiply, "multiply", 2, {LAMINA_REAL(x * y), "x * y"}, {"y", "x"},
+    {Function::multiply, "multiply", 2, {LAMINA_REAL(x * y), "x * y"},
      {LAMINA_INTEGER(host::bits(x) * host::bits(y)), "(ulong)x * (ulong)y"}},
-    {Function::divide, "divide", 2, {LAMINA_REAL(x / y), "x / y"}, {"C(1.0) / y", "-f / y"},
+    {Function::divide, "divide", 2, {LAMINA_REAL(x / y), "x / y", "F(exact_divide)(x, y)"},
      {LAMINA_INTEGER(y == 0 ? 0 : y == -1 ? 0 - host::bits(x) : host::bits(x / y)),
       "y == 0 ? 0 : y < 0 && y == -1 ? (long)-(ulong)x : x / y"}},
     {Function::minimum, "minimum", 2, {LAMINA_REAL(x <= y || std::isnan(x) ? x : y), "x <= y || x != x ? x : y"},
-     {"x <= y ? C(1.0) : C(0.0)", "x <= y ? C(0.0) : C(1.0)"}, {LAMINA_INTEGER(x < y ? x : y), "min(x, y)"}},
+     {LAMINA_INTEGER(x < y ? x : y), "min(x, y)"}},
     {Function::maximum, "maximum", 2, {LAMINA_REAL(x >= y || std::isnan(x) ? x : y), "x >= y || x != x ? x : y"},
-     {"x >= y ? C(1.0) : C(0.0)", "x >= y ? C(0.0) : C(1.0)"}, {LAMINA_INTEGER(x > y ? x : y), "max(x, y)"}},
+     {LAMINA_INTEGER(x > y ? x : y), "max(x, y)"}},
     {Function::where, "where", 3, {LAMINA_REAL(x != 0 ? y : z), "x != C(0.0) ? y : z"},
-     {"", "x != C(0.0) ? C(1.0) : C(0.0)", "x != C(0.0) ? C(0.0) : C(1.0)"},
      {LAMINA_INTEGER(x != 0 ? y : z), "x != 0 ? y : z"}},
-    {Function::equal, "equal", 2, {LAMINA_REAL(x == y), "x == y"}, {},
-     {LAMINA_INTEGER(x == y), "x == y"}, ResultKind::integer},
-    {Function::less, "less", 2, {LAMINA_REAL(x < y), "x < y"}, {},
-     {LAMINA_INTEGER(x < y), "x < y"}, ResultKind::integer},
-    {Function::less_equal, "less_equal", 2, {LAMINA_REAL(x <= y), "x <= y"}, {},
-     {LAMINA_INTEGER(x <= y), "x <= y"}, ResultKind::integer},
-
-    {Function::logical_not, "logical_not", 1, {}, {}, {LAMINA_INTEGER(x == 0), "x == 0"}},
-    {Function::logical_and, "logical_and", 2, {}, {}, {LAMINA_INTEGER(x != 0 && y != 0), "x != 0 && y != 0"}},
-    {Function::logical_or, "logical_or", 2, {}, {}, {LAMINA_INTEGER(x != 0 || y != 0), "x != 0 || y != 0"}},
-    {Function::to_real, "to_real", 1, {}, {}, {LAMINA_INTEGER(x), "x"}, ResultKind::real},
-
-    {Function::to_integer, "to_integer", 1, {LAMINA_REAL(std::trunc(x)), "x != x ? 0 : convert_long_sat(x)"}, {}, {},
+    {Function::equal, "equal", 2, {LAMINA_REAL(x == y), "x == y"}, {LAMINA_INTEGER(x == y), "x == y"},
      ResultKind::integer},
-    {Function::is_nan, "is_nan", 1, {LAMINA_REAL(std::isnan(x)), "x != x"}, {}, {}, ResultKind::integer},
+    {Function::less, "less", 2, {LAMINA_REAL(x < y), "x < y"}, {LAMINA_INTEGER(x < y), "x < y"}, ResultKind::integer},
+    {Function::less_equal, "less_equal", 2, {LAMINA_REAL(x <= y), "x <= y"}, {LAMINA_INTEGER(x <= y), "x <= y"},
+     ResultKind::integer},
+
+    {Function::logical_not, "logical_not", 1, {}, {LAMINA_INTEGER(x == 0), "x == 0"}},
+    {Function::logical_and, "logical_and", 2, {}, {LAMINA_INTEGER(x != 0 && y != 0), "x != 0 && y != 0"}},
+    {Function::logical_or, "logical_or", 2, {}, {LAMINA_INTEGER(x != 0 || y != 0), "x != 0 || y != 0"}},
+    {Function::to_real, "to_real", 1, {}, {LAMINA_INTEGER(x), "x"}, ResultKind::real},
+
+    {Function::to_integer, "to_integer", 1, {LAMINA_REAL(std::trunc(x)), "x != x ? 0 : convert_long_sat(x)"}, {},
+     ResultKind::integer},
+    {Function::is_nan, "is_nan", 1, {LAMINA_REAL(std::isnan(x)), "x != x"}, {}, ResultKind::integer},
     {Function::round, "round", 1, {LAMINA_REAL(std::nearbyint(x)), "rint(x)"}},
     {Function::floor, "floor", 1, {LAMINA_REAL(std::floor(x)), "floor(x)"}},
     {Function::ceil, "ceil", 1, {LAMINA_REAL(std::ceil(x)), "ceil(x)"}},
-    {Function::reciprocal, "reciprocal", 1, {LAMINA_REAL(1 / x), "C(1.0) / x"}, {"-f * f"}},
-    {Function::sqrt, "sqrt", 1, {LAMINA_REAL(std::sqrt(x)), "sqrt(x)"}, {"C(0.5) / f"}},
-    {Function::pow, "pow", 2, {LAMINA_REAL(std::pow(x, y)), "F(pow)(x, y)"},
-     {"y * pow(x, y - C(1.0))", "f * log(x)"}},
-    {Function::exp, "exp", 1, {LAMINA_REAL(std::exp(x)), "F(exp)(x)"}, {"f"}},
-    {Function::log, "log", 1, {LAMINA_REAL(std::log(x)), "log(x)"}, {"C(1.0) / x"}},
-    {Function::sin, "sin", 1, {LAMINA_REAL(std::sin(x)), "F(sin)(x)"}, {"F(cos)(x)"}},
-    {Function::cos, "cos", 1, {LAMINA_REAL(std::cos(x)), "F(cos)(x)"}, {"-F(sin)(x)"}},
-    {Function::erf, "erf", 1, {LAMINA_REAL(std::erf(x)), "erf(x)"}, {"C(1.1283791670955126) * F(exp)(-x * x)"}},
-    {Function::tanh, "tanh", 1, {LAMINA_REAL(std::tanh(x)), "F(tanh)(x)"}, {"C(1.0) - f * f"}},
-    {Function::sigmoid, "sigmoid", 1, {LAMINA_REAL(host::sigmoid(x)), "F(sigmoid)(x)"}, {"f * (C(1.0) - f)"}},
-    {Function::relu, "relu", 1, {LAMINA_REAL(x < 0 ? 0 : x), "F(relu)(x)"}, {"f > C(0.0) ? C(1.0) : C(0.0)"}},
-    {Function::leaky_relu, "leaky_relu", 2, {LAMINA_REAL(x < 0 ? x * y : x), "x < C(0.0) ? x * y : x"},
-     {"x < C(0.0) ? y : C(1.0)", "x < C(0.0) ? x : C(0.0)"}},
-    {Function::elu, "elu", 2, {LAMINA_REAL(x < 0 ? y * std::expm1(x) : x), "F(elu)(x, y)"},
-     {"x < C(0.0) ? f + y : C(1.0)", "x < C(0.0) ? F(expm1_below_zero)(x) : C(0.0)"}},
-    {Function::gelu, "gelu", 1, {LAMINA_REAL(x / 2 * std::erfc(-x / std::numbers::sqrt2)), "x * F(normal_cdf)(x)"},
-     {"F(normal_cdf)(x) + C(0.3989422804014327) * x * F(exp)(C(-0.5) * x * x)"}},
+    {Function::reciprocal, "reciprocal", 1, {LAMINA_REAL(1 / x), "C(1.0) / x", "F(exact_divide)(C(1.0), x)"}},
+    {Function::sqrt, "sqrt", 1, {LAMINA_REAL(std::sqrt(x)), "sqrt(x)", "F(exact_sqrt)(x)"}},
+    {Function::pow, "pow", 2, {LAMINA_REAL(std::pow(x, y)), "F(pow)(x, y)"}},
+    {Function::exp, "exp", 1, {LAMINA_REAL(std::exp(x)), "F(exp)(x)"}},
+    {Function::log, "log", 1, {LAMINA_REAL(std::log(x)), "log(x)"}},
+    {Function::sin, "sin", 1, {LAMINA_REAL(std::sin(x)), "F(sin)(x)"}},
+    {Function::cos, "cos", 1, {LAMINA_REAL(std::cos(x)), "F(cos)(x)"}},
+    {Function::erf, "erf", 1, {LAMINA_REAL(std::erf(x)), "erf(x)"}},
+    {Function::tanh, "tanh", 1, {LAMINA_REAL(std::tanh(x)), "F(tanh)(x)"}},
+    {Function::sigmoid, "sigmoid", 1, {LAMINA_REAL(host::sigmoid(x)), "F(sigmoid)(x)"}},
+    {Function::relu, "relu", 1, {LAMINA_REAL(x < 0 ? 0 : x), "F(relu)(x)"}},
+    {Function::leaky_relu, "leaky_relu", 2, {LAMINA_REAL(x < 0 ? x * y : x), "x < C(0.0) ? x * y : x"}},
+    {Function::elu, "elu", 2, {LAMINA_REAL(x < 0 ? y * std::expm1(x) : x), "F(elu)(x, y)"}},
+    {Function::gelu, "gelu", 1, {LAMINA_REAL(x / 2 * std::erfc(-x / std::numbers::sqrt2)), "x * F(normal_cdf)(x)"}},
     {Function::gelu_tanh, "gelu_tanh", 1,
-     {LAMINA_REAL(x * host::sigmoid(1.5957691216057308 * x * (1 + 0.044715 * x * x))), "x * F(gelu_gate)(x)"},
-     {"F(gelu_gate)(x) + f * F(gelu_gate)(-x) * C(1.5957691216057308) * (C(1.0) + C(0.134145) * x * x)"}},
-    {Function::silu, "silu", 1, {LAMINA_REAL(x * host::sigmoid(x)), "x * F(sigmoid)(x)"},
-     {"F(sigmoid)(x) + f * F(sigmoid)(-x)"}},
-    {Function::hard_sigmoid, "hard_sigmoid", 3, {LAMINA_REAL(host::unit_clamp(y * x + z)), "F(unit_clamp)(y * x + z)"},
-     {"f > C(0.0) && f < C(1.0) ? y : C(0.0)", "f > C(0.0) && f < C(1.0) ? x : C(0.0)",
-      "f > C(0.0) && f < C(1.0) ? C(1.0) : C(0.0)"}},
+     {LAMINA_REAL(x * host::sigmoid(1.5957691216057308 * x * (1 + 0.044715 * x * x))), "x * F(gelu_gate)(x)"}},
+    {Function::silu, "silu", 1, {LAMINA_REAL(x * host::sigmoid(x)), "x * F(sigmoid)(x)"}},
+    {Function::hard_sigmoid, "hard_sigmoid", 3, {LAMINA_REAL(host::unit_clamp(y * x + z)), "F(unit_clamp)(y * x + z)"}},
     {Function::hard_swish, "hard_swish", 1,
-     {LAMINA_REAL(x * host::unit_clamp(x / 6 + 0.5)), "x * F(unit_clamp)(x / C(6.0) + C(0.5))"},
-     {"x < C(-3.0) ? C(0.0) : x > C(3.0) ? C(1.0) : x / C(3.0) + C(0.5)"}},
-    {Function::softplus, "softplus", 1, {LAMINA_REAL(host::softplus(x)), "F(softplus)(x)"}, {"F(sigmoid)(x)"}},
-    {Function::softsign, "softsign", 1, {LAMINA_REAL(x / (1 + std::abs(x))), "x / (C(1.0) + fabs(x))"},
-     {"C(1.0) / ((C(1.0) + fabs(x)) * (C(1.0) + fabs(x)))"}},
-    {Function::mish, "mish", 1, {LAMINA_REAL(x * std::tanh(host::softplus(x))), "x * F(mish_gate)(x)"},
-     {"F(mish_gate)(x) + (x - f * F(mish_gate)(x)) * F(sigmoid)(x)"}},
+     {LAMINA_REAL(x * host::unit_clamp(x / 6 + 0.5)), "x * F(unit_clamp)(x / C(6.0) + C(0.5))"}},
+    {Function::softplus, "softplus", 1, {LAMINA_REAL(host::softplus(x)), "F(softplus)(x)"}},
+    {Function::softsign, "softsign", 1, {LAMINA_REAL(x / (1 + std::abs(x))), "x / (C(1.0) + fabs(x))"}},
+    {Function::mish, "mish", 1, {LAMINA_REAL(x * std::tanh(host::softplus(x))), "x * F(mish_gate)(x)"}},
+    {Function::round_to_half, "round_to_half", 1, {LAMINA_REAL(half{static_cast<float>(x)}), "F(round_to_half)(x)"}},
+    {Function::round_to_float, "round_to_float", 1, {LAMINA_REAL(static_cast<float>(x)), "F(round_to_float)(x)"}},
 });
 // clang-format on
 

@@ -184,6 +184,9 @@ class Graph {
     return push(std::move(node));
   }
 
+  void mark_wide(ValueId value) { nodes_[value].wide = true; }
+  void mark_exact(ValueId value) { nodes_[value].exact = true; }
+
  private:
   using PortNames = std::map<std::string, std::size_t, std::less<>>;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,6 +12,15 @@
 #include <lamina/model/graph.hpp>
 
 namespace lamina {
+namespace detail {
+
+/// A Value that is passed to the wrong Model is a bad argument, and would make a bad model.
+class ForeignValueError : public ArgumentError, public ModelError {
+ public:
+  explicit ForeignValueError(const std::string& message) : ArgumentError(message), ModelError(message) {}
+};
+
+}  // namespace detail
 
 /// A value inside a Model, `rows × width`. It belongs to the Model that returned it, and to copies of that.
 class Value {
@@ -20,10 +30,19 @@ class Value {
 
  private:
   friend class Model;
-  Value(detail::ValueId id, std::size_t width) : id_(id), width_(width) {}
+
+  /// The place and time at which a node was added. Only that node's copies share it.
+  struct Origin {
+    std::uintptr_t model;
+    std::chrono::steady_clock::time_point time;
+    bool operator==(const Origin&) const = default;
+  };
+
+  Value(detail::ValueId id, std::size_t width, Origin origin) : id_(id), width_(width), origin_(origin) {}
 
   detail::ValueId id_;
   std::size_t width_;
+  Origin origin_;
 };
 
 /// A network as plain host data: a graph of values whose rows are independent of each other.
@@ -36,8 +55,10 @@ class Model {
   /// The start of a chain of layers, with one input, "input", and one output, "output".
   explicit Model(std::size_t input_width) { output("output", input("input", input_width)); }
 
-  /// For loaders. `precision` is the real type that the source was saved in.
-  Model(detail::Graph graph, ElementType precision) : graph_(std::move(graph)), precision_(precision) {}
+  /// For loaders.
+  Model(detail::Graph graph, ElementType precision) : graph_(std::move(graph)), precision_(precision) {
+    note_origins();
+  }
 
   /// Appends a layer to a chain. Weights are row-major [outputs][inputs]; `bias` may be {}.
   Model& dense(std::size_t outputs, Numbers weights, Numbers bias,
@@ -55,7 +76,7 @@ class Model {
 
   /// Adds an input. An integer or bool type makes it hold integers at every precision.
   Value input(std::string name, std::size_t width, ElementType type = ElementType::float32) {
-    return value(graph_.input({std::move(name), width, type}));
+    return added(graph_.input({std::move(name), width, type}));
   }
 
   /// Makes `x` an output, or makes the output of that name stand for `x`.
@@ -70,13 +91,13 @@ class Model {
   }
 
   /// The same numbers in every row. A range of integers gives integers, and a braced list reals.
-  Value constant(Numbers row) { return value(graph_.constant(std::move(row))); }
+  Value constant(Numbers row) { return added(graph_.constant(std::move(row))); }
 
   /// A dense layer on `x`. Weights are row-major [outputs][inputs]; `bias` may be {}.
   Value dense(Value x, std::size_t outputs, Numbers weights, Numbers bias,
               Activation activation = Activation::identity) {
     const ElementType type = weights.type();
-    const Value sums = value(graph_.dense(id(x), outputs, std::move(weights), std::move(bias)));
+    const Value sums = added(graph_.dense(id(x), outputs, std::move(weights), std::move(bias)));
     if (is_real(type) && (!precision_ || type > *precision_)) precision_ = type;
     return apply(activation, sums);
   }
@@ -93,8 +114,8 @@ class Model {
       case Activation::gelu: return apply(Function::gelu, {x});
       case Activation::silu: return apply(Function::silu, {x});
       case Activation::softplus: return apply(Function::softplus, {x});
-      case Activation::softmax: return value(graph_.softmax(id(x), x.width()));
-      case Activation::log_softmax: return value(graph_.softmax(id(x), x.width(), /*logarithm=*/true));
+      case Activation::softmax: return added(graph_.softmax(id(x), x.width()));
+      case Activation::log_softmax: return added(graph_.softmax(id(x), x.width(), /*logarithm=*/true));
     }
     // clang-format on
     return x;
@@ -102,39 +123,39 @@ class Model {
 
   /// `function` of each column. The operands have one width, or width 1 to serve every column.
   Value apply(Function function, const std::vector<Value>& operands) {
-    return value(graph_.map(function, ids(operands)));
+    return added(graph_.map(function, ids(operands)));
   }
 
   /// The values side by side.
-  Value concat(const std::vector<Value>& parts) { return value(graph_.concat(ids(parts))); }
+  Value concat(const std::vector<Value>& parts) { return added(graph_.concat(ids(parts))); }
 
   /// `count` columns of `x`, from `first` on.
   Value slice(Value x, std::size_t first, std::size_t count) {
-    return value(graph_.slice(id(x), first, count));
+    return added(graph_.slice(id(x), first, count));
   }
 
   /// The given columns of `x`, in that order.
   Value select(Value x, std::vector<std::uint32_t> columns) {
-    return value(graph_.select(id(x), std::move(columns)));
+    return added(graph_.select(id(x), std::move(columns)));
   }
 
   /// For each integer of `indices`, that entry of `table`, which is row-major [entries][entry_width].
   Value lookup(Value indices, Numbers table, std::size_t entry_width) {
-    return value(graph_.lookup(id(indices), std::move(table), entry_width));
+    return added(graph_.lookup(id(indices), std::move(table), entry_width));
   }
 
   /// One column from each row of `x`.
-  Value reduce(Reduction reduction, Value x) { return value(graph_.reduce(reduction, id(x), x.width())); }
+  Value reduce(Reduction reduction, Value x) { return added(graph_.reduce(reduction, id(x), x.width())); }
 
   /// Each row less its mean, over its standard deviation, times `scale`, plus `shift`. Either may be {}.
   Value layer_norm(Value x, Numbers scale = {}, Numbers shift = {}, double epsilon = 1e-5) {
-    const Value normal = value(graph_.layer_norm(id(x), x.width(), epsilon));
+    const Value normal = added(graph_.layer_norm(id(x), x.width(), epsilon));
     return combine(Function::add, combine(Function::multiply, normal, std::move(scale)), std::move(shift));
   }
 
   /// Each row over its root mean square, times `scale`, which may be {}.
   Value rms_norm(Value x, Numbers scale = {}, double epsilon = 1e-5) {
-    const Value normal = value(graph_.layer_norm(id(x), x.width(), epsilon, /*centered=*/false));
+    const Value normal = added(graph_.layer_norm(id(x), x.width(), epsilon, /*centered=*/false));
     return combine(Function::multiply, normal, std::move(scale));
   }
 
@@ -147,7 +168,8 @@ class Model {
   /// The width of the only output.
   [[nodiscard]] std::size_t output_width() const { return detail::only_port(outputs(), "output").width; }
 
-  /// The real type that the file was saved in, or the widest among the weights of the dense layers.
+  /// The real type to run it in by default: the narrowest that keeps the types of its file, or the widest
+  /// among the weights that it was built from.
   [[nodiscard]] ElementType precision() const { return precision_.value_or(ElementType::float32); }
 
   /// How many numbers the weights, biases, constants and tables hold. Shared ones count once.
@@ -166,11 +188,22 @@ class Model {
   [[nodiscard]] const detail::Graph& graph() const { return graph_; }
 
  private:
-  [[nodiscard]] Value value(detail::ValueId id) const { return {id, graph_[id].width}; }
+  [[nodiscard]] Value value(detail::ValueId id) const { return {id, graph_[id].width, origins_[id]}; }
+
+  void note_origins() {
+    origins_.resize(graph_.size(),
+                    {reinterpret_cast<std::uintptr_t>(this), std::chrono::steady_clock::now()});
+  }
+
+  Value added(detail::ValueId id) {
+    note_origins();
+    return value(id);
+  }
 
   [[nodiscard]] detail::ValueId id(Value x) const {
-    if (x.id_ < graph_.size() && graph_[x.id_].width == x.width_) return x.id_;
-    throw ModelError("a value belongs to another model; use the values that this model's methods returned");
+    if (x.id_ < origins_.size() && origins_[x.id_] == x.origin_) return x.id_;
+    throw detail::ForeignValueError(
+        "a value belongs to another model; use the values that this model's methods returned");
   }
 
   [[nodiscard]] std::vector<detail::ValueId> ids(const std::vector<Value>& values) const {
@@ -185,6 +218,7 @@ class Model {
   }
 
   detail::Graph graph_;
+  std::vector<Value::Origin> origins_;
   std::optional<ElementType> precision_;
 };
 

@@ -43,12 +43,29 @@ struct Node {
   bool logarithm = false;
   bool centered = false;
   double epsilon = 0;
+
+  /// Stored in float where the network stores half: see model/wide_values.hpp.
+  bool wide = false;
+  /// A step function depends on it, so its last bit counts: see model/exact_values.hpp.
+  bool exact = false;
 };
 
 inline Kind kind_of(ElementType type) { return is_real(type) ? Kind::real : Kind::integer; }
 
 inline bool is_map(const Node& node, Function function) {
   return node.operation == Operation::map && node.function == function;
+}
+
+/// Whether the node only moves its operands' numbers.
+inline bool is_rearrangement(const Node& node) {
+  return node.operation == Operation::select || node.operation == Operation::concat;
+}
+
+/// The type that the node rounds its operand to, if that is all it does.
+inline std::optional<ElementType> rounding_of(const Node& node) {
+  if (is_map(node, Function::round_to_half)) return ElementType::float16;
+  if (is_map(node, Function::round_to_float)) return ElementType::float32;
+  return std::nullopt;
 }
 
 /// The number that `node` holds, if it is a real constant of width 1.

@@ -105,6 +105,7 @@ class Scheduler {
         for (std::size_t first = 0; first < parts.size(); first += most_parts) {
           const ValueId* begin = parts.data() + first;
           joined.push_back(target.concat({begin, begin + smaller(most_parts, parts.size() - first)}));
+          if (node.wide) target.mark_wide(joined.back());
         }
         parts = std::move(joined);
       }
@@ -120,9 +121,10 @@ class Scheduler {
     for (const Use use : uses_[value]) {
       const Draft& draft = drafts_[use.stage];
       if (needs_whole_row(node)) {
-        const bool stores_integers = graph_[draft.stage.result].kind == Kind::integer;
-        return use.indexing == 0 && !draft.stage.head &&
-               !(node.operation == Operation::dense && stores_integers);
+        // The kernels for dense layers store only the network's own type.
+        const Node& result = graph_[draft.stage.result];
+        const bool other_type = result.kind == Kind::integer || result.wide;
+        return use.indexing == 0 && !draft.stage.head && !(node.operation == Operation::dense && other_type);
       }
       if (draft.terms >= most_terms || draft.operands + node.operands.size() > most_operands + 1)
         return false;

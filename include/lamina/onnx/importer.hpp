@@ -52,11 +52,6 @@ class Importer {
 
   [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
 
-  /// The widest real type of the matrix products, or without any, of all that is computed from the rows.
-  [[nodiscard]] ElementType precision() const {
-    return workspace_->widest_product.value_or(widest_result_.value_or(ElementType::float32));
-  }
-
   /// Runs `step`. If that meets something unsupported, it becomes a problem of `subject`, and is returned.
   template <class Subject, class Step>
   std::optional<std::size_t> attempt(const Subject& subject, const Step& step) {
@@ -122,22 +117,15 @@ class Importer {
     const Call::Site site{workspace_, storage_, model_->opset.value_or(0), node.outputs,
                           attributes_of(scope, node)};
     if (op == nullptr) return branch(scope, node, known_scalar(Call{site, arguments}[0]) != 0);
-    return bind_results(node, lower_node(*op, site, std::move(arguments)));
+    Bindings outputs;
+    for (const Tensor& result : lower_node(*op, site, std::move(arguments)))
+      outputs.push_back({.tensor = result});
+    return outputs;
   }
 
   [[nodiscard]] bool tests_batch_size(const Bindings& inputs) const {
     const std::optional<std::size_t> problem = inputs.empty() ? std::nullopt : inputs.front().problem;
     return problem && is_batch_size_[*problem];
-  }
-
-  Bindings bind_results(const NodeMessage& node, const Tensors& results) {
-    Bindings outputs;
-    for (const Tensor& result : results) {
-      const bool computes = result.value && is_real(result.type) && !node.op_type.starts_with("Cast");
-      if (computes && result.type > widest_result_) widest_result_ = result.type;
-      outputs.push_back({.tensor = result});
-    }
-    return outputs;
   }
 
   /// Replaces references to the attributes of the enclosing function call.
@@ -191,7 +179,6 @@ class Importer {
   Workspace* workspace_;
   std::vector<std::string> problems_;
   std::vector<bool> is_batch_size_;
-  std::optional<ElementType> widest_result_;
 };
 
 }  // namespace lamina::detail::onnx

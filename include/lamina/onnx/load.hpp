@@ -19,6 +19,7 @@ inline Model load_file(const std::filesystem::path& path, const OnnxOptions& opt
     return Loader{read_piped(pipe.get(), path), {}, options}.load();
   }
   const auto size = std::filesystem::file_size(path, unreadable);
+  if (!unreadable && size > max_file_bytes) refuse_other_format_at(path);
   if (!unreadable) require_file_size(size);
   return Loader{read_shared(path), path, options}.load();
 }

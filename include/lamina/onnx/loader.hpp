@@ -12,8 +12,10 @@
 
 #include <lamina/model/model.hpp>
 #include <lamina/model/rebuild.hpp>
+#include <lamina/onnx/format/other_formats.hpp>
 #include <lamina/onnx/importer.hpp>
 #include <lamina/onnx/inputs.hpp>
+#include <lamina/onnx/precision.hpp>
 
 namespace lamina::detail::onnx {
 
@@ -21,7 +23,7 @@ class Loader {
  public:
   Loader(const SharedBytes& bytes, std::optional<std::filesystem::path> path, const OnnxOptions& options)
       : options_(&options),
-        file_(MessageParser{}.model(bytes.view)),
+        file_(parse_model(bytes.view)),
         storage_(bytes, std::move(path), options, workspace_),
         importer_(file_, storage_, workspace_),
         sorted_(sorted_nodes(file_.graph)) {}
@@ -40,9 +42,9 @@ class Loader {
     scope_.bind_initializers(file_.graph);
     add_inputs(needed);
     importer_.lower(scope_, needed.nodes);
-    Graph graph = assemble(computable(wanted));
+    Model model = assemble(computable(wanted));
     if (options_->report != nullptr) *options_->report = std::move(report_);
-    return {std::move(graph), importer_.precision()};
+    return model;
   }
 
  private:
@@ -117,8 +119,8 @@ class Loader {
                          "\nExport it without these, or request only outputs that do not need them."));
   }
 
-  /// The graph of `outputs`, without the inputs and nodes that only others needed.
-  Graph assemble(const Names& outputs) {
+  /// The model of `outputs`, without the inputs and nodes that only others needed.
+  Model assemble(const Names& outputs) {
     Graph& all = workspace_.graph;
     for (const std::string_view name : outputs) {
       const Tensor& x = tensor(name);
@@ -132,7 +134,9 @@ class Loader {
     for (const NamedMessage& input : file_.graph.inputs) {
       if (!read.contains(input.name)) report_.unused_inputs.emplace_back(input.name);
     }
-    return rebuild(all, copy_node, [&](const Port& input) { return read.contains(input.name); });
+    const ElementType precision = settle_precision(all, workspace_.types);
+    const auto is_read = [&](const Port& input) { return read.contains(input.name); };
+    return {without_idle_roundings(rebuild(all, copy_node, is_read)), precision};
   }
 
   const OnnxOptions* options_;

@@ -23,7 +23,7 @@ class TestRun {
         rows_(rows) {
     for (const ValueId value : port_values(problem.graph())) {
       const Node& node = problem.graph()[value];
-      const ElementType type = problem.precision.stored_type(node.kind);
+      const ElementType type = problem.precision.stored_type(node);
       Bytes bytes = made_up(rows * node.width, type);
       buffers_.push_back(
           make_buffer(device, bytes.size(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.data()));

@@ -71,7 +71,8 @@ class LaunchWriter {
     std::string functions = epilogue_function("epilogue", first, count, 1);
     if (has_lanes) functions += epilogue_function("epilogue_lanes", first, count, lanes);
     define("EPILOGUE_HAS_LANES", has_lanes)
-        .define("INTEGER_RESULT", graph[last.result].kind == Kind::integer);
+        .define("INTEGER_RESULT", graph[last.result].kind == Kind::integer)
+        .define("WIDE_RESULT", graph[last.result].wide);
     add_epilogue_arguments();
     return generate("generated/epilogue.cl", scope_.functions.definitions(math_) + functions);
   }
@@ -117,7 +118,9 @@ class LaunchWriter {
     const std::string name = cat('v', read_.emplace(value, read_.size()).first->second);
     const std::string address =
         cat(name, " + ", name, "_offset + row * ", problem_->stride(value), "u + ", column);
-    if (problem_->graph()[value].kind == Kind::integer) return cat("*(", address, ')');
+    const Node& node = problem_->graph()[value];
+    if (node.kind == Kind::integer || node.wide)
+      return lanes == 1 ? cat("*(", address, ')') : cat("vload", lanes, "(0, ", address, ')');
     return lanes == 1 ? cat("LOAD(", address, ')') : cat("LOAD_LANES(", lanes, ", ", address, ')');
   }
 
@@ -148,8 +151,8 @@ class LaunchWriter {
     std::vector<ValueId> in_order(read_.size());
     for (const auto& [value, number] : read_) in_order[number] = value;
     for (std::size_t number = 0; number < in_order.size(); ++number) {
-      const bool real = problem_->graph()[in_order[number]].kind == Kind::real;
-      declare(pointer_to(real ? "storage" : "long"), cat('v', number));
+      const ElementType stored = problem_->precision.stored_type(problem_->graph()[in_order[number]]);
+      declare(pointer_to(opencl_name(stored)), cat('v', number));
       declare("ulong", cat('v', number, "_offset"));
       tensor(in_order[number]);
     }

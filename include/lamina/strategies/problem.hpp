@@ -19,8 +19,9 @@ struct Precision {
   [[nodiscard]] ElementType real() const {
     return storage == ElementType::float64 ? storage : ElementType::float32;
   }
-  [[nodiscard]] ElementType stored_type(Kind kind) const {
-    return kind == Kind::real ? storage : ElementType::int64;
+  [[nodiscard]] ElementType stored_type(const Node& value) const {
+    if (value.kind == Kind::integer) return ElementType::int64;
+    return value.wide ? real() : storage;
   }
 };
 

@@ -15,7 +15,8 @@ namespace lamina {
 enum class Loss : std::uint8_t {
   /// The mean, over rows and columns, of the squared difference from the target.
   mean_squared_error,
-  /// The mean, over rows, of -log softmax(output)[label]. A softmax that ends the model is not applied twice.
+  /// The mean, over rows, of -log softmax(output)[label]. Where the model ends in probabilities, it is
+  /// -log output[label], or the model is refused.
   cross_entropy,
 };
 

@@ -22,9 +22,9 @@ class Training {
   Training(std::shared_ptr<Device> device, const Model& model, ElementType type, TrainerOptions options)
       : device_(std::move(device)),
         options_(completed(std::move(options))),
-        trained_(trained_value(model.graph(), options_.output, options_.loss)),
-        parameters_(model.graph(), trained_, part_alignment(*device_) / size_of(type)),
-        step_(StepGraphBuilder{parameters_}.build(trained_)),
+        prediction_(prediction_of(model.graph(), options_.output, options_.loss)),
+        parameters_(model.graph(), prediction_.value, part_alignment(*device_) / size_of(type)),
+        step_(StepGraphBuilder{parameters_}.build(prediction_)),
         shape_{type, options_.loss, step_.width(step_.data), step_.width(step_.prediction)},
         layout_(step_, shape_),
         weights_(*device_, type, parameters_) {
@@ -133,7 +133,7 @@ class Training {
 
   std::shared_ptr<Device> device_;
   TrainerOptions options_;
-  ValueId trained_;
+  Prediction prediction_;
   Parameters parameters_;
   StepGraph step_;
   DataShape shape_;

@@ -58,6 +58,8 @@ def verdict(lamina: Lamina, path: Path, chain: Chain, x: NDArray[Any], expected:
         return "refused" if chain.touches_batch else f"FAILED: {error}"
     if expected is None:
         return "FAILED: it mixes rows"
+    if chain.computes_in_double() and lamina.ask("precision") != ["float64"]:
+        return "FAILED: its precision is narrower than its values"
     for form in ("loaded", "simplified"):
         if text := difference(lamina.run({"x": x})[chain.x], expected):
             return f"FAILED as {form}: {text}"

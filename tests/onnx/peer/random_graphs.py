@@ -43,6 +43,12 @@ class Chain:
         self.constants.append(onnx.numpy_helper.from_array(array, f"c{len(self.constants)}"))
         return f"c{len(self.constants) - 1}"
 
+    def typed(self, values: Any, dtype: Any) -> str:
+        return self.constant(np.array(values, dtype))
+
+    def cast(self, x: str, dtype: Any) -> str:
+        return self("Cast", x, to=onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
     def reals(self, *shape: int, low: float = -1) -> str:
         return self.constant(self.random.uniform(low, 1, shape).astype(np.float32))
 
@@ -74,6 +80,15 @@ class Chain:
             for n in shape
         ]
         return self("Concat", *parts, axis=0)
+
+    def computes_in_double(self) -> bool:
+        """Whether the latest tensor depends on a constant of doubles."""
+        needed = {self.x}
+        for node in reversed(self.nodes):
+            # A shape does not depend on the numbers.
+            if node.op_type != "Shape" and needed.intersection(node.output):
+                needed.update(node.input)
+        return any(c.name in needed and c.data_type == onnx.TensorProto.DOUBLE for c in self.constants)
 
     def model(self, batch: int | str) -> onnx.ModelProto:
         make = onnx.helper
@@ -137,6 +152,40 @@ def arg_extreme(g: Chain) -> str:
     table = g("Gather", g.reals(2, 400), index, axis=1)
     hot = g("OneHot", index, g.integers(4), g.reals(2), axis=g.choose(0, -1))
     return g.choose(g("Cast", index, to=1), table, g("Gather", g.reals(400, 2), index), hot)
+
+
+def whole_numbers(g: Chain) -> str:
+    """Small ones, on which every type's arithmetic is exact."""
+    return g("Floor", g("Add", g("Mul", g("Tanh", g.x), g.typed(9, np.float32)), g.reals(low=0.2)))
+
+
+def exact_step(g: Chain) -> str:
+    if g.shape[-1] % BATCH == 0:
+        return g.x
+    dtype = g.choose(np.float32, np.float64)
+    divisors = g.random.integers(3, 60, 3)
+    weights = g.typed(g.random.integers(-2, 3, (g.shape[-1], 3)) * divisors, dtype)
+    quotient = g("Div", g("MatMul", g.cast(whole_numbers(g), dtype), weights), g.typed(divisors, dtype))
+    steps = [
+        g(g.choose("Floor", "Ceil"), quotient),
+        g("Round", g("Add", quotient, g.typed(0.5, dtype))) if g.opset >= 11 else quotient,
+        g.cast(quotient, np.int32),
+        g(g.choose("Less", "Greater"), quotient, g.typed(g.choose(-1, 1, 2), dtype)),
+    ]
+    return g.cast(g.choose(*steps), np.float32)
+
+
+def other_type(g: Chain) -> str:
+    """Goes through numbers that float does not hold, or that half has to round."""
+    whole = whole_numbers(g)
+    dtype = g.choose(np.float16, np.float64, np.int64)
+    if dtype == np.float16:
+        rounded = g.cast(g("Add", whole, g.typed(3000.25, np.float32)), dtype)
+        return g("Sub", g.cast(g.cast(rounded, np.int32), np.float32), g.typed(3000, np.float32))
+    offset = g.typed(2**40, dtype)
+    large = g("Add", g.cast(whole, dtype), offset)
+    index = g(g.choose("ArgMax", "ArgMin"), large, axis=g.axis()) if g.choose(0, 1) else None
+    return g.cast(index or g("Sub", large, offset), np.float32)
 
 
 def normalization(g: Chain) -> str:
@@ -245,6 +294,8 @@ STEPS: list[Callable[[Chain], str]] = [
     product,
     reduction,
     arg_extreme,
+    exact_step,
+    other_type,
     normalization,
     slicing,
     split_and_join,

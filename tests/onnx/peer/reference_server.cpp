@@ -1,6 +1,7 @@
 // Gives the Python checks in this folder lamina's answers, on the CPU. It reads one request a line:
 //   load PATH            prints "input WIDTH NAME" and "output WIDTH NAME" for each port
 //   run NUMBERS...       one row of all the inputs; prints a line of numbers or labels for each output
+//   precision            prints the model's
 //   simplify             replaces the model by its simplified form
 //   save PATH            writes the model
 //   sample INDEX         takes one of the test suite's sample models, and prints its ports
@@ -60,6 +61,7 @@ void serve(lamina::Model& model, const std::string& command, const std::string& 
   if (command == "sample") model = sample(std::stoul(argument));
   if (command == "save") lamina::save_onnx(model, argument);
   if (command == "load" || command == "sample") print_ports(model);
+  if (command == "precision") std::cout << name_of(model.precision()) << '\n';
   if (command == "run") run_row(model, argument);
   if (command == "simplify")
     model = {lamina::detail::simplify(model.graph(), model.precision()), model.precision()};

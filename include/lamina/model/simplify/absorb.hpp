@@ -38,6 +38,10 @@ class Absorber {
       if ((*graph_)[value].operation != Operation::dense) continue;
       // Changing weights that several layers share would give each a copy.
       const bool owns_weights = layers_with_[nodes_[value].numbers.elements().data] == 1;
+      if (nodes_[value].exact) {
+        if (owns_weights) absorb_selection(value);
+        continue;
+      }
       const ValueId layer = absorb_after(value, owns_weights);
       if (owns_weights) absorb_before(absorb_after(absorb_selection(layer), owns_weights));
     }

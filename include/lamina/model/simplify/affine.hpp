@@ -51,6 +51,7 @@ inline std::optional<AffineStep> as_affine_step(const std::vector<Node>& nodes, 
   const ValueId operand = node.operands[constant_first ? 1 : 0];
   if (constant.operation != Operation::constant || nodes[operand].width != node.width) return std::nullopt;
   if (constant_first && node.function == divide) return std::nullopt;
+  if (node.wide || nodes[operand].wide) return std::nullopt;  // a dense layer would narrow it
 
   const double operand_sign = node.function == subtract && constant_first ? -1 : 1;
   const double constant_sign = node.function == subtract ? -operand_sign : 1;

@@ -21,10 +21,10 @@ namespace lamina::detail {
 
 /// Equal for two nodes only if they compute the same. Weights are compared by address, which costs nothing.
 inline std::string fingerprint(const Node& node) {
-  std::string key =
-      cat(static_cast<int>(node.operation), ' ', static_cast<int>(node.function), ' ',
-          static_cast<int>(node.reduction), ' ', node.logarithm, node.centered, node.span, ' ', node.epsilon,
-          ' ', node.width, ' ', name_of(node.numbers.type()), node.numbers.size(), name_of(node.bias.type()));
+  std::string key = cat(static_cast<int>(node.operation), ' ', static_cast<int>(node.function), ' ',
+                        static_cast<int>(node.reduction), ' ', node.logarithm, node.centered, node.wide,
+                        node.span, ' ', node.epsilon, ' ', node.width, ' ', name_of(node.numbers.type()),
+                        node.numbers.size(), name_of(node.bias.type()));
   for (const ValueId operand : node.operands) key += cat(' ', operand);
   const bool by_content = node.operation == Operation::constant;
   const ConstElements content = by_content ? node.numbers.elements() : elements_of(node.columns);
@@ -41,8 +41,13 @@ class LocalRewriter {
  public:
   using Fingerprints = std::unordered_map<std::string, ValueId>;
 
-  LocalRewriter(Graph& graph, Fingerprints& known, double tolerance)
-      : graph_(&graph), known_(&known), tolerance_(tolerance) {}
+  /// With `wide`, the nodes that it makes are.
+  LocalRewriter(Graph& graph, Fingerprints& known, ElementType precision, bool wide)
+      : graph_(&graph),
+        known_(&known),
+        precision_(precision),
+        tolerance_(PrecisionLimits::of(precision).tolerance),
+        wide_(wide) {}
 
   ValueId add(Node node) {
     if (const auto numbers = folded(node)) return constant(*numbers);
@@ -56,6 +61,7 @@ class LocalRewriter {
   [[nodiscard]] const Node& at(ValueId value) const { return (*graph_)[value]; }
 
   ValueId intern(Node node) {
+    node.wide = wide_ && node.operation != Operation::constant;
     const auto [place, is_new] = known_->emplace(fingerprint(node), graph_->size());
     std::vector<ValueId> operands = node.operands;
     return is_new ? graph_->copy(std::move(node), std::move(operands)) : place->second;
@@ -105,13 +111,21 @@ class LocalRewriter {
     const auto keeps_width = [&](ValueId operand) { return at(operand).width == node.width; };
     if (std::any_of(narrow.begin(), narrow.end(), keeps_width)) node.operands = std::move(narrow);
 
-    if (node.function == Function::identity) return node.operands[0];
+    if (changes_nothing(node)) return node.operands[0];
     if (const auto cheaper = without_scalar(node)) return *cheaper;
     if (const auto softplus = match_guarded_softplus(*graph_, node, tolerance_)) return *softplus;
     if (auto norm = match_norm(*graph_, node)) return intern(std::move(*norm));
     const ValueId value = intern(std::move(node));
     const auto activation = match_gated_activation(*graph_, value, tolerance_);
     return activation ? apply(activation->function, {activation->operand}) : value;
+  }
+
+  /// Inputs are stored in the network's precision, and the rest is computed in float at least.
+  [[nodiscard]] bool changes_nothing(const Node& map) const {
+    const std::optional<ElementType> rounding = rounding_of(map);
+    if (!rounding) return map.function == Function::identity;
+    const bool is_stored = at(map.operands[0]).operation == Operation::input;
+    return *rounding >= precision_ && (is_stored || *rounding == ElementType::float32);
   }
 
   /// A cheaper form of a function of two operands, one of which is a particular number.
@@ -189,14 +203,17 @@ class LocalRewriter {
 
   Graph* graph_;
   Fingerprints* known_;
+  ElementType precision_;
   double tolerance_;
+  bool wide_;
 };
 
-inline Graph rewrite_locally(const Graph& graph, const PrecisionLimits& limits) {
+inline Graph rewrite_locally(const Graph& graph, ElementType precision) {
   LocalRewriter::Fingerprints known;
   return rebuild(graph, [&](Graph& target, Node node, std::vector<ValueId> operands) {
     node.operands = std::move(operands);
-    return LocalRewriter{target, known, limits.tolerance}.add(std::move(node));
+    const bool wide = node.wide && precision == ElementType::float16;
+    return LocalRewriter{target, known, precision, wide}.add(std::move(node));
   });
 }
 

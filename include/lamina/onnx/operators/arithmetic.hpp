@@ -49,15 +49,42 @@ inline Tensors lower_mean(Call& call) {
   return {lower_variadic<Function::add>(call).front() / static_cast<double>(call.inputs().size())};
 }
 
+/// By squaring, one bit of the exponent at a time. A negative power is 0 unless the base is 1 or -1.
+inline Tensor integer_power(const Tensor& base, const Tensor& exponent) {
+  constexpr int bits =
+      6;  // Beyond them, only a power of 0, 1 or -1 fits, and only the exponent's parity counts.
+  const Tensor parity = floor_remainder(exponent, scalar_like(exponent, 2));
+  const Tensor negative = is_negative(exponent);
+  Tensor rest = where(negative, -parity + 2, map(Function::minimum, {exponent, parity + ((1U << bits) - 2)}));
+  const Tensor one = scalar_like(base, 1);
+  Tensor power = one;
+  Tensor square = base;
+  for (int bit = 0; bit < bits; ++bit) {
+    const Tensor higher = rest / 2;
+    power = power * where(rest - higher * 2, square, one);
+    rest = higher;
+    if (rest.is_constant() && rest.size() == 1 && rest.numbers[0] == 0) break;
+    square = square * square;
+  }
+  return where(negative, one / power, power);
+}
+
+inline bool holds_whole_numbers(const Tensor& x) {
+  if (!is_real(x.type)) return true;
+  return x.is_constant() && x.numbers.to_vector() == cast(x, ElementType::int64).numbers.to_vector();
+}
+
 inline Tensors lower_pow(Call& call) {
+  using enum ElementType;
   const Tensor& base = call[0];
   const Tensor exponent = second_operand(call);
-  if (is_real(base.type)) return {map(Function::pow, {base, cast(exponent, base.type)})};
-  const Tensor power = map(Function::pow, {cast(base, ElementType::float64), as_real(exponent)});
-  if (is_real(exponent.type)) return {cast(power, base.type)};
-  // A device's pow may fall just short of a whole result.
-  return {cast(map(Function::floor, {map(Function::abs, {power}) + 0.25}) * map(Function::sign, {power}),
-               base.type)};
+  if (is_real(base.type)) {
+    const Tensor real =
+        is_real(exponent.type) && !exponent.is_constant() ? exponent : cast(exponent, base.type);
+    return {cast(map(Function::pow, {base, real}), base.type)};
+  }
+  if (holds_whole_numbers(exponent)) return {wrap_around(integer_power(base, cast(exponent, int64)))};
+  return {cast(map(Function::pow, {as_real(base), exponent}), base.type)};
 }
 
 inline Tensors lower_mod(Call& call) {

@@ -1,38 +1,49 @@
 // The operators of the domain ai.onnx.ml that scikit-learn puts around a network.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 
-#include <lamina/onnx/operators/indexing.hpp>
 #include <lamina/onnx/operators/normalization.hpp>
+#include <lamina/onnx/operators/search.hpp>
 
 namespace lamina::detail::onnx {
 
+/// These operators give floats, but compute with doubles if they get them.
+inline Tensor at_least_float(const Tensor& x) { return cast(x, (std::max)(x.type, ElementType::float32)); }
+
 inline Tensors lower_scaler(Call& call) {
-  Tensor x = cast(call[0], ElementType::float32);
+  Tensor x = at_least_float(call[0]);
   const Numbers offset = call.reals("offset");
   const Numbers scale = call.reals("scale");
   if (!offset.empty()) x = x - constant(call.workspace(), offset);
   if (!scale.empty()) x = x * constant(call.workspace(), scale);
-  return {x};
+  return {cast(x, ElementType::float32)};
+}
+
+inline Tensor named_norm(const Tensor& x, std::string_view name) {
+  const Indices axes{x.axis(-1)};
+  if (name == "MAX") return reduce(Reduction::maximum, x, axes);
+  if (name == "L1") return l1_norm(x, axes);
+  if (name == "L2") return l2_norm(x, axes);
+  throw ModelError(cat("its norm is ", in_quotes(name), " and should be MAX, L1 or L2"));
 }
 
 inline Tensors lower_normalizer(Call& call) {
-  const Tensor x = cast(call[0], ElementType::float32);
-  const Indices axes{x.axis(-1)};
-  const std::string_view norm = call.text("norm", "MAX");
-  if (norm == "MAX") return {divide_by_norm(x, reduce(Reduction::maximum, x, axes))};
-  if (norm == "L1") return {divide_by_norm(x, l1_norm(x, axes))};
-  if (norm == "L2") return {divide_by_norm(x, l2_norm(x, axes))};
-  throw ModelError(cat("its norm is ", in_quotes(norm), " and should be MAX, L1 or L2"));
+  const Tensor x = at_least_float(call[0]);
+  return {cast(divide_by_norm(x, named_norm(x, call.text("norm", "MAX"))), ElementType::float32)};
 }
 
 inline Tensors lower_binarizer(Call& call) {
-  const Tensor x = as_real(call[0]);
-  return {cast(map(Function::less, {scalar_like(x, call.real("threshold", 0)), x}), call[0].type)};
+  const Tensor& x = call[0];
+  const double threshold = call.real("threshold", 0);
+  // An integer is above a threshold if it is above its floor.
+  const Tensor bound = is_real(x.type) ? scalar_like(x, threshold)
+                                       : scalar_like(x.with_type(ElementType::int64), std::floor(threshold));
+  return {cast(map(Function::less, {bound, x}), x.type)};
 }
 
 inline Tensors lower_imputer(Call& call) {
@@ -89,17 +100,7 @@ inline Tensors lower_label_encoder(Call& call) {
   if (table.size() != keys.size() + 1) {
     throw ModelError(cat("it has ", keys.size(), " keys and ", table.size() - 1, " values"));
   }
-  const std::size_t axis = call[0].rank();
-  const Tensor x = unsqueeze(call[0], axis);
-  Tensor hot = map(Function::equal, {x, keys});
-  if (is_real(keys.type)) {
-    const Tensor both_nan =
-        map(Function::logical_and, {map(Function::is_nan, {x}), map(Function::is_nan, {keys})});
-    hot = map(Function::logical_or, {hot, both_nan});
-  }
-  // Of equal keys the last counts, and with none the place is 0.
-  const Tensor places = constant(call.workspace(), counting(1, table.size())).with_type(ElementType::int64);
-  return {gather(table, 0, squeeze(reduce(Reduction::maximum, hot * places, {axis}), axis))};
+  return {gather(table, 0, place_among(keys, call[0]))};
 }
 
 inline Tensors lower_array_feature_extractor(Call& call) {

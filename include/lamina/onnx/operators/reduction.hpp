@@ -48,9 +48,14 @@ inline Tensor log_sum_exp(const Tensor& x, const Indices& axes) {
   return log_of_sum(map(Function::exp, {x - shift}), axes) + shift;
 }
 
+/// Values in the opposite order. The lowest integer has no negative, but each has a complement.
+inline Tensor order_reversed(const Tensor& x) {
+  return is_real(x.type) ? -x : map(Function::add, -x.with_type(ElementType::int64), -1);
+}
+
 template <bool smallest>
 Tensors lower_arg_extreme(Call& call) {
-  const Tensor x = smallest ? -as_real(call[0]) : call[0];
+  const Tensor x = smallest ? order_reversed(call[0]) : call[0];
   const std::size_t axis = x.axis(call.integer("axis", 0));
   if (!call.flag("select_last_index"))
     return {drop_unless_kept(call, reduce(Reduction::argmax, x, {axis}), {axis})};

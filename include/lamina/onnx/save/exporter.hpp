@@ -12,6 +12,7 @@
 
 #include <lamina/model/model.hpp>
 #include <lamina/model/precision_limits.hpp>
+#include <lamina/model/wide_values.hpp>
 #include <lamina/onnx/save/functions.hpp>
 
 namespace lamina::detail::onnx {
@@ -47,9 +48,12 @@ class Exporter {
  public:
   explicit Exporter(const Model& model)
       : graph_(model.graph()),
-        op_(free_prefix(graph_), written_precision(model)),
+        precision_(written_precision(model)),
+        op_(free_prefix(graph_), precision_),
         names_(graph_.size()),
-        has_rows_(graph_.size()) {}
+        has_rows_(graph_.size()) {
+    if (precision_ == ElementType::float16) mark_wide_sums(graph_);
+  }
 
   GraphWriter run() && {
     for (std::size_t i = 0; i < graph_.inputs().size(); ++i)
@@ -57,10 +61,12 @@ class Exporter {
     const std::vector<bool> needed = needed_values(graph_);
     for (ValueId value = 0; value < graph_.size(); ++value) {
       const Node& node = graph_[value];
-      if (!needed[value] || node.operation == Operation::input) continue;
+      if (!needed[value] || node.operands.empty()) continue;
       has_rows_[value] = any_has_rows(node.operands);
-      names_[value] = write(node);
+      op_.set_precision(computed_type(node));
+      names_[value] = converted(write(node), node.kind, op_.precision(), held_type(node));
     }
+    op_.set_precision(precision_);
     for (std::size_t i = 0; i < graph_.outputs().size(); ++i)
       write_output(graph_.outputs()[i], graph_.output_values()[i]);
     return std::move(op_);
@@ -68,6 +74,31 @@ class Exporter {
 
  private:
   static std::int64_t length(std::size_t size) { return static_cast<std::int64_t>(size); }
+
+  [[nodiscard]] ElementType at_least_float() const { return (std::max)(precision_, ElementType::float32); }
+  [[nodiscard]] ElementType held_type(const Node& node) const {
+    return node.wide ? at_least_float() : precision_;
+  }
+
+  /// An RMS norm is spelled out, squares and all.
+  [[nodiscard]] ElementType computed_type(const Node& node) const {
+    if (node.operation == Operation::dense) return precision_;
+    const bool reads_wide = std::any_of(node.operands.begin(), node.operands.end(),
+                                        [&](ValueId operand) { return graph_[operand].wide; });
+    return reads_wide || (node.operation == Operation::layer_norm && !node.centered) ? at_least_float()
+                                                                                     : held_type(node);
+  }
+
+  std::string converted(const std::string& name, Kind kind, ElementType from, ElementType to) {
+    return kind == Kind::real && from != to ? op_.cast(name, to) : name;
+  }
+
+  /// The tensor that holds `value`, in the precision that is being written.
+  std::string tensor_of(ValueId value) {
+    const Node& node = graph_[value];
+    if (node.operation == Operation::constant) return op_.tensor(node.numbers, {1, node.width});
+    return converted(names_[value], node.kind, held_type(node), op_.precision());
+  }
 
   /// A float port would round what a double model reads and gives.
   [[nodiscard]] ElementType port_type(const Port& port) const {
@@ -110,24 +141,21 @@ class Exporter {
 
   /// What depends on no input is a single row, which has to be repeated where nothing broadcasts it.
   std::string with_rows(ValueId value) {
-    if (has_rows_[value]) return names_[value];
+    if (has_rows_[value]) return tensor_of(value);
     const std::string batch = op_("Shape", {graph_.inputs().front().name}, {integer_attribute("end", 1)});
     return op_("Expand",
-               {names_[value], op_("Concat", {batch, op_.integers({1})}, {integer_attribute("axis", 0)})});
+               {tensor_of(value), op_("Concat", {batch, op_.integers({1})}, {integer_attribute("axis", 0)})});
   }
 
   std::string write(const Node& node) {
-    if (node.operation == Operation::constant) return op_.tensor(node.numbers, {1, node.width});
-    const std::string& x = names_[node.operands.front()];
+    if (node.operation == Operation::map) return write_map(node);
+    if (node.operation == Operation::concat) return write_concat(node);
+    const std::string x = tensor_of(node.operands.front());
     switch (node.operation) {
       case Operation::dense:
         return write_dense(node, x);
-      case Operation::map:
-        return write_map(node);
       case Operation::select:
         return op_("Gather", {x, op_.tensor(node.columns, {node.width})}, {integer_attribute("axis", 1)});
-      case Operation::concat:
-        return write_concat(node);
       case Operation::lookup:
         return op_("Flatten",
                    {op_("Gather", {op_.tensor(node.numbers, {table_entries(node), node.span}), x})});
@@ -146,14 +174,14 @@ class Exporter {
     std::vector<FunctionWriter::Operand> operands;
     operands.reserve(node.operands.size());
     for (const ValueId operand : node.operands)
-      operands.push_back({names_[operand], scalar_of(graph_[operand])});
+      operands.push_back({tensor_of(operand), scalar_of(graph_[operand])});
     return FunctionWriter{op_}.write(node.function, node.kind, operands);
   }
 
   std::string write_concat(const Node& node) {
     const bool has_rows = any_has_rows(node.operands);
     Texts parts;
-    for (const ValueId part : node.operands) parts.push_back(has_rows ? with_rows(part) : names_[part]);
+    for (const ValueId part : node.operands) parts.push_back(has_rows ? with_rows(part) : tensor_of(part));
     return op_("Concat", parts, {integer_attribute("axis", 1)});
   }
 
@@ -185,7 +213,8 @@ class Exporter {
     return op_("Div", {deviation, op_("Sqrt", {op_("Add", {variance, op_.real(node.epsilon)})})});
   }
 
-  const Graph& graph_;
+  Graph graph_;
+  ElementType precision_;
   GraphWriter op_;
   Texts names_;
   std::vector<bool> has_rows_;

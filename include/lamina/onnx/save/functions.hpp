@@ -89,6 +89,8 @@ class FunctionWriter {
       case Function::logical_or: return op_.cast(op_("Or", {truth(x), truth(last)}), int64);
       case Function::to_real: return op_.cast(x, op_.precision());
       case Function::to_integer: return to_integer(x);
+      case Function::round_to_half: return op_.cast(op_.cast(x, float16), op_.precision());
+      case Function::round_to_float: return op_.cast(op_.cast(x, float32), op_.precision());
       case Function::erf: return erf(x);
       case Function::leaky_relu: return leaky_relu(x, operands[1]);
       case Function::elu: return elu(x, operands[1]);

@@ -28,6 +28,8 @@ class GraphWriter {
   }
 
   [[nodiscard]] ElementType precision() const { return precision_; }
+  /// For the nodes and tensors from here on.
+  void set_precision(ElementType precision) { precision_ = precision; }
   [[nodiscard]] ElementType written_type(ElementType type) const {
     return is_real(type) ? precision_ : ElementType::int64;
   }
@@ -45,13 +47,12 @@ class GraphWriter {
 
   /// Numbers that several nodes share are written once.
   std::string tensor(const Numbers& numbers, const Shape& shape) {
+    const ElementType type = written_type(numbers.type());
     const auto [place, is_new] =
-        written_.emplace(std::tuple{numbers.elements().data, numbers.type(), shape}, "");
+        written_.emplace(std::tuple{numbers.elements().data, numbers.type(), type, shape}, "");
     if (!is_new) return place->second;
     place->second = new_name();
-    const ElementType type = written_type(numbers.type());
-    initializers_.push_back(
-        {tensor_head(place->second, code_of(type), shape), numbers, numbers.size() * size_of(type)});
+    initializers_.push_back({tensor_head(place->second, code_of(type), shape), numbers, type});
     return place->second;
   }
 
@@ -84,7 +85,7 @@ class GraphWriter {
     file.write(graph_.bytes());
     for (const Initializer& initializer : initializers_) {
       const Numbers& source = initializer.numbers;
-      const ElementType type = written_type(source.type());
+      const ElementType type = initializer.type;
       const Numbers numbers = type == source.type() ? source : Numbers{source.elements(), type};
       file.write(record_head(initializer));
       (initializer.is_external ? *data_file : file).write(as_text(numbers.elements()));
@@ -97,9 +98,11 @@ class GraphWriter {
   struct Initializer {
     Message head;
     Numbers numbers;
-    /// Of the numbers, as they are written.
-    std::size_t bytes;
+    /// What they are written as.
+    ElementType type;
     bool is_external = false;
+
+    [[nodiscard]] std::size_t bytes() const { return numbers.size() * size_of(type); }
   };
 
   std::string new_name() { return cat(prefix_, names_++); }
@@ -108,14 +111,14 @@ class GraphWriter {
   static std::string record_head(const Initializer& initializer) {
     Message tensor = initializer.head;
     if (initializer.is_external) return Message{}.nested(GraphField::initializer, tensor).bytes();
-    const std::string& start = tensor.announce(TensorField::raw_data, initializer.bytes).bytes();
-    return Message{}.announce(GraphField::initializer, start.size() + initializer.bytes).bytes() + start;
+    const std::string& start = tensor.announce(TensorField::raw_data, initializer.bytes()).bytes();
+    return Message{}.announce(GraphField::initializer, start.size() + initializer.bytes()).bytes() + start;
   }
 
   [[nodiscard]] std::size_t graph_size() const {
     std::size_t size = graph_.bytes().size();
     for (const Initializer& initializer : initializers_)
-      size += record_head(initializer).size() + (initializer.is_external ? 0 : initializer.bytes);
+      size += record_head(initializer).size() + (initializer.is_external ? 0 : initializer.bytes());
     return size;
   }
 
@@ -129,10 +132,10 @@ class GraphWriter {
     constexpr std::size_t largest_inline = 64;
     std::size_t offset = 0;
     for (Initializer& initializer : initializers_) {
-      if (initializer.bytes <= largest_inline) continue;
+      if (initializer.bytes() <= largest_inline) continue;
       initializer.is_external = true;
-      refer_to_file(initializer.head, {location.begin(), location.end()}, offset, initializer.bytes);
-      offset += initializer.bytes;
+      refer_to_file(initializer.head, {location.begin(), location.end()}, offset, initializer.bytes());
+      offset += initializer.bytes();
     }
   }
 
@@ -141,7 +144,7 @@ class GraphWriter {
   Message graph_;
   std::size_t names_ = 0;
   std::vector<Initializer> initializers_;
-  std::map<std::tuple<const std::byte*, ElementType, Shape>, std::string> written_;
+  std::map<std::tuple<const std::byte*, ElementType, ElementType, Shape>, std::string> written_;
 };
 
 }  // namespace lamina::detail::onnx

@@ -10,7 +10,6 @@ namespace lamina::detail::onnx {
 
 inline ElementType result_type(Function function, ElementType operands) {
   if (function == Function::to_integer) return ElementType::int64;
-  if (function == Function::to_real) return ElementType::float64;
   return entry_of(function).result == ResultKind::integer ? ElementType::boolean : operands;
 }
 
@@ -60,7 +59,16 @@ inline Tensor wrap_around(const Tensor& x) {
   return (floor_remainder(wide + offset, scalar_like(wide, count)) + -offset).with_type(x.type);
 }
 
-/// Rows keep the network's precision through a cast between real types; constants are rounded.
+/// The roundings that no step depends on are dropped later: see onnx/precision.hpp.
+inline Tensor cast_to_real(const Tensor& x, ElementType type) {
+  return compute({x}, x, type, [&](Graph& graph, const Values& values) {
+    const ValueId real = is_real(x.type) ? values[0] : graph.map(Function::to_real, values);
+    if (type == ElementType::float64 || (is_real(x.type) && type > x.type)) return real;
+    return graph.map(type == ElementType::float16 ? Function::round_to_half : Function::round_to_float,
+                     {real});
+  });
+}
+
 inline Tensor cast(const Tensor& x, ElementType type) {
   if (x.labels) throw Unsupported("it turns text into numbers; export the labels as numbers instead");
   if (x.type == type) return x;
@@ -72,13 +80,15 @@ inline Tensor cast(const Tensor& x, ElementType type) {
     return result;
   }
   if (type == ElementType::boolean) return map(Function::logical_not, {is_zero(x)}).with_type(type);
-  if (is_real(x.type) != is_real(type)) {
-    return map(is_real(type) ? Function::to_real : Function::to_integer, {x}).with_type(type);
-  }
+  if (is_real(type)) return cast_to_real(x, type);
+  if (is_real(x.type)) return map(Function::to_integer, {x}).with_type(type);
   return x.type == ElementType::boolean ? x.with_type(type) : wrap_around(x.with_type(type));
 }
 
-/// `x` if it is real, else its conversion to float.
-inline Tensor as_real(const Tensor& x) { return is_real(x.type) ? x : cast(x, ElementType::float32); }
+/// `x` if it is real, else its conversion to the narrower of float and double that holds its type.
+inline Tensor as_real(const Tensor& x) {
+  if (is_real(x.type)) return x;
+  return cast(x, size_of(x.type) <= 2 ? ElementType::float32 : ElementType::float64);
+}
 
 }  // namespace lamina::detail::onnx

@@ -23,7 +23,6 @@ inline Tensor dense(const Tensor& source, const Tensor& weights, const Numbers& 
   const std::size_t vectors = x.size() / inputs;
   const Layout layout = splice(x, x.rank() - 1, x.rank(), {{outputs}});
   x.workspace->spend_on_nodes(2 * vectors);
-  if (x.value && x.type > x.workspace->widest_product) x.workspace->widest_product = x.type;
   return compute({x}, layout, x.type, [&](Graph& graph, const Values& values) {
     if (vectors == 1) return graph.dense(values[0], outputs, weights.numbers, bias);
     Values parts;

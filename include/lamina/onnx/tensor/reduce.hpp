@@ -42,14 +42,29 @@ inline Tensor reduce_pairwise(Function function, const Tensor& x, const Indices&
     const std::size_t pairs = rest.shape[1] / 2;
     const Tensor combined = map(function, {slice(rest, 1, 0, pairs), slice(rest, 1, pairs, pairs)});
     rest = concat({combined, slice(rest, 1, 2 * pairs, rest.shape[1] % 2)}, 1);
+    // A partial product may be far outside half's range where the whole is not.
+    if (is_real(x.type) && !x.is_constant()) {
+      for (const Tensor& partial : {combined, rest}) x.workspace->graph.mark_wide(*partial.value);
+    }
   }
   return rest.with_layout(layout);
+}
+
+inline Tensor reduce_reals(Reduction reduction, const Tensor& x, const Indices& axes) {
+  const Runs runs = runs_along(x, axes);
+  return compute(
+      {runs.moved}, reduced_layout(x, axes), reduction == Reduction::argmax ? ElementType::int64 : x.type,
+      [&](Graph& graph, const Values& values) { return graph.reduce(reduction, values[0], runs.span); });
 }
 
 /// The graph reduces only reals, which would round large integers.
 inline Tensor reduce_integers(Reduction reduction, const Tensor& x, const Indices& axes) {
   if (reduction == Reduction::minimum) return reduce_pairwise(Function::minimum, x, axes);
   if (reduction == Reduction::maximum) return reduce_pairwise(Function::maximum, x, axes);
+  if (reduction == Reduction::argmax) {
+    const Tensor is_largest = map(Function::equal, {x, reduce_pairwise(Function::maximum, x, axes)});
+    return reduce_reals(reduction, cast(is_largest, ElementType::float16), axes);
+  }
   Tensor sum = reduce_pairwise(Function::add, x, axes);
   const std::size_t count = x.size() / larger(sum.size(), 1);
   return reduction == Reduction::sum ? sum : sum / static_cast<double>(count);
@@ -57,12 +72,7 @@ inline Tensor reduce_integers(Reduction reduction, const Tensor& x, const Indice
 
 /// `axes` stay, with length 1.
 inline Tensor reduce(Reduction reduction, const Tensor& x, const Indices& axes) {
-  const bool finds_index = reduction == Reduction::argmax;
-  if (!is_real(x.type) && !finds_index) return reduce_integers(reduction, x, axes);
-  const Runs runs = runs_along(as_real(x), axes);
-  return compute(
-      {runs.moved}, reduced_layout(x, axes), finds_index ? ElementType::int64 : x.type,
-      [&](Graph& graph, const Values& values) { return graph.reduce(reduction, values[0], runs.span); });
+  return is_real(x.type) ? reduce_reals(reduction, x, axes) : reduce_integers(reduction, x, axes);
 }
 
 using Normalizer = std::function<ValueId(Graph& graph, ValueId x, std::size_t span)>;

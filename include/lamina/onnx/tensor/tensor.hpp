@@ -117,7 +117,9 @@ inline Tensor compute(const Tensors& operands, const Layout& layout, ElementType
   Graph& graph = folds ? scratch : workspace.graph;
   const std::size_t first = graph.size();
   Values values;
+  ElementType widest = type;
   for (const Tensor& operand : operands) {
+    widest = (std::max)(widest, operand.type);
     if (operand.labels)
       throw Unsupported("it computes with text; labels can only be looked up and passed on");
     values.push_back(value_in(graph, operand));
@@ -128,6 +130,7 @@ inline Tensor compute(const Tensors& operands, const Layout& layout, ElementType
     const bool multiplies_now = folds && graph[value].operation == Operation::dense;
     workspace.spend(multiplies_now ? graph[value].numbers.size() : graph[value].width);
   }
+  workspace.types.resize(workspace.graph.size(), widest);
   if (folds) result.numbers = fold(scratch, *std::exchange(result.value, std::nullopt), storage_for(type));
   return result;
 }

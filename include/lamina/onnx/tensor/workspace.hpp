@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <unordered_map>
+#include <vector>
 
 #include <lamina/model/graph.hpp>
 #include <lamina/onnx/refusal.hpp>
@@ -26,8 +26,8 @@ class Workspace {
   Graph graph;
   /// The batch that the file was saved with, or `symbolic_batch`.
   std::size_t batch = symbolic_batch;
-  /// The widest type in which rows meet weights.
-  std::optional<ElementType> widest_product;
+  /// For each value that `compute` made, the widest real type among its operation's operands and result.
+  std::vector<ElementType> types;
   /// By the address of the source, so that weights used twice are transposed once.
   std::unordered_map<const std::byte*, Transposition> transpositions;
 

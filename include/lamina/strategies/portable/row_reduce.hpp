@@ -58,6 +58,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("RUNS", runs)
       .define("SPAN", head.span)
       .define("EPSILON", real_literal(head.epsilon, problem.precision.real()));
+  writer.define("WIDE_X", problem.graph()[input].wide);
   writer.define("X_STRIDE", problem.stride(input)).define("Y_STRIDE", problem.stride(stage.result));
   if (offer.sub_groups) writer.use_sub_groups();
   writer.rows().tensor(input).tensor(stage.result).epilogue(first);

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <lamina/model/transpose.hpp>
-#include <lamina/train/graph/slope.hpp>
+#include <lamina/train/graph/chain_rule.hpp>
 
 namespace lamina::detail {
 
@@ -28,7 +28,7 @@ class Backward {
  public:
   /// Gradients are wanted for `variables`; only what depends on one of them is differentiated.
   Backward(Graph& graph, const std::vector<ValueId>& variables)
-      : graph_(&graph), varies_(graph.size()), gradients_(graph.size()) {
+      : graph_(&graph), varies_(graph.size()), may_be_dropped_(graph.size()), gradients_(graph.size()) {
     for (const ValueId variable : variables) varies_[variable] = true;
     for (ValueId value = 0; value < graph.size(); ++value) {
       if (is_test(graph[value])) continue;
@@ -66,6 +66,11 @@ class Backward {
            node.function != Function::to_integer;
   }
 
+  static bool is_choice(const Node& node) {
+    return is_map(node, Function::where) || is_map(node, Function::minimum) ||
+           is_map(node, Function::maximum);
+  }
+
   [[noreturn]] static void refuse(std::string_view what) {
     throw ModelError(
         cat("lamina has no gradient for ", what,
@@ -74,6 +79,9 @@ class Backward {
 
   void pass_back(const Node& node, ValueId result, ValueId gradient) {
     const ValueId x = node.operands.front();
+    if (is_choice(node) || (may_be_dropped_[result] && node.operation != Operation::dense)) {
+      for (const ValueId operand : node.operands) may_be_dropped_[operand] = true;
+    }
     // clang-format off
     switch (node.operation) {
       case Operation::map: return through_map(node, result, gradient);
@@ -89,16 +97,18 @@ class Backward {
   }
 
   void through_map(const Node& node, ValueId result, ValueId gradient) {
-    const FunctionEntry& entry = entry_of(node.function);
+    const auto operand = [&](std::size_t i) {
+      return symbolic::Formula{*graph_, node.operands[smaller(i, node.operands.size() - 1)]};
+    };
+    const symbolic::Use use{operand(0),        operand(1),          operand(2),
+                            {*graph_, result}, {*graph_, gradient}, may_be_dropped_[result]};
     for (std::size_t i = node.function == Function::where ? 1 : 0; i < node.operands.size(); ++i) {
-      const ValueId operand = node.operands[i];
-      if (!varies_[operand]) continue;
-      const std::string_view slope = entry.derivatives[i];
-      if (slope.empty()) refuse(cat("the function ", entry.name));
-      ValueId part = gradient;
-      if (slope != "C(1.0)")
-        part = apply(Function::multiply, gradient, SlopeReader{*graph_, slope, node.operands, result}.read());
-      add(operand, width(operand) == node.width ? part : graph_->reduce(Reduction::sum, part, node.width));
+      const ValueId x = node.operands[i];
+      if (!varies_[x]) continue;
+      const std::optional<symbolic::Formula> part = symbolic::chain_rule(node.function, i, use);
+      if (!part) refuse(cat("the function ", entry_of(node.function).name));
+      add(x,
+          width(x) == node.width ? part->value() : graph_->reduce(Reduction::sum, part->value(), node.width));
     }
   }
 
@@ -179,6 +189,8 @@ class Backward {
 
   Graph* graph_;
   std::vector<bool> varies_;
+  /// See symbolic::Use.
+  std::vector<bool> may_be_dropped_;
   std::vector<std::optional<ValueId>> gradients_;
   std::map<WeightsKey, Numbers> transposes_;
 };

@@ -4,12 +4,15 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include <lamina/model/simplify/norms.hpp>
 #include <lamina/train/graph/backward.hpp>
+#include <lamina/train/graph/gradient_layers.hpp>
 
 namespace lamina::detail {
 
@@ -32,6 +35,10 @@ struct ParameterUse {
   /// A dense layer's bias, or what takes the place of a function's operand number `operand`.
   std::optional<std::size_t> row;
   std::size_t operand = 0;
+  /// A layer of an input gradient holds the transpose of its `weights`.
+  bool transposed = false;
+
+  bool operator==(const ParameterUse&) const = default;
 };
 
 /// Dense layers are trained, with a bias that a separate addition supplies, as are the scale and the shift
@@ -50,6 +57,8 @@ class Parameters {
         throw ModelError("lamina cannot train a model with a look-up; pass the table's entries as inputs");
     }
     if (all_.empty()) throw ModelError("the model has nothing to train; add a dense layer");
+    tie_other_outputs(needed);
+    tie_gradient_layers(needed);
   }
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
@@ -89,6 +98,7 @@ class Parameters {
       for (ValueId& operand : operands) operand = moved[operand];
       const ParameterUse& use = uses_[value];
       if (use.weights) node.numbers = numbers[*use.weights];
+      if (use.weights && use.transposed) node.numbers = transposed(node.numbers, all_[*use.weights].columns);
       if (use.row && use.weights) node.bias = numbers[*use.row];
       if (use.row && !use.weights) operands[use.operand] = result.constant(numbers[*use.row]);
       moved[value] = result.copy(std::move(node), std::move(operands));
@@ -144,6 +154,48 @@ class Parameters {
     const Node& dense = graph_[value];
     uses_[value].weights = shared(dense, dense.numbers);
     if (!dense.bias.empty()) uses_[value].row = shared(dense, dense.bias);
+  }
+
+  /// Layers that the loss does not depend on follow the weights that they share with those that it does.
+  void tie_other_outputs(const std::vector<bool>& trained) {
+    for (ValueId value = 0; value < graph_.size(); ++value) {
+      const Node& node = graph_[value];
+      if (trained[value] || node.operation != Operation::dense) continue;
+      uses_[value].weights = find_shared(node, node.numbers);
+      uses_[value].row = find_shared(node, node.bias);
+    }
+  }
+
+  /// Makes the layers of an input gradient follow those that they are the transposes of.
+  void tie_gradient_layers(const std::vector<bool>& trained) {
+    const auto layers = gradient_layers(graph_);
+    if (layers.empty()) return;
+    bool follows =
+        all_.size() == shared_.size();  // The others are a norm's, of which the gradient has copies.
+    std::set<std::optional<std::size_t>> followed{std::nullopt};
+    for (const auto& [layer, originals] : layers) {
+      if (trained[layer]) refuse_gradient("train an output that is a gradient by the inputs");
+      uses_[layer] = transpose_of(originals.front());
+      followed.insert(uses_[layer].weights);
+      for (const ValueId other : originals) follows = follows && transpose_of(other) == uses_[layer];
+    }
+    // Loading a gradient of the outputs' sum turns its first layer into a constant.
+    for (const ParameterUse& use : uses_) follows = follows && followed.contains(use.weights);
+    if (!follows) refuse_gradient("keep this model's gradient by its inputs right in training");
+  }
+
+  [[nodiscard]] ParameterUse transpose_of(ValueId layer) const {
+    return {.weights = uses_[layer].weights, .row = {}, .transposed = !uses_[layer].transposed};
+  }
+
+  [[noreturn]] static void refuse_gradient(std::string_view deed) {
+    throw ModelError(cat("lamina cannot ", deed,
+                         "; train the model that it came from, and apply input_gradient to the result"));
+  }
+
+  [[nodiscard]] std::optional<std::size_t> find_shared(const Node& dense, const Numbers& numbers) const {
+    const auto found = shared_.find({key_of(dense), numbers.elements().data, numbers.size()});
+    return found == shared_.end() ? std::nullopt : std::optional{found->second};
   }
 
   void add_operand(ValueId value) {

@@ -5,38 +5,14 @@
 #include <cstddef>
 #include <map>
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <lamina/model/schedule.hpp>
 #include <lamina/train/graph/parameters.hpp>
-#include <lamina/train/options.hpp>
+#include <lamina/train/graph/prediction.hpp>
 
 namespace lamina::detail {
-
-/// The value that the loss reads: the output `name`, or for cross-entropy what its softmax was applied to.
-inline ValueId trained_value(const Graph& graph, std::string_view name, Loss loss) {
-  require_ports(graph);
-  const std::size_t named = name.empty() ? 0 : index_of_port(graph.outputs(), name, "output");
-  std::vector<ValueId> candidates;
-  for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
-    const bool wanted = name.empty() || i == named;
-    if (wanted && is_real(graph.outputs()[i].type)) candidates.push_back(graph.output_values()[i]);
-  }
-  if (candidates.size() != 1) {
-    throw ArgumentError(cat("training needs one output that holds reals, and the model has ",
-                            quoted_names(graph.outputs()), "; name the one to train"));
-  }
-  ValueId value = candidates.front();
-  if (loss != Loss::cross_entropy) return value;
-  if (graph[value].width < 2) {
-    throw ArgumentError("cross-entropy got an output of width 1; give the model a column for each class");
-  }
-  while (is_map(graph[value], Function::identity)) value = graph[value].operands.front();
-  const Node& node = graph[value];
-  return node.operation == Operation::softmax && node.span == node.width ? node.operands.front() : value;
-}
 
 /// The sum over the rows of `input`, as a column, times `gradient`, as a row. If `with_ones`, one more line
 /// is the sum of `gradient` alone: the input is then followed by a column of ones.
@@ -81,8 +57,13 @@ class StepGraphBuilder {
     step_.terms.resize(parameters.all().size());
   }
 
-  StepGraph build(ValueId trained) && {
-    step_.prediction = copy_forward(trained);
+  StepGraph build(const Prediction& prediction) && {
+    step_.prediction = copy_forward(prediction.value);
+    if (prediction.zero_column) {
+      std::vector<ValueId> logits(2, step_.prediction);
+      logits[*prediction.zero_column] = graph_.constant({0});
+      step_.prediction = graph_.concat(std::move(logits));
+    }
     std::vector<ValueId> variables;
     for (const auto* uses : {&layers_, &rows_}) {
       for (const auto& [value, parameter] : *uses) variables.push_back(value);
