@@ -26,6 +26,8 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/lint.cmake)
 endif()
 
+add_subdirectory(src)
+
 if(LAMINA_BUILD_TOOL)
   add_subdirectory(tools/lamina)
 endif()

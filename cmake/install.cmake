@@ -1,15 +1,21 @@
-# The headers, the tool, the package for find_package(lamina), and CPack's archives of them.
+# The headers, the library, the tool, the package for find_package(lamina), and CPack's archives of them.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/lamina")
 
 set_target_properties(lamina_onnx PROPERTIES EXPORT_NAME onnx)
-install(TARGETS lamina lamina_onnx EXPORT lamina-targets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS lamina lamina_onnx lamina_compiled EXPORT lamina-targets
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT lamina-targets NAMESPACE lamina:: DESTINATION "${package_dir}")
 install(DIRECTORY include/lamina TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 if(TARGET lamina_cli)
+  if(BUILD_SHARED_LIBS AND NOT DEFINED CMAKE_INSTALL_RPATH)
+    file(RELATIVE_PATH to_library "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+    set_target_properties(lamina_cli PROPERTIES
+                          INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${to_library}")
+  endif()
   install(TARGETS lamina_cli)
 endif()
 

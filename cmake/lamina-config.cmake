@@ -1,5 +1,5 @@
-# find_package(lamina) gives lamina::lamina and lamina::onnx. Only the second needs protozero; to insist on it,
-# ask for find_package(lamina REQUIRED COMPONENTS onnx).
+# find_package(lamina) gives lamina::lamina, lamina::onnx and lamina::compiled. Only the second needs protozero; to
+# insist on it, ask for find_package(lamina REQUIRED COMPONENTS onnx).
 include(CMakeFindDependencyMacro)
 find_dependency(OpenCL)
 find_dependency(Threads)

@@ -9,16 +9,23 @@ function(lamina_enable_warnings target)
   endif()
 endfunction()
 
-# Adds an executable in bin/. Its sources become one translation unit, because each unit compiles the whole engine.
+# Adds an executable in bin/. It links lamina::onnx too, since tests reach into the reader and the writer.
 function(lamina_add_program target)
   add_executable(${target} ${ARGN})
-  target_link_libraries(${target} PRIVATE lamina::onnx)
+  target_link_libraries(${target} PRIVATE lamina::compiled lamina::onnx)
   lamina_enable_warnings(${target})
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-  list(LENGTH ARGN source_count)
-  if(source_count GREATER 1)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  endif()
+endfunction()
+
+# Adds a target that only precompiles the headers after `library`, for the REUSE_FROM of programs that link that.
+function(lamina_add_precompiled_headers target library)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp")
+  file(CONFIGURE OUTPUT "${source}" CONTENT "")
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL "${source}")
+  target_link_libraries(${target} PRIVATE lamina::compiled lamina::onnx ${library})
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  lamina_enable_warnings(${target})
 endfunction()
 
 # Visits each folder beside the calling CMakeLists.txt, except support/. One with a CMakeLists.txt of its own is

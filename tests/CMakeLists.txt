@@ -17,6 +17,9 @@ if(NOT MSVC) # It is nearly all Catch2's own code, and takes a minute to compile
   target_compile_options(lamina_test_support PRIVATE -O0 -fno-sanitize=address,undefined)
 endif()
 
+lamina_add_precompiled_headers(lamina_test_headers lamina_test_support
+                               support/catch.hpp <lamina/onnx.hpp> <lamina/train.hpp> <random>)
+
 # All that `./dev test` builds. A test that starts another program makes that a dependency of its area.
 add_custom_target(lamina_tests)
 
@@ -41,7 +44,10 @@ function(lamina_add_oclgrind_test name target)
 endfunction()
 
 # Adds the program test_<area> from the .cpp files in tests/<area>/, and its tests.
+#   PRECOMPILE  a header to precompile in place of the usual ones
+#   SUPPORT     files that the program needs whatever LAMINA_TEST_TAG is
 function(lamina_add_test_area area)
+  cmake_parse_arguments(PARSE_ARGV 1 own "" PRECOMPILE SUPPORT)
   set(target test_${area})
   file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/${area}/*.cpp")
   set(filter "")
@@ -53,8 +59,13 @@ function(lamina_add_test_area area)
   if(tagged)
     set(sources ${tagged})
   endif()
-  lamina_add_program(${target} ${sources})
+  lamina_add_program(${target} ${sources} ${own_SUPPORT})
   target_link_libraries(${target} PRIVATE lamina_test_support)
+  if(own_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE ${own_PRECOMPILE})
+  else()
+    target_precompile_headers(${target} REUSE_FROM lamina_test_headers)
+  endif()
   if(LAMINA_TEST_TAG AND NOT tagged)
     return()
   endif()

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <lamina/strategies/nvidia/warp_groups.hpp>
+
 #include "device_peers.hpp"
 
 namespace lamina::bench {
@@ -104,15 +106,17 @@ detail::ProgramSource repeating(std::string_view step) {
 
 detail::ProgramSource repeating_in_warp_groups(bool half) {
   const detail::Schedule no_stages;
-  const detail::Problem problem{
-      no_stages, context().state()->facts, {half ? ElementType::float16 : ElementType::float32, !half}, 1};
+  const detail::Problem problem{no_stages,
+                                detail::device_of(context())->facts,
+                                {half ? ElementType::float16 : ElementType::float32, !half},
+                                1};
   detail::LaunchWriter writer = detail::tensor_cores::writer_for(problem, /*warp_groups=*/true);
   detail::warp_groups::write(writer, problem, {4});
   return writer.build({}, detail::cat(detail::include("nvidia/warp_group.cl"), warp_group_source), {}).source;
 }
 
 void time_tensor_cores(Case& running, bool half) {
-  const detail::MatrixUnit unit = context().state()->facts.capabilities.matrix_unit;
+  const detail::MatrixUnit unit = detail::device_of(context())->facts.capabilities.matrix_unit;
   if (unit == detail::MatrixUnit::none) throw Skipped("it needs NVIDIA's tensor cores");
   const std::string_view step = half ? R"(MMA("m16n8k16.row.col.f32.f16.f16.f32", c))"
                                      : R"(MMA("m16n8k8.row.col.f32.tf32.tf32.f32", c))";

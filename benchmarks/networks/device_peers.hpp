@@ -12,6 +12,8 @@
 #include <clblast.h>
 #endif
 
+#include <lamina/device/memory.hpp>
+
 #include "support/case.hpp"
 #include "support/workloads.hpp"
 
@@ -21,13 +23,13 @@ namespace lamina::bench {
 template <class... Arguments>
 detail::Kernel make_kernel(const detail::ProgramSource& source, const std::string& name,
                            const Arguments&... arguments) {
-  detail::Kernel kernel{context().state()->programs.get(source), name};
+  detail::Kernel kernel{detail::device_of(context())->programs.get(source), name};
   [[maybe_unused]] cl_uint index = 0;
   (kernel.set(index++, arguments), ...);
   return kernel;
 }
 
-inline detail::Queue& queue() { return context().state()->queue; }
+inline detail::Queue& queue() { return detail::device_of(context())->queue; }
 
 /// The weights and every layer's values on the device.
 class DeviceChain {
@@ -111,7 +113,7 @@ class ClblastChain : public DeviceChain {
       scratch_bytes = detail::larger(scratch_bytes, bytes);
     }
     // Without it, each Gemm would allocate.
-    scratch_ = detail::make_buffer(*context().state(), scratch_bytes);
+    scratch_ = detail::make_buffer(*detail::device_of(context()), scratch_bytes);
   }
 
   void enqueue() {

@@ -30,7 +30,7 @@ void time_memcpy(Case& running) {
 void time_pinned_copies(Case& running) {
   const std::vector<float> values = noise(narrow_rows * narrow.widths.front(), 7);
   const std::span bytes = std::as_bytes(std::span(values));
-  detail::Device& device = *context().state();
+  detail::Device& device = *detail::device_of(context());
   const detail::MappedBuffer up{device, bytes.size()};
   const detail::MappedBuffer down{device, narrow_rows * narrow.widths.back() * sizeof(float)};
   const cl::Buffer on_device = detail::make_buffer(device, bytes.size());

@@ -1,7 +1,7 @@
 // Loading a model of 200 MB, beside reading its file into memory. The targets: under 3 times the time of the
 // read, and a peak of under 2.5 times the file's size.
+#include <lamina/onnx.hpp>
 #include <lamina/onnx/format/encode.hpp>
-#include <lamina/onnx/load.hpp>
 
 #include <algorithm>
 #include <array>

@@ -14,6 +14,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <lamina/base/environment.hpp>
 #include <lamina/lamina.hpp>
 
 namespace lamina::bench {

@@ -1,6 +1,8 @@
 #include <chrono>
 #include <thread>
 
+#include <lamina/device/memory.hpp>
+
 #include "array/helpers.hpp"
 
 namespace lamina::test {
@@ -61,20 +63,20 @@ TEST_CASE("enqueue runs between arrays of any type and layout", "[oclgrind]") {
   CHECK(relative_error(wide.slice_columns(1, 6).to_vector(), right) < tolerance<float>);
   CHECK(wide.slice_columns(7, 2).to_vector() == std::vector<float>(10, -7));
 
-  const std::size_t buffers = context.state()->buffers_created;
+  const std::size_t buffers = detail::device_of(context)->buffers_created;
   net.submit(rows, rows);
   detail::wait_for(net.enqueue(rows.slice_rows(0, 0), rows.slice_rows(0, 0)));
-  CHECK(context.state()->buffers_created == buffers);
+  CHECK(detail::device_of(context)->buffers_created == buffers);
 }
 
 TEST_CASE("a pipeline on the application's queue waits for events, and the host does not") {
   const Context& owner = shared_context();
   const cl_command_queue_properties properties = GENERATE(
       cl_command_queue_properties{0}, cl_command_queue_properties{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE});
-  const auto offered =
-      detail::device_query<cl_command_queue_properties>(owner.state()->facts.id, CL_DEVICE_QUEUE_PROPERTIES);
+  const auto offered = detail::device_query<cl_command_queue_properties>(detail::device_of(owner)->facts.id,
+                                                                         CL_DEVICE_QUEUE_PROPERTIES);
   if ((offered & properties) != properties) LAMINA_SKIP("the device has no out-of-order queues");
-  const Context context{owner.state()->new_queue(properties), {.cache_dir = ""}};
+  const Context context{detail::device_of(owner)->new_queue(properties), {.cache_dir = ""}};
   const Model model = square_chain();
   const std::size_t rows = 300;
   Network<float> net{context, model, {.rows = rows}};
@@ -96,7 +98,7 @@ TEST_CASE("a pipeline on the application's queue waits for events, and the host 
   hidden *= 1;
   net.submit(hidden, out);
   const cl::Event done = sums.assign(row_sum(out));
-  context.state()->queue.flush();
+  detail::device_of(context)->queue.flush();
   std::this_thread::sleep_for(std::chrono::milliseconds{20});
   CHECK_FALSE(is_complete(done));
 
@@ -140,7 +142,8 @@ TEST_CASE("an output that another is computed from may be a write-only buffer", 
   const Value scores = model.apply(Function::negate, {model.input("x", 2)});
   model.output("scores", scores).output("label", model.reduce(Reduction::argmax, scores));
   Network<float> net{context, model, {.rows = 2, .strategy = "row_reduce"}};
-  const cl::Buffer write_only = detail::make_buffer(*context.state(), 4 * sizeof(float), CL_MEM_WRITE_ONLY);
+  const cl::Buffer write_only =
+      detail::make_buffer(*detail::device_of(context), 4 * sizeof(float), CL_MEM_WRITE_ONLY);
   Array<float> y{context, write_only, ViewLayout{2, 2}};
   Array<std::int64_t> labels{context, Shape{2}};
   net.submit({{"x", Array<float>{context, {1, 2, 4, 3}, 2}}}, {{"scores", y}, {"label", labels}});

@@ -1,7 +1,6 @@
 #include <algorithm>
 
-#include <lamina/emit/export.hpp>
-#include <lamina/model/reference.hpp>
+#include <lamina/export.hpp>
 
 #include "array/helpers.hpp"
 
@@ -11,9 +10,9 @@ namespace {
 /// Builds `source` as an application would, and runs its kernel `user` once for each row.
 template <class... T>
 void run_user_kernel(const Context& context, const std::string& source, const Array<T>&... arrays) {
-  detail::Kernel kernel{context.state()->programs.get({source}), "user"};
+  detail::Kernel kernel{detail::device_of(context)->programs.get({source}), "user"};
   kernel.set_from(0, arrays.buffer()...);
-  context.state()->queue.launch(kernel, {std::min({arrays.rows()...}), 1});
+  detail::device_of(context)->queue.launch(kernel, {std::min({arrays.rows()...}), 1});
 }
 
 Model small_chain(unsigned seed) {

@@ -1,5 +1,7 @@
 #include <future>
 
+#include <lamina/device/memory.hpp>
+
 #include "array/helpers.hpp"
 
 namespace lamina::test {
@@ -13,9 +15,9 @@ TEST_CASE("an expression is built once, for every size and scalar", "[oclgrind]"
     const Array<float> b{context, y};
     Array<float> guarded{context, std::vector<float>(size + 16, -7)};
 
-    const std::size_t buffers = context.state()->buffers_created;
+    const std::size_t buffers = detail::device_of(context)->buffers_created;
     guarded.slice_rows(0, size) = a * size + b / a;
-    CHECK(context.state()->buffers_created == buffers);
+    CHECK(detail::device_of(context)->buffers_created == buffers);
     const auto right = [&](std::size_t i) {
       return i < size ? x[i] * static_cast<float>(size) + y[i] / x[i] : -7;
     };
@@ -121,7 +123,7 @@ TEST_CASE("a bad assignment is refused before anything is built or run") {
   CHECK_THROWS_WITH(a = -Array<float>{}, ContainsSubstring("never given a value"));
 
   const auto view_of = [&](cl_mem_flags flags) {
-    return Array<float>{context, detail::make_buffer(*context.state(), 16, flags), {.rows = 4}};
+    return Array<float>{context, detail::make_buffer(*detail::device_of(context), 16, flags), {.rows = 4}};
   };
   CHECK_THROWS_WITH(view_of(CL_MEM_READ_ONLY) = -a, ContainsSubstring("CL_MEM_READ_ONLY"));
   CHECK_THROWS_WITH(a = -view_of(CL_MEM_WRITE_ONLY), ContainsSubstring("CL_MEM_WRITE_ONLY"));

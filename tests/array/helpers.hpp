@@ -24,11 +24,13 @@ inline Context own_context() { return Context{shared_context().queue(), {.cache_
 inline Context context_of_each_kind() {
   Context context = own_context();
   const bool as_cpu = context.device().kind == DeviceKind::cpu || GENERATE(false, true);
-  if (as_cpu) context.state()->facts.kind = DeviceKind::cpu;
+  if (as_cpu) detail::device_of(context)->facts.kind = DeviceKind::cpu;
   return context;
 }
 
-inline std::size_t programs_built(const Context& context) { return context.state()->programs.compiled(); }
+inline std::size_t programs_built(const Context& context) {
+  return detail::device_of(context)->programs.compiled();
+}
 
 template <class T = float>
 std::vector<T> uniform(std::size_t count, double low, double high, unsigned seed = 1) {

@@ -34,8 +34,8 @@ TEST_CASE("integer sums are exact at every shape", "[oclgrind]") {
 
 TEST_CASE("a short row of bytes adds up on a GPU whose work-groups hold one work-item", "[oclgrind]") {
   const Context context = own_context();
-  context.state()->facts.kind = DeviceKind::gpu;
-  context.state()->facts.largest_group = 1;
+  detail::device_of(context)->facts.kind = DeviceKind::gpu;
+  detail::device_of(context)->facts.largest_group = 1;
   const Array ones{context, std::vector<std::uint8_t>(126, 1), 63};
   CHECK(row_sum(ones).to_vector() == std::vector<std::uint64_t>{63, 63});
 }
@@ -103,7 +103,7 @@ TEST_CASE("the mean of integers takes the precision of its target") {
   const Array<int> values{context, {1, 2, 2, -4, -4, 0}, 3};
   const auto right = [](std::size_t i) { return i == 0 ? 5.0 / 3 : -8.0 / 3; };
   if (context.device().has_double) CHECK(worst_error(row_mean(values).to_vector(), right) < 1e-15);
-  context.state()->facts.has_double = false;
+  detail::device_of(context)->facts.has_double = false;
   CHECK(worst_error(Array<float>{row_mean(values)}.to_vector(), right) < 3e-7);
 }
 
@@ -138,9 +138,9 @@ TEST_CASE("a reduction is an operand, and reuses its target") {
   CHECK((x - row_sum(x)).to_vector() == std::vector<float>{-3, -1, -6, -2});
 
   Array<float> sums{context, Shape{2}};
-  const std::size_t buffers = context.state()->buffers_created;
+  const std::size_t buffers = detail::device_of(context)->buffers_created;
   sums = row_sum(x);
-  CHECK(context.state()->buffers_created == buffers);
+  CHECK(detail::device_of(context)->buffers_created == buffers);
   CHECK(sums.to_vector() == std::vector<float>{4, 8});
 
   CHECK(row_sum(x.slice_columns(1, 0)).to_vector() == std::vector<float>{0, 0});

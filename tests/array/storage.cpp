@@ -1,5 +1,7 @@
 #include <set>
 
+#include <lamina/array/overlap.hpp>
+
 #include "array/helpers.hpp"
 
 namespace lamina::test {
@@ -57,7 +59,7 @@ TEST_CASE("a bad size is refused") {
   CHECK_THROWS_WITH(three.write({1, 2}), ContainsSubstring("pass 3"));
   CHECK_THROWS_AS(three.read(std::vector<float>(4)), ArgumentError);
 
-  context.state()->facts.has_double = false;
+  detail::device_of(context)->facts.has_double = false;
   CHECK_THROWS_WITH((Array<double>{context, Shape{1}}), ContainsSubstring("no double"));
   CHECK_THROWS_WITH(three = cast<double>(three), ContainsSubstring("no double"));
 }
@@ -78,7 +80,8 @@ TEST_CASE("overlap is exact") {
     std::set<std::size_t> bytes;
     const auto a = draw(bytes);
     const auto b = draw(bytes);
-    if (detail::overlap(a.state(), b.state()) != (bytes.size() < a.size() + b.size())) ++wrong;
+    if (detail::overlap(detail::ref_of(a), detail::ref_of(b)) != (bytes.size() < a.size() + b.size()))
+      ++wrong;
   }
   CHECK(wrong == 0);
 }
@@ -92,7 +95,7 @@ TEST_CASE("overlap is seen through a sub-buffer") {
                                  cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
   const Array<float> upper{context, part, {.rows = 1024}};
   CHECK_THROWS_WITH(whole.slice_rows(1, 1024) = -upper, ContainsSubstring("overlaps"));
-  CHECK_FALSE(detail::overlap(whole.slice_rows(0, 1024).state(), upper.state()));
+  CHECK_FALSE(detail::overlap(detail::ref_of(whole.slice_rows(0, 1024)), detail::ref_of(upper)));
 }
 
 }  // namespace lamina::test

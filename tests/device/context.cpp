@@ -48,7 +48,7 @@ TEST_CASE("a Context works on the application's queue") {
 TEST_CASE("an option or LAMINA_PORTABLE turns the vendor kernels off") {
   const auto is_portable = [](const char* setting, bool option) {
     const ScopedEnv variable{"LAMINA_PORTABLE", setting};
-    return fresh_context({.portable = option}).state()->portable;
+    return detail::device_of(fresh_context({.portable = option}))->portable;
   };
   CHECK(is_portable("1", false));
   CHECK(is_portable("0", true));

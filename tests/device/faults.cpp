@@ -90,7 +90,7 @@ TEST_CASE("any call may fail while a Context is made") {
 }
 
 TEST_CASE("any call may fail while a program is built, stored and loaded") {
-  const detail::Device& device = *shared_context().state();
+  const detail::Device& device = *detail::device_of(shared_context());
   const auto failed = fail_each_call(
       [&] {
         const TempDir folder;

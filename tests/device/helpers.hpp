@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <lamina/device/memory.hpp>
+
 #include "support/environment.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -36,7 +38,7 @@ inline const detail::ProgramSource answer_source{"kernel void answer(global int*
 
 /// Builds and runs it.
 inline cl_int run_answer(const Context& context) {
-  detail::Device& device = *context.state();
+  detail::Device& device = *detail::device_of(context);
   const cl::Buffer buffer = detail::make_buffer(device, sizeof(cl_int));
   detail::Kernel kernel{device.programs.get(answer_source), "answer"};
   kernel.set(0, buffer);

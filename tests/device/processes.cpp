@@ -26,7 +26,7 @@ std::size_t run_every_batch_size() {
   const Context context;
   Network<float> net{context, tiny_model()};
   for (std::size_t rows = 1; rows <= 300; ++rows) REQUIRE(is_right(net, rows));
-  return context.state()->programs.compiled();
+  return detail::device_of(context)->programs.compiled();
 }
 
 TEST_CASE("child: a handful of builds", "[.]") {
@@ -60,7 +60,7 @@ TEST_CASE("eight processes start on an empty cache at once") {
   const Context context = fresh_context();
   Network<float> net{context, tiny_model()};
   CHECK(is_right(net, 1));
-  CHECK(context.state()->programs.compiled() == 0);
+  CHECK(detail::device_of(context)->programs.compiled() == 0);
 }
 
 // It exists before the driver is loaded, so it is destroyed after the driver's own globals are.

@@ -29,7 +29,7 @@ TEST_CASE("a program is built once, and again when the driver changes", "[oclgri
 }
 
 TEST_CASE("other options make another program") {
-  detail::ProgramCache& programs = shared_context().state()->programs;
+  detail::ProgramCache& programs = detail::device_of(shared_context())->programs;
   CHECK(programs.get(answer_source) == programs.get(answer_source));
   CHECK(programs.get(answer_source) != programs.get({answer_source.text, "-DOTHER"}));
 }
@@ -72,7 +72,7 @@ TEST_CASE("a Context keeps its cache within the limit that it was given") {
 
 TEST_CASE("a failed build gives the compiler's log, and the Context works afterwards") {
   const Context context = fresh_context({.cache_dir = ""});
-  CHECK_ERROR(context.state()->programs.get({"kernel void k() { no_such_name; }"}), BuildError,
+  CHECK_ERROR(detail::device_of(context)->programs.get({"kernel void k() { no_such_name; }"}), BuildError,
               "no_such_name");
   {
     const Watch watch{Pretence{.refusals = {{"clBuildProgram", CL_BUILD_PROGRAM_FAILURE}}}.answer(

@@ -30,7 +30,7 @@ TEST_CASE("threads share a cold Context, which builds each program once", "[thre
   CHECK(use(alone, 1));
   const Context shared = fresh_context({.cache_dir = ""});
   check_on_threads([&](unsigned index) { return use(shared, index + 1); });
-  CHECK(shared.state()->programs.compiled() == alone.state()->programs.compiled());
+  CHECK(detail::device_of(shared)->programs.compiled() == detail::device_of(alone)->programs.compiled());
 }
 
 TEST_CASE("clones run, grow new plans and update on threads of their own", "[threads]") {

@@ -1,6 +1,9 @@
 // What vendor kernels rely on, apart from any device.
 #include "helpers.hpp"
 
+#include <lamina/device/ptx_target.hpp>
+#include <lamina/plan/agreement.hpp>
+
 #include <cmath>
 #include <limits>
 #include <utility>

@@ -1,6 +1,6 @@
 // Whatever loads must also simplify and run.
 #include <lamina/model/simplify.hpp>
-#include <lamina/onnx/save.hpp>
+#include <lamina/onnx.hpp>
 
 #include <cstddef>
 #include <string>

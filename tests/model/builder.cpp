@@ -1,4 +1,4 @@
-#include <lamina/model/reference.hpp>
+#include <lamina/reference.hpp>
 
 #include <vector>
 

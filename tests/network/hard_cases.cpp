@@ -124,9 +124,9 @@ TEST_CASE("the user's locale changes no kernel and no message") {
     CHECK_ERROR(net.run({1, 2}), ArgumentError, "a row has 1024;");
   }
   CHECK(relative_error(y, reference(model, x)) <= tolerance<float>);
-  const std::size_t programs = shared_context().state()->programs.compiled();
+  const std::size_t programs = detail::device_of(shared_context())->programs.compiled();
   CHECK(Network<float>{shared_context(), model}.run(x) == y);
-  CHECK(shared_context().state()->programs.compiled() == programs);
+  CHECK(detail::device_of(shared_context())->programs.compiled() == programs);
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ TEST_CASE("a limit below one row's needs runs a row at a time", "[oclgrind]") {
 }
 
 TEST_CASE("batches are right on the application's out-of-order queue") {
-  const detail::Device& device = *shared_context().state();
+  const detail::Device& device = *detail::device_of(shared_context());
   const auto offered =
       detail::device_query<cl_command_queue_properties>(device.facts.id, CL_DEVICE_QUEUE_PROPERTIES);
   if ((offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) LAMINA_SKIP("the device has no such queue");

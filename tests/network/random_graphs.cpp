@@ -6,6 +6,7 @@
 #include "helpers.hpp"
 #include "onnx/exact_chain.hpp"
 #include "support/environment.hpp"
+#include "support/kernels.hpp"
 #include "support/random_graph.hpp"
 #include "support/round_trip.hpp"
 

@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/plan/plan_cache.hpp>
+
 #include "helpers.hpp"
 #include "support/files.hpp"
 
@@ -18,7 +20,7 @@ std::vector<std::string> kernels_in(const PlanReport& plan) {
 }
 
 bool has_tuned(const Context& context, const Model& model, std::size_t rows) {
-  detail::Device& device = *context.state();
+  detail::Device& device = *detail::device_of(context);
   const auto prepared = std::make_shared<detail::PreparedModel>(model, ElementType::float32);
   return detail::PlanCache{device, prepared, {}, ""}.is_tuned(rows);
 }
@@ -51,7 +53,7 @@ TEST_CASE("tuning keeps a right plan that is no slower, and later Contexts find 
 
 TEST_CASE("a trial refuses more rows than a plan can index") {
   const Context context{shared_context().queue(), {.cache_dir = ""}};
-  detail::Device& device = *context.state();
+  detail::Device& device = *detail::device_of(context);
   const std::size_t largest = std::exchange(device.facts.largest_buffer, 1024);
   detail::PlanCache book{
       device, std::make_shared<detail::PreparedModel>(plain_model(), ElementType::float32), {}, ""};
@@ -63,7 +65,7 @@ TEST_CASE("a trial refuses more rows than a plan can index") {
 
 TEST_CASE("a tuning result that names no kernel of today is ignored") {
   const Context context{shared_context().queue(), {.cache_dir = ""}};
-  detail::Device& device = *context.state();
+  detail::Device& device = *detail::device_of(context);
   const detail::PreparedModel prepared{plain_model(), ElementType::float32};
   const detail::Problem problem{prepared.schedule, device.facts, {}, 1};
   device.results.record(detail::tuning_key(problem, !device.portable), "0+1 retired:8x8\nnonsense");

@@ -80,11 +80,11 @@ TEST_CASE("ten times the layers take ten times the weights, and no more programs
     return net.memory();
   };
   const MemoryReport few = load(4);
-  const std::size_t programs = context.state()->programs.compiled();
+  const std::size_t programs = detail::device_of(context)->programs.compiled();
   const MemoryReport many = load(40);
   CHECK(many.weights == 10 * few.weights);
   CHECK(many.workspace == few.workspace);
-  CHECK(context.state()->programs.compiled() == programs);
+  CHECK(detail::device_of(context)->programs.compiled() == programs);
 }
 
 }  // namespace

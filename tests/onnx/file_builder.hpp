@@ -1,8 +1,9 @@
 // Writes small ONNX files of any form, right or wrong.
 #pragma once
 
+#include <lamina/onnx.hpp>
 #include <lamina/onnx/format/encode.hpp>
-#include <lamina/onnx/load.hpp>
+#include <lamina/onnx/format/messages.hpp>
 
 #include <cstdint>
 #include <span>

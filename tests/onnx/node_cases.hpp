@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <lamina/onnx/format/stored_tensor.hpp>
+
 #include "onnx/file_builder.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"

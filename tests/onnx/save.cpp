@@ -1,5 +1,7 @@
 // peer/check_saved.py gives the same files to ONNX's checker and to ONNX Runtime.
-#include <lamina/onnx/save.hpp>
+#include <lamina/model/fold.hpp>
+#include <lamina/onnx.hpp>
+#include <lamina/onnx/save/exporter.hpp>
 
 #include <filesystem>
 

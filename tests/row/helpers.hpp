@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "support/device.hpp"
+#include <lamina/execute/chunked_runner.hpp>
+
+#include "support/kernels.hpp"
 #include "support/sample_models.hpp"
 
 namespace lamina::test {
@@ -62,7 +64,7 @@ struct Planned {
         layout(problem, shape),
         runner(device(), problem.graph(), problem.precision, 1U << 20U) {}
 
-  static detail::Device& device() { return *shared_context().state(); }
+  static detail::Device& device() { return *detail::device_of(shared_context()); }
 
   std::shared_ptr<detail::PreparedModel> prepared;
   detail::Problem problem;

@@ -7,6 +7,10 @@
 #include <thread>
 #include <vector>
 
+#include <lamina/engine/transfer_list.hpp>
+#include <lamina/execute/chunked_runner.hpp>
+#include <lamina/transfer/direct.hpp>
+
 #include "row/helpers.hpp"
 
 using namespace lamina;
@@ -88,7 +92,7 @@ TEST_CASE("work-groups that share a row are right while their counter wraps, how
     const Array<float> from{shared_context(), x, 301};
     for (int passes = 0; passes < 300; passes += 3) {
       const Array<float> to{shared_context(), std::vector<float>(expected.size()), 7};
-      planned.runner.enqueue(plan, std::array{from.state().view, to.state().view}, nullptr);
+      planned.runner.enqueue(plan, std::array{detail::ref_of(from).view, detail::ref_of(to).view}, nullptr);
       REQUIRE(relative_error(to.to_vector(), expected) <= tolerance<float>);
     }
   }
@@ -133,7 +137,7 @@ TEST_CASE("a polled kernel answers row after row, launched or resident") {
 
 TEST_CASE("a polled kernel is used only if it passes the self-check") {
   using detail::one_group_strategy::polled_launch;
-  if (!shared_context().state()->facts.is_cpu() && !can_be_resident())
+  if (!detail::device_of(shared_context())->facts.is_cpu() && !can_be_resident())
     LAMINA_SKIP("this device cannot be polled");
   Planned planned{random_chain({5, 3}, Activation::tanh), ElementType::float32, {1, 4, false}};
   detail::PlanCache plans{Planned::device(), planned.prepared, planned.problem.precision, "one_group"};

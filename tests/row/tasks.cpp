@@ -1,5 +1,6 @@
 #include <vector>
 
+#include <lamina/device/facts.hpp>
 #include <lamina/strategies/one_launch/tasks.hpp>
 
 #include "support/catch.hpp"

@@ -11,6 +11,7 @@
 
 #include "support/device.hpp"
 #include "support/environment.hpp"
+#include "support/kernels.hpp"
 
 namespace lamina::test {
 

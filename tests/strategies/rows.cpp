@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "support/device.hpp"
+#include "support/kernels.hpp"
 
 using namespace lamina;
 using namespace lamina::test;

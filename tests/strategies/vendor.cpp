@@ -16,7 +16,7 @@ using namespace lamina::test;
 namespace {
 
 bool has_tensor_cores() {
-  const detail::Device& device = *shared_context().state();
+  const detail::Device& device = *detail::device_of(shared_context());
   return device.facts.capabilities.matrix_unit != detail::MatrixUnit::none && !device.portable;
 }
 
@@ -27,7 +27,7 @@ bool uses_vendor_kernel(const PlanReport& plan) {
 /// A Context that takes its device for a Hopper GPU.
 Context pretended_hopper(bool portable) {
   const Context context{ContextOptions{.portable = portable, .cache_dir = std::filesystem::path{}}};
-  context.state()->facts.capabilities = h200().capabilities;
+  detail::device_of(context)->facts.capabilities = h200().capabilities;
   return context;
 }
 
@@ -121,7 +121,7 @@ TEST_CASE("layers hand over in one launch when its work-groups do not fit the de
 TEST_CASE("a work-group whose wait runs out computes the earlier layers itself") {
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
   const Context impatient{ContextOptions{.cache_dir = std::filesystem::path{}}};
-  impatient.state()->facts.capabilities.patience = 0;
+  detail::device_of(impatient)->facts.capabilities.patience = 0;
   const Model model = random_chain({253, 301, 77, 29}, Activation::tanh);
   for (const std::string strategy : {"gemv_chain", "mma_small_batch", "mma_tiles", "wgmma_tiles"}) {
     const std::size_t rows = strategy == "gemv_chain" ? 1 : 133;
@@ -134,7 +134,7 @@ TEST_CASE("a work-group whose wait runs out computes the earlier layers itself")
 
 TEST_CASE("no two launches get the same stamp, even of plans that are made one after the other") {
   using Type = detail::Argument::Type;
-  detail::Device& device = *shared_context().state();
+  detail::Device& device = *detail::device_of(shared_context());
   const detail::PreparedModel model{random_chain({2, 2}, Activation::relu), ElementType::float32};
   const detail::Problem problem{model.schedule, device.facts, {ElementType::float32}, 1};
   const detail::Launch keep_stamp{
@@ -143,7 +143,7 @@ TEST_CASE("no two launches get the same stamp, even of plans that are made one a
       {{Type::rows}, {Type::tensor, problem.graph().output_values().front()}, {Type::stamp}},
       {}};
   const Array<std::uint64_t> y{shared_context(), Shape{1, 1}};
-  const std::vector ports(2, y.state().view);
+  const std::vector ports(2, detail::ref_of(y).view);
   const detail::Workspace workspace{device};
   detail::WeightStore weights;
   std::set<std::uint64_t> stamps;
@@ -219,7 +219,8 @@ TEST_CASE("a wide layer on padded rows is right, with tiles of two instructions 
 }
 
 TEST_CASE("a vendor kernel that does not build gives way to a portable one, and the plan says why") {
-  if (shared_context().state()->facts.capabilities.has_timer || shared_context().state()->portable) {
+  if (detail::device_of(shared_context())->facts.capabilities.has_timer ||
+      detail::device_of(shared_context())->portable) {
     LAMINA_SKIP("it needs a compiler that is offered PTX and refuses it");
   }
   const Model model = random_chain({7, 64}, Activation::relu);

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <lamina/device/device.hpp>
 #include <lamina/lamina.hpp>
 
 #include "support/catch.hpp"
@@ -33,21 +32,6 @@ inline bool is_real_gpu() { return shared_context().device().kind == DeviceKind:
 template <class T>
 bool device_has() {
   return !std::is_same_v<T, double> || shared_context().device().has_double;
-}
-
-/// Every "strategy:shape" that this device offers for some part of `model`.
-template <class T>
-std::set<std::string> kernels_for(const Model& model, std::size_t rows, bool fast = false) {
-  const detail::Device& device = *shared_context().state();
-  const detail::PreparedModel prepared{model, detail::element_type_of<T>()};
-  const detail::Problem problem{
-      prepared.schedule, device.facts, {detail::element_type_of<T>(), fast}, std::bit_ceil(rows)};
-  std::set<std::string> names;
-  for (std::size_t first = 0; first < prepared.schedule.stages.size(); ++first) {
-    for (const detail::Choice& choice : detail::choices_at(problem, first, !device.portable))
-      names.insert(choice.name());
-  }
-  return names;
 }
 
 /// Whether a kernel whose name starts with `prefix` is in the plan.

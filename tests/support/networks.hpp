@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <lamina/model/reference.hpp>
+#include <lamina/reference.hpp>
 
 namespace lamina::test {
 

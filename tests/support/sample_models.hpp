@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/reference.hpp>
+#include <lamina/reference.hpp>
 
 namespace lamina::test {
 

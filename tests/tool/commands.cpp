@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <lamina/onnx/save.hpp>
+#include <lamina/onnx.hpp>
 
 #include "run_tool.hpp"
 #include "support/catch.hpp"

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include <lamina/model/reference.hpp>
-#include <lamina/onnx/load.hpp>
+#include <lamina/onnx.hpp>
+#include <lamina/reference.hpp>
 
 #include "run_tool.hpp"
 #include "support/catch.hpp"

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/model/rebuild.hpp>
+#include <lamina/strategies/portable/tiled.hpp>
 #include <lamina/train.hpp>
 
 #include "models.hpp"

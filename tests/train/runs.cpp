@@ -8,8 +8,11 @@
 #include <string>
 #include <vector>
 
+#include <lamina/model/same_shape.hpp>
 #include <lamina/onnx.hpp>
 #include <lamina/train.hpp>
+#include <lamina/train/device/shuffler.hpp>
+#include <lamina/train/device/upload.hpp>
 
 #include "models.hpp"
 #include "support/device.hpp"
@@ -51,7 +54,7 @@ struct Quadrants {
 
 /// The rows' numbers in the order that `key` gives, fetched in batches of 7 through a window of 20.
 std::vector<float> shuffled_order(std::size_t rows, std::uint64_t key) {
-  detail::Device& device = *test::shared_context().state();
+  detail::Device& device = *detail::device_of(test::shared_context());
   const detail::DataShape shape{ElementType::float32, Loss::mean_squared_error, 1, 1};
   std::vector<float> numbers(rows);
   std::iota(numbers.begin(), numbers.end(), 0.0F);

@@ -3,6 +3,8 @@
 #include <iostream>
 #include <vector>
 
+#include <lamina/base/environment.hpp>
+#include <lamina/device/discovery.hpp>
 #include <lamina/lamina.hpp>
 
 #include "commands.hpp"

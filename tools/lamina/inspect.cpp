@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <lamina/emit/text.hpp>
+#include <lamina/model/simplify.hpp>
+
 #include "any_network.hpp"
 #include "commands.hpp"
 #include "options.hpp"

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <lamina/onnx.hpp>
+#include <lamina/onnx/format/storage.hpp>
 
 #include "table/csv_reader.hpp"
 #include "text.hpp"

@@ -12,6 +12,9 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/train/device/upload.hpp>
+#include <lamina/train/graph/step_graph.hpp>
+
 #include "commands.hpp"
 #include "interruption.hpp"
 #include "progress_bar.hpp"

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <lamina/train.hpp>
+#include <lamina/train/settings.hpp>
 
 #include "options.hpp"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <lamina/array/expression.hpp>
-#include <lamina/array/transfer.hpp>
+#include <lamina/context.hpp>
 #include <lamina/device/wait_list.hpp>
 
 namespace lamina {
@@ -24,7 +24,7 @@ class Array {
 
   /// New memory, with unspecified contents.
   explicit Array(const Context& context, Shape shape)
-      : array_(detail::allocate_array(context.state(), type, shape)) {}
+      : array_(detail::allocate_array(detail::device_of(context), type, shape)) {}
 
   /// A copy of any contiguous range, converted to T, as rows of `width`.
   template <detail::ElementRange Range>
@@ -39,7 +39,7 @@ class Array {
 
   /// A view of the application's own buffer, which it retains.
   explicit Array(const Context& context, const cl::Buffer& buffer, const ViewLayout& layout)
-      : array_(detail::borrow_array(context.state(), type, buffer, layout)) {}
+      : array_(detail::borrow_array(detail::device_of(context), type, buffer, layout)) {}
 
   /// Runs an expression or a row reduction into new memory, converting as `cast` does.
   template <detail::Pending Work>
@@ -69,7 +69,7 @@ class Array {
   template <detail::Element Scalar>
   Array& operator=(Scalar value) {
     const auto scalar = detail::as_expression<detail::computed_as(type)>(detail::convert_element<T>(value));
-    detail::map_into(array_, {scalar.terms, shape()});
+    detail::run_expression(array_, scalar.terms, shape(), {});
     return *this;
   }
 
@@ -122,14 +122,13 @@ class Array {
   [[nodiscard]] bool empty() const { return size() == 0; }
 
   /// For the application's own kernels: an element is at `offset() + row * stride() + column` of `buffer()`.
-  [[nodiscard]] const cl::Buffer& buffer() const { return array_.stored().buffer; }
+  [[nodiscard]] const cl::Buffer& buffer() const { return array_.buffer(); }
   [[nodiscard]] std::size_t offset() const { return array_.view.offset; }
   [[nodiscard]] std::size_t stride() const { return array_.view.stride; }
 
-  /// For the rest of the library; like all of `detail`, it may change in any release.
-  [[nodiscard]] const detail::ArrayRef& state() const { return array_; }
-
  private:
+  friend const detail::ArrayRef& detail::ref_of<T>(const Array& array);
+
   static constexpr ElementType type = detail::element_type_of<T>();
 
   explicit Array(detail::ArrayRef array) : array_(std::move(array)) {}

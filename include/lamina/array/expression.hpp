@@ -4,12 +4,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <memory>
 #include <type_traits>
 #include <vector>
 
-#include <lamina/array/map.hpp>
-#include <lamina/array/reduce.hpp>
-#include <lamina/base/elements.hpp>
+#include <lamina/array/term.hpp>
+#include <lamina/model/function_table.hpp>
 
 namespace lamina {
 namespace detail {
@@ -21,6 +22,15 @@ concept ArrayElement = Element<T> && !std::same_as<T, bool>;
 
 template <detail::ArrayElement T>
 class Array;
+
+namespace detail {
+
+template <class T>
+const ArrayRef& ref_of(const Array<T>& array) {
+  return array.array_;
+}
+
+}  // namespace detail
 
 /// Element-wise work that has not run yet; assigning it to an Array runs it as one kernel. It keeps its
 /// operands alive, and reads their elements each time it runs. Hold one as `auto`: N is no promise.
@@ -38,7 +48,7 @@ class [[nodiscard]] Expression {
   static constexpr std::size_t length = N;
 
   void run_into(const detail::ArrayRef& result, detail::Order order) const {
-    detail::map_into(result, {terms, shape()}, order);
+    detail::run_expression(result, terms, shape(), order);
   }
   [[nodiscard]] const std::shared_ptr<detail::Device>& device() const { return *domain.device; }
 
@@ -60,8 +70,8 @@ class [[nodiscard]] RowReduction {
 
   // The rest is for the library; like all of `detail`, it may change in any release.
   void run_into(const detail::ArrayRef& result, detail::Order order) const {
-    detail::reduce_into(result, {source.terms, source.shape()}, reduction,
-                        detail::element_type_of<typename Source::value_type>(), order);
+    detail::run_reduction(result, source.terms, source.shape(), reduction,
+                          detail::element_type_of<typename Source::value_type>(), order);
   }
   [[nodiscard]] const std::shared_ptr<detail::Device>& device() const { return source.device(); }
 
@@ -123,8 +133,8 @@ decltype(auto) as_expression(const X& x) {
     std::memcpy(term.scalar.data(), &value, sizeof value);
     return Expression<X, 1>{{term}, {}};
   } else if constexpr (!Pending<X>) {
-    const ArrayRef& array = x.state();
-    const Domain domain{&array.stored().device, array.shape()};
+    const ArrayRef& array = ref_of(x);
+    const Domain domain{&array.shared_device(), array.shape()};
     return Expression<typename X::value_type, 1>{{Term{.type = array.view.type, .array = array}}, domain};
   } else if constexpr (requires { x.terms; }) {
     return (x);

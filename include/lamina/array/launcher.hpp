@@ -56,7 +56,7 @@ class ArrayLauncher {
   ArrayLauncher(Device& device, const Formula& formula)
       : device_(&device), formula_(&formula), lock_(device.array_mutex) {
     if (!device.array_state) device.array_state = std::make_shared<ArrayState>(device);
-    state_ = static_cast<ArrayState*>(device.array_state.get());
+    state_ = device.array_state.get();
   }
 
   [[nodiscard]] const ArrayTuning& tuning() const { return state_->tuning; }

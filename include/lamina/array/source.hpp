@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/array/term.hpp>
+#include <lamina/array/formula.hpp>
 #include <lamina/emit/functions.hpp>
 
 namespace lamina::detail {

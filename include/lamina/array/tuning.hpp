@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include <lamina/array/source.hpp>
+#include <lamina/device/facts.hpp>
 
 namespace lamina::detail {
 

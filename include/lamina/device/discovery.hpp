@@ -12,8 +12,7 @@
 
 #include <lamina/device/facts.hpp>
 
-namespace lamina {
-namespace detail {
+namespace lamina::detail {
 
 inline std::vector<cl_platform_id> all_platforms() {
   constexpr cl_int no_platform = -1001;  // CL_PLATFORM_NOT_FOUND_KHR
@@ -97,12 +96,4 @@ inline const DeviceFacts& choose_device(const std::vector<DeviceFacts>& devices,
                         "\"; give an index, a kind or part of a name from: ", join(listing, "; ")));
 }
 
-}  // namespace detail
-
-/// Every device of every platform, in the order of their indices. Empty if there is none.
-inline std::vector<DeviceInfo> devices() {
-  const std::vector<detail::DeviceFacts> all = detail::all_devices();
-  return {all.begin(), all.end()};
-}
-
-}  // namespace lamina
+}  // namespace lamina::detail

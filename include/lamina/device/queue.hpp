@@ -9,14 +9,9 @@
 #include <vector>
 
 #include <lamina/device/kernel.hpp>
+#include <lamina/device/wait_list.hpp>
 
 namespace lamina::detail {
-
-/// What a command waits for, and where to put its event if one is wanted.
-struct Order {
-  std::span<const cl::Event> after = {};
-  cl::Event* done = nullptr;
-};
 
 /// Whether the host waits for a transfer. If not, the host memory must outlive it: see `DrainOnFailure`.
 enum class Wait : cl_bool { no = CL_FALSE, yes = CL_TRUE };

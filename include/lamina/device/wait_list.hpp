@@ -29,4 +29,13 @@ class WaitList {
   std::span<const cl::Event> events_;
 };
 
+namespace detail {
+
+/// What a command waits for, and where to put its event if one is wanted.
+struct Order {
+  std::span<const cl::Event> after = {};
+  cl::Event* done = nullptr;
+};
+
+}  // namespace detail
 }  // namespace lamina

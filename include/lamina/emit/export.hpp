@@ -8,23 +8,10 @@
 
 #include <lamina/emit/export_text.hpp>
 #include <lamina/emit/expression.hpp>
-#include <lamina/model/model.hpp>
-#include <lamina/model/simplify.hpp>
+#include <lamina/export_options.hpp>
 #include <lamina/parameters/pack.hpp>
 
-namespace lamina {
-
-/// For `export_opencl`.
-struct ExportOptions {
-  /// The function's name. Every other name in the text starts with it too.
-  std::string name = "network";
-  /// float32 or float64.
-  ElementType precision = ElementType::float32;
-  /// The constant memory that the weights may take. Every full-profile device has the default.
-  std::size_t constant_bytes = std::size_t{64} << 10U;
-};
-
-namespace detail {
+namespace lamina::detail {
 
 /// Writes a schedule as one function of one row. Each stored value is a private array, v0, v1 and so on.
 class FunctionExporter {
@@ -161,24 +148,4 @@ class FunctionExporter {
   std::vector<std::string> arguments_;
 };
 
-}  // namespace detail
-
-/// A small model, weights included, as OpenCL C 1.2 text that defines
-/// `void name(const float* input0, ..., float* output0, ...)`, for a work-item to call on one row in its
-/// private memory. The parameters follow the order of the model's ports, and integers are `long`.
-inline std::string export_opencl(const Model& model, const ExportOptions& options = {}) {
-  if (!detail::is_identifier(options.name)) {
-    throw ArgumentError(detail::cat(
-        '"', options.name, "\" cannot name a function; use letters, digits and _, and no digit first"));
-  }
-  if (options.precision != ElementType::float32 && options.precision != ElementType::float64) {
-    throw ArgumentError(detail::cat("a function cannot be exported in ", name_of(options.precision),
-                                    "; use float32 or float64"));
-  }
-  detail::require_ports(model.graph());
-  return detail::FunctionExporter{detail::schedule(detail::simplify(model.graph(), options.precision)),
-                                  options}
-      .text();
-}
-
-}  // namespace lamina
+}  // namespace lamina::detail

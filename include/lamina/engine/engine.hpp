@@ -11,7 +11,7 @@
 
 #include <lamina/engine/settings.hpp>
 #include <lamina/engine/transfer_list.hpp>
-#include <lamina/model/reference.hpp>
+#include <lamina/model/interpreter.hpp>
 #include <lamina/model/same_shape.hpp>
 #include <lamina/plan/plan_cache.hpp>
 #include <lamina/plan/profile.hpp>

@@ -4,6 +4,9 @@
 #include <cstddef>
 #include <thread>
 
+#include <lamina/base/arithmetic.hpp>
+#include <lamina/base/error.hpp>
+#include <lamina/base/text.hpp>
 #include <lamina/device/profile.hpp>
 #include <lamina/network_options.hpp>
 

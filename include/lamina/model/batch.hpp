@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <lamina/model/exact_integers.hpp>
 #include <lamina/model/port.hpp>
 
 namespace lamina::detail {
@@ -34,13 +35,12 @@ const Tensor& required_input(const std::vector<Port>& ports, const std::vector<s
       cat("the input \"", ports[index].name, "\" is missing; pass all of ", quoted_names(ports)));
 }
 
-inline std::size_t whole_rows(const Port& input, std::size_t size) {
-  if (size % input.width == 0) return size / input.width;
-  throw ArgumentError(cat("the input \"", input.name, "\" has ", size, " values, and a row has ", input.width,
-                          "; pass a whole number of rows"));
-}
-
-inline void require_rows(const Port& port, std::string_view side, std::size_t size, std::size_t rows) {
+template <class Byte>
+void require_rows(const Port& port, std::string_view side, BasicElements<Byte> elements, std::size_t rows) {
+  const std::size_t size = elements.size;
+  if (elements.data == nullptr && size > 0)
+    throw ArgumentError(
+        cat("the ", side, " \"", port.name, "\" is a null pointer; pass memory for its ", size, " values"));
   if (size == rows * port.width) return;
   throw ArgumentError(cat("the ", side, " \"", port.name, "\" has ", size, " values; pass ",
                           rows * port.width, ", which is ", rows, rows == 1 ? " row of " : " rows of ",
@@ -58,10 +58,11 @@ class HostBatch {
     for (std::size_t i = 0; i < input_ports.size(); ++i) {
       inputs_.push_back(required_input(input_ports, named_inputs_, i));
       if (i == 0) rows_ = whole_rows(input_ports[i], inputs_[i].size);
-      require_rows(input_ports[i], "input", inputs_[i].size, rows_);
+      require_rows(input_ports[i], "input", inputs_[i], rows_);
+      if (!is_real(input_ports[i].type)) require_integers(input_ports[i], inputs_[i]);
     }
     for (std::size_t i = 0; i < output_ports.size(); ++i) {
-      if (const auto& output = outputs_[i]) require_rows(output_ports[i], "output", output->size, rows_);
+      if (const auto& output = outputs_[i]) require_rows(output_ports[i], "output", *output, rows_);
     }
   }
 

@@ -76,5 +76,11 @@ inline const Port& only_port(const std::vector<Port>& ports, std::string_view si
                           " (", quoted_names(ports), "); use the form that takes names"));
 }
 
+inline std::size_t whole_rows(const Port& input, std::size_t size) {
+  if (size % input.width == 0) return size / input.width;
+  throw ArgumentError(cat("the input \"", input.name, "\" has ", size, " values, and a row has ", input.width,
+                          "; pass a whole number of rows"));
+}
+
 }  // namespace detail
 }  // namespace lamina

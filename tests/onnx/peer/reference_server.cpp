@@ -6,10 +6,9 @@
 //   save PATH            writes the model
 //   sample INDEX         takes one of the test suite's sample models, and prints its ports
 // Each reply ends with "ok", or with "refused" and the reason.
-#include <lamina/model/reference.hpp>
 #include <lamina/model/simplify.hpp>
-#include <lamina/onnx/load.hpp>
-#include <lamina/onnx/save.hpp>
+#include <lamina/onnx.hpp>
+#include <lamina/reference.hpp>
 
 #include <algorithm>
 #include <cstdlib>

@@ -8,7 +8,7 @@
 #include <string>
 
 #include <lamina/base/elements.hpp>
-#include <lamina/device/context.hpp>
+#include <lamina/device/device.hpp>
 #include <lamina/emit/text.hpp>
 
 namespace lamina::detail {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <lamina/array/storage.hpp>
-#include <lamina/base/elements.hpp>
 
 namespace lamina::detail {
 
@@ -32,7 +31,7 @@ void copy_rows(std::string_view call, Copy copy, const ArrayRef& array, Byte* ho
   });
 }
 
-inline void write_array(const ArrayRef& array, ConstElements from) {
+LAMINA_API void write_array(const ArrayRef& array, ConstElements from) {
   require_size(array, from.size);
   if (from.size == 0) return;
   const ElementType type = array.view.type;
@@ -48,7 +47,7 @@ inline void write_array(const ArrayRef& array, ConstElements from) {
   }
 }
 
-inline void read_array(const ArrayRef& array, Elements to) {
+LAMINA_API void read_array(const ArrayRef& array, Elements to) {
   require_size(array, to.size);
   if (to.size == 0) return;
   const ElementType type = array.view.type;

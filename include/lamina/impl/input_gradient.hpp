@@ -6,25 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/model.hpp>
+#include <lamina/input_gradient.hpp>
 #include <lamina/train/graph/backward.hpp>
 
 namespace lamina {
 
-/// For `input_gradient`.
-struct GradientOptions {
-  /// Differentiates the sum of the outputs, so that the result needs no further input. For a model with one
-  /// output column, such as an energy or a distance, that is its plain gradient.
-  bool of_sum = false;
-  /// Starts the names of the new ports.
-  std::string prefix = "d_";
-};
-
-/// `model`, extended with the gradient of its outputs by its inputs: a vector-Jacobian product for each row.
-///
-/// For each output NAME that holds reals there is a new input "d_NAME", its part of the vector; for each such
-/// input there is a new output "d_NAME", the product. The result is an ordinary Model, to run or to save.
-inline Model input_gradient(const Model& model, const GradientOptions& options = {}) {
+LAMINA_API Model input_gradient(const Model& model, const GradientOptions& options) {
   using detail::ValueId;
   detail::Graph graph = model.graph();
   detail::require_ports(graph);

@@ -6,7 +6,9 @@
 #include <span>
 #include <system_error>
 
+#include <lamina/onnx.hpp>
 #include <lamina/onnx/loader.hpp>
+#include <lamina/onnx/save/exporter.hpp>
 
 namespace lamina {
 namespace detail::onnx {
@@ -26,20 +28,23 @@ inline Model load_file(const std::filesystem::path& path, const OnnxOptions& opt
 
 }  // namespace detail::onnx
 
-/// Reads an ONNX file or pipe. A ModelError lists all in it that is unsupported: see docs/models.md.
-inline Model load_onnx(const std::filesystem::path& path, const OnnxOptions& options = {}) try {
+LAMINA_API Model load_onnx(const std::filesystem::path& path, const OnnxOptions& options) try {
   return detail::onnx::load_file(path, options);
 } catch (const ModelError& error) {
   throw ModelError(detail::cat(path.string(), ": ", error.what()));
 }
 
-/// Reads an ONNX file from memory, which the Model does not refer to afterwards.
-inline Model load_onnx(std::span<const std::byte> bytes, const OnnxOptions& options = {}) {
+LAMINA_API Model load_onnx(std::span<const std::byte> bytes, const OnnxOptions& options) {
   detail::onnx::require_file_size(bytes.size());
   detail::BulkBytes copy;
   copy.resize(bytes.size());
   std::copy(bytes.begin(), bytes.end(), copy.data());
   return detail::onnx::Loader{detail::onnx::share(copy), {}, options}.load();
+}
+
+LAMINA_API void save_onnx(const Model& model, const std::filesystem::path& path) {
+  detail::require_ports(model.graph());
+  detail::onnx::Exporter{model}.run().write(path, detail::onnx::max_file_bytes);
 }
 
 }  // namespace lamina

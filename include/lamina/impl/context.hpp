@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <lamina/context.hpp>
+#include <lamina/device/device.hpp>
+
+namespace lamina {
+
+LAMINA_API std::vector<DeviceInfo> devices() {
+  const std::vector<detail::DeviceFacts> all = detail::all_devices();
+  return {all.begin(), all.end()};
+}
+
+LAMINA_API Context::Context(std::string_view device, const ContextOptions& options) {
+  const std::string wanted = device.empty() ? detail::environment("LAMINA_DEVICE") : std::string(device);
+  detail::DeviceFacts facts = detail::choose_device(detail::all_devices(), wanted);
+  const std::array<cl_context_properties, 3> properties{
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(facts.platform_id), 0};
+  auto context = detail::create<cl::Context>("clCreateContext", clCreateContext, properties.data(), 1U,
+                                             &facts.id, nullptr, nullptr);
+  cl::CommandQueue queue = detail::make_queue(context(), facts.id);
+  device_ = std::make_shared<detail::Device>(std::move(facts), std::move(context), std::move(queue), options);
+}
+
+LAMINA_API Context::Context(const cl::CommandQueue& queue, const ContextOptions& options) {
+  if (queue() == nullptr) throw ArgumentError("the command queue is empty; pass one that was created");
+  auto* id =
+      detail::query<cl_device_id>(clGetCommandQueueInfo, queue(), cl_command_queue_info{CL_QUEUE_DEVICE});
+  auto* context =
+      detail::query<cl_context>(clGetCommandQueueInfo, queue(), cl_command_queue_info{CL_QUEUE_CONTEXT});
+  detail::DeviceFacts facts = detail::read_facts(id);
+  detail::check(clRetainContext(context), "clRetainContext");
+  cl::Context retained{context};
+  device_ = std::make_shared<detail::Device>(std::move(facts), std::move(retained), queue, options);
+}
+
+LAMINA_API const DeviceInfo& Context::device() const { return device_->facts; }
+LAMINA_API const cl::Context& Context::opencl_context() const { return device_->context; }
+LAMINA_API const cl::CommandQueue& Context::queue() const { return device_->queue.handle(); }
+LAMINA_API void Context::finish() const { device_->queue.finish(); }
+
+}  // namespace lamina

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include <lamina/base/exclusive.hpp>
+#include <lamina/train/training.hpp>
+#include <lamina/trainer.hpp>
+
+namespace lamina {
+
+struct AnyTrainer::State {
+  State(const Context& context, const Model& model, ElementType precision, const TrainerOptions& options)
+      : training(detail::device_of(context), model, precision, options) {}
+
+  /// The callbacks of `fit` may call the Trainer.
+  detail::Exclusive<detail::Training, std::recursive_mutex> training;
+};
+
+LAMINA_API AnyTrainer::AnyTrainer(const Context& context, const Model& model, ElementType precision,
+                                  const TrainerOptions& options) {
+  if (precision != ElementType::float32 && precision != ElementType::float64)
+    throw ArgumentError(
+        detail::cat("a model cannot be trained in ", name_of(precision), "; use float32 or float64"));
+  state_ = std::make_unique<State>(context, model, precision, options);
+}
+
+LAMINA_API AnyTrainer::AnyTrainer(AnyTrainer&& other) noexcept = default;
+LAMINA_API AnyTrainer& AnyTrainer::operator=(AnyTrainer&& other) noexcept = default;
+LAMINA_API AnyTrainer::~AnyTrainer() = default;
+
+LAMINA_API AnyTrainer::State& AnyTrainer::state() const {
+  if (!state_) throw ArgumentError("this Trainer was moved from; use the one that it was moved to");
+  return *state_;
+}
+
+LAMINA_API void AnyTrainer::upload_data(detail::ConstElements x, detail::ConstElements y) {
+  state().training.lock()->set_data(x, y);
+}
+
+LAMINA_API void AnyTrainer::upload_validation(detail::ConstElements x, detail::ConstElements y) {
+  state().training.lock()->set_validation(x, y);
+}
+
+LAMINA_API void AnyTrainer::set_optimizer(const Optimizer& optimizer) {
+  state().training.lock()->set_optimizer(optimizer);
+}
+
+LAMINA_API std::vector<Epoch> AnyTrainer::fit(std::size_t epochs, const FitCallbacks& callbacks) {
+  return state().training.lock()->fit(epochs, callbacks);
+}
+
+LAMINA_API Model AnyTrainer::model() const { return state().training.lock()->model(); }
+LAMINA_API std::size_t AnyTrainer::input_width() const {
+  return state().training.lock()->shape().input_width;
+}
+LAMINA_API std::size_t AnyTrainer::output_width() const {
+  return state().training.lock()->shape().output_width;
+}
+LAMINA_API TrainerMemory AnyTrainer::memory() const { return state().training.lock()->memory(); }
+
+}  // namespace lamina

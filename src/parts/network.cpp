@@ -1,0 +1,3 @@
+#include <lamina/impl/array.hpp>
+#include <lamina/impl/context.hpp>
+#include <lamina/impl/network.hpp>

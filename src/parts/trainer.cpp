@@ -1,0 +1,1 @@
+#include <lamina/impl/trainer.hpp>
