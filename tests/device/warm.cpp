@@ -83,6 +83,17 @@ TEST_CASE("update and clone build nothing") {
   CHECK(watch.calls("clBuildProgram") == 0);
 }
 
+TEST_CASE("an update of the weights alone uploads them, and keeps the kernels") {
+  Network<float> net{shared_context(), tiny_model(1)};
+  CHECK(is_right(net, 3));
+  const Model next = tiny_model(2);
+  const Watch watch;
+  net.update(next);
+  CHECK(watch.calls("clCreate") == watch.calls("clCreateBuffer"));
+  CHECK(watch.calls("clEnqueue") == 0);
+  for (const std::size_t rows : {1U, 3U}) CHECK(is_right(net, rows, 2));
+}
+
 TEST_CASE("no rows make no OpenCL call") {
   Network<float> net{shared_context(), tiny_model()};
   const Watch watch;

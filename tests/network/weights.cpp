@@ -29,6 +29,20 @@ TEST_CASE("work that was queued before an update uses the old weights") {
   CHECK(relative_error(after.to_vector(), reference(plain_model(2), values)) <= tolerance<float>);
 }
 
+TEST_CASE("update folds new constants, and takes those that change what simplifies") {
+  const auto scaled = [](const Numbers& factors, unsigned seed, Function last = Function::relu) {
+    Model model = random_chain({plain_width, plain_width}, Activation::identity, seed);
+    const Value product = model.apply(Function::multiply, {model.last(), model.constant(factors)});
+    return model.output("output", model.apply(last, {product}));
+  };
+  Network<float> net{shared_context(), scaled({1, 1, 1, 1, 1}, 1)};
+  for (const Model& model : {scaled({1, 2, 3, 4, 5}, 2), scaled({5, 4, 3, 2, 1}, 3),
+                             scaled({5, 4, 0, 2, 1}, 4), scaled({1, 2, 3, 4, 5}, 5, Function::abs)}) {
+    net.update(model);
+    CHECK(error_on_random_rows(net, model, 1) <= tolerance<float>);
+  }
+}
+
 TEST_CASE("update refuses other shapes, and keeps the old weights") {
   Network<float> net{shared_context(), plain_model()};
   CHECK_ERROR(net.update(random_chain({5, 6, 5}, Activation::relu)), ModelError, "dense layers [5x6, 6x5]");

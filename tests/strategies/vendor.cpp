@@ -145,7 +145,7 @@ TEST_CASE("no two launches get the same stamp, even of plans that are made one a
   const Array<std::uint64_t> y{shared_context(), Shape{1, 1}};
   const std::vector ports(2, detail::ref_of(y).view);
   const detail::Workspace workspace{device};
-  detail::WeightStore weights;
+  detail::WeightStore weights{problem.graph()};
   std::set<std::uint64_t> stamps;
   for (int plans = 0; plans < 4; ++plans) {
     detail::Executable plan{device, problem, {{{}, {keep_stamp}}}, weights};

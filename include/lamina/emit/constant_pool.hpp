@@ -15,11 +15,11 @@ namespace lamina::detail {
 class ConstantPool {
  public:
   /// Returns the index of the first number, which is a multiple of four.
-  std::size_t add(const Numbers& numbers) {
-    const auto [place, is_new] = places_.try_emplace({numbers.elements().data, numbers.size()}, size_);
+  std::size_t add(const Parameter& parameter) {
+    const auto [place, is_new] = places_.try_emplace(parameter.id, size_);
     if (is_new) {
-      parts_.push_back(numbers);
-      size_ += round_up(numbers.size(), 4);
+      parts_.emplace_back(parameter.id, parameter.size());
+      size_ += round_up(parameter.size(), 4);
     }
     return place->second;
   }
@@ -28,15 +28,15 @@ class ConstantPool {
 
   [[nodiscard]] ParameterBuffer parameters(ElementType type) const {
     ParameterBuffer buffer;
-    for (const Numbers& part : parts_)
-      append_parameters(buffer, {{part, {type, 1, part.size(), round_up(part.size(), 4)}}});
+    for (const auto& [id, count] : parts_)
+      append_parameters(buffer, {{id, {type, 1, count, round_up(count, 4)}}});
     return buffer;
   }
 
  private:
-  std::vector<Numbers> parts_;
-  /// By address and size, so that numbers that are used twice are held once.
-  std::map<std::pair<const std::byte*, std::size_t>, std::size_t> places_;
+  /// Each with its size, in the order of their places.
+  std::vector<std::pair<ParameterId, std::size_t>> parts_;
+  std::map<ParameterId, std::size_t> places_;
   std::size_t size_ = 0;
 };
 

@@ -124,7 +124,7 @@ class FunctionExporter {
   [[nodiscard]] std::string pool(Kind kind, const ConstantPool& numbers, std::string_view name) const {
     if (numbers.size() == 0) return {};
     const ElementType stored = kind == Kind::real ? options_.precision : ElementType::int64;
-    const Bytes bytes = pack(numbers.parameters(stored));
+    const Bytes bytes = pack(numbers.parameters(stored), schedule_.graph.parameters());
     return cat("constant ", type_name(kind), " lamina_", name,
                "[] = ", initializer({bytes.data(), numbers.size(), stored}), ";\n",
                define(name, cat("lamina_", name)));

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -80,7 +81,7 @@ class ExpressionWriter {
       case Operation::map:
         return apply(node, column);
       case Operation::select:
-        return at(node.operands.front(), source_column(node.columns, column));
+        return at(node.operands.front(), source_column(node, column));
       case Operation::concat:
         return pick_part(node, column);
       case Operation::lookup:
@@ -99,13 +100,10 @@ class ExpressionWriter {
   }
 
   /// Arithmetic where the columns are evenly spaced, and a table otherwise.
-  std::string source_column(const std::vector<std::uint32_t>& columns, const std::string& column) {
-    const std::uint32_t step = columns.size() > 1 ? columns[1] - columns[0] : 0;
-    for (std::size_t i = 1; i < columns.size(); ++i) {
-      if (columns[i] - columns[i - 1] != step)
-        return declare("uint", number(Kind::integer, columns, column, 1));
-    }
-    return declare("uint", cat(columns[0], "u + ", step, "u * ", column));
+  std::string source_column(const Node& select, const std::string& column) {
+    const std::optional<std::uint32_t> step = column_step(select.columns);
+    return declare("uint", step ? cat(select.columns[0], "u + ", *step, "u * ", column)
+                                : number(Kind::integer, select.numbers, column, 1));
   }
 
   /// Branches, since a part must not be read at another part's column.
@@ -141,7 +139,7 @@ class ExpressionWriter {
     return cat(entry, " < ", entries, " ? ", found, " : ", node.kind == Kind::real ? "NAN" : "0");
   }
 
-  std::string number(Kind kind, const Numbers& numbers, const std::string& index, std::size_t lanes) {
+  std::string number(Kind kind, const Parameter& numbers, const std::string& index, std::size_t lanes) {
     const std::string place =
         cat((kind == Kind::real ? scope_->reals : scope_->integers).add(numbers), " + ", index);
     if (lanes > 1) return cat("vload", lanes, "(0, reals + ", place, ')');

@@ -66,6 +66,12 @@ class Engine {
   /// Either all of the new weights are in place, or the old ones still are.
   void update(const Model& model) {
     require_same_shape(this->model().graph(), model.graph());
+    if (std::shared_ptr<PreparedModel> same_stages = plans_.model()->with_weights_of(model)) {
+      WeightUpdate update{*device_, same_stages->weights};
+      transfers_.prepare(update);
+      return plans_.take_weights(std::move(same_stages), update);
+    }
+    // Its functions differ, or its constants change what simplifies.
     PlanCache plans = plans_.for_model(std::make_shared<PreparedModel>(model, plans_.precision().storage));
     if (transfers_.has_single_row()) transfers_.replace_single_row({*device_, plans, runner_});
     plans_ = std::move(plans);

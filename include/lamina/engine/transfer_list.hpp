@@ -41,6 +41,10 @@ class TransferList {
     if (HostTransfer* transfer = single_row()) transfer->stop();
   }
 
+  void prepare(WeightUpdate& update) {
+    if (HostTransfer* transfer = single_row()) transfer->prepare(update);
+  }
+
   [[nodiscard]] std::size_t bytes() const {
     return (single_row() ? single_row()->bytes() : 0) + direct_.bytes() + in_place_.bytes() +
            pipelined_.bytes();

@@ -25,7 +25,7 @@ struct TensorAddress {
 
 /// What a BoundLaunch needs of its owner, while it is made.
 struct Binding {
-  /// Shares the `packed` arguments with other launches. Without it, they are this launch's alone.
+  /// Where the `packed` arguments come from, if there are any.
   WeightStore* weights = nullptr;
   /// For a `tensor`, `scratch` or `bad_index` argument, its index in the addresses that `enqueue` takes.
   std::function<std::size_t(const Argument&)> place = [](const Argument& argument) { return argument.id; };
@@ -92,6 +92,12 @@ class BoundLaunch {
     }
   }
 
+  /// The first launch after `update` is committed has its weights.
+  void prepare(WeightUpdate& update) {
+    for (Packed& packed : packed_) update.replace(packed.buffer, packed.contents);
+    has_new_weights_ = true;
+  }
+
   /// Sets the rows and the tensors, as far as they differ from the last call's.
   void set_rows(std::size_t rows, std::span<const TensorAddress> places) {
     if (rows_index_ != absent && rows != rows_) kernel_.set(rows_index_, static_cast<cl_uint>(rows));
@@ -101,6 +107,7 @@ class BoundLaunch {
 
   /// Launches with the arguments as they are set.
   void enqueue_grid(Queue& queue, Grid grid, Order order = {}) {
+    if (has_new_weights_) set_weights();
     if (stamp_index_ != absent) kernel_.set(stamp_index_, ++stamp_);
     queue.launch(kernel_, grid, order);
   }
@@ -121,6 +128,17 @@ class BoundLaunch {
     TensorAddress last = {nullptr, CL_ULONG_MAX};
   };
 
+  struct Packed {
+    cl_uint index;
+    ParameterBuffer contents;
+    HeldWeights buffer;
+  };
+
+  void set_weights() {
+    for (const Packed& packed : packed_) kernel_.set(packed.index, *packed.buffer);
+    has_new_weights_ = false;
+  }
+
   void bind(const Argument& argument, cl_uint index, const Binding& binding) {
     switch (argument.type) {
       case Argument::Type::rows:
@@ -132,9 +150,7 @@ class BoundLaunch {
         placed_.push_back({index, binding.place(argument), argument.has_offset()});
         break;
       case Argument::Type::packed:
-        weights_.push_back(binding.weights == nullptr ? WeightStore{}.get(*device_, argument)
-                                                      : binding.weights->get(*device_, argument));
-        kernel_.set(index, *weights_.back());
+        packed_.push_back({index, argument.parameters, binding.weights->get(*device_, argument.parameters)});
         break;
       case Argument::Type::state:
         kernel_.set(index, states_.emplace_back(make_zeroed_buffer(*device_, argument.bytes)));
@@ -173,7 +189,8 @@ class BoundLaunch {
   Device* device_;
   Kernel kernel_;
   Geometry geometry_;
-  std::vector<HeldWeights> weights_;
+  std::vector<Packed> packed_;
+  bool has_new_weights_ = true;
   std::vector<DeviceBuffer> states_;
   std::vector<Placed> placed_;
   std::vector<std::pair<std::string, cl_uint>> supplied_;

@@ -58,6 +58,10 @@ class Executable {
       workspace.slots[slot].reserve(*device_, rows * slot_bytes_[slot]);
   }
 
+  void prepare(WeightUpdate& update) {
+    for (BoundLaunch& launch : launches_) launch.prepare(update);
+  }
+
   /// Makes the next `enqueue` set the buffers of its `ports`, which the application may have made itself.
   void forget_ports(std::size_t ports) {
     for (BoundLaunch& launch : launches_) launch.forget_buffers(ports);

@@ -6,9 +6,11 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include <lamina/device/memory.hpp>
 #include <lamina/emit/launch.hpp>
+#include <lamina/model/graph.hpp>
 
 namespace lamina::detail {
 
@@ -18,12 +20,15 @@ using HeldWeights = std::shared_ptr<const DeviceBuffer>;
 /// One model's weights and constants on the device, in each layout that a plan uses. Safe to share.
 class WeightStore {
  public:
+  /// `graph` is the one that the plans are made for.
+  explicit WeightStore(const Graph& graph) : parameters_(graph.parameters()) {}
+
   /// Packs and uploads on first use.
-  HeldWeights get(Device& device, const Argument& packed) {
+  HeldWeights get(Device& device, const ParameterBuffer& contents) {
     const std::lock_guard lock{mutex_};
-    std::weak_ptr<const DeviceBuffer>& stored = buffers_[packed.parameters];
+    std::weak_ptr<const DeviceBuffer>& stored = buffers_[contents];
     if (HeldWeights held = stored.lock()) return held;
-    const Bytes bytes = pack(packed.parameters);
+    const Bytes bytes = pack(contents, parameters_);
     // Drivers hand out more than they have, and fail later or not at all.
     if (this->bytes() + bytes.size() > device.facts.memory) {
       throw MemoryError(
@@ -57,9 +62,30 @@ class WeightStore {
     Total total;
   };
 
+  std::vector<Numbers> parameters_;
   std::mutex mutex_;
   std::map<ParameterBuffer, std::weak_ptr<const DeviceBuffer>> buffers_;
   Total bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
+};
+
+/// Uploads new weights for any number of launches, and then gives them to all at once.
+class WeightUpdate {
+ public:
+  WeightUpdate(Device& device, WeightStore& store) : device_(&device), store_(&store) {}
+
+  /// `held` must stay where it is until `commit`.
+  void replace(HeldWeights& held, const ParameterBuffer& contents) {
+    replacements_.emplace_back(&held, store_->get(*device_, contents));
+  }
+
+  void commit() noexcept {
+    for (auto& [held, next] : replacements_) held->swap(next);
+  }
+
+ private:
+  Device* device_;
+  WeightStore* store_;
+  std::vector<std::pair<HeldWeights*, HeldWeights>> replacements_;
 };
 
 }  // namespace lamina::detail

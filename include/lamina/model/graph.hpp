@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,27 @@ class Graph {
   [[nodiscard]] const std::vector<Port>& outputs() const { return outputs_; }
   [[nodiscard]] const std::vector<ValueId>& input_values() const { return input_values_; }
   [[nodiscard]] const std::vector<ValueId>& output_values() const { return output_values_; }
+
+  /// The nodes' numbers by their id. Numbers that several nodes share are there once.
+  [[nodiscard]] const std::vector<Numbers>& parameters() const { return parameters_; }
+
+  [[nodiscard]] std::optional<ParameterId> find_parameter(const Numbers& numbers) const {
+    return find(parameter_ids_, storage_of(numbers));
+  }
+
+  /// Replaces the table by one with the same sizes and kinds.
+  void set_parameters(std::vector<Numbers> parameters) {
+    parameters_ = std::move(parameters);
+    parameter_ids_.clear();
+    for (ParameterId id = 0; id < parameters_.size(); ++id)
+      parameter_ids_.emplace(storage_of(parameters_[id]), id);
+    for (Node& node : nodes_) {
+      for (const auto member : node_parameters) {
+        if (const ParameterId id = (node.*member).id; id != Parameter::none)
+          static_cast<Numbers&>(node.*member) = parameters_[id];
+      }
+    }
+  }
 
   /// The index of the port of that name, if there is one.
   [[nodiscard]] std::optional<std::size_t> find_input(std::string_view name) const {
@@ -189,6 +211,19 @@ class Graph {
 
  private:
   using PortNames = std::map<std::string, std::size_t, std::less<>>;
+  /// Equal for copies of one Numbers, which is how a caller says that layers share their weights.
+  using Storage = std::tuple<std::uintptr_t, std::size_t, ElementType>;
+
+  static Storage storage_of(const Numbers& numbers) {
+    return {reinterpret_cast<std::uintptr_t>(numbers.elements().data), numbers.size(), numbers.type()};
+  }
+
+  ParameterId add_parameter(const Numbers& numbers) {
+    if (numbers.empty()) return Parameter::none;
+    const auto [place, is_new] = parameter_ids_.emplace(storage_of(numbers), parameters_.size());
+    if (is_new) parameters_.push_back(numbers);
+    return place->second;
+  }
 
   ValueId push(Node node) {
     require_width(node.width);
@@ -196,6 +231,7 @@ class Graph {
       throw ModelError(cat("a tensor has ", node.numbers.size(), " numbers; split it into parts of at most ",
                            max_numbers));
     }
+    for (const auto member : node_parameters) (node.*member).id = add_parameter(node.*member);
     nodes_.push_back(std::move(node));
     return nodes_.size() - 1;
   }
@@ -239,12 +275,15 @@ class Graph {
     throw ModelError(cat("two ", side, "s are named \"", name, "\"; rename one"));
   }
 
-  static std::optional<std::size_t> find(const PortNames& names, std::string_view name) {
-    const auto found = names.find(name);
-    return found == names.end() ? std::nullopt : std::optional{found->second};
+  template <class Map, class Key>
+  static std::optional<std::size_t> find(const Map& indices, const Key& key) {
+    const auto found = indices.find(key);
+    return found == indices.end() ? std::nullopt : std::optional{found->second};
   }
 
   std::vector<Node> nodes_;
+  std::vector<Numbers> parameters_;
+  std::map<Storage, ParameterId> parameter_ids_;
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
   std::vector<ValueId> input_values_;

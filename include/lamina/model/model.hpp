@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -174,13 +173,8 @@ class Model {
 
   /// How many numbers the weights, biases, constants and tables hold. Shared ones count once.
   [[nodiscard]] std::size_t parameter_count() const {
-    std::set<std::pair<const std::byte*, std::size_t>> seen;
     std::size_t count = 0;
-    for (const detail::Node& node : graph_.nodes()) {
-      for (const Numbers* numbers : {&node.numbers, &node.bias}) {
-        if (seen.emplace(numbers->elements().data, numbers->size()).second) count += numbers->size();
-      }
-    }
+    for (const Numbers& numbers : graph_.parameters()) count += numbers.size();
     return count;
   }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <lamina/model/function_table.hpp>
@@ -12,6 +14,20 @@ namespace lamina::detail {
 
 /// A node's index in its graph. Operands come before their users.
 using ValueId = std::size_t;
+
+/// An index into a graph's table of parameters.
+using ParameterId = std::size_t;
+
+/// A node's weights, bias, constant or table. A Graph sets `id`, which is equal where nodes share the
+/// numbers.
+struct Parameter : Numbers {
+  static constexpr ParameterId none = SIZE_MAX;
+
+  Parameter() = default;
+  Parameter(Numbers numbers) : Numbers(std::move(numbers)) {}  // NOLINT(google-explicit-constructor)
+
+  ParameterId id = none;
+};
 
 /// The few operations to which everything is lowered. Each works on one row at a time.
 enum class Operation : std::uint8_t {
@@ -34,8 +50,8 @@ struct Node {
   std::size_t width = 0;
   Kind kind = Kind::real;
 
-  Numbers numbers = {};
-  Numbers bias = {};
+  Parameter numbers = {};
+  Parameter bias = {};
   Function function = Function::identity;
   std::vector<std::uint32_t> columns = {};
   std::size_t span = 0;
@@ -49,6 +65,8 @@ struct Node {
   /// A step function depends on it, so its last bit counts: see model/exact_values.hpp.
   bool exact = false;
 };
+
+inline constexpr std::array node_parameters{&Node::numbers, &Node::bias};
 
 inline Kind kind_of(ElementType type) { return is_real(type) ? Kind::real : Kind::integer; }
 

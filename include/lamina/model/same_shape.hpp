@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <lamina/model/graph.hpp>
@@ -25,6 +27,21 @@ inline std::string shapes_of(const Graph& graph) {
   }
   return cat("inputs ", shapes_of(graph.inputs()), ", dense layers [", join(layers), "] and outputs ",
              shapes_of(graph.outputs()));
+}
+
+/// Whether the graphs differ in nothing but their parameters' values and their ports' descriptions.
+inline bool same_structure(const Graph& left, const Graph& right) {
+  const auto structure = [](const Node& node) {
+    return std::tie(node.operation, node.operands, node.width, node.kind, node.numbers.id, node.bias.id,
+                    node.function, node.columns, node.span, node.reduction, node.logarithm, node.centered,
+                    node.epsilon, node.wide);
+  };
+  const auto same_node = [&](const Node& a, const Node& b) {
+    return structure(a) == structure(b) && a.numbers.size() == b.numbers.size();
+  };
+  return left.input_values() == right.input_values() && left.output_values() == right.output_values() &&
+         std::equal(left.nodes().begin(), left.nodes().end(), right.nodes().begin(), right.nodes().end(),
+                    same_node);
 }
 
 inline void require_same_shape(const Graph& current, const Graph& next) {

@@ -42,6 +42,15 @@ inline bool needs_whole_row(const Node& node) {
          node.operation == Operation::softmax || node.operation == Operation::layer_norm;
 }
 
+/// The distance between `columns`, modulo 2³², if they are evenly spaced.
+inline std::optional<std::uint32_t> column_step(const std::vector<std::uint32_t>& columns) {
+  const std::uint32_t step = columns.size() > 1 ? columns[1] - columns[0] : 0;
+  for (std::size_t i = 1; i < columns.size(); ++i) {
+    if (columns[i] - columns[i - 1] != step) return std::nullopt;
+  }
+  return step;
+}
+
 /// Works from the outputs back. A value joins the expression of its users if they all want the same column of
 /// it in the same stage; otherwise it is stored, so that nothing is computed twice.
 class Scheduler {
@@ -94,7 +103,15 @@ class Scheduler {
       if (graph[value].operation != Operation::input && taken.insert(value).second) continue;
       graph.move_output(i, graph.map(Function::identity, {value}));
     }
-    return with_short_concats(graph);
+    return with_column_tables(with_short_concats(graph));
+  }
+
+  /// Gives each selection that arithmetic cannot describe its columns as a parameter.
+  static Graph with_column_tables(const Graph& graph) {
+    return rebuild(graph, [](Graph& target, Node node, std::vector<ValueId> operands) {
+      if (!column_step(node.columns)) node.numbers = Numbers{node.columns};
+      return target.copy(std::move(node), std::move(operands));
+    });
   }
 
   /// Rewrites each concatenation of many parts as a tree of short ones.

@@ -3,13 +3,11 @@
 
 #include <compare>
 #include <cstddef>
-#include <cstdint>
-#include <tuple>
 #include <variant>
 #include <vector>
 
 #include <lamina/base/arithmetic.hpp>
-#include <lamina/model/numbers.hpp>
+#include <lamina/model/node.hpp>
 
 namespace lamina::detail {
 
@@ -52,18 +50,13 @@ struct WeightLayout {
   auto operator<=>(const WeightLayout&) const = default;
 };
 
-/// Some numbers of a model, and their place in a buffer.
+/// A parameter of the scheduled graph, and its place in a buffer.
 struct PlacedParameter {
-  Numbers numbers;
+  ParameterId id = Parameter::none;
   WeightLayout layout;
   std::size_t first_byte = 0;
 
-  bool operator<(const PlacedParameter& other) const { return identity() < other.identity(); }
-
- private:
-  [[nodiscard]] std::tuple<std::uintptr_t, WeightLayout, std::size_t> identity() const {
-    return {reinterpret_cast<std::uintptr_t>(numbers.elements().data), layout, first_byte};
-  }
+  auto operator<=>(const PlacedParameter&) const = default;
 };
 
 /// The contents of one read-only buffer, in the order of their places.
@@ -77,8 +70,7 @@ inline std::size_t bytes_of(const ParameterBuffer& buffer) {
 inline std::size_t append_parameters(ParameterBuffer& buffer, const ParameterBuffer& more,
                                      std::size_t alignment = 1) {
   const std::size_t start = round_up(bytes_of(buffer), alignment);
-  for (const PlacedParameter& each : more)
-    buffer.push_back({each.numbers, each.layout, start + each.first_byte});
+  for (const PlacedParameter& each : more) buffer.push_back({each.id, each.layout, start + each.first_byte});
   return start;
 }
 

@@ -54,17 +54,19 @@ inline void pack_panels(ConstElements from, const WeightLayout& layout, PanelOrd
   }
 }
 
-inline Bytes pack(const ParameterBuffer& buffer) {
+/// `parameters` is the table of the graph that `buffer` was planned for.
+inline Bytes pack(const ParameterBuffer& buffer, const std::vector<Numbers>& parameters) {
   Bytes bytes(bytes_of(buffer));
   for (const PlacedParameter& parameter : buffer) {
     const WeightLayout& layout = parameter.layout;
+    const ConstElements from = parameters[parameter.id].elements();
     std::byte* const to = bytes.data() + parameter.first_byte;
     if (const auto* panels = std::get_if<PanelOrder>(&layout.order)) {
-      pack_panels(parameter.numbers.elements(), layout, *panels, to);
+      pack_panels(from, layout, *panels, to);
     } else {
       const auto packer =
           size_of(layout.type) == 2 ? pack_fragments<std::uint16_t> : pack_fragments<std::uint32_t>;
-      packer(parameter.numbers.elements(), layout, std::get<FragmentOrder>(layout.order), to);
+      packer(from, layout, std::get<FragmentOrder>(layout.order), to);
     }
   }
   return bytes;

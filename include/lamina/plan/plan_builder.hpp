@@ -62,7 +62,7 @@ class PlanBuilder {
 
   /// What portable kernels give for the inputs of `test_run`. Their weights are on the device only meanwhile.
   PortValues portable_results(TestRun& test_run) {
-    WeightStore weights;
+    WeightStore weights{problem_.graph()};
     Executable plan = portable_plan(weights);
     return test_run.run(plan);
   }

@@ -9,28 +9,11 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/half_range.hpp>
-#include <lamina/model/model.hpp>
-#include <lamina/model/simplify.hpp>
 #include <lamina/network_options.hpp>
+#include <lamina/plan/prepared_model.hpp>
 #include <lamina/plan/tuning.hpp>
 
 namespace lamina::detail {
-
-/// A model as the device runs it. It never changes but for the layouts of its weights, so clones share it.
-struct PreparedModel {
-  PreparedModel(Model model, ElementType storage)
-      : source(std::move(model)),
-        schedule(detail::schedule(simplify(source.graph(), storage))),
-        has_lookups(!lookups_of(schedule.graph).empty()) {
-    if (storage == ElementType::float16) require_half_range(schedule.graph);
-  }
-
-  Model source;
-  Schedule schedule;
-  bool has_lookups;
-  WeightStore weights;
-};
 
 /// A model's plans, one for each class of batch sizes, made when first needed.
 class PlanCache {
@@ -64,6 +47,13 @@ class PlanCache {
     for (const auto& [rows, old] : entries_)
       cache.add(rows, old.preferences, /*has_run=*/true).notes = old.notes;
     return cache;
+  }
+
+  /// Gives every plan the weights of `model`, which is from `with_weights_of`, and commits `update`.
+  void take_weights(std::shared_ptr<PreparedModel> model, WeightUpdate& update) {
+    for (auto& [rows, entry] : entries_) entry.plan.prepare(update);
+    update.commit();
+    model_ = std::move(model);
   }
 
   [[nodiscard]] bool is_tuned(std::size_t rows) const {

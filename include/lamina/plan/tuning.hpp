@@ -101,7 +101,7 @@ class Tuner {
     for (const Step& step : steps) ids += step.choice.id();
     if (!seen_.insert(ids).second) return;
     ++report_.tried;
-    WeightStore weights;
+    WeightStore weights{problem_.graph()};
     Executable plan{*device_, problem_, steps, weights};
     if (!agree(problem_.graph(), test_run_.run(plan), expected_, problem_.precision)) {
       ++report_.rejected;

@@ -20,12 +20,12 @@ template <class LayoutOf>
 Argument packed_weights(const std::vector<Layer>& layers, const LayoutOf& layout) {
   Argument weights{Argument::Type::packed};
   for (const Layer& layer : layers)
-    append_parameters(weights.parameters, {{layer.node->numbers, layout(layer)}});
+    append_parameters(weights.parameters, {{layer.node->numbers.id, layout(layer)}});
   return weights;
 }
 
 inline Argument packed_weights(const Layer& layer, const WeightLayout& layout) {
-  return {.type = Argument::Type::packed, .parameters = {{layer.node->numbers, layout}}};
+  return {.type = Argument::Type::packed, .parameters = {{layer.node->numbers.id, layout}}};
 }
 
 }  // namespace lamina::detail

@@ -134,7 +134,7 @@ class Training {
   std::shared_ptr<Device> device_;
   TrainerOptions options_;
   Prediction prediction_;
-  Parameters parameters_;
+  TrainedParameters parameters_;
   StepGraph step_;
   DataShape shape_;
   ValueLayout layout_;

@@ -36,6 +36,9 @@ class HostTransfer {
   /// Gives up the compute units that it holds between calls, until the next.
   virtual void stop() {}
 
+  /// For one that has a launch of its own.
+  virtual void prepare(WeightUpdate& /*update*/) {}
+
   /// Names itself in the report of a plan whose rows it takes.
   virtual void describe(PlanReport& /*report*/) const {}
 };

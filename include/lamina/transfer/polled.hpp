@@ -83,6 +83,12 @@ class PolledTransfer final : public HostTransfer, PolledKernel {
     if (client_.is_running()) client_.stop();
   }
 
+  /// A resident kernel has the old weights in its registers.
+  void prepare(WeightUpdate& update) override {
+    stop();
+    launch_.prepare(update);
+  }
+
   void describe(PlanReport& report) const override {
     report.transfer = resident_ ? Transfer::resident : Transfer::polled;
     if (client_.misses() == 0) return;

@@ -19,32 +19,33 @@
 
 namespace lamina::detail {
 
-/// Equal for two nodes only if they compute the same. Weights are compared by address, which costs nothing.
+/// Equal for two nodes of one graph only if they compute the same. Weights are compared by their id.
 inline std::string fingerprint(const Node& node) {
   std::string key = cat(static_cast<int>(node.operation), ' ', static_cast<int>(node.function), ' ',
                         static_cast<int>(node.reduction), ' ', node.logarithm, node.centered, node.wide,
-                        node.span, ' ', node.epsilon, ' ', node.width, ' ', name_of(node.numbers.type()),
-                        node.numbers.size(), name_of(node.bias.type()));
+                        node.span, ' ', node.epsilon, ' ', node.width, ' ', name_of(node.numbers.type()));
   for (const ValueId operand : node.operands) key += cat(' ', operand);
   const bool by_content = node.operation == Operation::constant;
+  key += by_content ? ":" : cat('@', node.numbers.id, '@', node.bias.id, ':');
   const ConstElements content = by_content ? node.numbers.elements() : elements_of(node.columns);
-  for (const Numbers* numbers : {&node.numbers, &node.bias}) {
-    key += cat('@', by_content ? 0 : reinterpret_cast<std::uintptr_t>(numbers->elements().data));
-  }
-  key += ':';
   if (content.size != 0) key.append(reinterpret_cast<const char*>(content.data), content.bytes());
   return key;
 }
 
+/// What is kept from one node to the next.
+struct RewriteState {
+  std::unordered_map<std::string, ValueId> fingerprints;
+  /// The numbers whose values led to a rewrite. It would not hold for others.
+  std::vector<Numbers> pinned;
+};
+
 /// Adds nodes to a graph, each in its simplest form and only once.
 class LocalRewriter {
  public:
-  using Fingerprints = std::unordered_map<std::string, ValueId>;
-
   /// With `wide`, the nodes that it makes are.
-  LocalRewriter(Graph& graph, Fingerprints& known, ElementType precision, bool wide)
+  LocalRewriter(Graph& graph, RewriteState& state, ElementType precision, bool wide)
       : graph_(&graph),
-        known_(&known),
+        state_(&state),
         precision_(precision),
         tolerance_(PrecisionLimits::of(precision).tolerance),
         wide_(wide) {}
@@ -60,9 +61,30 @@ class LocalRewriter {
  private:
   [[nodiscard]] const Node& at(ValueId value) const { return (*graph_)[value]; }
 
+  void pin(const Node& node) { state_->pinned.insert(state_->pinned.end(), {node.numbers, node.bias}); }
+
+  void pin_constant_operands(const Node& node) {
+    for (const ValueId operand : node.operands) {
+      if (at(operand).operation == Operation::constant) pin(at(operand));
+    }
+  }
+
+  /// `node` ends a formula that reads only `variable` and constants.
+  void pin_formula(const Node& node, ValueId variable) {
+    pin(node);
+    for (const ValueId operand : node.operands) {
+      if (operand != variable) pin_formula(at(operand), variable);
+    }
+  }
+
   ValueId intern(Node node) {
     node.wide = wide_ && node.operation != Operation::constant;
-    const auto [place, is_new] = known_->emplace(fingerprint(node), graph_->size());
+    const auto [place, is_new] = state_->fingerprints.emplace(fingerprint(node), graph_->size());
+    if (!is_new &&
+        graph_->find_parameter(node.numbers).value_or(Parameter::none) != at(place->second).numbers.id) {
+      pin(node);
+      pin(at(place->second));
+    }
     std::vector<ValueId> operands = node.operands;
     return is_new ? graph_->copy(std::move(node), std::move(operands)) : place->second;
   }
@@ -79,10 +101,12 @@ class LocalRewriter {
   }
 
   /// The node's numbers, if its operands are constants.
-  [[nodiscard]] std::optional<Numbers> folded(const Node& node) const {
+  std::optional<Numbers> folded(const Node& node) {
     const auto is_constant = [&](ValueId operand) { return at(operand).operation == Operation::constant; };
     if (node.operands.empty() || !std::all_of(node.operands.begin(), node.operands.end(), is_constant))
       return std::nullopt;
+    pin(node);
+    pin_constant_operands(node);
     if (node.operation == Operation::select) return picked(at(node.operands[0]).numbers, node.columns);
     Graph scratch;
     std::vector<ValueId> operands = node.operands;
@@ -102,7 +126,9 @@ class LocalRewriter {
     if (node.operation != Operation::constant || node.width == 1) return value;
     const ConstElements row = node.numbers.elements();
     const ConstElements rest = row.slice(1, row.size - 1);
-    return std::memcmp(row.data, rest.data, rest.bytes()) == 0 ? constant(Numbers{row.slice(0, 1)}) : value;
+    if (std::memcmp(row.data, rest.data, rest.bytes()) != 0) return value;
+    pin(node);
+    return constant(Numbers{row.slice(0, 1)});
   }
 
   ValueId add_map(Node node) {
@@ -112,12 +138,28 @@ class LocalRewriter {
     if (std::any_of(narrow.begin(), narrow.end(), keeps_width)) node.operands = std::move(narrow);
 
     if (changes_nothing(node)) return node.operands[0];
-    if (const auto cheaper = without_scalar(node)) return *cheaper;
-    if (const auto softplus = match_guarded_softplus(*graph_, node, tolerance_)) return *softplus;
-    if (auto norm = match_norm(*graph_, node)) return intern(std::move(*norm));
+    if (const auto cheaper = without_scalar(node)) {
+      pin_constant_operands(node);
+      return *cheaper;
+    }
+    return add_formula(std::move(node));
+  }
+
+  /// One node for the formula that `node` ends, if that is known.
+  ValueId add_formula(Node node) {
+    if (const auto softplus = match_guarded_softplus(*graph_, node, tolerance_)) {
+      pin_formula(node, node.operands[1]);
+      return *softplus;
+    }
+    if (auto norm = match_norm(*graph_, node)) {
+      pin_formula(node, norm->operands[0]);
+      return intern(std::move(*norm));
+    }
     const ValueId value = intern(std::move(node));
     const auto activation = match_gated_activation(*graph_, value, tolerance_);
-    return activation ? apply(activation->function, {activation->operand}) : value;
+    if (!activation) return value;
+    pin_formula(at(value), activation->operand);
+    return apply(activation->function, {activation->operand});
   }
 
   /// Inputs are stored in the network's precision, and the rest is computed in float at least.
@@ -202,18 +244,17 @@ class LocalRewriter {
   }
 
   Graph* graph_;
-  Fingerprints* known_;
+  RewriteState* state_;
   ElementType precision_;
   double tolerance_;
   bool wide_;
 };
 
-inline Graph rewrite_locally(const Graph& graph, ElementType precision) {
-  LocalRewriter::Fingerprints known;
+inline Graph rewrite_locally(const Graph& graph, ElementType precision, RewriteState& state) {
   return rebuild(graph, [&](Graph& target, Node node, std::vector<ValueId> operands) {
     node.operands = std::move(operands);
     const bool wide = node.wide && precision == ElementType::float16;
-    return LocalRewriter{target, known, precision, wide}.add(std::move(node));
+    return LocalRewriter{target, state, precision, wide}.add(std::move(node));
   });
 }
 

@@ -55,7 +55,7 @@ class RowLayout {
       if (problem.schedule.head(stage, Operation::dense) == nullptr) continue;
       Slicing& slicing = dense_.emplace(stage, slice(layer_at(problem, stage))).first->second;
       const auto [entry, is_new] = packed.emplace(
-          PlacedParameter{slicing.layer.node->numbers, weight_layout(slicing.layer)}, weights_);
+          PlacedParameter{slicing.layer.node->numbers.id, weight_layout(slicing.layer)}, weights_);
       slicing.weights = entry->second;
       if (!is_new) continue;
       distinct_.push_back(slicing.layer);

@@ -29,7 +29,7 @@ struct SumPlace {
 struct PassSetting {
   Device& device;
   const StepGraph& step;
-  const Parameters& parameters;
+  const TrainedParameters& parameters;
   const ValueLayout& layout;
   const Store& weights;
   DataShape shape;
@@ -112,7 +112,7 @@ class Pass {
     const Layer layer = layer_at(problem(rows_), stage);
     const auto found = step_->transposed_weights.find(layer.node->numbers.elements().data);
     const bool transposed = found != step_->transposed_weights.end();
-    const Parameter& parameter =
+    const TrainedParameter& parameter =
         parameters_->all()[transposed ? found->second : step_->weights.at(key_of(*layer.node))];
     const auto write = [&](const ProductKernel& each) {
       return layer_launches(problem(rows_), stage, each, parameter.stride(), transposed);
@@ -208,7 +208,8 @@ class Pass {
       if (argument.type == Argument::Type::rows) call.rows_index = index;
       if (argument.type == Argument::Type::state) call.kernel.set(index, weights);
       if (argument.type == Argument::Type::packed)
-        call.kernel.set(index, hold(make_constant_buffer(*device_, pack(argument.parameters))));
+        call.kernel.set(index, hold(make_constant_buffer(
+                                   *device_, pack(argument.parameters, step_->schedule.graph.parameters()))));
       if (argument.type == Argument::Type::tensor) bind_value(call, index++, argument.id);
       if (argument.type == Argument::Type::scratch) {
         if (scratch() == nullptr) scratch = new_scratch(rows_ * argument.bytes / size_of(shape_.type));
@@ -229,7 +230,7 @@ class Pass {
   }
 
   /// The products take no offset for their weights.
-  cl::Buffer buffer_of(const Parameter& parameter) {
+  cl::Buffer buffer_of(const TrainedParameter& parameter) {
     const std::size_t size = size_of(shape_.type);
     return hold(part_of(weights_, parameter.first * size, parameter.size() * size));
   }
@@ -241,7 +242,7 @@ class Pass {
 
   Device* device_;
   const StepGraph* step_;
-  const Parameters* parameters_;
+  const TrainedParameters* parameters_;
   std::span<const std::size_t> strides_;
   cl::Buffer weights_;
   DataShape shape_;

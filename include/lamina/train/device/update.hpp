@@ -56,7 +56,7 @@ class Update {
   void write_tables(const PassSetting& setting, const Pass& pass) {
     std::vector<Task> tasks;
     std::vector<Term> terms;
-    for (std::size_t i = 0; const Parameter& parameter : setting.parameters.all()) {
+    for (std::size_t i = 0; const TrainedParameter& parameter : setting.parameters.all()) {
       const std::size_t first_term = terms.size();
       const std::size_t origin = parameter.first / 4;
       const std::size_t line = parameter.stride() / 4;

@@ -9,10 +9,10 @@
 
 namespace lamina::detail {
 
-/// Each buffer is laid out as Parameters says. See kernels/train/update.cl and faults.cl.
+/// Each buffer is laid out as TrainedParameters says. See kernels/train/update.cl and faults.cl.
 class Weights {
  public:
-  Weights(Device& device, ElementType type, const Parameters& parameters)
+  Weights(Device& device, ElementType type, const TrainedParameters& parameters)
       : current(device, type, parameters.size()),
         kept(device, type, parameters.size()),
         states(device, type, 2 * parameters.size()),

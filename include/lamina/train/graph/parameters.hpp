@@ -17,7 +17,7 @@
 namespace lamina::detail {
 
 /// A dense layer's weights as [input][output], or a row of numbers as one line. Padding stays zero.
-struct Parameter {
+struct TrainedParameter {
   /// As the model holds them: [output][input].
   Numbers initial;
   std::size_t columns = 0;
@@ -43,10 +43,10 @@ struct ParameterUse {
 
 /// Dense layers are trained, with a bias that a separate addition supplies, as are the scale and the shift
 /// that follow a layer norm. Every other constant is fixed. Layers that share weights go on sharing them.
-class Parameters {
+class TrainedParameters {
  public:
   /// Finds those that `result` depends on. Each starts at a multiple of `alignment` elements.
-  Parameters(Graph graph, ValueId result, std::size_t alignment)
+  TrainedParameters(Graph graph, ValueId result, std::size_t alignment)
       : graph_(std::move(graph)), uses_(graph_.size()), alignment_(alignment) {
     const std::vector<bool> needed = needed_values(graph_, {result});
     for (ValueId value = 0; value < graph_.size(); ++value) {
@@ -62,7 +62,7 @@ class Parameters {
   }
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
-  [[nodiscard]] const std::vector<Parameter>& all() const { return all_; }
+  [[nodiscard]] const std::vector<TrainedParameter>& all() const { return all_; }
   [[nodiscard]] const ParameterUse& use(ValueId value) const { return uses_[value]; }
   /// Elements in the buffer.
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -71,7 +71,7 @@ class Parameters {
   [[nodiscard]] std::vector<std::byte> pack(ElementType type) const {
     std::vector<std::byte> bytes(size_ * size_of(type));
     const Elements buffer{bytes.data(), size_, type};
-    for (const Parameter& each : all_) {
+    for (const TrainedParameter& each : all_) {
       const Numbers lines = transposed(each.initial, each.columns);
       for (std::size_t line = 0; line < each.lines(); ++line) {
         convert_elements(lines.elements().slice(line * each.columns, each.columns),
@@ -85,7 +85,7 @@ class Parameters {
   [[nodiscard]] Graph unpack(ConstElements buffer) const {
     std::vector<Numbers> numbers;
     numbers.reserve(all_.size());
-    for (const Parameter& each : all_) numbers.push_back(unpack(each, buffer));
+    for (const TrainedParameter& each : all_) numbers.push_back(unpack(each, buffer));
     Graph result;
     std::vector<ValueId> moved(graph_.size());
     const std::vector<bool> replaced = replaced_constants();
@@ -109,7 +109,7 @@ class Parameters {
   }
 
  private:
-  static Numbers unpack(const Parameter& parameter, ConstElements buffer) {
+  static Numbers unpack(const TrainedParameter& parameter, ConstElements buffer) {
     std::vector<std::byte> bytes(parameter.initial.size() * size_of(buffer.type));
     const Elements lines{bytes.data(), parameter.initial.size(), buffer.type};
     for (std::size_t line = 0; line < parameter.lines(); ++line) {
@@ -226,7 +226,7 @@ class Parameters {
   Graph graph_;
   std::vector<ParameterUse> uses_;
   std::size_t alignment_;
-  std::vector<Parameter> all_;
+  std::vector<TrainedParameter> all_;
   std::map<std::tuple<WeightsKey, const std::byte*, std::size_t>, std::size_t> shared_;
   std::size_t size_ = 0;
 };

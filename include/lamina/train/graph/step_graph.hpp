@@ -53,7 +53,7 @@ struct StepGraph {
 
 class StepGraphBuilder {
  public:
-  explicit StepGraphBuilder(const Parameters& parameters) : parameters_(&parameters) {
+  explicit StepGraphBuilder(const TrainedParameters& parameters) : parameters_(&parameters) {
     step_.terms.resize(parameters.all().size());
   }
 
@@ -170,7 +170,7 @@ class StepGraphBuilder {
     for (const auto& [input, parameter] : rows_) step_.row_parameters[moved.at(input)] = parameter;
   }
 
-  const Parameters* parameters_;
+  const TrainedParameters* parameters_;
   Graph graph_;
   StepGraph step_;
   /// The parameter of each dense layer, and of each input that stands for one.
