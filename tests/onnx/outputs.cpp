@@ -35,6 +35,22 @@ TEST_CASE("With no request, the outputs that can be computed are kept", "[host]"
   CHECK_THAT(report.left_out[1].reason, ContainsSubstring("RandomNormalLike"));
 }
 
+TEST_CASE("No output takes the place of one that cannot be computed", "[host]") {
+  const OnnxFile gated = x_to_y({batch, 2}).output("gate").node("Neg", {"x"}, {"gate"});
+  const OnnxFile unsupported = OnnxFile{gated}.node("com.example:Experts", {"gate"}, {"y"});
+  OnnxReport report;
+  const Model model = unsupported.load({.report = &report});
+  CHECK(report.left_out.at(0).is_answer);
+  CHECK_THROWS_WITH(reference(model, {1, 2}), ContainsSubstring("cannot compute"));
+  CHECK(reference_answers(model, {{"x", {1, 2}}}).at("gate") == Reals{-1, -2});
+  CHECK(reference(unsupported.load({.outputs = {"gate"}}), {1, 2}) == Reals{-1, -2});
+
+  const OnnxFile sampled =
+      OnnxFile{gated}.node("Multinomial", {"gate"}, {"draw"}).node("com.example:Experts", {"draw"}, {"y"});
+  CHECK(reference(sampled.load({.report = &report}), {1, 2}) == Reals{-1, -2});
+  CHECK(!report.left_out.at(0).is_answer);
+}
+
 TEST_CASE("Requested outputs come in the order asked, or not at all", "[host]") {
   const Model model = file_of_agent().load({.outputs = {"value", "version"}});
   CHECK(detail::quoted_names(model.outputs()) == R"("value", "version")");

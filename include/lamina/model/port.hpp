@@ -22,6 +22,8 @@ struct Port {
   ElementType type = ElementType::float32;
   /// For an output of text labels: its values are indices into this list.
   std::vector<std::string> labels = {};
+  /// For an output whose file has another that lamina cannot compute: no call takes it without its name.
+  bool needs_name = false;
 };
 
 /// The caller's data for one named input: a view of any contiguous range, holding whole rows.
@@ -70,8 +72,16 @@ inline std::size_t index_of_port(const std::vector<Port>& ports, std::string_vie
       cat("the model has no ", side, " \"", name, "\"; its ", side, "s are ", quoted_names(ports)));
 }
 
+/// For a call that names no port: `port` must not stand in for one that the caller may mean.
+inline const Port& unnamed_port(const Port& port) {
+  if (!port.needs_name) return port;
+  throw ArgumentError(
+      cat("the model's file has an output that lamina cannot compute, which OnnxReport lists; if \"",
+          port.name, "\" is the one you want, name it in the call or in OnnxOptions::outputs"));
+}
+
 inline const Port& only_port(const std::vector<Port>& ports, std::string_view side) {
-  if (ports.size() == 1) return ports.front();
+  if (ports.size() == 1) return unnamed_port(ports.front());
   throw ArgumentError(cat("this call needs a model with one ", side, ", and this one has ", ports.size(),
                           " (", quoted_names(ports), "); use the form that takes names"));
 }

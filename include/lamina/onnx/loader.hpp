@@ -12,6 +12,8 @@
 
 #include <lamina/model/model.hpp>
 #include <lamina/model/rebuild.hpp>
+#include <lamina/onnx/answers.hpp>
+#include <lamina/onnx/format/external_files.hpp>
 #include <lamina/onnx/format/other_formats.hpp>
 #include <lamina/onnx/importer.hpp>
 #include <lamina/onnx/inputs.hpp>
@@ -43,7 +45,10 @@ class Loader {
     add_inputs(needed);
     importer_.lower(scope_, needed.nodes);
     Model model = assemble(computable(wanted));
-    if (options_->report != nullptr) *options_->report = std::move(report_);
+    if (options_->report != nullptr) {
+      report_.external_files = external_files(file_);
+      *options_->report = std::move(report_);
+    }
     return model;
   }
 
@@ -100,9 +105,12 @@ class Loader {
   Names computable(const Names& wanted) {
     const bool requested = !options_->outputs.empty();
     Names kept;
+    std::optional<NameSet> answers;
     for (const std::string_view name : wanted) {
       if (const auto problem = problem_of(name)) {
-        report_.left_out.push_back({std::string{name}, importer_.problems()[*problem]});
+        if (!answers) answers = answers_in(file_, sorted_);
+        report_.left_out.push_back(
+            {std::string{name}, importer_.problems()[*problem], answers->contains(name)});
       } else if (!requested && !tensor(name).has_rows()) {
         report_.left_out.push_back(
             {std::string{name}, "it is a constant; request it by name to get it in every row"});
@@ -122,13 +130,17 @@ class Loader {
   /// The model of `outputs`, without the inputs and nodes that only others needed.
   Model assemble(const Names& outputs) {
     Graph& all = workspace_.graph;
+    const bool lacks_answer =
+        std::any_of(report_.left_out.begin(), report_.left_out.end(),
+                    [](const OnnxReport::Omission& output) { return output.is_answer; });
     for (const std::string_view name : outputs) {
       const Tensor& x = tensor(name);
       if (x.labels) {
         for (const std::string& label : *x.labels) workspace_.spend(sizeof(std::string) + label.size());
       }
-      all.output({std::string{name}, 0, x.type, x.labels ? *x.labels : std::vector<std::string>{}},
-                 value_in(all, x));
+      all.output(
+          {std::string{name}, 0, x.type, x.labels ? *x.labels : std::vector<std::string>{}, lacks_answer},
+          value_in(all, x));
     }
     const NameSet read = dependencies_of(sorted_, outputs).names;
     for (const NamedMessage& input : file_.graph.inputs) {

@@ -12,12 +12,16 @@ struct OnnxReport {
   struct Omission {
     std::string name;
     std::string reason;
+    /// It is neither random nor a constant, so the Model lacks one of the file's answers.
+    bool is_answer = false;
   };
 
   /// Outputs that cannot be computed, or are constants. Always empty when outputs were requested.
   std::vector<Omission> left_out;
   /// Inputs that none of the Model's outputs needs.
   std::vector<std::string> unused_inputs;
+  /// The location of every file of external data, from the model's folder; also of those that were not read.
+  std::vector<std::string> external_files;
 };
 
 /// Options of `load_onnx`.

@@ -111,6 +111,7 @@ inline Prediction prediction_of(const Graph& graph, std::string_view name, Loss 
     throw ArgumentError(cat("training needs one output that holds reals, and the model has ",
                             quoted_names(graph.outputs()), "; name the one to train"));
   }
+  if (name.empty()) unnamed_port(graph.outputs().front());
   return loss == Loss::cross_entropy ? logits_for_cross_entropy(graph, candidates.front())
                                      : Prediction{candidates.front()};
 }
