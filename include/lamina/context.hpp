@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,9 @@ inline const std::shared_ptr<Device>& device_of(const Context& context);
 
 /// Every device of every platform, in the order of their indices. Empty if there is none.
 LAMINA_API std::vector<DeviceInfo> devices();
+
+/// The index in `devices()` of the one that `Context{device}` takes. It throws as that does if there is none.
+LAMINA_API std::size_t find_device(std::string_view device = {});
 
 /// An OpenCL device with a queue and a cache of built programs. Safe to share between threads; copies share
 /// all three.

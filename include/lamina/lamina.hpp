@@ -4,6 +4,8 @@
 #include <lamina/array.hpp>
 #include <lamina/context.hpp>
 #include <lamina/export.hpp>
+#include <lamina/host_network.hpp>
+#include <lamina/layers.hpp>
 #include <lamina/model/model.hpp>
 #include <lamina/network.hpp>
 #include <lamina/reference.hpp>

@@ -12,6 +12,9 @@
 
 namespace lamina {
 
+/// Throws the ArgumentError that a Trainer would for these settings, without a device or any data.
+LAMINA_API void validate(const Optimizer& optimizer);
+
 /// Trains a Model on a device. The data, the gradients and the optimizer's state stay there. The same device,
 /// model, data and options give the same weights.
 ///

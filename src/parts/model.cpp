@@ -1,3 +1,5 @@
 #include <lamina/impl/export.hpp>
+#include <lamina/impl/host_network.hpp>
 #include <lamina/impl/input_gradient.hpp>
+#include <lamina/impl/layers.hpp>
 #include <lamina/impl/reference.hpp>

@@ -10,12 +10,16 @@
 
 #include <lamina/base/arithmetic.hpp>
 #include <lamina/base/element_type.hpp>
+#include <lamina/base/error.hpp>
+#include <lamina/base/text.hpp>
 
-namespace lamina::detail {
+namespace lamina {
 
+/// A view of numbers in host memory, which need not be aligned.
 template <class Byte>
 struct BasicElements {
   Byte* data = nullptr;
+  /// In elements, not in bytes.
   std::size_t size = 0;
   ElementType type = ElementType::float32;
 
@@ -31,17 +35,26 @@ using Elements = BasicElements<std::byte>;
 
 inline ConstElements as_const(Elements elements) { return {elements.data, elements.size, elements.type}; }
 
-template <ElementRange Range>
+/// A view of any contiguous range of numbers.
+template <detail::ElementRange Range>
 ConstElements elements_of(const Range& range) {
   return {reinterpret_cast<const std::byte*>(std::data(range)), std::size(range),
-          element_type_of<ElementOf<Range>>()};
+          detail::element_type_of<detail::ElementOf<Range>>()};
 }
 
-template <WritableRange Range>
+template <detail::WritableRange Range>
 Elements writable_elements_of(Range& range) {
   return {reinterpret_cast<std::byte*>(std::data(range)), std::size(range),
-          element_type_of<ElementOf<Range>>()};
+          detail::element_type_of<detail::ElementOf<Range>>()};
 }
+
+namespace detail {
+
+using lamina::as_const;
+using lamina::ConstElements;
+using lamina::Elements;
+using lamina::elements_of;
+using lamina::writable_elements_of;
 
 /// A static_cast that is defined for every value: a real saturates to an integer, and NaN becomes 0.
 template <Element To, Element From>
@@ -81,6 +94,10 @@ void write_elements(const From* from, Elements to) {
   });
 }
 
+[[noreturn]] inline void refuse_conversion(std::size_t count, std::size_t room) {
+  throw ArgumentError(cat(count, " elements do not fit into ", room, "; pass room for all of them"));
+}
+
 /// Going through one wide type takes 48 loops to compile rather than 144.
 template <class Wide>
 void convert_through(ConstElements from, Elements to) {
@@ -92,16 +109,24 @@ void convert_through(ConstElements from, Elements to) {
   }
 }
 
-/// Copies `from` to the start of `to`, converting if the types differ.
+}  // namespace detail
+
+/// Copies `from` to the start of `to`. Reals are rounded; into integers they are cut and saturate, and NaN
+/// gives 0. An integer that is too large wraps around.
 inline void convert_elements(ConstElements from, Elements to) {
+  if (to.size < from.size) detail::refuse_conversion(from.size, to.size);
   if (from.size == 0) return;
   if (from.type == to.type) {
     std::memcpy(to.data, from.data, from.bytes());
   } else if (is_real(from.type) || is_real(to.type)) {
-    convert_through<double>(from, to);
+    detail::convert_through<double>(from, to);
   } else {
-    convert_through<std::int64_t>(from, to);
+    detail::convert_through<std::int64_t>(from, to);
   }
 }
 
-}  // namespace lamina::detail
+namespace detail {
+using lamina::convert_elements;
+}  // namespace detail
+
+}  // namespace lamina

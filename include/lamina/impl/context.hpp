@@ -11,15 +11,26 @@
 #include <lamina/device/device.hpp>
 
 namespace lamina {
+namespace detail {
+
+inline std::string wanted_device(std::string_view device) {
+  return device.empty() ? environment("LAMINA_DEVICE") : std::string(device);
+}
+
+}  // namespace detail
 
 LAMINA_API std::vector<DeviceInfo> devices() {
   const std::vector<detail::DeviceFacts> all = detail::all_devices();
   return {all.begin(), all.end()};
 }
 
+LAMINA_API std::size_t find_device(std::string_view device) {
+  const std::vector<detail::DeviceFacts> all = detail::all_devices();
+  return static_cast<std::size_t>(&detail::choose_device(all, detail::wanted_device(device)) - all.data());
+}
+
 LAMINA_API Context::Context(std::string_view device, const ContextOptions& options) {
-  const std::string wanted = device.empty() ? detail::environment("LAMINA_DEVICE") : std::string(device);
-  detail::DeviceFacts facts = detail::choose_device(detail::all_devices(), wanted);
+  detail::DeviceFacts facts = detail::choose_device(detail::all_devices(), detail::wanted_device(device));
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(facts.platform_id), 0};
   auto context = detail::create<cl::Context>("clCreateContext", clCreateContext, properties.data(), 1U,

@@ -11,6 +11,8 @@
 
 namespace lamina {
 
+LAMINA_API void validate(const Optimizer& optimizer) { detail::checked(optimizer); }
+
 struct AnyTrainer::State {
   State(const Context& context, const Model& model, ElementType precision, const TrainerOptions& options)
       : training(detail::device_of(context), model, precision, options) {}
