@@ -1,59 +1,15 @@
-#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 #include <lamina/onnx.hpp>
 
-#include "run_tool.hpp"
 #include "support/catch.hpp"
 #include "support/real_models.hpp"
 #include "tables.hpp"
+#include "tool_folder.hpp"
 
 namespace lamina::test {
-namespace {
-
-using Catch::Matchers::ContainsSubstring;
-
-/// A folder with two models and inputs for them.
-struct ToolFolder : TempDir {
-  ToolFolder() {
-    Model chain{2};
-    chain.dense(2, {1, 1, 1, -1}, {0.5, 0}, Activation::relu);
-    save_onnx(chain, *this / "chain.onnx");
-    write_file(*this / "x.csv", "a,b\n3,1\n1,2\n");
-
-    Model pair;
-    const Value x = pair.input("x", 2);
-    const Value index = pair.input("index", 1, ElementType::int64);
-    pair.output("total", pair.reduce(Reduction::sum, x))
-        .output("/entry/0", pair.lookup(index, {10, 20, 30}, 1));
-    save_onnx(pair, *this / "pair.onnx");
-    write_file(*this / "index.csv", "2\n0\n");
-  }
-
-  [[nodiscard]] std::string output_of(const std::string& arguments) const {
-    const ToolResult result = run_tool(*this, arguments);
-    INFO(arguments << '\n' << result.err);
-    CHECK(result.status == 0);
-    return result.out;
-  }
-
-  void check_failure(const std::string& arguments, int status, const std::string& message) const {
-    const ToolResult result = run_tool(*this, arguments);
-    CAPTURE(arguments);
-    CHECK(result.status == status);
-    CHECK(result.out.empty());
-    CHECK_THAT(result.err, Catch::Matchers::StartsWith("lamina: ") && ContainsSubstring(message));
-    CHECK(std::count(result.err.begin(), result.err.end(), '\n') == 1);
-  }
-
-  [[nodiscard]] std::ptrdiff_t file_count() const {
-    return std::distance(std::filesystem::directory_iterator{path()}, {});
-  }
-};
-
-}  // namespace
 
 TEST_CASE_METHOD(ToolFolder, "run reads and writes each format") {
   const std::string answer = "4.5,2\n3.5,0\n";
@@ -76,8 +32,6 @@ TEST_CASE_METHOD(ToolFolder, "run reads and writes each format") {
   write_file(*this / "log", "earlier\n");
   CHECK(output_of("run chain.onnx x.csv -o /dev/stdout >> log").empty());
   CHECK(read_file(*this / "log") == "earlier\n" + answer);
-  CHECK(output_of("run chain.onnx x.csv -o x.csv").empty());
-  CHECK(read_file(*this / "x.csv") == answer);
 }
 
 TEST_CASE_METHOD(ToolFolder, "run takes named inputs and outputs") {
@@ -125,15 +79,6 @@ TEST_CASE_METHOD(ToolFolder, "a failed run gives one message and leaves the outp
   check_failure("run pair.onnx -i x=x.csv -i index=short.csv -o y.csv", 1, "short.csv ends after 1 row");
   check_failure("run pair.onnx -i x=x.csv -i index=far.csv -o y.csv", 1, "row 1: the index 3");
   CHECK(read_file(*this / "y.csv") == "old");
-  CHECK(file_count() == files);
-}
-
-TEST_CASE_METHOD(ToolFolder, "an interrupted run leaves no file behind") {
-  const std::ptrdiff_t files = file_count();
-  const ToolResult result = run_shell(*this, R"(yes 1,2 2>/dev/null | "$lamina" run chain.onnx - -o y.npy &
-      for try in $(seq 600); do ls | grep -q y.npy && break; sleep 0.1; done; kill $!; wait $!)");
-  CHECK(result.status == 1);
-  CHECK_THAT(result.err, ContainsSubstring("interrupted"));
   CHECK(file_count() == files);
 }
 

@@ -80,6 +80,14 @@ TEST_CASE("a bad cell or line is refused with its place", "[host][csv]") {
   }
 }
 
+TEST_CASE("of a line with millions of cells, only the start is looked at", "[host][csv]") {
+  std::string line;
+  for (int cell = 0; cell < 1'100'000; ++cell) line += "1,";
+  CHECK(cli::take_census(line, ',', 3).cells < 50'000);
+  CHECK_THROWS_WITH(read_csv(line, 3),
+                    ContainsSubstring("line 1, column 4: the line has over 1,000,000 columns"));
+}
+
 TEST_CASE("a damaged first row is never taken for a header", "[host][csv]") {
   const std::string row =
       GENERATE("x,2,3", "1,x,3", "x,y,3", "1,2", "NA,NA,NA", "1kg,2kg,3kg", "$1,~2,<3", "id7,1,2,3", "x,,3");

@@ -69,24 +69,43 @@ TEST_CASE("train writes its history, and goes on from a file") {
 
   // The first loss of the second run is that of the saved weights.
   const std::vector<double> before = folder.answers();
-  const ToolResult resumed = folder.train("rows.csv --from out.onnx --epochs 1 --history -");
+  std::filesystem::rename(folder / "out.onnx", folder / "first.onnx");
+  const ToolResult resumed = folder.train("rows.csv --from first.onnx --epochs 1 --history -");
   CHECK(resumed.out == "epoch,loss\n1," + history.substr(history.rfind(',') + 1));
   CHECK(folder.answers() != before);
 }
 
-TEST_CASE("Ctrl-C saves the last finished epoch") {
+TEST_CASE("Ctrl-C and a hang-up save the last finished epoch") {
+  const std::string signal = GENERATE("INT", "HUP");
   const XorFolder folder;
   const ToolResult result =
       run_shell(folder,
                 "\"$lamina\" train x.csv labels.csv --layers 2,6,2 --epochs 3000000 --history - -o out.onnx "
                 ">history.csv & "
-                "while [ ! -s history.csv ] && kill -0 $!; do sleep 0.05; done; kill -INT $!; wait $!");
+                "while [ ! -s history.csv ] && kill -0 $!; do sleep 0.05; done; kill -" +
+                    signal + " $!; wait $!");
   REQUIRE(result.status == 0);
   const std::string epochs = std::to_string(folder.history_lines() - 1);
   CHECK_THAT(result.err, ContainsSubstring("Interrupted") && ContainsSubstring("epoch " + epochs + " of"));
   const std::vector<double> saved = folder.answers();
   REQUIRE(folder.train("labels.csv --layers 2,6,2 --epochs " + epochs).status == 0);
   CHECK(folder.answers() == saved);
+}
+
+TEST_CASE("train saves its model when the history can no longer be written") {
+  const XorFolder folder;
+  const std::string train =
+      "\"$lamina\" train x.csv labels.csv --layers 2,6,2 --epochs 3000000 -o out.onnx --history ";
+  const ToolResult piped = run_shell(folder, "{ " + train + "-; echo status $? >&2; } | head -n 2");
+  CHECK(piped.out.starts_with("epoch,loss\n1,"));
+  CHECK_THAT(piped.err, ContainsSubstring("Interrupted. Saved") && ContainsSubstring("status 0"));
+  CHECK(folder.answers().size() == 8);
+
+  std::filesystem::remove(folder / "out.onnx");
+  const ToolResult full = run_shell(folder, train + "/dev/full");
+  CHECK(full.status == 1);
+  CHECK_THAT(full.err, ContainsSubstring("weights are in out.onnx"));
+  CHECK(folder.answers().size() == 8);
 }
 
 TEST_CASE("train stops at a loss that is not finite, and saves the last good weights") {

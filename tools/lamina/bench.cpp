@@ -9,13 +9,12 @@
 #include <random>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "any_network.hpp"
 #include "commands.hpp"
 #include "host_rows.hpp"
 #include "options.hpp"
-#include "plain_cpu.hpp"
 #include "progress_bar.hpp"
 #include "verdict.hpp"
 
@@ -39,10 +38,10 @@ struct Contender {
   bool is_linear = false;
 };
 
-template <class Runner, class... Arguments>
-RunRows make_runner(const Arguments&... arguments) {
-  return [runner = std::make_shared<Runner>(arguments...)](auto inputs, auto outputs) {
-    runner->run(inputs, outputs);
+template <class Runner>
+RunRows make_runner(Runner runner) {
+  return [shared = std::make_shared<Runner>(std::move(runner))](auto inputs, auto outputs) {
+    shared->run(inputs, outputs);
   };
 }
 
@@ -50,16 +49,14 @@ RunRows make_runner(const Arguments&... arguments) {
 std::vector<Contender> contenders(const Context& context, const Model& model, const DeviceOptions& options) {
   const bool wide = options.precision_for(model) == ElementType::float64;
   std::vector<Contender> all{
-      {"device", make_runner<AnyNetwork>(context, model, options, std::size_t{1})},
-      {"CPU, one core", wide ? make_runner<PlainCpu<double>>(model) : make_runner<PlainCpu<float>>(model),
-       true}};
+      {"device", make_runner(options.network(context, model, 1))},
+      {"CPU, one core", make_runner(HostNetwork{model, options.precision_for(model)}), true}};
   const std::vector<DeviceInfo> others = devices();
   const auto cpu = std::find_if(others.begin(), others.end(), [wide](const DeviceInfo& device) {
     return device.kind == DeviceKind::cpu && (device.has_double || !wide);
   });
   if (context.device().kind != DeviceKind::cpu && cpu != others.end()) {
-    all.push_back({"CPU, OpenCL",
-                   make_runner<AnyNetwork>(Context{cpu - others.begin()}, model, options, std::size_t{1})});
+    all.push_back({"CPU, OpenCL", make_runner(options.network(Context{cpu - others.begin()}, model, 1))});
   }
   return all;
 }
@@ -86,7 +83,7 @@ void make_up_inputs(ModelRows& batch, std::size_t rows) {
     std::vector<double> row(input.port().width, all.type == ElementType::boolean ? 1 : 0);
     for (std::size_t first = 0; first < all.size; first += row.size()) {
       if (is_real(all.type)) std::generate(row.begin(), row.end(), [&] { return reals(random); });
-      detail::write_elements(row.data(), all.slice(first, row.size()));
+      convert_elements(elements_of(row), all.slice(first, row.size()));
     }
   }
 }
@@ -96,7 +93,7 @@ double seconds_per_call(const Contender& contender, ModelRows& batch, std::size_
   using Clock = std::chrono::steady_clock;
   constexpr std::size_t enough_rows = 64;
   constexpr std::size_t enough_calls = 100'000;
-  const std::size_t timed_rows = contender.is_linear ? detail::smaller(rows, enough_rows) : rows;
+  const std::size_t timed_rows = contender.is_linear ? std::min<std::size_t>(rows, enough_rows) : rows;
   const std::vector<Input> inputs = batch.input_views(timed_rows);
   const std::vector<Output> outputs = batch.output_views(timed_rows);
   contender.run(inputs, outputs);
@@ -118,7 +115,8 @@ std::vector<double> real_outputs(const RunRows& run, ModelRows& batch, std::size
   std::vector<double> values;
   for (HostRows& output : batch.outputs) {
     if (!is_real(output.port().type)) continue;
-    const std::vector<double> part = Numbers{detail::as_const(output.elements(rows))}.to_vector();
+    std::vector<double> part(rows * output.port().width);
+    convert_elements(as_const(output.elements(rows)), writable_elements_of(part));
     values.insert(values.end(), part.begin(), part.end());
   }
   return values;
@@ -173,12 +171,13 @@ void bench_model(BenchOptions options) {
   make_up_inputs(batch, options.rows.back());
 
   const Context context{options.device.device};
-  const std::vector<Contender> all = contenders(context, model, options.device);
-  const double difference = difference_from_cpu(all, batch, options.rows.front());
+  const std::vector<Contender> all =
+      while_compiling([&] { return contenders(context, model, options.device); });
+  const double difference =
+      while_compiling([&] { return difference_from_cpu(all, batch, options.rows.front()); });
   std::cout.precision(2);
-  std::cout << "Device: " << device_title(context, model, options.device)
-            << ". Its result differs from the CPU's by " << difference
-            << ".\nTimes are for one batch, copies included.\n\n"
+  std::cout << "Device: " << options.device.title(context, model) << ". Its result differs from the CPU's by "
+            << difference << ".\nTimes are for one batch, copies included.\n\n"
             << std::flush;
   print_races(all, batch, options);
 #ifndef NDEBUG

@@ -1,10 +1,9 @@
 // `lamina devices`: the OpenCL devices, and which of them the other commands use.
 #include <cstddef>
+#include <cstdlib>
 #include <iostream>
 #include <vector>
 
-#include <lamina/base/environment.hpp>
-#include <lamina/device/discovery.hpp>
 #include <lamina/lamina.hpp>
 
 #include "commands.hpp"
@@ -14,9 +13,8 @@ namespace lamina::cli {
 namespace {
 
 void list_devices() {
-  const std::vector<detail::DeviceFacts> all = detail::all_devices();
-  // With no device, this says what to install.
-  const detail::DeviceFacts& best = detail::choose_device(all, "");
+  const std::vector<DeviceInfo> all = devices();
+  if (all.empty()) find_device();  // It says what to install.
   std::vector<TextRow> rows{{"index", "kind", "name", "units", "memory", "double", "platform", "driver"}};
   for (std::size_t i = 0; i < all.size(); ++i) {
     const DeviceInfo& device = all[i];
@@ -26,10 +24,10 @@ void list_devices() {
   }
   std::cout << aligned(rows, "rllrrlll");
 
-  const std::string wanted = detail::environment("LAMINA_DEVICE");
-  const detail::DeviceFacts& chosen = wanted.empty() ? best : detail::choose_device(all, wanted);
-  std::cout << "\nDevice " << &chosen - all.data() << " is the default"
-            << (wanted.empty() ? ".\n" : ", by LAMINA_DEVICE.\n");
+  const std::size_t chosen = find_device();
+  const char* const wanted = std::getenv("LAMINA_DEVICE");
+  std::cout << "\nDevice " << chosen << " is the default"
+            << (wanted == nullptr || *wanted == '\0' ? ".\n" : ", by LAMINA_DEVICE.\n");
 }
 
 }  // namespace

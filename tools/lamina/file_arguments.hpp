@@ -64,10 +64,15 @@ inline std::vector<std::string> input_paths(const Model& model, const OnnxReport
   for (const FileArgument& file : files) {
     if (std::count(report.unused_inputs.begin(), report.unused_inputs.end(), file.name) > 0) continue;
     if (file.name.empty() && ports.size() != 1) {
-      throw ArgumentError(
-          cat("the model has the inputs ", detail::quoted_names(ports), "; pass -i NAME=FILE for each"));
+      throw ArgumentError(cat("the model has the inputs ", names_of(ports), "; pass -i NAME=FILE for each"));
     }
-    paths[file.name.empty() ? 0 : detail::index_of_port(ports, file.name, "input")] = file.path;
+    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& input) {
+      return file.name.empty() || input.name == file.name;
+    });
+    if (port == ports.end())
+      throw ArgumentError(
+          cat("the model has no input \"", file.name, "\"; its inputs are ", names_of(ports)));
+    paths[static_cast<std::size_t>(port - ports.begin())] = file.path;
   }
   for (std::size_t i = 0; i < ports.size(); ++i) {
     if (paths[i].empty()) {

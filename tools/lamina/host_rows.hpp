@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/model.hpp>
+#include <lamina/lamina.hpp>
 
 namespace lamina::cli {
 
@@ -19,7 +19,7 @@ class HostRows {
   [[nodiscard]] const Port& port() const { return port_; }
 
   /// The first `rows` rows.
-  detail::Elements elements(std::size_t rows) { return {bytes_.data(), rows * port_.width, port_.type}; }
+  Elements elements(std::size_t rows) { return {bytes_.data(), rows * port_.width, port_.type}; }
 
   /// The first `rows` rows, as an Input or an Output.
   template <class View>
@@ -41,9 +41,7 @@ inline Port at_precision(Port port, ElementType precision) {
 /// What one row costs; at least 1.
 inline std::uint64_t multiplications_per_row(const Model& model) {
   std::uint64_t count = 1;
-  for (const detail::Node& node : model.graph().nodes()) {
-    if (node.operation == detail::Operation::dense) count += node.numbers.size();
-  }
+  for (const LayerInfo& layer : layers(model)) count += layer.multiplications;
   return count;
 }
 

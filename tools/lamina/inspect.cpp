@@ -5,12 +5,9 @@
 #include <string>
 #include <vector>
 
-#include <lamina/emit/text.hpp>
-#include <lamina/model/simplify.hpp>
-
-#include "any_network.hpp"
 #include "commands.hpp"
 #include "options.hpp"
+#include "progress_bar.hpp"
 
 namespace lamina::cli {
 namespace {
@@ -21,19 +18,14 @@ struct InspectOptions {
   std::vector<std::size_t> rows{1, 1024};
 };
 
-std::string labels_text(const std::vector<std::string>& labels) {
-  constexpr std::size_t most = 8;
-  std::vector<std::string> shown;
-  for (std::size_t i = 0; i < detail::smaller(labels.size(), most); ++i) shown.push_back(excerpt(labels[i]));
-  return cat(counted(labels.size(), "label"), ": ", detail::join(shown), labels.size() > most ? ", ..." : "");
-}
-
 std::vector<TextRow> port_rows(const std::vector<Port>& ports) {
   std::vector<TextRow> rows;
   rows.reserve(ports.size());
   for (const Port& port : ports) {
     rows.push_back({port.name, cat("[rows, ", port.width, ']'),
-                    port.labels.empty() ? cat(name_of(port.type)) : labels_text(port.labels)});
+                    port.labels.empty()
+                        ? cat(name_of(port.type))
+                        : cat(counted(port.labels.size(), "label"), ": ", excerpts(port.labels))});
   }
   return rows;
 }
@@ -47,38 +39,22 @@ void print_ports(const Model& model, const OnnxReport& report) {
   std::cout << "Inputs\n" << aligned(inputs, "lll") << "Outputs\n" << aligned(outputs, "lll");
 }
 
-std::string operation_text(const detail::Node& node) {
-  switch (node.operation) {
-    case detail::Operation::map:
-      return cat(detail::entry_of(node.function).name);
-    case detail::Operation::select:
-      return "select";
-    case detail::Operation::concat:
-      return "concat";
-    case detail::Operation::lookup:
-      return "lookup";
-    default:
-      return detail::lower_case(cat(detail::run_rule_name(node)));
-  }
-}
-
 /// A line for each dense layer, with the operations between it and the next.
-void print_layers(const detail::Graph& graph) {
+void print_layers(const std::vector<LayerInfo>& layers) {
   constexpr std::size_t most_operations = 8;
   std::vector<TextRow> rows;
   std::size_t operations = 0;
-  for (const detail::Node& node : graph.nodes()) {
-    if (node.operands.empty()) continue;
-    if (node.operation == detail::Operation::dense) {
-      rows.push_back({"dense", cat(graph[node.operands.front()].width), "->", cat(node.width),
-                      counted(node.numbers.size() + node.bias.size(), "parameter"), ""});
+  for (const LayerInfo& layer : layers) {
+    if (layer.multiplications > 0) {
+      rows.push_back({layer.operation, cat(layer.input_width), "->", cat(layer.output_width),
+                      counted(layer.parameters, "parameter"), ""});
       operations = 0;
       continue;
     }
     if (rows.empty()) rows.push_back({"input", "", "", "", "", ""});
     if (++operations > most_operations + 1) continue;
     rows.back().back() +=
-        cat(operations == 1 ? "then " : ", ", operations > most_operations ? "..." : operation_text(node));
+        cat(operations == 1 ? "then " : ", ", operations > most_operations ? "..." : layer.operation);
   }
   std::cout << "Layers, as simplified\n" << aligned(rows, "lrllrl");
 }
@@ -99,11 +75,11 @@ void print_plan(const PlanReport& plan, std::size_t rows) {
 
 void inspect_model(const InspectOptions& options) {
   OnnxReport report;
-  const Model model = options.model.load(&report);
+  const Model model = load_model(options.model.path, {.outputs = options.model.outputs, .report = &report});
   std::cout << printable(options.model.path) << ": " << counted(model.parameter_count(), "parameter")
             << " in " << name_of(model.precision()) << "\n\n";
   print_ports(model, report);
-  print_layers(detail::simplify(model.graph(), options.device.precision_for(model)));
+  print_layers(layers(model, options.device.precision_for(model)));
 
   if (options.device.device.empty() && devices().empty()) {
     std::cout
@@ -111,10 +87,12 @@ void inspect_model(const InspectOptions& options) {
     return;
   }
   const Context context{options.device.device};
-  AnyNetwork network{context, model, options.device, options.rows.front()};
-  std::cout << "\nOn " << device_title(context, model, options.device) << ", the weights take "
+  AnyNetwork network =
+      while_compiling([&] { return options.device.network(context, model, options.rows.front()); });
+  std::cout << "\nOn " << options.device.title(context, model) << ", the weights take "
             << size_text(network.memory().weights) << ".\n";
-  for (const std::size_t rows : options.rows) print_plan(network.profile(rows), rows);
+  for (const std::size_t rows : options.rows)
+    print_plan(while_compiling([&] { return network.profile(rows); }), rows);
 }
 
 }  // namespace

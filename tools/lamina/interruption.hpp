@@ -1,32 +1,82 @@
-// Ctrl-C as an Error, so that unfinished files are removed. A second one ends the process at once.
+// Ctrl-C, a hang-up and SIGTERM end a command at once, and take its unfinished files with them.
 #pragma once
 
+#include <atomic>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+#include <set>
+#include <system_error>
+#include <thread>
 
-#include <lamina/base/error.hpp>
+#include "terminal.hpp"
 
 namespace lamina::cli {
 
-inline volatile std::sig_atomic_t interrupted = 0;
+class Interruptions {
+ public:
+  /// Never destroyed, because a signal may come while the process exits.
+  static Interruptions& instance() {
+    static auto* const only = new Interruptions;
+    return *only;
+  }
 
-/// From here on, the command must call `stop_if_interrupted` often.
-inline void defer_interruptions() {
-  const auto note = [](int /*signal*/) { interrupted = 1; };
-  for (const int signal : {SIGINT, SIGTERM}) {
+  /// Call before any thread starts. A closed pipe and a limit on files' size become failed writes.
+  static void watch() {
 #ifdef _WIN32
-    std::signal(signal, note);
+    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { instance().interrupt(); });
 #else
-    // Unlike std::signal, this also ends a read that is waiting for standard input.
-    struct sigaction action {};
-    action.sa_handler = note;
-    action.sa_flags = static_cast<int>(SA_RESETHAND);
-    sigaction(signal, &action, nullptr);
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    struct sigaction hang_up {};
+    sigaction(SIGHUP, nullptr, &hang_up);
+    if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // nohup ignores it
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    // A thread can act while the command is inside a driver's compiler, and do more than a handler may.
+    std::thread{[signals] {
+      for (int signal = 0; sigwait(&signals, &signal) == 0;) instance().interrupt();
+    }}.detach();
 #endif
   }
-}
 
-inline void stop_if_interrupted() {
-  if (interrupted != 0) throw Error("interrupted; no output file was changed");
-}
+  /// From now on the command has something to save, and asks `requested` itself.
+  void defer() {
+    const std::lock_guard lock{mutex_};
+    deferred_ = true;
+  }
+
+  [[nodiscard]] bool requested() const { return requested_; }
+
+  /// Calls `create`, which makes the file at `path`. An interruption removes it.
+  template <class Create>
+  void add_unfinished(const std::filesystem::path& path, const Create& create) {
+    const std::lock_guard lock{mutex_};
+    unfinished_.insert(path);
+    create();
+  }
+
+ private:
+  void interrupt() {
+    const std::lock_guard lock{mutex_};
+    requested_ = true;
+    if (deferred_) return;
+    std::error_code gone;
+    for (const std::filesystem::path& path : unfinished_) std::filesystem::remove(path, gone);
+    if (is_terminal(stderr)) std::fputc('\n', stderr);  // past any progress bar
+    std::fputs("lamina: interrupted; no output file was changed\n", stderr);
+    std::_Exit(1);
+  }
+
+  std::mutex mutex_;
+  std::set<std::filesystem::path> unfinished_;
+  bool deferred_ = false;
+  std::atomic<bool> requested_ = false;
+};
 
 }  // namespace lamina::cli

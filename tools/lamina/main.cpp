@@ -1,17 +1,19 @@
 // The `lamina` tool. Exit status: 0, 1 for a failure, 2 for wrong usage.
+#include <csignal>
 #include <exception>
 #include <iostream>
 #include <new>
 #include <string>
 
 #include "commands.hpp"
+#include "table/output_file.hpp"
 #include "text.hpp"
 
 namespace lamina::cli {
 namespace {
 
 int fail(int status, const std::string& message) {
-  std::cerr << "lamina: " << printable(message, "\n") << '\n';
+  std::cerr << "lamina: " << printable(message, /*multiline=*/true) << '\n';
   return status;
 }
 
@@ -48,6 +50,12 @@ int run_tool(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return lamina::cli::run_tool(argc, argv);
+  } catch (const lamina::cli::ClosedPipe& error) {
+#ifdef SIGPIPE  // Now that the unfinished files are gone, end as quietly as any other filter.
+    std::signal(SIGPIPE, SIG_DFL);
+    std::raise(SIGPIPE);
+#endif
+    return lamina::cli::fail(1, error.what());
   } catch (const std::bad_alloc&) {
     return lamina::cli::fail(1, "out of memory; close other programs, or use a smaller model or batch");
   } catch (const std::exception& error) {

@@ -3,16 +3,14 @@
 
 #include <CLI/CLI.hpp>
 #include <cstddef>
-#include <cstdio>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include <lamina/onnx.hpp>
-#include <lamina/onnx/format/storage.hpp>
 
+#include "model_file.hpp"
 #include "table/csv_reader.hpp"
 #include "text.hpp"
 
@@ -49,13 +47,20 @@ struct DeviceOptions {
   [[nodiscard]] ElementType precision_for(const Model& model) const {
     return precision.value_or(model.precision());
   }
-};
 
-inline Model load_model(const std::string& path, const OnnxOptions& options = {}) {
-  if (path != standard_stream) return load_onnx(path, options);
-  const detail::onnx::SharedBytes bytes = detail::onnx::read_piped(stdin, "standard input");
-  return load_onnx(std::as_bytes(std::span{bytes.view}), options);
-}
+  /// Prepared for batches of `rows`.
+  [[nodiscard]] AnyNetwork network(const Context& context, const Model& model, std::size_t rows) const {
+    const NetworkOptions settings{.rows = rows, .fast = fast, .resident = resident};
+    return precision ? AnyNetwork{context, model, *precision, settings}
+                     : AnyNetwork{context, model, settings};
+  }
+
+  /// "NVIDIA H200 in float32", to stand above any figure.
+  [[nodiscard]] std::string title(const Context& context, const Model& model) const {
+    return cat(context.device().name, " in ", name_of(precision_for(model)), fast ? ", fast" : "",
+               resident ? ", resident" : "");
+  }
+};
 
 /// Which model, and which of its outputs.
 struct ModelOptions {
@@ -73,8 +78,11 @@ struct ModelOptions {
         ->allow_extra_args(false);
   }
 
-  Model load(OnnxReport* report = nullptr) const {
-    return load_model(path, {.outputs = outputs, .report = report});
+  [[nodiscard]] Model load() const {
+    OnnxReport report;
+    Model model = load_model(path, {.outputs = outputs, .report = &report});
+    require_answers(model, report, "--only NAME");
+    return model;
   }
 };
 

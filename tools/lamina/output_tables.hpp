@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,7 +12,7 @@
 
 namespace lamina::cli {
 
-/// The files that a model's outputs go to. Outputs that name the same file stand side by side in it.
+/// The files that a model's outputs go to. Outputs with the same path stand side by side.
 class OutputTables {
  public:
   /// `files` has one entry for each of `outputs`, or one for all of them.
@@ -31,7 +30,7 @@ class OutputTables {
 
   [[nodiscard]] bool use_standard_output() const {
     return std::any_of(tables_.begin(), tables_.end(),
-                       [](const Table& table) { return table.file->path() == standard_stream; });
+                       [](const Table& table) { return is_standard_output(table.file->path()); });
   }
 
   /// Appends the first `rows` rows of each output.
@@ -39,7 +38,7 @@ class OutputTables {
     for (const Table& table : tables_) {
       std::vector<ConstElements> values;
       values.reserve(table.tensors.size());
-      for (HostRows* tensor : table.tensors) values.push_back(detail::as_const(tensor->elements(rows)));
+      for (HostRows* tensor : table.tensors) values.push_back(as_const(tensor->elements(rows)));
       table.writer->write(values);
     }
   }
@@ -50,26 +49,22 @@ class OutputTables {
       table.writer->finish();
       table.file->flush();
     }
+    Interruptions::instance().defer();
     for (const Table& table : tables_) table.file->commit();
   }
 
  private:
   struct Table {
-    std::filesystem::path identity;
     std::unique_ptr<OutputFile> file;
     std::vector<HostRows*> tensors = {};
     std::unique_ptr<TableWriter> writer = {};
   };
 
   Table& table_for(const std::string& path) {
-    std::error_code unresolved;
-    std::filesystem::path identity =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
-    if (unresolved) identity = path;
     for (Table& table : tables_) {
-      if (table.identity == identity) return table;
+      if (table.file->path() == path) return table;
     }
-    return tables_.emplace_back(Table{identity, std::make_unique<OutputFile>(path)});
+    return tables_.emplace_back(Table{std::make_unique<OutputFile>(path)});
   }
 
   std::vector<Table> tables_;

@@ -3,29 +3,16 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
-#include <cstdio>
 #include <iostream>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
-
-#include <lamina/base/text.hpp>
+#include "terminal.hpp"
+#include "text.hpp"
 
 namespace lamina::cli {
-
-inline bool is_terminal(std::FILE* stream) {
-#ifdef _WIN32
-  return _isatty(_fileno(stream)) != 0;
-#else
-  return isatty(fileno(stream)) != 0;
-#endif
-}
 
 /// `[#####---------------]  25%  3 s left  status`, or only the status if the job's length is unknown.
 inline std::string progress_line(std::optional<double> fraction, double seconds, std::string_view status) {
@@ -34,9 +21,9 @@ inline std::string progress_line(std::optional<double> fraction, double seconds,
   const double done = std::clamp(*fraction, 0.0, 1.0);
   const auto filled = static_cast<std::size_t>(done * length);
   const std::string left =
-      done > 0 ? detail::cat(static_cast<long long>(seconds * (1 - done) / done), " s left  ") : "";
-  return detail::cat('[', std::string(filled, '#'), std::string(length - filled, '-'), "] ",
-                     static_cast<int>(done * 100), "%  ", left, status);
+      done > 0 ? cat(static_cast<long long>(seconds * (1 - done) / done), " s left  ") : "";
+  return cat('[', std::string(filled, '#'), std::string(length - filled, '-'), "] ",
+             static_cast<int>(done * 100), "%  ", left, status);
 }
 
 /// One line on stderr that shows how far a job has come. It appears only on a terminal, and only once the job
@@ -48,13 +35,23 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { erase(); }
 
+  [[nodiscard]] bool is_visible() const { return visible_; }
+
+  /// A first run builds kernels, and nothing tells how far that has come. The next `update` replaces this.
+  void show_compiling() {
+    if (visible_) draw("Compiling kernels; later runs will find them in the cache");
+    is_compiling_ = true;
+  }
+
   void update(std::optional<double> fraction, std::string_view status) {
     const Clock::time_point now = Clock::now();
+    if (std::exchange(is_compiling_, false)) {
+      erase();
+      start_ = now;
+    }
     if (!visible_ || now < next_drawing_) return;
     next_drawing_ = now + std::chrono::milliseconds{100};
-    std::string line = progress_line(fraction, std::chrono::duration<double>{now - start_}.count(), status);
-    line.resize(drawn_ = std::max<std::size_t>(drawn_, line.size()), ' ');
-    std::cerr << '\r' + line << std::flush;
+    draw(progress_line(fraction, std::chrono::duration<double>{now - start_}.count(), status));
   }
 
   /// Makes room for other text. The next `update` draws the bar again.
@@ -66,10 +63,24 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void draw(std::string line) {
+    line.resize(drawn_ = std::max(drawn_, line.size()), ' ');
+    std::cerr << '\r' + line << std::flush;
+  }
+
   bool visible_;
+  bool is_compiling_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_drawing_ = start_ + std::chrono::milliseconds{500};
   std::size_t drawn_ = 0;
 };
+
+/// The result of `work`, which builds kernels and prints nothing.
+template <class Work>
+auto while_compiling(const Work& work) {
+  ProgressBar progress;
+  progress.show_compiling();
+  return work();
+}
 
 }  // namespace lamina::cli

@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <iostream>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "any_network.hpp"
 #include "commands.hpp"
 #include "file_arguments.hpp"
+#include "file_uses.hpp"
 #include "host_rows.hpp"
 #include "interruption.hpp"
 #include "options.hpp"
@@ -46,7 +46,7 @@ class InputTables {
       const std::size_t other = readers_[i]->read((*inputs_)[i].elements(capacity));
       if (other == rows) continue;
       throw ArgumentError(cat(paths_[other < rows ? i : 0], " ends after ",
-                              counted(rows_read_ + detail::smaller(rows, other), "row"), ", and ",
+                              counted(rows_read_ + std::min<std::size_t>(rows, other), "row"), ", and ",
                               paths_[other < rows ? 0 : i],
                               " has more; give every input the same number of rows"));
     }
@@ -89,21 +89,33 @@ void run_files(const Model& model, const RunOptions& options, const std::vector<
   const std::size_t capacity = rows_per_batch(model, precision);
   ModelRows batch{model, precision, capacity};
   InputTables inputs{batch.inputs, input_paths, options.csv};
-  defer_interruptions();
   OutputTables outputs{batch.outputs, output_files, options.column_names};
 
   // Read before any kernel is built: a bad file fails at once, and the number of rows picks the kernels.
   std::size_t rows = inputs.read(capacity);
-  AnyNetwork network{Context{options.device.device}, model, options.device, detail::larger(rows, 1)};
-  ProgressBar progress{!(outputs.use_standard_output() && is_terminal(stdout))};
+  ProgressBar progress;
+  progress.show_compiling();
+  AnyNetwork network =
+      options.device.network(Context{options.device.device}, model, std::max<std::size_t>(rows, 1));
+  const bool fills_terminal = outputs.use_standard_output() && is_terminal(stdout);
   for (; rows > 0; rows = inputs.read(capacity)) {
-    stop_if_interrupted();
     run_batch(network, batch, rows, inputs.rows_read() - rows);
+    fills_terminal ? progress.erase()
+                   : progress.update(inputs.fraction_read(), counted(inputs.rows_read(), "row"));
     outputs.write(rows);
-    progress.update(inputs.fraction_read(), counted(inputs.rows_read(), "row"));
   }
-  stop_if_interrupted();
   outputs.commit();
+}
+
+FileUses file_uses(const std::string& model, const FileArguments& inputs, const FileArguments& outputs) {
+  FileUses uses;
+  uses.read(model, "the model");
+  for (const FileArgument& input : inputs) uses.read(input.path, "an input");
+  std::set<std::string> written;
+  for (const FileArgument& output : outputs) {
+    if (written.insert(output.path).second) uses.write(output.path, "an output");
+  }
+  return uses;
 }
 
 void run_model(RunOptions options) {
@@ -117,18 +129,15 @@ void run_model(RunOptions options) {
   for (const FileArgument& output : outputs) {
     if (!output.name.empty()) options.model.outputs.push_back(output.name);
   }
+  FileUses uses = file_uses(options.model.path, inputs, outputs);
 
+  Interruptions::watch();
   OnnxReport report;
-  const Model model = options.model.load(&report);
-  const std::vector<std::string> paths = input_paths(model, report, inputs);
-  if (std::count(paths.begin(), paths.end(), standard_stream) >
-      (options.model.path == standard_stream ? 0 : 1))
-    throw CLI::ValidationError("only one file can come from standard input");
-  run_files(model, options, paths, outputs);
-  for (const OnnxReport::Omission& output : report.left_out) {
-    std::cerr << printable(cat("lamina: note: left out the output \"", output.name, "\": ", output.reason))
-              << '\n';
-  }
+  const Model model = load_model(options.model.path, {.outputs = options.model.outputs, .report = &report});
+  uses.read_external_data(options.model.path, report);
+  require_answers(model, report, "-o NAME=FILE");
+  run_files(model, options, input_paths(model, report, inputs), outputs);
+  note_omissions(report);
 }
 
 }  // namespace

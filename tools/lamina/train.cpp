@@ -1,9 +1,8 @@
 // `lamina train`: from files of rows to an ONNX file.
-#include <array>
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
 #include <iostream>
 #include <memory>
@@ -12,14 +11,12 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/train/device/upload.hpp>
-#include <lamina/train/graph/step_graph.hpp>
-
 #include "commands.hpp"
-#include "interruption.hpp"
+#include "file_uses.hpp"
 #include "progress_bar.hpp"
 #include "table/open_table.hpp"
 #include "train_options.hpp"
+#include "training_log.hpp"
 
 namespace lamina::cli {
 namespace {
@@ -30,11 +27,10 @@ struct WholeTable {
     const std::unique_ptr<TableReader> reader = open_table(path, wanted_width, csv);
     width = reader->width();
     if (width == any_width) return;
-    const std::size_t block = detail::divide_up(std::size_t{1} << 18U, width);
+    const std::size_t block = (std::size_t{1} << 18U) / width + 1;
     for (std::size_t got = block; got == block; rows += got) {
-      stop_if_interrupted();
       values.resize((rows + block) * width);
-      got = reader->read(detail::writable_elements_of(values).slice(rows * width, block * width));
+      got = reader->read(writable_elements_of(values).slice(rows * width, block * width));
     }
     values.resize(rows * width);
   }
@@ -55,7 +51,7 @@ class Examples {
         has_labels_(y_.width == 1 && output_width > 1) {
     if (x_.rows != y_.rows) {
       throw ArgumentError(cat(x_path, " has ", counted(x_.rows, "row"), " and ", y_path, " has ",
-                              grouped(y_.rows), ", so row ", detail::smaller(x_.rows, y_.rows),
+                              grouped(y_.rows), ", so row ", std::min<std::size_t>(x_.rows, y_.rows),
                               " (counting from 0) has no ", x_.rows < y_.rows ? "input" : "target",
                               "; give both the same number of rows"));
     }
@@ -64,8 +60,12 @@ class Examples {
                               output_width, "; pass rows of that width, or one column of class numbers"));
     }
     for (std::size_t row = 0; has_labels_ && row < y_.rows; ++row) {
-      detail::require_label(y_.values[row], row, output_width, y_path);
-      labels_.push_back(static_cast<std::int32_t>(y_.values[row]));
+      const double label = y_.values[row];
+      if (!holds(ElementType::uint32, label) || label >= static_cast<double>(output_width)) {
+        throw ArgumentError(cat("row ", row, " of ", y_path, " (counting from 0) has the label ",
+                                shortest(label), "; pass whole class numbers from 0 to ", output_width - 1));
+      }
+      labels_.push_back(static_cast<std::int32_t>(label));
     }
   }
 
@@ -83,19 +83,31 @@ class Examples {
   std::vector<std::int32_t> labels_;
 };
 
+/// The output of that name, or the only one that holds reals.
+const Port& trained_output(const Model& model, const std::string& name) {
+  const auto fits = [&name](const Port& port) {
+    return is_real(port.type) && (name.empty() || port.name == name);
+  };
+  const std::vector<Port>& ports = model.outputs();
+  if (std::count_if(ports.begin(), ports.end(), fits) == 1)
+    return *std::find_if(ports.begin(), ports.end(), fits);
+  throw ArgumentError(cat("training needs one output that holds reals, and the model has ", names_of(ports),
+                          "; name the one to train with --only"));
+}
+
 /// The data is on the host only meanwhile.
 template <class T>
 Trainer<T> loaded_trainer(const Model& model, const TrainOptions& options) {
-  const detail::Graph& graph = model.graph();
   std::size_t input_width = 0;
   for (const Port& port : model.inputs()) input_width += port.width;
-  const std::size_t output_width =
-      graph[detail::trained_value(graph, options.trainer.output, Loss::mean_squared_error)].width;
+  const std::size_t output_width = trained_output(model, options.trainer.output).width;
   const Examples<T> examples{options.inputs, options.targets, input_width, output_width, options.csv};
 
   TrainerOptions settings = options.trainer;
   settings.loss =
       options.loss.value_or(examples.has_labels() ? Loss::cross_entropy : Loss::mean_squared_error);
+  ProgressBar progress;
+  progress.show_compiling();
   Trainer<T> trainer{Context{options.device}, model, settings};
   if (!options.validation.empty()) {
     Examples<T>{options.validation[0], options.validation[1], input_width, output_width, options.csv}.pass_to(
@@ -105,64 +117,6 @@ Trainer<T> loaded_trainer(const Model& model, const TrainOptions& options) {
   return trainer;
 }
 
-/// Follows a run: the progress bar, the history file and Ctrl-C.
-class TrainingLog {
- public:
-  explicit TrainingLog(const TrainOptions& options)
-      : epochs_(options.epochs), progress_(options.history != standard_stream || !is_terminal(stdout)) {
-    if (options.history.empty()) return;
-    history_.emplace(options.history);
-    heading_ = options.validation.empty() ? "epoch,loss\n" : "epoch,loss,validation_loss\n";
-  }
-
-  FitCallbacks callbacks() {
-    return {[this](const Epoch& epoch) { return record(epoch); }, [this](double done) { return show(done); }};
-  }
-
-  [[nodiscard]] std::size_t finished() const { return last_.number; }
-
-  [[nodiscard]] std::string status() const {
-    const auto digits = [](double loss) {
-      std::array<char, 32> text{};
-      std::snprintf(text.data(), text.size(), "%.4g", loss);
-      return std::string{text.data()};
-    };
-    if (last_.number == 0) return cat("epoch 0 of ", epochs_);
-    return cat("epoch ", last_.number, " of ", epochs_, ", loss ", digits(last_.loss),
-               last_.validation_loss ? ", validation loss " + digits(*last_.validation_loss) : "");
-  }
-
-  void close() {
-    progress_.erase();
-    if (!history_) return;
-    history_->write(heading_);
-    history_->commit();
-  }
-
- private:
-  bool record(const Epoch& epoch) {
-    last_ = epoch;
-    if (history_) {
-      history_->write(cat(std::exchange(heading_, ""), epoch.number, ',', epoch.loss,
-                          epoch.validation_loss ? cat(',', *epoch.validation_loss) : "", '\n'));
-      history_->flush();
-    }
-    return show(0);
-  }
-
-  bool show(double done) {
-    progress_.update((static_cast<double>(last_.number) + done) / static_cast<double>(epochs_), status());
-    return interrupted == 0;
-  }
-
-  std::size_t epochs_;
-  ProgressBar progress_;
-  std::optional<OutputFile> history_;
-  /// Until it is written.
-  std::string heading_;
-  Epoch last_;
-};
-
 /// Finds out now, rather than after the run, whether the model can be saved there.
 std::filesystem::path model_destination(const std::string& path) {
   std::error_code absent;
@@ -170,41 +124,63 @@ std::filesystem::path model_destination(const std::string& path) {
   if (path == standard_stream || (exists(status) && !is_regular_file(status)))
     throw ArgumentError(cat("cannot save the model to ", path, "; name a plain file"));
   const OutputFile trial{path};
-  return exists(status) ? std::filesystem::canonical(path) : std::filesystem::path{path};
+  return resolved(path);
 }
 
 template <class T>
 void train_as(const Model& model, const TrainOptions& options) {
-  defer_interruptions();
   const std::filesystem::path destination = model_destination(options.output);
-  TrainingLog log{options};
+  TrainingLog log{options.history, options.epochs, !options.validation.empty()};
   Trainer<T> trainer = loaded_trainer<T>(model, options);
-  stop_if_interrupted();
 
   const auto save = [&] {
+    Interruptions::instance().defer();
     save_onnx(trainer.model(), destination);
-    log.close();
+    log.close(options.output);
   };
   const auto start = std::chrono::steady_clock::now();
   try {
-    trainer.fit(options.epochs, log.callbacks());
+    trainer.fit(options.epochs, log.start());
   } catch (const DivergenceError& error) {
     save();
     throw Error(cat(error.what(), ". Those weights are in ", options.output));
   }
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  if (log.finished() == 0) stop_if_interrupted();
   save();
-  (options.history == standard_stream ? std::cerr : std::cout)
-      << printable(cat(log.finished() < options.epochs ? "Interrupted. " : "", "Saved ", options.output,
-                       " after ", duration_text(time.count()), ": ", log.status()))
-      << '\n';
+  log.out() << printable(cat(log.finished() < options.epochs ? "Interrupted. " : "", "Saved ", options.output,
+                             " after ", duration_text(time.count()), ": ", log.status()))
+            << '\n';
+}
+
+FileUses file_uses(const TrainOptions& options) {
+  FileUses uses;
+  uses.read(options.inputs, "the training data");
+  uses.read(options.targets, "the training data");
+  for (const std::string& path : options.validation) uses.read(path, "the validation data");
+  if (!options.start.empty()) uses.read(options.start, "the model to start from");
+  uses.write(options.output, "the trained model");
+  if (!options.history.empty()) uses.write(options.history, "the history");
+  return uses;
+}
+
+Model starting_model(const TrainOptions& options, FileUses& uses) {
+  if (options.start.empty()) return random_model(options.layers, options.fresh);
+  OnnxReport report;
+  Model model = load_model(options.start, {.report = &report});
+  uses.read_external_data(options.start, report);
+  if (options.trainer.output.empty()) require_answers(model, report, "--only NAME");
+  note_omissions(report);
+  return model;
 }
 
 void train_model(TrainOptions options) {
   options.complete();
-  const Model model =
-      options.start.empty() ? random_model(options.layers, options.fresh) : load_model(options.start);
+  FileUses uses = file_uses(options);
+  Interruptions::watch();
+  const Model model = starting_model(options, uses);
+  constexpr std::size_t surely_in_one_file = std::size_t{1} << 27U;  // 1 GiB of doubles
+  if (model.parameter_count() > surely_in_one_file)
+    uses.write(resolved(options.output).string() + ".data", "the trained model's external data");
   if (options.precision.value_or(model.precision()) == ElementType::float64)
     return train_as<double>(model, options);
   train_as<float>(model, options);

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include <lamina/train.hpp>
-#include <lamina/train/settings.hpp>
 
 #include "options.hpp"
 
@@ -57,7 +56,7 @@ struct TrainOptions {
     if (!settings_.empty())
       throw CLI::ValidationError(settings_.begin()->first, "not a setting of this --optimizer");
     try {
-      detail::checked(trainer.optimizer);
+      validate(trainer.optimizer);
     } catch (const ArgumentError& error) {
       throw CLI::ValidationError(error.what());
     }

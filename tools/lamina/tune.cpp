@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "any_network.hpp"
 #include "commands.hpp"
 #include "options.hpp"
+#include "progress_bar.hpp"
 
 namespace lamina::cli {
 namespace {
@@ -27,9 +27,9 @@ std::string tuning_text(const TuningReport& report) {
 void tune_model(const TuneOptions& options) {
   const Model model = options.model.load();
   const Context context{options.device.device};
-  AnyNetwork network{context, model, options.device, options.rows.front()};
-  std::cout << "Tuning on " << device_title(context, model, options.device)
-            << ". Times leave out the copies.\n"
+  AnyNetwork network =
+      while_compiling([&] { return options.device.network(context, model, options.rows.front()); });
+  std::cout << "Tuning on " << options.device.title(context, model) << ". Times leave out the copies.\n"
             << std::flush;
   for (const std::size_t rows : options.rows) {
     const TuningReport report = network.tune(rows, options.seconds);

@@ -1,9 +1,10 @@
 // Cutting text into records, and a record into cells.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
-#include <optional>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,18 +42,19 @@ inline std::size_t closing_quote(std::string_view text, std::size_t from) {
   return quote;
 }
 
-/// Replaces `cells` with views into `record`, without their padding and quotes.
-inline void split_cells(std::string_view record, char separator, std::vector<std::string_view>& cells) {
+/// Replaces `cells` with views into `record`, without their padding and quotes. It stops after `most`.
+inline void split_cells(std::string_view record, char separator, std::vector<std::string_view>& cells,
+                        std::size_t most = SIZE_MAX) {
   const bool white_space = separator == ' ';
   const std::string_view padding = separator == '\t' ? " " : " \t";
   if (white_space) record = trimmed(record);
   cells.clear();
-  for (std::size_t start = 0; start <= record.size();) {
+  for (std::size_t start = 0; start <= record.size() && cells.size() < most;) {
     while (start < record.size() && padding.find(record[start]) != std::string_view::npos) ++start;
     const std::size_t quote =
         record.substr(start).starts_with('"') ? closing_quote(record, start + 1) : start;
     std::size_t end = white_space ? record.find_first_of(padding, quote) : record.find(separator, quote);
-    end = detail::smaller(end, record.size());
+    end = std::min<std::size_t>(end, record.size());
     const std::string_view cell = trimmed(record.substr(start, end - start));
     const bool quoted = quote > start && quote - start + 1 == cell.size();
     cells.push_back(quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell);

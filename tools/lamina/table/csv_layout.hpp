@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -45,12 +46,13 @@ struct LineCensus {
   bool counts_from_zero = true;
 };
 
-inline LineCensus take_census(std::string_view line, char separator) {
+/// Of a line far longer than a row of `width`, it counts only the start.
+inline LineCensus take_census(std::string_view line, char separator, std::size_t width) {
   std::vector<std::string_view> cells;
-  split_cells(line, separator, cells);
+  split_cells(line.substr(0, 65'536 + 256 * width), separator, cells);
   LineCensus census;
   for (const std::string_view cell : cells) {
-    census.counts_from_zero = census.counts_from_zero && cell == cat(census.cells);
+    census.counts_from_zero = census.counts_from_zero && cell == std::to_string(census.cells);
     ++census.cells;
     if (is_number(cell)) {
       ++census.numbers;
@@ -70,7 +72,7 @@ inline char guess_separator(std::string_view line, std::size_t width) {
   char best = ',';
   std::optional<std::tuple<bool, std::ptrdiff_t, bool>> best_score;
   for (const char separator : csv_separators) {
-    const LineCensus census = take_census(line, separator);
+    const LineCensus census = take_census(line, separator, width);
     const std::tuple score{census.numbers == width && census.words == 0,
                            static_cast<std::ptrdiff_t>(census.numbers - census.words), census.cells == width};
     // Names with spaces in them are still cut at their commas.

@@ -22,8 +22,7 @@ inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 /// An empty cell, or what R, pandas, SQL and spreadsheets write for one.
 inline bool is_missing(std::string_view cell) {
   constexpr std::array<std::string_view, 8> marks{"", "na", "n/a", "#n/a", "<na>", "null", "none", "?"};
-  return cell.size() <= 4 &&
-         std::count(marks.begin(), marks.end(), detail::lower_case(std::string{cell})) > 0;
+  return cell.size() <= 4 && std::count(marks.begin(), marks.end(), lower_case(cell)) > 0;
 }
 
 /// The value of a word in lower case and without a sign.
@@ -108,7 +107,9 @@ inline std::optional<double> parse_number(std::string_view cell, char decimal_ma
     if (status == std::errc{} && end == cell.data() + cell.size()) return value;
   }
 #endif
-  const std::string lower = detail::lower_case(std::string{cell});
+  constexpr std::size_t longest_number = 2048;  // every digit of any double, in groups
+  if (cell.size() > longest_number) return std::nullopt;
+  const std::string lower = lower_case(cell);
   if (lower == "true" || lower == "false") return lower == "true" ? 1 : 0;
   std::string_view text = lower;
   const bool percent = text.ends_with('%');

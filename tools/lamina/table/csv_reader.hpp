@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -55,6 +56,9 @@ class CsvReader final : public TableReader {
   }
 
  private:
+  /// Beyond those that the model asks for.
+  static constexpr std::size_t most_columns = 1'000'000;
+
   template <class... Pieces>
   [[noreturn]] void refuse(std::size_t column, const Pieces&... why) const {
     const bool could_be_names = record_.line == first_line_ && !options_.header;
@@ -90,7 +94,7 @@ class CsvReader final : public TableReader {
     if (options_.separator) return options_.separator;
     for (std::size_t i = 0; const Record* record = look_ahead(i); ++i) {
       const char separator = guess_separator(record->text, width_);
-      if (take_census(record->text, separator).words == 0) return separator;
+      if (take_census(record->text, separator, width_).words == 0) return separator;
     }
     return std::nullopt;
   }
@@ -102,7 +106,7 @@ class CsvReader final : public TableReader {
     DoubtfulLines doubtful;
     while (next_record()) {
       separator_ = separator ? *separator : guess_separator(record_.text, width_);
-      const LineCensus census = take_census(record_.text, separator_);
+      const LineCensus census = take_census(record_.text, separator_, width_);
       if (census.numbers + census.words == 0 && heading_follows()) continue;  // a lone "" between titles
       if (options_.header.value_or(true) && is_heading(census, width_)) {
         // With one column, no second cell tells a name from a damaged number.
@@ -124,11 +128,14 @@ class CsvReader final : public TableReader {
 
   bool heading_follows() {
     const Record* next = options_.header.value_or(true) ? look_ahead(0) : nullptr;
-    return next != nullptr && is_heading(take_census(next->text, separator_), width_);
+    return next != nullptr && is_heading(take_census(next->text, separator_, width_), width_);
   }
 
   void begin_data(const LineCensus& census, bool header_seen) {
-    if (width_ == any_width) width_ = census.cells;
+    if (width_ == any_width) {
+      split_cells(record_.text, separator_, cells_, most_columns);
+      width_ = cells_.size();
+    }
     if (census.counts_from_zero && census.cells == width_ && width_ > 1 && !options_.header && !header_seen) {
       lines_.source().refuse("line ", record_.line, " counts from 0, as the column names of pandas do; pass ",
                              "--header if it is those, or --no-header if it is data");
@@ -144,19 +151,23 @@ class CsvReader final : public TableReader {
   }
 
   void split_row() {
-    split_cells(record_.text, separator_, cells_);
+    split_cells(record_.text, separator_, cells_, width_ + most_columns);
+    if (cells_.size() == width_ + most_columns) {
+      refuse(width_, "the line has over ", counted(most_columns, "column"), ", and a row has ", width_,
+             "; put each row on a line of its own");
+    }
     while (cells_.size() > width_ && cells_.back().empty()) cells_.pop_back();
     if (cells_.size() == width_) return;
     std::string_view remedy = cells_.size() < width_ ? "add the missing ones" : "remove any index or target";
     if (width_ == 1 && separator_ == ',') remedy = "if the comma is a decimal mark, pass --separator ';'";
-    refuse(detail::smaller(cells_.size(), width_), "the line has ", counted(cells_.size(), "column"),
+    refuse(std::min<std::size_t>(cells_.size(), width_), "the line has ", counted(cells_.size(), "column"),
            ", and a row has ", width_, "; ", remedy);
   }
 
   void parse_reals(Elements row) {
     reals_.resize(width_);
     for (std::size_t column = 0; column < width_; ++column) reals_[column] = value_at(column, row.type);
-    detail::write_elements(reals_.data(), row);
+    convert_elements(elements_of(reals_), row);
   }
 
   void parse_integers(Elements row) {
@@ -168,7 +179,7 @@ class CsvReader final : public TableReader {
       const auto [end, status] = std::from_chars(cell.data(), cell.data() + cell.size(), exact);
       const bool plain = status == std::errc{} && end == cell.data() + cell.size();
       const Elements place = row.slice(column, 1);
-      plain ? detail::write_elements(&exact, place) : detail::write_elements(&value, place);
+      convert_elements(plain ? elements_of(std::array{exact}) : elements_of(std::array{value}), place);
     }
   }
 
@@ -215,7 +226,7 @@ class CsvReader final : public TableReader {
       }
       const Record* record = look_ahead(i);
       if (record == nullptr) return std::nullopt;
-      split_cells(record->text, separator_, cells);
+      split_cells(record->text, separator_, cells, width_);
     }
   }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <cstddef>
-#include <cstring>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -63,19 +63,24 @@ class CsvWriter final : public TableWriter {
  private:
   void flush() {
     file_->write(text_);
+    file_->flush();  // An interruption must not leave half a row on standard output.
     text_.clear();
   }
 
   void append_numbers(ConstElements values) {
-    detail::visit_type(values.type, [&]<class T>(T value) {
-      for (std::size_t i = 0; i < values.size; ++i) {
-        std::memcpy(&value, values.data + i * sizeof value, sizeof value);
-        const auto number = +value;  // half prints as float, and bool as int
-        // The sign of a NaN differs between devices and means nothing.
-        std::isnan(number) ? detail::append(text_, "nan") : detail::append(text_, number);
-        text_ += separator_;
-      }
-    });
+    if (values.type == ElementType::float64) return append_as<double>(values);
+    if (values.type == ElementType::uint64) return append_as<std::uint64_t>(values);
+    is_real(values.type) ? append_as<float>(values) : append_as<std::int64_t>(values);
+  }
+
+  template <class T>
+  void append_as(ConstElements values) {
+    for (std::size_t i = 0; i < values.size; ++i) {
+      const auto number = element_at<T>(values, i);
+      // The sign of a NaN differs between devices and means nothing.
+      text_ += std::isnan(number) ? "nan" : shortest(number);
+      text_ += separator_;
+    }
   }
 
   void append_labels(const Port& port, ConstElements values) {

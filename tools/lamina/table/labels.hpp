@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <lamina/model/port.hpp>
+#include <lamina/lamina.hpp>
 
 #include "table/table.hpp"
 
@@ -11,8 +11,7 @@ namespace lamina::cli {
 
 /// Which of the port's text labels the element at `position` stands for.
 inline std::size_t label_index(const Port& port, ConstElements values, std::size_t position) {
-  std::int64_t index = 0;
-  detail::read_elements(values.slice(position, 1), &index);
+  const auto index = element_at<std::int64_t>(values, position);
   if (index >= 0 && static_cast<std::size_t>(index) < port.labels.size())
     return static_cast<std::size_t>(index);
   throw ModelError(cat("the output \"", port.name, "\" chose label ", index, ", and the model lists ",

@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cstddef>
+#include <functional>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -33,10 +34,7 @@ struct NpyHeader {
 };
 
 inline std::string shape_text(const std::vector<std::size_t>& shape) {
-  std::vector<std::string> sizes;
-  sizes.reserve(shape.size());
-  for (const std::size_t size : shape) sizes.push_back(cat(size));
-  return cat('(', detail::join(sizes), shape.size() == 1 ? ",)" : ")");
+  return cat('(', listed(shape, std::identity{}), shape.size() == 1 ? ",)" : ")");
 }
 
 /// Reads the Python dictionary that describes the array.
@@ -124,7 +122,7 @@ class NpyHeaderParser {
       std::size_t size = 0;
       const auto [end, status] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), size);
       if (status != std::errc{} || size > room || header_.shape.size() == most_dimensions) damaged();
-      room /= detail::larger(size, 1);
+      room /= std::max<std::size_t>(size, 1);
       header_.shape.push_back(size);
       rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
       take("L");  // Python 2

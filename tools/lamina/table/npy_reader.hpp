@@ -21,7 +21,8 @@ class NpyReader final : public TableReader {
   NpyReader(Source source, std::size_t width)
       : source_(std::move(source)), header_(read_npy_header(source_)), start_(source_.position()) {
     const Sizes shape = header_.shape;
-    const std::size_t split = width == any_width ? detail::smaller(shape.size(), 1) : start_of_row(width);
+    const std::size_t split =
+        width == any_width ? std::min<std::size_t>(shape.size(), 1) : start_of_row(width);
     row_sizes_.assign(shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(split));
     column_sizes_.assign(shape.begin() + static_cast<std::ptrdiff_t>(split), shape.end());
     rows_ = product(row_sizes_);
@@ -42,13 +43,13 @@ class NpyReader final : public TableReader {
   }
 
   std::size_t read(Elements rows) override {
-    const std::size_t count = detail::smaller(rows.size / width_, rows_ - next_row_);
+    const std::size_t count = std::min<std::size_t>(rows.size / width_, rows_ - next_row_);
     if (count == 0) return 0;
     bytes_.resize(count * width_ * header_.item_size);
     header_.fortran_order ? read_by_column(count) : read_bytes(bytes_);
     const ConstElements values = decode();
     if (!is_real(rows.type)) require_integers(values, rows.type);
-    detail::convert_elements(values, rows);
+    convert_elements(values, rows);
     next_row_ += count;
     if (next_row_ == rows_ && !source_.size() && source_.peek() >= 0) wrong_length("more");
     return count;
@@ -136,10 +137,9 @@ class NpyReader final : public TableReader {
   void require_integers(ConstElements values, ElementType type) const {
     if (values.type == type) return;
     for (std::size_t i = 0; i < values.size; ++i) {
-      double value = 0;
-      detail::read_elements(values.slice(i, 1), &value);
+      const auto value = element_at<double>(values, i);
       if (holds(type, value)) continue;
-      source_.refuse("the element [", next_row_ + i / width_, ", ", i % width_, "] is ", value,
+      source_.refuse("the element [", next_row_ + i / width_, ", ", i % width_, "] is ", shortest(value),
                      "; this input takes only ", name_of(type), " values");
     }
   }

@@ -20,7 +20,7 @@ class NpyWriter final : public TableWriter {
   NpyWriter(OutputFile& file, Port port) : file_(&file), port_(std::move(port)) {
     for (const std::string& label : port_.labels) {
       labels_.push_back(decode_utf8(label));
-      label_length_ = detail::larger(label_length_, labels_.back().size());
+      label_length_ = std::max<std::size_t>(label_length_, labels_.back().size());
     }
     write_header();
   }

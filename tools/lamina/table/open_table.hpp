@@ -3,8 +3,6 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <fstream>
-#include <iostream>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -17,16 +15,6 @@
 #include "table/npy_writer.hpp"
 
 namespace lamina::cli {
-
-inline Source open_source(const std::string& path) {
-  if (path == standard_stream) return {std::make_unique<std::istream>(std::cin.rdbuf()), "standard input"};
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    throw ArgumentError(cat(path, " is a folder; name a .npy or CSV file"));
-  }
-  auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
-  if (!*file) detail::throw_file_error("read", path);
-  return {std::move(file), path};
-}
 
 /// Opens a .npy or a text file, told apart by their first byte. `width` may be `any_width`.
 inline std::unique_ptr<TableReader> open_table(const std::string& path, std::size_t width,
@@ -42,10 +30,10 @@ inline std::unique_ptr<TableReader> open_table(const std::string& path, std::siz
 inline std::unique_ptr<TableWriter> table_writer(OutputFile& file, const std::vector<Port>& ports,
                                                  bool column_names) {
   const std::string& path = file.path();
-  const std::string extension = detail::lower_case(std::filesystem::path{path}.extension().string());
+  const std::string extension = lower_case(std::filesystem::path{path}.extension().string());
   if (extension == ".npy") {
     if (ports.size() == 1) return std::make_unique<NpyWriter>(file, ports.front());
-    throw ArgumentError(cat(path, " can hold one output, and the model has ", detail::quoted_names(ports),
+    throw ArgumentError(cat(path, " can hold one output, and the model has ", names_of(ports),
                             "; pass -o NAME=FILE for each that you want, or write a .csv file"));
   }
   if (extension != ".csv" && extension != ".tsv" && extension != ".txt" && !extension.empty()) {

@@ -1,14 +1,18 @@
 #pragma once
 
 #include <cstddef>
-#include <istream>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
 #include <memory>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 
-#include <lamina/base/error.hpp>
+#include <lamina/lamina.hpp>
 
+#include "paths.hpp"
 #include "text.hpp"
 
 namespace lamina::cli {
@@ -56,5 +60,15 @@ class Source {
   std::optional<std::size_t> size_;
   std::size_t position_ = 0;
 };
+
+inline Source open_source(const std::string& path) {
+  if (path == standard_stream) return {std::make_unique<std::istream>(std::cin.rdbuf()), "standard input"};
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    throw ArgumentError(cat(path, " is a folder; name a .npy or CSV file"));
+  }
+  auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
+  if (!*file) refuse_path("read", path, last_failure());
+  return {std::move(file), path};
+}
 
 }  // namespace lamina::cli

@@ -1,25 +1,19 @@
 // Files of rows, read and written a piece at a time so that memory does not grow with the file.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstddef>
-#include <limits>
 #include <optional>
 #include <span>
-#include <string_view>
+#include <string>
+#include <vector>
 
-#include <lamina/base/elements.hpp>
-#include <lamina/base/error.hpp>
+#include <lamina/lamina.hpp>
 
 #include "text.hpp"
 
 namespace lamina::cli {
-
-using detail::ConstElements;
-using detail::Elements;
-
-/// In place of a file's name: standard input or standard output.
-constexpr std::string_view standard_stream = "-";
 
 /// In place of a reader's width: take it from the file.
 constexpr std::size_t any_width = 0;
@@ -49,16 +43,27 @@ class TableWriter {
   virtual void finish() {}
 };
 
+inline std::string names_of(const std::vector<Port>& ports) {
+  return listed(ports, [](const Port& port) { return cat('"', port.name, '"'); });
+}
+
 /// Whether `type` holds `value`: exactly if it is an integer type, and without overflow if it is real.
 inline bool holds(ElementType type, double value) {
-  return detail::visit_type(type, [value]<class T>(T /*zero*/) {
-    if constexpr (detail::Real<T>) {
-      return std::isinf(value) || !std::isinf(static_cast<double>(detail::convert_element<T>(value)));
-    } else {
-      const double end = std::ldexp(1.0, std::numeric_limits<T>::digits);
-      return value == std::trunc(value) && value >= (std::is_signed_v<T> ? -end : 0) && value < end;
-    }
-  });
+  if (type == ElementType::float64 || (is_real(type) && !std::isfinite(value))) return true;
+  if (type == ElementType::float32) return std::isfinite(static_cast<float>(value));
+  if (type == ElementType::float16) return std::isfinite(float{half{static_cast<float>(value)}});
+  const bool is_signed = name_of(type).starts_with("int");
+  const int bits = type == ElementType::boolean ? 1 : static_cast<int>(8 * size_of(type));
+  const double end = std::ldexp(1.0, is_signed ? bits - 1 : bits);
+  return value == std::trunc(value) && value >= (is_signed ? -end : 0) && value < end;
+}
+
+/// The element at `index`, converted.
+template <class T>
+T element_at(ConstElements elements, std::size_t index) {
+  std::array<T, 1> value{};
+  convert_elements(elements.slice(index, 1), writable_elements_of(value));
+  return value[0];
 }
 
 }  // namespace lamina::cli
