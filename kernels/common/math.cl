@@ -2,16 +2,17 @@
 // a program computes in: float or double (T_BITS), as a scalar or a vector (T_LANES). C(0.5) is a constant of
 // that type, and F(name) a function's name for it.
 //
-// APPROXIMATE trades the last digits for speed; NVIDIA_PTX allows that vendor's instructions.
-// Nothing here overflows on the way to a finite result, and NaN always passes through.
+// COARSE asks for no more digits than a half holds. NATIVE allows the driver's native functions, whose
+// accuracy is unknown, and NVIDIA_PTX that vendor's instructions. The polynomials are minimax fits. Nothing
+// here overflows on the way to a finite result, and NaN always passes through.
 
 #if !defined(T) || !defined(T_SCALAR) || !defined(T_BITS) || !defined(T_LANES) || !defined(C) || !defined(F)
 #error "the type to compute in is not described"
-#elif !defined(APPROXIMATE) || !defined(NVIDIA_PTX)
-#error "APPROXIMATE and NVIDIA_PTX are needed"
+#elif !defined(COARSE) || !defined(NATIVE) || !defined(NVIDIA_PTX)
+#error "COARSE, NATIVE and NVIDIA_PTX are needed"
 #endif
 
-#define T_QUICK (APPROXIMATE && T_BITS == 32)
+#define T_COARSE (COARSE && T_BITS == 32)
 #define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
 
 typedef union {
@@ -19,15 +20,34 @@ typedef union {
   T_SCALAR lanes[T_LANES];
 } F(Lanes);
 
-static inline T F(exp)(T x) {
-#if T_QUICK && T_PTX
+static inline T F(exp2)(T x) {
+#if T_PTX
   float result;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * C(1.44269504)));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
   return result;
-#elif T_QUICK
-  return native_exp(x);
+#elif NATIVE && T_BITS == 32
+  return native_exp2(x);
+#else
+  return exp2(x);
+#endif
+}
+
+static inline T F(exp)(T x) {
+#if T_COARSE && (T_PTX || NATIVE)
+  return F(exp2)(x * C(1.44269504));
 #else
   return exp(x);
+#endif
+}
+
+// x / y for y >= 1, which needs none of a division's care for the range.
+static inline T F(over)(T x, T y) {
+#if T_PTX
+  float reciprocal;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(y));
+  return x * reciprocal;
+#else
+  return x / y;
 #endif
 }
 
@@ -36,7 +56,7 @@ static inline T F(expm1_below_zero)(T x) {
 #if T_BITS == 32
   // The series keeps the digits that the subtraction would cancel; both cost less than expm1.
   const T difference = F(exp)(x) - C(1.0);
-#if T_QUICK
+#if T_COARSE
   return x > C(-0.0005) ? x : difference;
 #else
   const T higher = C(0.0416666667) + x * (C(0.00833333333) + x * C(0.00138888889));
@@ -55,19 +75,19 @@ static inline T F(elu)(T x, T alpha) {
 }
 
 static inline T F(tanh)(T x) {
-#if T_QUICK && T_PTX
+#if T_COARSE && T_PTX
   float result;
   asm("tanh.approx.f32 %0, %1;" : "=f"(result) : "f"(x));
   return result;
 #elif T_BITS == 32
-  // A minimax fit on [0, 9], within 4e-7 of tanh, relative. It has no branch, unlike drivers' own.
+  // On [0, 9], within 4e-7 of tanh, relative. It has no branch, unlike drivers' own.
   const T size = fabs(x);
   const T s = x * x;
   const T p =
       C(1.0) + s * (C(0.133839801) + s * (C(3.49899638e-3) + s * (C(2.06612658e-5) + s * C(1.34198279e-8))));
   const T q =
       C(1.0) + s * (C(0.46717301) + s * (C(2.58902069e-2) + s * (C(3.29103874e-4) + s * C(7.80473158e-7))));
-  const T ratio = size * p / q;
+  const T ratio = F(over)(size * p, q);
   return copysign(size >= C(9.0) || ratio > C(1.0) ? C(1.0) : ratio, x);
 #else
   return tanh(x);
@@ -87,11 +107,61 @@ static inline T F(relu)(T x) {
 
 static inline T F(unit_clamp)(T x) { return x > C(1.0) ? C(1.0) : F(relu)(x); }
 
-static inline T F(sigmoid)(T x) { return C(1.0) / (C(1.0) + F(exp)(-x)); }
+static inline T F(sigmoid)(T x) { return F(over)(C(1.0), C(1.0) + F(exp)(-x)); }
 
-static inline T F(softplus)(T x) { return F(relu)(x) + log1p(F(exp)(-fabs(x))); }
+// log(1 + u) for u in [0, 1].
+static inline T F(unit_log1p)(T u) {
+#if T_COARSE
+  const T tail = C(-0.497774273) + u * (C(0.309223175) + u * (C(-0.161359906) + u * C(0.0431044139)));
+  return u + u * u * tail;
+#elif T_BITS == 32
+  const T higher = C(-0.13753742) + u * (C(0.0792037621) + u * (C(-0.0300652795) + u * C(0.00536468718)));
+  const T tail = C(0.33321321) + u * (C(-0.248571575) + u * (C(0.191536292) + u * higher));
+  return u + u * u * (C(-0.499996483) + u * tail);
+#else
+  return log1p(u);
+#endif
+}
 
-static inline T F(normal_cdf)(T x) { return C(0.5) * erfc(x * C(-0.7071067811865476)); }
+static inline T F(softplus)(T x) { return F(relu)(x) + F(unit_log1p)(F(exp)(-fabs(x))); }
+
+static inline T F(erf)(T x) {
+#if T_BITS == 32
+  // The fit is of log(erfc(a)) / a. From 4 on, erf is 1.
+  const T a = fabs(x) > C(4.0) ? C(4.0) : fabs(x);
+#if T_COARSE
+  const T fit = C(-1.12834346) + a * (C(-0.637682199) + a * (C(-0.0985229462) + a * C(0.0148347737)));
+#else
+  const T higher =
+      C(-0.000205864155) + a * (C(-0.00125164306) + a * (C(0.000380965066) + a * C(-4.07031985e-05)));
+  const T fit =
+      C(-1.12837923) + a * (C(-0.636616468) + a * (C(-0.102814451) + a * (C(0.0193218254) + a * higher)));
+#endif
+  return copysign(F(expm1_below_zero)(a * fit), x);
+#else
+  return erf(x);
+#endif
+}
+
+static inline T F(normal_cdf)(T x) {
+#if T_BITS == 32
+  const T a = fabs(x);
+#if T_COARSE
+  // The fit is of the tail's logarithm on [0, 6]. It goes on falling beyond.
+  const T higher = C(-0.0490585715) + a * (C(0.00604723534) + a * C(-0.000341333129));
+  const T tail = F(exp2)(C(-1.0) + a * (C(-1.14996243) + a * (C(-0.46282801) + a * higher)));
+#else
+  // The fit is of the tail over the Gaussian, which keeps its digits far out.
+  const T t = F(over)(C(1.0), C(1.0) + C(0.35) * a);
+  const T higher = C(0.00266813231) + t * (C(0.218723714) + t * (C(-0.189142838) + t * C(0.0457741283)));
+  const T ratio = t * (C(0.139822036) + t * (C(0.136300668) + t * (C(0.145854026) + t * higher)));
+  const T tail = ratio * F(exp2)(C(-0.72134752) * a * a);
+#endif
+  return x < C(0.0) ? tail : C(1.0) - tail;
+#else
+  return C(0.5) * erfc(x * C(-0.7071067811865476));
+#endif
+}
 
 // (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative x.
 static inline T F(gelu_gate)(T x) {
@@ -102,7 +172,7 @@ static inline T F(gelu_gate)(T x) {
 static inline T F(mish_gate)(T x) {
   const T e = F(exp)(x > C(20.0) ? C(20.0) : x);
   const T n = e * (e + C(2.0));
-  return n / (n + C(2.0));
+  return F(over)(n, n + C(2.0));
 }
 
 // OpenCL lets a float quotient or root be 3 ulp off, so that 41 / 41 may fall short of 1. A step of Newton's
@@ -149,65 +219,7 @@ static inline T F(pow)(T x, T y) {
 #endif
 }
 
-#if T_BITS == 32
-#define T_PASTE_EXPANDED(a, b) a##b
-#define T_PASTE(a, b) T_PASTE_EXPANDED(a, b)
-#if T_LANES == 1
-#define T_AS_INT as_int
-#else
-#define T_AS_INT T_PASTE(as_int, T_LANES)
-#endif
+#include "common/sine.cl"
 
-// sin(x + quarters * pi / 2) within 2 ulp, several times faster than PoCL's own. Beyond T_LARGEST_ANGLE,
-// pi / 2 in three parts is too short, and the driver's forms take over.
-#define T_LARGEST_ANGLE C(65536.0)
-
-static inline T F(shifted_sin)(T x, int quarters) {
-  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
-  const T shifted = fma(x, C(0.636619772), C(12582912.0));
-  const T turns = shifted - C(12582912.0);
-  const T rough = fma(turns, C(-1.57079637), x);
-  const T r = fma(turns, C(1.71512451e-15), fma(turns, C(4.37113883e-8), rough));
-  // Minimax fits on [-pi / 4, pi / 4].
-  const T s = r * r;
-  const T sine = r + r * s * (C(-0.166666538) + s * (C(0.00833211467) + s * C(-0.000195089524)));
-  const T tail = C(0.0416666456) + s * (C(-0.00138872536) + s * C(2.44259227e-05));
-  const T cosine = C(1.0) + s * (C(-0.5) + s * tail);
-  const T value = ((T_AS_INT(shifted) + quarters) & 1) == 0 ? sine : cosine;
-  return ((T_AS_INT(shifted) + quarters) & 2) == 0 ? value : -value;
-}
-
-static inline T F(moderate_sin)(T x) { return x == C(0.0) ? x : F(shifted_sin)(x, 0); }
-static inline T F(moderate_cos)(T x) { return F(shifted_sin)(x, 1); }
-
-#undef T_AS_INT
-#undef T_PASTE
-#undef T_PASTE_EXPANDED
-#else
-// One lane beyond this spoils its neighbours in PoCL 3.1's vector forms.
-#define T_LARGEST_ANGLE C(8388608.0)
-
-static inline T F(moderate_sin)(T x) { return sin(x); }
-static inline T F(moderate_cos)(T x) { return cos(x); }
-#endif
-
-#if T_LANES > 1
-#define T_GUARDED(function, moderate)                                          \
-  const T quick = moderate(fabs(x) < T_LARGEST_ANGLE ? x : C(0.0));            \
-  if (all(fabs(x) < T_LARGEST_ANGLE)) return quick;                            \
-  F(Lanes) parts = {x};                                                        \
-  for (int i = 0; i < T_LANES; ++i) parts.lanes[i] = function(parts.lanes[i]); \
-  return fabs(x) < T_LARGEST_ANGLE ? quick : parts.whole
-#elif T_BITS == 32
-#define T_GUARDED(function, moderate) return fabs(x) < T_LARGEST_ANGLE ? moderate(x) : function(x)
-#else
-#define T_GUARDED(function, moderate) return moderate(x)
-#endif
-
-static inline T F(sin)(T x) { T_GUARDED(sin, F(moderate_sin)); }
-static inline T F(cos)(T x) { T_GUARDED(cos, F(moderate_cos)); }
-
-#undef T_GUARDED
-#undef T_LARGEST_ANGLE
 #undef T_PTX
-#undef T_QUICK
+#undef T_COARSE

@@ -30,7 +30,10 @@ struct ComputeType {
 
 /// What the functions may use beyond accurate, portable OpenCL C.
 struct MathMode {
-  bool approximate = false;
+  /// No more digits than a half holds.
+  bool coarse = false;
+  /// The driver's native functions, whose accuracy is unknown.
+  bool native = false;
   bool nvidia_ptx = false;
 };
 
@@ -66,14 +69,15 @@ class FunctionSet {
 
   /// Needs nothing before it, and leaves no macro behind.
   [[nodiscard]] std::string definitions(MathMode mode) const {
-    std::string text = define("APPROXIMATE", mode.approximate) + define("NVIDIA_PTX", mode.nvidia_ptx);
+    std::string text =
+        define("COARSE", mode.coarse) + define("NATIVE", mode.native) + define("NVIDIA_PTX", mode.nvidia_ptx);
     for (const auto& [type_name, used] : by_type_) {
       const bool real = used.type.kind == Kind::real;
       if (real) text += open_math(used.type);
       for (const auto& [name, definition] : used.definitions) text += definition;
       if (real) text += "#undef T\n#undef T_SCALAR\n#undef T_BITS\n#undef T_LANES\n#undef C\n#undef F\n";
     }
-    return text + "#undef APPROXIMATE\n#undef NVIDIA_PTX\n";
+    return text + "#undef COARSE\n#undef NATIVE\n#undef NVIDIA_PTX\n";
   }
 
  private:

@@ -106,7 +106,7 @@ inline constexpr auto function_table = std::to_array<FunctionEntry>({
     {Function::log, "log", 1, {LAMINA_REAL(std::log(x)), "log(x)"}},
     {Function::sin, "sin", 1, {LAMINA_REAL(std::sin(x)), "F(sin)(x)"}},
     {Function::cos, "cos", 1, {LAMINA_REAL(std::cos(x)), "F(cos)(x)"}},
-    {Function::erf, "erf", 1, {LAMINA_REAL(std::erf(x)), "erf(x)"}},
+    {Function::erf, "erf", 1, {LAMINA_REAL(std::erf(x)), "F(erf)(x)"}},
     {Function::tanh, "tanh", 1, {LAMINA_REAL(std::tanh(x)), "F(tanh)(x)"}},
     {Function::sigmoid, "sigmoid", 1, {LAMINA_REAL(host::sigmoid(x)), "F(sigmoid)(x)"}},
     {Function::relu, "relu", 1, {LAMINA_REAL(x < 0 ? 0 : x), "F(relu)(x)"}},

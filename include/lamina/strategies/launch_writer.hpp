@@ -23,12 +23,10 @@ inline std::size_t vector_lanes(const DeviceProfile& device, Precision precision
 /// epilogue.
 class LaunchWriter {
  public:
-  /// With `nvidia_ptx`, a half network also gets approximate functions, whose error is known to be below its
-  /// own.
   explicit LaunchWriter(const Problem& problem, bool nvidia_ptx = false)
       : problem_(&problem),
-        math_{problem.precision.fast || (nvidia_ptx && problem.precision.storage == ElementType::float16),
-              nvidia_ptx} {}
+        math_{problem.precision.fast || problem.precision.storage == ElementType::float16,
+              problem.precision.fast, nvidia_ptx} {}
 
   template <class Value>
   LaunchWriter& define(std::string_view name, const Value& value) {
