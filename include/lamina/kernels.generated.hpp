@@ -444,32 +444,66 @@ typedef storage stage_result;
 // a program computes in: float or double (T_BITS), as a scalar or a vector (T_LANES). C(0.5) is a constant of
 // that type, and F(name) a function's name for it.
 //
-// APPROXIMATE trades the last digits for speed; NVIDIA_PTX allows that vendor's instructions.
-// Nothing here overflows on the way to a finite result, and NaN always passes through.
+// COARSE asks for no more digits than a half holds. NATIVE allows the driver's native functions, whose
+// accuracy is unknown, and NVIDIA_PTX that vendor's instructions. The polynomials are minimax fits. Nothing
+// here overflows on the way to a finite result, and NaN always passes through.
 
 #if !defined(T) || !defined(T_SCALAR) || !defined(T_BITS) || !defined(T_LANES) || !defined(C) || !defined(F)
 #error "the type to compute in is not described"
-#elif !defined(APPROXIMATE) || !defined(NVIDIA_PTX)
-#error "APPROXIMATE and NVIDIA_PTX are needed"
+#elif !defined(COARSE) || !defined(NATIVE) || !defined(NVIDIA_PTX)
+#error "COARSE, NATIVE and NVIDIA_PTX are needed"
 #endif
 
-#define T_QUICK (APPROXIMATE && T_BITS == 32)
+#define T_COARSE (COARSE && T_BITS == 32)
 #define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
+
+// The same bits as another type of as many lanes.
+#define T_PASTE_EXPANDED(a, b) a##b
+#define T_PASTE(a, b) T_PASTE_EXPANDED(a, b)
+#if T_LANES == 1
+#define T_AS(type, x) as_##type(x)
+#else
+#define T_AS(type, x) T_PASTE(as_##type, T_LANES)(x)
+#endif
 
 typedef union {
   T whole;
   T_SCALAR lanes[T_LANES];
 } F(Lanes);
 
-static inline T F(exp)(T x) {
-#if T_QUICK && T_PTX
+static inline T F(exp2)(T x) {
+#if T_PTX
   float result;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * C(1.44269504)));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
   return result;
-#elif T_QUICK
-  return native_exp(x);
+#elif NATIVE && T_BITS == 32
+  return native_exp2(x);
+#else
+  return exp2(x);
+#endif
+}
+
+static inline T F(exp)(T x) {
+#if T_COARSE && (T_PTX || NATIVE)
+  return F(exp2)(x * C(1.44269504));
 #else
   return exp(x);
+#endif
+}
+
+// x / y for y >= 1, which needs none of a division's care for the range.
+static inline T F(over)(T x, T y) {
+#if T_PTX
+  float reciprocal;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(y));
+  return x * reciprocal;
+#elif NVIDIA_PTX && T_LANES == 1
+  double rough;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(y));
+  const double miss = fma(-y, rough, 1.0);
+  return y == INFINITY ? x * rough : x * fma(rough, fma(miss, miss, miss), rough);
+#else
+  return x / y;
 #endif
 }
 
@@ -478,7 +512,7 @@ static inline T F(expm1_below_zero)(T x) {
 #if T_BITS == 32
   // The series keeps the digits that the subtraction would cancel; both cost less than expm1.
   const T difference = F(exp)(x) - C(1.0);
-#if T_QUICK
+#if T_COARSE
   return x > C(-0.0005) ? x : difference;
 #else
   const T higher = C(0.0416666667) + x * (C(0.00833333333) + x * C(0.00138888889));
@@ -486,7 +520,19 @@ static inline T F(expm1_below_zero)(T x) {
   return x > C(-0.25) ? series : difference;
 #endif
 #else
-  return expm1(x);
+  // x is k ln 2 + r. Adding 1.5 * 2^52 rounds to a whole number, and leaves that in the low bits.
+  const T bounded = x < C(-40.0) ? C(-40.0) : x;
+  const T rounded = bounded * C(1.4426950408889634) + C(6755399441055744.0);
+  const T k = rounded - C(6755399441055744.0);
+  const T r = (bounded - k * C(0.6931471803691238)) - k * C(1.9082149292705877e-10);
+  const T highest =
+      C(1.0 / 3628800) + r * (C(1.0 / 39916800) + r * (C(1.0 / 479001600) + r * C(1.0 / 6227020800)));
+  const T higher =
+      C(1.0 / 720) + r * (C(1.0 / 5040) + r * (C(1.0 / 40320) + r * (C(1.0 / 362880) + r * highest)));
+  const T series =
+      r + r * r * (C(0.5) + r * (C(1.0 / 6) + r * (C(1.0 / 24) + r * (C(1.0 / 120) + r * higher))));
+  const T power = T_AS(double, (T_AS(ulong, rounded) + 1023) << 52);
+  return power * series + (power - C(1.0));
 #endif
 }
 
@@ -497,22 +543,23 @@ static inline T F(elu)(T x, T alpha) {
 }
 
 static inline T F(tanh)(T x) {
-#if T_QUICK && T_PTX
+#if T_COARSE && T_PTX
   float result;
   asm("tanh.approx.f32 %0, %1;" : "=f"(result) : "f"(x));
   return result;
 #elif T_BITS == 32
-  // A minimax fit on [0, 9], within 4e-7 of tanh, relative. It has no branch, unlike drivers' own.
+  // On [0, 9], within 4e-7 of tanh, relative. It has no branch, unlike drivers' own.
   const T size = fabs(x);
   const T s = x * x;
   const T p =
       C(1.0) + s * (C(0.133839801) + s * (C(3.49899638e-3) + s * (C(2.06612658e-5) + s * C(1.34198279e-8))));
   const T q =
       C(1.0) + s * (C(0.46717301) + s * (C(2.58902069e-2) + s * (C(3.29103874e-4) + s * C(7.80473158e-7))));
-  const T ratio = size * p / q;
+  const T ratio = F(over)(size * p, q);
   return copysign(size >= C(9.0) || ratio > C(1.0) ? C(1.0) : ratio, x);
 #else
-  return tanh(x);
+  const T u = F(expm1_below_zero)(C(-2.0) * fabs(x));
+  return copysign(F(over)(u, u + C(2.0)), x);
 #endif
 }
 
@@ -529,11 +576,61 @@ static inline T F(relu)(T x) {
 
 static inline T F(unit_clamp)(T x) { return x > C(1.0) ? C(1.0) : F(relu)(x); }
 
-static inline T F(sigmoid)(T x) { return C(1.0) / (C(1.0) + F(exp)(-x)); }
+static inline T F(sigmoid)(T x) { return F(over)(C(1.0), C(1.0) + F(exp)(-x)); }
 
-static inline T F(softplus)(T x) { return F(relu)(x) + log1p(F(exp)(-fabs(x))); }
+// log(1 + u) for u in [0, 1].
+static inline T F(unit_log1p)(T u) {
+#if T_COARSE
+  const T tail = C(-0.497774273) + u * (C(0.309223175) + u * (C(-0.161359906) + u * C(0.0431044139)));
+  return u + u * u * tail;
+#elif T_BITS == 32
+  const T higher = C(-0.13753742) + u * (C(0.0792037621) + u * (C(-0.0300652795) + u * C(0.00536468718)));
+  const T tail = C(0.33321321) + u * (C(-0.248571575) + u * (C(0.191536292) + u * higher));
+  return u + u * u * (C(-0.499996483) + u * tail);
+#else
+  return log1p(u);
+#endif
+}
 
-static inline T F(normal_cdf)(T x) { return C(0.5) * erfc(x * C(-0.7071067811865476)); }
+static inline T F(softplus)(T x) { return F(relu)(x) + F(unit_log1p)(F(exp)(-fabs(x))); }
+
+static inline T F(erf)(T x) {
+#if T_BITS == 32
+  // The fit is of log(erfc(a)) / a. From 4 on, erf is 1.
+  const T a = fabs(x) > C(4.0) ? C(4.0) : fabs(x);
+#if T_COARSE
+  const T fit = C(-1.12834346) + a * (C(-0.637682199) + a * (C(-0.0985229462) + a * C(0.0148347737)));
+#else
+  const T higher =
+      C(-0.000205864155) + a * (C(-0.00125164306) + a * (C(0.000380965066) + a * C(-4.07031985e-05)));
+  const T fit =
+      C(-1.12837923) + a * (C(-0.636616468) + a * (C(-0.102814451) + a * (C(0.0193218254) + a * higher)));
+#endif
+  return copysign(F(expm1_below_zero)(a * fit), x);
+#else
+  return erf(x);
+#endif
+}
+
+static inline T F(normal_cdf)(T x) {
+#if T_BITS == 32
+  const T a = fabs(x);
+#if T_COARSE
+  // The fit is of the tail's logarithm on [0, 6]. It goes on falling beyond.
+  const T higher = C(-0.0490585715) + a * (C(0.00604723534) + a * C(-0.000341333129));
+  const T tail = F(exp2)(C(-1.0) + a * (C(-1.14996243) + a * (C(-0.46282801) + a * higher)));
+#else
+  // The fit is of the tail over the Gaussian, which keeps its digits far out.
+  const T t = F(over)(C(1.0), C(1.0) + C(0.35) * a);
+  const T higher = C(0.00266813231) + t * (C(0.218723714) + t * (C(-0.189142838) + t * C(0.0457741283)));
+  const T ratio = t * (C(0.139822036) + t * (C(0.136300668) + t * (C(0.145854026) + t * higher)));
+  const T tail = ratio * F(exp2)(C(-0.72134752) * a * a);
+#endif
+  return x < C(0.0) ? tail : C(1.0) - tail;
+#else
+  return C(0.5) * erfc(x * C(-0.7071067811865476));
+#endif
+}
 
 // (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative x.
 static inline T F(gelu_gate)(T x) {
@@ -544,7 +641,7 @@ static inline T F(gelu_gate)(T x) {
 static inline T F(mish_gate)(T x) {
   const T e = F(exp)(x > C(20.0) ? C(20.0) : x);
   const T n = e * (e + C(2.0));
-  return n / (n + C(2.0));
+  return F(over)(n, n + C(2.0));
 }
 
 // OpenCL lets a float quotient or root be 3 ulp off, so that 41 / 41 may fall short of 1. A step of Newton's
@@ -591,68 +688,13 @@ static inline T F(pow)(T x, T y) {
 #endif
 }
 
-#if T_BITS == 32
-#define T_PASTE_EXPANDED(a, b) a##b
-#define T_PASTE(a, b) T_PASTE_EXPANDED(a, b)
-#if T_LANES == 1
-#define T_AS_INT as_int
-#else
-#define T_AS_INT T_PASTE(as_int, T_LANES)
-#endif
+#include "common/sine.cl"
 
-// sin(x + quarters * pi / 2) within 2 ulp, several times faster than PoCL's own. Beyond T_LARGEST_ANGLE,
-// pi / 2 in three parts is too short, and the driver's forms take over.
-#define T_LARGEST_ANGLE C(65536.0)
-
-static inline T F(shifted_sin)(T x, int quarters) {
-  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
-  const T shifted = fma(x, C(0.636619772), C(12582912.0));
-  const T turns = shifted - C(12582912.0);
-  const T rough = fma(turns, C(-1.57079637), x);
-  const T r = fma(turns, C(1.71512451e-15), fma(turns, C(4.37113883e-8), rough));
-  // Minimax fits on [-pi / 4, pi / 4].
-  const T s = r * r;
-  const T sine = r + r * s * (C(-0.166666538) + s * (C(0.00833211467) + s * C(-0.000195089524)));
-  const T tail = C(0.0416666456) + s * (C(-0.00138872536) + s * C(2.44259227e-05));
-  const T cosine = C(1.0) + s * (C(-0.5) + s * tail);
-  const T value = ((T_AS_INT(shifted) + quarters) & 1) == 0 ? sine : cosine;
-  return ((T_AS_INT(shifted) + quarters) & 2) == 0 ? value : -value;
-}
-
-static inline T F(moderate_sin)(T x) { return x == C(0.0) ? x : F(shifted_sin)(x, 0); }
-static inline T F(moderate_cos)(T x) { return F(shifted_sin)(x, 1); }
-
-#undef T_AS_INT
+#undef T_AS
 #undef T_PASTE
 #undef T_PASTE_EXPANDED
-#else
-// One lane beyond this spoils its neighbours in PoCL 3.1's vector forms.
-#define T_LARGEST_ANGLE C(8388608.0)
-
-static inline T F(moderate_sin)(T x) { return sin(x); }
-static inline T F(moderate_cos)(T x) { return cos(x); }
-#endif
-
-#if T_LANES > 1
-#define T_GUARDED(function, moderate)                                          \
-  const T quick = moderate(fabs(x) < T_LARGEST_ANGLE ? x : C(0.0));            \
-  if (all(fabs(x) < T_LARGEST_ANGLE)) return quick;                            \
-  F(Lanes) parts = {x};                                                        \
-  for (int i = 0; i < T_LANES; ++i) parts.lanes[i] = function(parts.lanes[i]); \
-  return fabs(x) < T_LARGEST_ANGLE ? quick : parts.whole
-#elif T_BITS == 32
-#define T_GUARDED(function, moderate) return fabs(x) < T_LARGEST_ANGLE ? moderate(x) : function(x)
-#else
-#define T_GUARDED(function, moderate) return moderate(x)
-#endif
-
-static inline T F(sin)(T x) { T_GUARDED(sin, F(moderate_sin)); }
-static inline T F(cos)(T x) { T_GUARDED(cos, F(moderate_cos)); }
-
-#undef T_GUARDED
-#undef T_LARGEST_ANGLE
 #undef T_PTX
-#undef T_QUICK
+#undef T_COARSE
 )lamina"},
 
 {"common/prelude.cl", R"lamina(// Names that every program uses.
@@ -671,6 +713,10 @@ static inline T F(cos)(T x) { T_GUARDED(cos, F(moderate_cos)); }
 // Arrays stay in registers only if every index is known, which takes both of these.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (int)(count); ++i)
+// For a count that is known only once the function is inlined, by when the compiler may have given up.
+#define UNROLLED_UP_TO(i, count, most) \
+  UNROLLED (i, most)                   \
+    if (i < (int)(count))
 
 #define KERNEL(group_size) kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
 
@@ -715,13 +761,105 @@ INLINE real term_of(int operation, real offset) {
 }
 
 INLINE real scale_of(int operation, real total, uint span, real epsilon) {
-  return operation == SOFTMAX ? total : operation == LOG_SOFTMAX ? log(total) : sqrt(total / span + epsilon);
+  if (operation == LOG_SOFTMAX) return log(total);
+  return 1 / (operation == SOFTMAX ? total : sqrt(total / span + epsilon));
 }
 
 INLINE real scaled(int operation, real offset, real scale) {
   if (operation == LOG_SOFTMAX) return offset - scale;
-  return (operation == SOFTMAX ? exp(offset) : offset) / scale;
+  return (operation == SOFTMAX ? exp(offset) : offset) * scale;
 }
+
+INLINE real4 scaled_four(int operation, real4 offsets, real scale) {
+  return (real4)(scaled(operation, offsets.x, scale), scaled(operation, offsets.y, scale),
+                 scaled(operation, offsets.z, scale), scaled(operation, offsets.w, scale));
+}
+)lamina"},
+
+{"common/sine.cl", R"lamina(// sin and cos, as a part of math.cl. Floats take a short form, several times faster than drivers' own. The
+// rare angles beyond T_LARGEST_ANGLE, for which its digits of pi are too few, are reduced out of line.
+
+#if T_BITS == 32
+#define T_LARGEST_ANGLE C(65536.0)
+// Adding it rounds to a whole number, and leaves that in the low bits.
+#define T_ROUNDER C(12582912.0)
+
+// sin(x + quarters * pi / 2), for 0 or 1 quarters.
+static inline T F(shifted_sin)(T x, int quarters) {
+#if T_COARSE
+  // Within 2e-4 on [-pi / 2, pi / 2], and 1 at its end.
+  const T rounded = (quarters == 0 ? x * C(0.318309886) : x * C(0.318309886) + C(0.5)) + T_ROUNDER;
+  const T halves = quarters == 0 ? rounded - T_ROUNDER : (rounded - T_ROUNDER) - C(0.5);
+  const T r = fma(halves, C(-1.50995803e-7), fma(halves, C(-3.1415925), x));
+  const T s = r * r;
+  const T value = r * (C(1.0) + s * (C(-0.166053995) + s * C(0.00761187356)));
+  // An odd number of half turns flips the sign.
+  return T_AS(float, T_AS(uint, value) + (T_AS(uint, rounded) << 31));
+#else
+  // Within 2 ulp, from fits on [-pi / 4, pi / 4].
+  const T rounded = fma(x, C(0.636619772), T_ROUNDER);
+  const T turns = rounded - T_ROUNDER;
+  const T rough = fma(turns, C(-1.57079637), x);
+  const T r = fma(turns, C(1.71512451e-15), fma(turns, C(4.37113883e-8), rough));
+  const T s = r * r;
+  const T sine = r + r * s * (C(-0.166666538) + s * (C(0.00833211467) + s * C(-0.000195089524)));
+  const T tail = C(0.0416666456) + s * (C(-0.00138872536) + s * C(2.44259227e-05));
+  const T cosine = C(1.0) + s * (C(-0.5) + s * tail);
+  const T value = ((T_AS(int, rounded) + quarters) & 1) == 0 ? sine : cosine;
+  const T turned = ((T_AS(int, rounded) + quarters) & 2) == 0 ? value : -value;
+  if (quarters != 0) return turned;
+  return x == C(0.0) ? x : turned;
+#endif
+}
+
+// The same for any float from T_LARGEST_ANGLE on. Its digits are a whole number, and its exponent picks those
+// 64 bits of 1 / (2 pi) that leave the fraction of a turn.
+static __attribute__((noinline)) float F(far_sin)(float x, int quarters) {
+  const uint shift = 278 - (as_uint(x) >> 23 & 255);
+  const ulong low = shift < 64    ? 0x36d8a5664f10e410UL
+                    : shift < 128 ? 0x7f09d5f47d4d3770UL
+                                  : 0x28be60db9391054aUL;
+  const ulong high = shift < 64 ? 0x7f09d5f47d4d3770UL : shift < 128 ? 0x28be60db9391054aUL : 0;
+  const ulong size =
+      (low >> shift % 64 | high << 1 << (63 - shift % 64)) * ((as_uint(x) & 0x7fffff) | 0x800000);
+  const ulong turn = (x < 0 ? -size : size) + ((ulong)quarters << 62);
+  // From the nearest half turn, in [-pi / 2, pi / 2].
+  const float r = (float)(long)(turn << 1) * 1.70306079e-19f;
+  const float s = r * r;
+  const float tail = -0.166666582f + s * (0.0083330106f + s * (-0.000198054026f + s * 2.59626472e-06f));
+  const float value = clamp(r + r * s * tail, -1.0f, 1.0f);
+  return (x - x) + ((turn + (1UL << 62)) >> 63 == 0 ? value : -value);  // NaN for infinity.
+}
+
+#undef T_ROUNDER
+#else
+// One lane beyond this spoils its neighbours in PoCL 3.1's vector forms.
+#define T_LARGEST_ANGLE C(8388608.0)
+
+static inline T F(shifted_sin)(T x, int quarters) { return quarters == 0 ? sin(x) : cos(x); }
+static inline double F(far_sin)(double x, int quarters) { return quarters == 0 ? sin(x) : cos(x); }
+#endif
+
+static inline T F(any_sin)(T x, int quarters) {
+#if T_LANES > 1
+  const T near = F(shifted_sin)(fabs(x) < T_LARGEST_ANGLE ? x : C(0.0), quarters);
+  if (all(fabs(x) < T_LARGEST_ANGLE)) return near;
+  F(Lanes) far = {x};
+  for (int i = 0; i < T_LANES; ++i) far.lanes[i] = F(far_sin)(far.lanes[i], quarters);
+  return fabs(x) < T_LARGEST_ANGLE ? near : far.whole;
+#elif T_BITS == 32
+  T result = F(shifted_sin)(x, quarters);
+  if (fabs(x) >= T_LARGEST_ANGLE) result = F(far_sin)(x, quarters);
+  return result;
+#else
+  return F(shifted_sin)(x, quarters);
+#endif
+}
+
+static inline T F(sin)(T x) { return F(any_sin)(x, 0); }
+static inline T F(cos)(T x) { return F(any_sin)(x, 1); }
+
+#undef T_LARGEST_ANGLE
 )lamina"},
 
 {"common/storage.cl", R"lamina(// A network's numbers: held in memory as `storage`, computed as `real`. Half is only ever loaded and stored,
@@ -907,6 +1045,852 @@ static inline void lamina_layer_norm(const REAL* x, REAL* y, uint count, REAL ep
 }
 )lamina"},
 
+{"fused/copies.cl", R"lamina(// Values between a tile and global memory.
+#pragma once
+
+#include "fused/results.cl"
+
+// Whether whole packets can move as they are.
+INLINE bool moves_packets(Value value, int stride) {
+  return KEPT_BITS == STORAGE_BITS && value.width % STEP_DEPTH == 0 && stride % PACKET == 0;
+}
+
+// The loads of a batch all go out before the first is waited for.
+INLINE void load_value(Tile tile, Value value, global const storage* from, int stride) {
+  const bool in_packets = moves_packets(value, stride) && value.rest == NOWHERE;
+  const uint lanes = in_packets ? PACKET : 4;
+  const uint row_pieces = padded_width(value) / lanes;
+  const uint pieces = TILE_ROWS * row_pieces;
+  const int batch = DIVIDE_UP(pieces, GROUP * DIVIDE_UP(pieces, 12 * GROUP));
+#pragma unroll 1
+  for (uint first = 0; first < pieces; first += batch * GROUP) {
+    uint4 packets[12];
+    real4 fours[12];
+    UNROLLED_UP_TO (i, batch, 12) {
+      const uint piece = min(first + i * GROUP + ITEM, pieces - 1);
+      global const storage* row = from + batch_row(tile, piece / row_pieces) * stride;
+      if (in_packets) packets[i] = ((global const uint4*)row)[piece % row_pieces];
+      if (!in_packets) fours[i] = load_four(row, piece % row_pieces * 4, value.width, stride % 4 == 0);
+    }
+    UNROLLED_UP_TO (i, batch, 12) {
+      const uint piece = first + i * GROUP + ITEM;
+      if (pieces % (batch * GROUP) != 0 && piece >= pieces) continue;
+      if (in_packets)
+        tile.memory[(value.place + piece % row_pieces) * PITCH + piece / row_pieces] = packets[i];
+      if (!in_packets) keep_value(tile, value, piece / row_pieces, piece % row_pieces * 4, 4, fours[i]);
+    }
+  }
+}
+
+// `count` columns from `first` on, both multiples of a step's depth, as far as they exist.
+INLINE void store_columns(Tile tile, Value value, uint first, uint count, global storage* to, int stride) {
+  const bool in_packets = moves_packets(value, stride);
+  // Unaligned rows go an element at a time, so that neighbouring work-items still write neighbours.
+  const uint lanes = in_packets ? PACKET : stride % 4 == 0 ? 4 : 1;
+  const uint row_pieces = (count < value.width ? count : ROUND_UP(value.width, lanes)) / lanes;
+#pragma unroll 4
+  for (uint piece = ITEM; piece < TILE_ROWS * row_pieces; piece += GROUP) {
+    const uint row = piece / row_pieces;
+    const uint column = first + piece % row_pieces * lanes;
+    if (tile.first_row + row >= tile.rows || column >= value.width) continue;
+    global storage* start = to + (tile.first_row + row) * stride;
+    if (in_packets) {
+      *(global uint4*)(start + column) = tile.memory[(value.place + column / PACKET) * PITCH + row];
+    } else if (lanes == 4) {
+      store_four(start, column, value.width, true, kept_four(tile, value.place, row, column));
+    } else {
+      STORE(start + column, kept_one(tile, value.place, row, column));
+    }
+  }
+}
+
+INLINE void store_value(Tile tile, Value value, global storage* to, int stride) {
+  store_columns(tile, value, 0, padded_width(value), to, stride);
+}
+)lamina"},
+
+{"fused/dense.cl", R"lamina(// Dense layers within a tile, on any matrix unit. In a pass, each team takes some strips through the whole
+// depth. Its next weights are always on their way, even those of the next layer.
+#pragma once
+
+#include "fused/results.cl"
+#include "matrix/interface.cl"
+
+// The strips from x up to y are this work-group's.
+INLINE uint2 own_strips(Tile tile, Dense layer) {
+  const uint all = DIVIDE_UP(layer.columns, STRIP_COLUMNS);
+  if (layer.shares == 1 || tile.alone) return (uint2)(0, all);
+  const uint each = DIVIDE_UP(all, layer.shares);
+  return (uint2)(tile.share * each, min((tile.share + 1) * each, all));
+}
+
+// Teams lie along the columns first, and then along the depth.
+INLINE int column_teams(Dense layer) { return TEAMS / layer.split_k; }
+INLINE uint depth_part(Dense layer) { return layer.split_k == 1 ? 0 : TEAM / column_teams(layer); }
+INLINE int part_steps(Dense layer) { return DIVIDE_UP(steps_of(layer), layer.split_k); }
+
+INLINE uint strip_in_pass(Dense layer, uint pass, int strip) {
+  return pass + strip * column_teams(layer) + TEAM % column_teams(layer);
+}
+
+// A pass is known by its first strip.
+INLINE bool works_in_pass(Tile tile, Dense layer, uint pass) {
+  return strip_in_pass(layer, pass, 0) < own_strips(tile, layer).y && depth_part(layer) < layer.split_k;
+}
+
+// `first` counts within the team's part of the depth. A team with nothing to do fetches too, to no purpose
+// but that a branch would cost the others registers.
+INLINE void fetch(Weights* weights, Dense layer, uint pass, uint first) {
+  const bool is_whole = part_steps(layer) % AHEAD == 0 && layer.split_k == 1;
+  UNROLLED_UP_TO (i, part_steps(layer), AHEAD)
+    UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) {
+      const uint step = depth_part(layer) * part_steps(layer) + first + i;
+      weights->steps[i][strip] = fetch_step(layer, strip_in_pass(layer, pass, strip),
+                                            is_whole ? step : min(step, (uint)steps_of(layer) - 1));
+    }
+}
+
+// A layer of no columns is none.
+INLINE void start_layer(Weights* weights, Tile tile, Dense layer) {
+  if (layer.columns != 0) fetch(weights, layer, own_strips(tile, layer).x, 0);
+}
+
+// Leaves the totals with the teams of the first part.
+INLINE void add_depth_parts(Tile tile, Dense layer, real* sums) {
+  local real* own = (local real*)(tile.memory + layer.scratch * PITCH) + ITEM;
+  UNROLLED (i, ITEM_SUMS) own[i * GROUP] = sums[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (depth_part(layer) == 0) {
+    UNROLLED (part, layer.split_k - 1)
+      UNROLLED (i, ITEM_SUMS) sums[i] += own[i * GROUP + (part + 1) * column_teams(layer) * TEAM_DISTANCE];
+  }
+}
+
+// `own` starts at the work-item's first row. Rows go in batches for the reason given at `run_expression`.
+INLINE void finish_strip(int stage, Tile own, Value result, uint column, const real* sums,
+                         EPILOGUE_PARAMETERS) {
+  const int batch = ITEM_ROWS % 8 == 0 ? 8 : ITEM_ROWS % 4 == 0 ? 4 : 1;
+  UNROLLED (first, ITEM_ROWS / batch) {
+    real4 results[8];
+    UNROLLED (i, batch) {
+      const int r = first * batch + i;
+      results[i] = results_of(stage, own, result, row_offset(r), column, ITEM_COLUMNS, sums_of_row(sums, r),
+                              EPILOGUE_ARGUMENTS);
+    }
+    UNROLLED (i, batch)
+      keep_value(own, result, row_offset(first * batch + i), column, ITEM_COLUMNS, results[i]);
+  }
+}
+
+// `next` comes with the first weights of `layer`, and leaves with those of `following`.
+INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value result, Weights* next,
+                      Dense following, EPILOGUE_PARAMETERS) {
+  const uint2 own = own_strips(tile, layer);
+  const uint pass_strips = layer.strips * column_teams(layer);
+  const uint first_step = depth_part(layer) * part_steps(layer);
+  const int last_steps = (part_steps(layer) - 1) % AHEAD + 1;
+  uint pass = own.x;
+#pragma unroll 1
+  do {
+    const bool works = works_in_pass(tile, layer, pass);
+    real sums[MOST_STRIPS][ITEM_SUMS];
+    UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
+      UNROLLED (i, ITEM_SUMS) sums[strip][i] = 0;
+    if (works) {
+#pragma unroll 2
+      for (uint step = 0; step < part_steps(layer) - last_steps; step += AHEAD) {
+        const Weights current = *next;
+        fetch(next, layer, pass, step + AHEAD);
+        multiply(tile, layer, operand, first_step + step, AHEAD, &current, sums);
+      }
+    }
+    const Weights last = *next;
+    if (pass + pass_strips < own.y) {
+      fetch(next, layer, pass + pass_strips, 0);
+    } else {
+      start_layer(next, tile, following);
+    }
+    if (works)
+      multiply(tile, layer, operand, first_step + part_steps(layer) - last_steps, last_steps, &last, sums);
+
+    if (layer.in_place || (layer.split_k > 1 && layer.shares > 1)) barrier(CLK_LOCAL_MEM_FENCE);
+    if (layer.split_k > 1) add_depth_parts(tile, layer, sums[0]);
+    UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) {
+      const uint index = strip_in_pass(layer, pass, strip);
+      const uint column = index * STRIP_COLUMNS + item_column();
+      if (index >= own.y || column >= padded_width(result) || depth_part(layer) != 0) continue;
+      finish_strip(stage, from_row(tile, item_row()), result, column, sums[strip], EPILOGUE_ARGUMENTS);
+    }
+    pass += pass_strips;
+  } while (pass < own.y);
+}
+)lamina"},
+
+{"fused/kernel.cl", R"lamina(// A run of stages in one launch, with a work-group for each tile of rows. The host includes a file of
+// matrix/ first, and writes `run_stages`: the calls of the stages, in order.
+
+#include "fused/copies.cl"
+#include "fused/dense.cl"
+#include "fused/runs.cl"
+
+#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS)
+#error "TILE_PARAMETERS and TILE_ARGUMENTS, the weights and the tensors of the stages, are needed"
+#endif
+
+#include "generated/stages.cl"
+
+KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
+  local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
+  const Tile tile = {
+      memory, fetch_reals(memory + PACKETS * PITCH, reals), get_group_id(0) * TILE_ROWS, rows, 0, true};
+  run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS);
+}
+)lamina"},
+
+{"fused/results.cl", R"lamina(// How a stage's results reach the tile, `lanes` columns at a time: 1, 2 or 4, from a multiple of that.
+#pragma once
+
+#include "fused/tile.cl"
+#include "matrix/interface.cl"
+
+INLINE int padded_width(Value value) { return ROUND_UP(value.width, STEP_DEPTH); }
+
+INLINE void keep(Tile tile, int place, uint row, uint column, int lanes, real4 values) {
+  local kept* to = kept_at(tile, place, row, column);
+#if KEPT_BITS == 16
+  if (lanes == 1) vstore_half(values.x, 0, to);
+  if (lanes == 2) *(local uint*)to = two_halves(values.lo);
+  if (lanes == 4) *(local uint2*)to = (uint2)(two_halves(values.lo), two_halves(values.hi));
+#else
+  if (lanes == 1) *to = values.x;
+  if (lanes == 2 || (lanes == 4 && PACKET == 2)) *(local REALS(2)*)to = values.lo;
+  if (lanes == 4 && PACKET == 2) ((local REALS(2)*)to)[PITCH] = values.hi;
+  if (lanes == 4 && PACKET == 4) *(local real4*)to = values;
+#endif
+}
+
+INLINE void keep_value(Tile tile, Value value, uint row, uint column, int lanes, real4 values) {
+  keep(tile, value.place, row, column, lanes, values);
+  if (value.rest != NOWHERE) keep(tile, value.rest, row, column, lanes, rests_of(values));
+}
+
+// A stage's results from its heads. `column` is below the padded width.
+INLINE real4 results_of(int stage, Tile tile, Value result, uint row, uint column, int lanes, real4 heads,
+                        EPILOGUE_PARAMETERS) {
+  const bool is_padded = result.width % STEP_DEPTH != 0;
+  real each[4] = {0, 0, 0, 0};
+  UNROLLED_UP_TO (i, lanes, 4) {
+    const uint inside = is_padded ? min(column + i, (uint)result.width - 1) : column + i;
+    const real value = epilogue(stage, lane_of(heads, i), tile, row, inside, EPILOGUE_ARGUMENTS);
+    each[i] = inside == column + i ? value : 0;
+  }
+  return (real4)(each[0], each[1], each[2], each[3]);
+}
+
+INLINE void finish_columns(int stage, Tile tile, Value result, uint row, uint column, int lanes, real4 heads,
+                           EPILOGUE_PARAMETERS) {
+  keep_value(tile, result, row, column, lanes,
+             results_of(stage, tile, result, row, column, lanes, heads, EPILOGUE_ARGUMENTS));
+}
+
+INLINE void end_stage(void) {
+  publish_operands();
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// A work-item computes a batch before it keeps any, since a store to local memory holds back the loads after
+// it.
+INLINE void run_expression(int stage, Tile tile, Value result, EPILOGUE_PARAMETERS) {
+  const uint row_pairs = padded_width(result) / 2;
+  const uint pairs = TILE_ROWS * row_pairs;
+  const int batch = pairs > 3 * GROUP ? 4 : DIVIDE_UP(pairs, GROUP);
+#pragma unroll 1
+  for (uint first = ITEM; first < pairs; first += batch * GROUP) {
+    real4 results[4];
+    UNROLLED_UP_TO (i, batch, 4) {
+      const uint pair = pairs % (batch * GROUP) == 0 || first + i * GROUP < pairs ? first + i * GROUP : first;
+      results[i] = results_of(stage, tile, result, pair / row_pairs, pair % row_pairs * 2, 2, (real4)(0),
+                              EPILOGUE_ARGUMENTS);
+    }
+    UNROLLED_UP_TO (i, batch, 4) {
+      const uint pair = first + i * GROUP;
+      if (pairs % (batch * GROUP) == 0 || pair < pairs)
+        keep_value(tile, result, pair / row_pairs, pair % row_pairs * 2, 2, results[i]);
+    }
+  }
+}
+)lamina"},
+
+{"fused/runs.cl", R"lamina(// Reductions, softmax and layer norm within a tile. Neighbouring work-items take neighbouring rows.
+#pragma once
+
+#include "common/reduce_rules.cl"
+#include "fused/results.cl"
+
+// An `operation` of reduce_rules.cl on `runs` runs of `span` columns in each row. A team of `team` work-items
+// shares a run, `lanes` columns at a time, and compares notes at the place `scratch`.
+typedef struct {
+  int operation;
+  int runs, span, team, lanes, scratch;
+  real epsilon;
+} Runs;
+
+// For SUM, MINIMUM and MAXIMUM, of which the others are made. A NaN wins.
+INLINE real combined(int operation, real a, real b) {
+  if (operation == MINIMUM) return b < a || b != b ? b : a;
+  if (operation == MAXIMUM) return b > a || b != b ? b : a;
+  return a + b;
+}
+
+INLINE real neutral_of(int operation) {
+  return operation == SUM ? 0 : operation == MINIMUM ? INFINITY : -INFINITY;
+}
+
+INLINE real4 kept_lanes(Tile tile, Value value, uint row, uint column, int lanes) {
+  return lanes == 4 ? kept_four(tile, value.place, row, column)
+                    : (real4)(kept_one(tile, value.place, row, column));
+}
+
+// The SUM, MINIMUM or MAXIMUM of a run, for the whole team. With `of_terms`, that of the terms about
+// `centre`.
+INLINE real reduce_run(Tile tile, Runs runs, Value operand, uint row, uint start, int operation,
+                       bool of_terms, real centre) {
+  const uint teams = GROUP / runs.team;
+  const real neutral = neutral_of(operation);
+  real totals[4] = {neutral, neutral, neutral, neutral};
+#pragma unroll 4
+  for (uint column = ITEM / teams * runs.lanes; column < runs.span; column += runs.team * runs.lanes) {
+    const real4 values = kept_lanes(tile, operand, row, start + column, runs.lanes);
+    UNROLLED_UP_TO (i, runs.lanes, 4) {
+      const real term = of_terms ? term_of(runs.operation, lane_of(values, i) - centre) : lane_of(values, i);
+      if (runs.span % runs.lanes == 0 || column + i < runs.span)
+        totals[i] = combined(operation, totals[i], term);
+    }
+  }
+  real total = combined(operation, combined(operation, totals[0], totals[1]),
+                        combined(operation, totals[2], totals[3]));
+  if (runs.team == 1) return total;
+
+  // The two reductions of a stage have a half each, so that one barrier does for either.
+  local real* shares = (local real*)(tile.memory + runs.scratch * PITCH) + (of_terms ? GROUP : 0);
+  shares[ITEM] = total;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  total = neutral;
+  UNROLLED_UP_TO (member, runs.team, 16)
+    total = combined(operation, total, shares[member * teams + ITEM % teams]);
+  return total;
+}
+
+INLINE real centre_of(Tile tile, Runs runs, Value operand, uint row, uint start) {
+  if (runs.operation == RMS_NORM) return 0;
+  const bool adds = runs.operation <= MEAN || runs.operation == LAYER_NORM;
+  const int operation = adds ? SUM : runs.operation == MINIMUM ? MINIMUM : MAXIMUM;
+  const real total = reduce_run(tile, runs, operand, row, start, operation, false, 0);
+  return adds && runs.operation != SUM ? total / runs.span : total;
+}
+
+// Teams of several work-items take all the runs at once.
+INLINE void run_reductions(int stage, Tile tile, Runs runs, Value operand, Value result,
+                           EPILOGUE_PARAMETERS) {
+  const uint teams = GROUP / runs.team;
+  const uint member = ITEM / teams;
+#pragma unroll 1
+  for (uint first = 0; first < TILE_ROWS * runs.runs; first += teams) {
+    // A team past the end repeats a run, because it must reach the barriers too.
+    const uint wanted = first + ITEM % teams;
+    const bool exists = wanted < TILE_ROWS * runs.runs;
+    const uint row = wanted % TILE_ROWS;
+    const uint run = min(wanted / TILE_ROWS, (uint)runs.runs - 1);
+    const uint start = run * runs.span;
+
+    const real centre = centre_of(tile, runs, operand, row, start);
+    if (runs.operation <= ARGMAX) {
+      if (exists && member == 0)
+        finish_columns(stage, tile, result, row, run, 1, (real4)(centre), EPILOGUE_ARGUMENTS);
+      continue;
+    }
+    const real total = reduce_run(tile, runs, operand, row, start, SUM, true, centre);
+    const real scale = scale_of(runs.operation, total, runs.span, runs.epsilon);
+#pragma unroll 2
+    for (uint column = member * runs.lanes; exists && column < runs.span; column += runs.team * runs.lanes) {
+      const real4 offsets = kept_lanes(tile, operand, row, start + column, runs.lanes) - centre;
+      const real4 heads = scaled_four(runs.operation, offsets, scale);
+      finish_columns(stage, tile, result, row, start + column, runs.lanes, heads, EPILOGUE_ARGUMENTS);
+    }
+  }
+  const uint padding = padded_width(result) - result.width;
+  for (uint i = ITEM; i < TILE_ROWS * padding; i += GROUP)
+    keep_value(tile, result, i % TILE_ROWS, result.width + i / TILE_ROWS, 1, (real4)(0));
+}
+)lamina"},
+
+{"fused/shared_kernel.cl", R"lamina(// As kernel.cl, for too few rows to fill the device: several work-groups take each tile. They share the
+// columns of its large layers and exchange the results through global memory; the rest is cheaper to repeat.
+// One that waits in vain starts again, and does everything alone.
+
+#include "fused/copies.cl"
+#include "fused/dense.cl"
+#include "fused/runs.cl"
+#include "nvidia/marks.cl"
+
+PARAMETER(SHARES);          // Work-groups for each tile.
+PARAMETER(BETWEEN_STRIDE);  // Elements from one row of `between` to the next.
+PARAMETER(FIRST_MARK);      // Where the marks start there, in the first row of each tile.
+#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS)
+#error "TILE_PARAMETERS and TILE_ARGUMENTS, the weights and the tensors of the stages, are needed"
+#endif
+
+// Stores this work-group's columns of a layer's result.
+INLINE void store_share(Tile tile, Dense layer, Value value, global storage* to, int stride) {
+  const uint count = DIVIDE_UP(DIVIDE_UP(layer.columns, STRIP_COLUMNS), SHARES) * STRIP_COLUMNS;
+#pragma unroll 1
+  for (uint share = tile.alone ? 0 : tile.share; share < (tile.alone ? SHARES : tile.share + 1); ++share)
+    store_columns(tile, value, share * count, count, to, stride);
+}
+
+// Completes a value of which each work-group has stored its share. Returns false if the wait ran out.
+INLINE bool gather(int stage, Tile tile, Value value, global const storage* from, int stride,
+                   global storage* between, ulong stamp) {
+  global ulong* marks =
+      (global ulong*)(between + tile.first_row * BETWEEN_STRIDE + FIRST_MARK) + stage * SHARES;
+  set_mark(marks + tile.share, stamp);
+  if (tile.alone) return true;
+  if (!wait_for_marks(marks, SHARES, stamp)) return false;
+  load_value(tile, value, from, stride);
+  end_stage();
+  return true;
+}
+
+#include "generated/stages.cl"
+
+KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
+  local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
+  Tile tile = {memory,
+               fetch_reals(memory + PACKETS * PITCH, reals),
+               get_group_id(0) / SHARES * TILE_ROWS,
+               rows,
+               get_group_id(0) % SHARES,
+               false};
+#pragma unroll 1
+  while (!run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS)) tile.alone = true;
+}
+)lamina"},
+
+{"fused/tile.cl", R"lamina(// A tile of rows in local memory. A work-group takes it through a run of stages, and only the values that are
+// needed afterwards go to global memory.
+//
+// A value is kept in packets of 16 bytes, as [packet of columns][row], which is how matrix units read it.
+// Its padding is zero. Every function that computes a stage is followed by `end_stage`.
+#pragma once
+
+#include "common/storage.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TILE_ROWS);
+PARAMETER(KEPT_BITS);    // Of an element in local memory.
+PARAMETER(STEP_DEPTH);   // Of one step of a product. Values are padded to a multiple of it.
+PARAMETER(PACKETS);      // Of local memory, for each row.
+PARAMETER(LOCAL_REALS);  // The constants, if there is room to copy them to local memory; or else 0.
+
+#if LOCAL_REALS
+#define REALS_SPACE local
+#else
+#define REALS_SPACE global
+#endif
+
+#define ITEM ((uint)get_local_id(0))
+#define PACKET (128 / KEPT_BITS)
+// The odd one spreads a row over the banks.
+#define PITCH (TILE_ROWS + 1)
+#define NOWHERE (-1)
+#define LOCAL_SIZE (PACKETS * PITCH + LOCAL_REALS * sizeof(real) / 16)
+
+typedef struct {
+  local uint4* memory;
+  REALS_SPACE const real* reals;
+  uint first_row;
+  uint rows;
+  // Among the work-groups that share the columns of these rows, unless this one now works alone.
+  uint share;
+  bool alone;
+} Tile;
+
+typedef struct {
+  int width;
+  // In packets. `rest` is for the second parts of a split product's operand, and otherwise NOWHERE.
+  int place;
+  int rest;
+} Value;
+
+#if KEPT_BITS == 16
+typedef half kept;
+#else
+typedef real kept;
+#endif
+
+// The tile without its first rows, so that the addresses of a work-item's own are a constant apart.
+INLINE Tile from_row(Tile tile, uint row) {
+  tile.memory += row;
+  tile.first_row += row;
+  return tile;
+}
+
+INLINE local kept* kept_at(Tile tile, int place, uint row, uint column) {
+  local kept* first = (local kept*)(tile.memory + column / PACKET * PITCH) + column % PACKET;
+  return first + (place * PITCH + row) * PACKET;
+}
+
+INLINE real kept_one(Tile tile, int place, uint row, uint column) {
+#if KEPT_BITS == 16
+  return vload_half(0, kept_at(tile, place, row, column));
+#else
+  return *kept_at(tile, place, row, column);
+#endif
+}
+
+// `column` is a multiple of four.
+INLINE real4 kept_four(Tile tile, int place, uint row, uint column) {
+  local const kept* from = kept_at(tile, place, row, column);
+#if KEPT_BITS == 16
+  const ushort4 bits = *(local const ushort4*)from;
+  return vload_half4(0, (const half*)&bits);
+#elif KEPT_BITS == 32
+  return *(local const float4*)from;
+#else
+  return (double4)(((local const double2*)from)[0], ((local const double2*)from)[PITCH]);
+#endif
+}
+
+// Past the end of the batch, a tile repeats the last row.
+INLINE uint batch_row(Tile tile, uint row) { return min(tile.first_row + row, tile.rows - 1); }
+
+// A constant is needed at the very end of a layer, when there is nothing left to hide a trip to global
+// memory.
+INLINE REALS_SPACE const real* fetch_reals(local uint4* room, global const real* reals) {
+#if LOCAL_REALS
+  UNROLLED (i, DIVIDE_UP(LOCAL_REALS * sizeof(real) / 16, GROUP)) {
+    const uint packet = i * GROUP + ITEM;
+    const uint4 bits = ((global const uint4*)reals)[min(packet, (uint)(LOCAL_REALS * sizeof(real) / 16 - 1))];
+    if (packet < LOCAL_REALS * sizeof(real) / 16) room[packet] = bits;
+  }
+  return (local const real*)room;
+#else
+  return reals;
+#endif
+}
+
+// The host writes `epilogue`, which gives a column of a stage's result from that of its head.
+#include "generated/epilogue.cl"
+)lamina"},
+
+{"matrix/interface.cl", R"lamina(// What a fused tile asks of a matrix unit. Each other file here provides it for one kind of device.
+//
+// A team of work-items multiplies all the rows of the tile by a strip of columns, one step of depth after the
+// other. The rows come from local memory, and the weights straight from global memory into registers. So
+// teams never wait for each other within a layer, and a tile can have any number of rows.
+#pragma once
+
+#include "fused/tile.cl"
+
+PARAMETER(AHEAD);        // Steps of weights that a team fetches at once.
+PARAMETER(MOST_STRIPS);  // Strips that it multiplies at once.
+
+// The unit defines these before it includes this file.
+PARAMETER(TEAMS);          // In a work-group.
+PARAMETER(TEAM_DISTANCE);  // In work-items, from one of a team to its counterpart in the next.
+PARAMETER(STRIP_COLUMNS);
+PARAMETER(ITEM_COLUMNS);  // A work-item's sums of one strip are this many consecutive columns,
+PARAMETER(ITEM_ROWS);     // in this many rows.
+PARAMETER(Step);          // The type of a work-item's weights for one step of one strip.
+
+#define TEAM (ITEM / TEAM_DISTANCE % TEAMS)
+#define ITEM_SUMS (ITEM_ROWS * ITEM_COLUMNS)
+
+typedef struct {
+  global const storage* weights;
+  int depth, columns;
+  int strips;   // For each team at once.
+  int split_k;  // Teams that share each sum. They add up at the place `scratch`.
+  int scratch;
+  int shares;     // Work-groups that share the columns.
+  bool in_place;  // Whether the result or the scratch takes the operand's place.
+} Dense;
+
+INLINE int steps_of(Dense layer) { return DIVIDE_UP(layer.depth, STEP_DEPTH); }
+
+// Whether a step exists. Only where teams share the depth unevenly is that not known when compiling.
+INLINE bool has_step(Dense layer, uint step) {
+  return steps_of(layer) % layer.split_k == 0 || step < steps_of(layer);
+}
+
+typedef struct {
+  Step steps[AHEAD][MOST_STRIPS];
+} Weights;
+
+// The work-item's first column within a strip, and its first row. Then, of its row number `r`, how far that
+// is from the first, and the sums.
+INLINE uint item_column(void);
+INLINE uint item_row(void);
+INLINE int row_offset(int r);
+INLINE real4 sums_of_row(const real* sums, int r);
+
+// A strip past the last may give any weights.
+INLINE Step fetch_step(Dense layer, uint strip, uint step);
+
+// Adds those of the `steps` steps from `first` on that exist.
+INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
+                     real sums[MOST_STRIPS][ITEM_SUMS]);
+
+// The writers of an operand call it before the barrier after which a product reads.
+INLINE void publish_operands(void);
+
+// The second parts of numbers, where the product is split.
+INLINE real4 rests_of(real4 values);
+
+// Two numbers, rounded and packed.
+INLINE uint two_halves(float2 values);
+)lamina"},
+
+{"matrix/nvidia.cl", R"lamina(// What NVIDIA's forms of the matrix interface share. The weights are the instructions' left operand, so a
+// warp has 16 columns of the result. Lane 4g + t has columns 2g and 2g + 1, in rows 2t and 2t + 1 of every
+// eight. Weights are [block of 16 columns][step][lane]: see parameters/fragments.hpp.
+#pragma once
+
+#include "fused/tile.cl"
+#include "nvidia/blocks.cl"
+
+PARAMETER(TEAM_WARPS);
+
+#define TEAM_DISTANCE (32 * TEAM_WARPS)
+#define TEAMS (GROUP / TEAM_DISTANCE)
+#define STRIP_COLUMNS (16 * TEAM_WARPS)
+#define ITEM_COLUMNS 2
+#define ITEM_ROWS (TILE_ROWS / 4)
+
+typedef uint4 Step;
+
+#include "matrix/interface.cl"
+
+INLINE uint item_column(void) { return WARP % TEAM_WARPS * 16 + LANE / 4 * 2; }
+INLINE uint item_row(void) { return LANE % 4 * 2; }
+INLINE int row_offset(int r) { return r / 2 * 8 + r % 2; }
+INLINE real4 sums_of_row(const real* sums, int r) {
+  return (real4)(sums[r / 2 * 4 + r % 2], sums[r / 2 * 4 + r % 2 + 2], 0, 0);
+}
+
+// The compiler would put off a plain load until its value is needed.
+INLINE Step fetch_step(Dense layer, uint strip, uint step) {
+  const uint block = min(strip * TEAM_WARPS + WARP % TEAM_WARPS, (uint)BLOCKS(layer.columns) - 1);
+  global const uint4* from =
+      (global const uint4*)layer.weights + (block * BLOCKS(layer.depth) * BLOCK_SIZE + LANE);
+  uint a, b, c, d;
+  asm volatile("ld.global.v4.b32 {%0,%1,%2,%3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+               : "l"(from + step * 32));
+  return (Step)(a, b, c, d);
+}
+
+// A step is two packets deep.
+INLINE local const uint4* step_at(Tile tile, int place, uint step) {
+  return tile.memory + (place + 2 * step) * PITCH;
+}
+
+INLINE real4 rests_of(real4 values) {
+#if SPLIT
+  return as_float4(split_rests(as_uint4(values), false));
+#else
+  return 0;
+#endif
+}
+
+INLINE uint two_halves(float2 values) { return pack_halves(values.x, values.y); }
+)lamina"},
+
+{"matrix/nvidia_mma.cl", R"lamina(// The matrix interface on NVIDIA's tensor cores, a warp to a team.
+
+#define TEAM_WARPS 1
+#include "matrix/nvidia.cl"
+
+#if STORAGE_BITS == 64
+PARAMETER(DOUBLE_COLUMNS);  // Of one instruction: 16 from Hopper on, and 8 before.
+
+INLINE void add_eight_rows(double* sums, double2 weights, double input) {
+#if DOUBLE_COLUMNS == 16
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+      : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+      : "d"(weights.x), "d"(weights.y), "d"(input));
+#else
+  UNROLLED (i, 2) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+d"(sums[2 * i]), "+d"(sums[2 * i + 1])
+        : "d"(i == 0 ? weights.x : weights.y), "d"(input));
+  }
+#endif
+}
+
+INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
+                     real sums[MOST_STRIPS][ITEM_SUMS]) {
+  local const double* own = kept_at(tile, operand.place + 2 * first, LANE / 4, LANE % 4);
+  UNROLLED_UP_TO (step, steps, AHEAD) {
+    if (!has_step(layer, first + step)) continue;
+    UNROLLED (eight, TILE_ROWS / 8) {
+      const double input = own[(2 * step * PITCH + eight * 8) * 2];
+      UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
+        add_eight_rows(sums[strip] + 4 * eight, as_double2(weights->steps[step][strip]), input);
+    }
+  }
+}
+
+#else
+
+// One step of 16 rows: eight in `lo`, and eight in `hi`.
+INLINE uint4 read_rows(Tile tile, int place, uint step, int first_row) {
+  return load_matrices(step_at(tile, place, step) + LANE / 8 % 2 * PITCH + first_row + LANE / 16 * 8 +
+                       LANE % 8);
+}
+
+INLINE void add_sixteen_rows(float* sums, uint4 weights, uint4 inputs, bool are_rests) {
+  UNROLLED (i, 2) {
+    const uint2 eight = i == 0 ? inputs.lo : inputs.hi;
+    if (are_rests) {
+      MMA("m16n8k16", "bf16", (sums + 4 * i), weights, eight);
+    } else if (STORAGE_BITS == 16) {
+      MMA("m16n8k16", "f16", (sums + 4 * i), weights, eight);
+    } else {
+      MMA("m16n8k8", "tf32", (sums + 4 * i), weights, eight);
+    }
+  }
+}
+
+INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
+                     real sums[MOST_STRIPS][ITEM_SUMS]) {
+  // Split sums start from zero: see add_eight_columns in blocks.cl.
+  float parts[MOST_STRIPS][ITEM_SUMS] = {{0}};
+  UNROLLED_UP_TO (step, steps, AHEAD) {
+    if (!has_step(layer, first + step)) continue;
+    UNROLLED (block, TILE_ROWS / 16) {
+      const uint4 inputs = read_rows(tile, operand.place, first + step, 16 * block);
+      const uint4 rests = SPLIT ? read_rows(tile, operand.rest, first + step, 16 * block) : (uint4)(0);
+      UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) {
+        const Step own = weights->steps[step][strip];
+        if (SPLIT) add_sixteen_rows(parts[strip] + 8 * block, split_rests(own, true), rests, true);
+        add_sixteen_rows((SPLIT ? parts : sums)[strip] + 8 * block, own, inputs, false);
+      }
+    }
+  }
+  UNROLLED_UP_TO (strip, SPLIT ? layer.strips : 0, MOST_STRIPS)
+    UNROLLED (i, ITEM_SUMS) sums[strip][i] += parts[strip][i];
+}
+
+#endif
+
+INLINE void publish_operands(void) {}
+)lamina"},
+
+{"matrix/nvidia_wgmma.cl", R"lamina(// The matrix interface on Hopper's tensor cores, a warp group to a team. While one team waits for its
+// products, another starts its own.
+
+#define TEAM_WARPS 4
+#include "matrix/nvidia.cl"
+#include "nvidia/warp_group.cl"
+
+INLINE ulong step_descriptor(Tile tile, int place, uint step) {
+  return descriptor(tile.memory, 16 * PITCH, 128, 0) + (place + 2 * step) * PITCH;
+}
+
+INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
+                     real sums[MOST_STRIPS][ITEM_SUMS]) {
+  const int blocks = TILE_ROWS / 16;
+#if SPLIT
+  UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) {
+    // Split sums start from zero, and take the small terms first: see add_eight_columns in blocks.cl.
+    float part[ITEM_SUMS];
+    uint4 rests[AHEAD];
+    UNROLLED_UP_TO (step, steps, AHEAD) rests[step] = pinned(split_rests(weights->steps[step][strip], true));
+    begin_products();
+    UNROLLED_UP_TO (step, steps, AHEAD)
+      wgmma_rest(blocks, part, rests[step], step_descriptor(tile, operand.rest, first + step), step > 0);
+    UNROLLED_UP_TO (step, steps, AHEAD)
+      wgmma(blocks, part, weights->steps[step][strip], step_descriptor(tile, operand.place, first + step),
+            true);
+    end_products();
+    AWAIT_PRODUCTS(0);
+    pin_sums(part, blocks);
+    UNROLLED (i, ITEM_SUMS) sums[strip][i] += part[i];
+  }
+#else
+  UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) pin_sums(sums[strip], blocks);
+  begin_products();
+  UNROLLED_UP_TO (step, steps, AHEAD)
+    UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
+      wgmma(blocks, sums[strip], weights->steps[step][strip],
+            step_descriptor(tile, operand.place, first + step), true);
+  end_products();
+  AWAIT_PRODUCTS(0);
+  UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) pin_sums(sums[strip], blocks);
+#endif
+}
+
+INLINE void publish_operands(void) { publish_to_products(); }
+)lamina"},
+
+{"matrix/portable.cl", R"lamina(// The matrix interface in plain multiply-adds. A team is the work-items that share a strip of four columns;
+// neighbouring work-items are of different teams, so their loads of weights coalesce. Weights are
+// [k][column], padded to fours both ways.
+
+#include "fused/tile.cl"
+
+#define TEAMS (GROUP / (TILE_ROWS / ITEM_ROWS))
+#define TEAM_DISTANCE 1
+#define STRIP_COLUMNS 4
+#define ITEM_COLUMNS 4
+
+typedef struct {
+  real4 lines[4];
+} Step;
+
+#include "matrix/interface.cl"
+
+INLINE uint item_column(void) { return 0; }
+INLINE uint item_row(void) { return ITEM / TEAMS; }
+INLINE int row_offset(int r) { return r * (TILE_ROWS / ITEM_ROWS); }
+INLINE real4 sums_of_row(const real* sums, int r) {
+  return (real4)(sums[4 * r], sums[4 * r + 1], sums[4 * r + 2], sums[4 * r + 3]);
+}
+
+INLINE Step fetch_step(Dense layer, uint strip, uint step) {
+  const uint strips = DIVIDE_UP(layer.columns, 4);
+  Step weights;
+  UNROLLED (k, 4)
+    weights.lines[k] = load_aligned(layer.weights + ((step * 4 + k) * strips + min(strip, strips - 1)) * 4);
+  return weights;
+}
+
+INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
+                     real sums[MOST_STRIPS][ITEM_SUMS]) {
+  const Tile own = from_row(tile, (operand.place + first * (4 / PACKET)) * PITCH + item_row());
+  UNROLLED_UP_TO (step, steps, AHEAD) {
+    if (!has_step(layer, first + step)) continue;
+    UNROLLED (r, ITEM_ROWS) {
+      const real4 inputs = kept_four(own, step * (4 / PACKET), row_offset(r), 0);
+      UNROLLED (k, 4)
+        UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
+          UNROLLED (c, 4)
+            sums[strip][4 * r + c] += lane_of(inputs, k) * lane_of(weights->steps[step][strip].lines[k], c);
+    }
+  }
+}
+
+INLINE void publish_operands(void) {}
+INLINE real4 rests_of(real4 values) { return 0; }
+
+INLINE uint two_halves(float2 values) {
+  ushort2 bits;
+  vstore_half2(values, 0, (half*)&bits);
+  return as_uint(bits);
+}
+)lamina"},
+
 {"nvidia/blocks.cl", R"lamina(// Products on NVIDIA's tensor cores (compute capability 8.0 and later), in blocks of 16 × 16 that a warp
 // holds in its registers. Half and, with TF32 set, float go in as they are; otherwise a float is split in
 // two, to keep its accuracy.
@@ -1023,6 +2007,21 @@ INLINE void add_product(Sums* sums, Factor x, Factor w) {
   sums->rows[1] = (float4)(first.hi, second.hi);
 }
 
+INLINE uint pack_halves(float low, float high) {
+  uint bits;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  return bits;
+}
+
+// Four squares of 8 rows × 16 bytes. Lane 8i + r has the address of row r of square i.
+INLINE uint4 load_matrices(local const uint4* row) {
+  uint a, b, c, d;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+               : "r"(LOCAL_ADDRESS(row)));
+  return (uint4)(a, b, c, d);
+}
+
 // A block in the order of its registers, from any address space.
 #if STEPS == 1
 #define READ_BLOCK(from) ((Block){{(from)[LANE]}})
@@ -1066,19 +2065,19 @@ PARAMETER(FIRST_WEIGHT);   // In the second case, as an index of `reals`.
 // cleared, which would keep every work-group a while longer: a ticket gives the task, and also the launch.
 
 #include "nvidia/handover.cl"
+#include "nvidia/marks.cl"
 #include "nvidia/warps.cl"
 
-PARAMETER(WARPS);
 PARAMETER(UNROLL);  // Sweeps in a chunk.
 PARAMETER(GROUPS);  // Work-groups in a launch.
 PARAMETER(KEPT);    // The thousandths of the weights that may stay in the cache.
 
-#define GROUP (32 * WARPS)
+#define WARPS (GROUP / 32)
 #define ITEM ((int)get_local_id(0))
 #define PACKET (128 / STORAGE_BITS)
 #define SWEEP (GROUP * PACKET)
 #define CHUNK (UNROLL * SWEEP)
-#define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
+#define FINISHED_TILES(layer) (counters + 16 * ((layer) + 1))
 
 // `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
 // first packet. Each reads only the packets that it copied, and so needs no barrier.
@@ -1161,30 +2160,13 @@ INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, u
   }
 }
 
-INLINE ulong draw_ticket(global uint* counters) {
+INLINE ulong draw_ticket(global ulong* counters) {
   ulong ticket;
   asm volatile("atom.global.add.u64 %0, [%1], 1;" : "=l"(ticket) : "l"(counters) : "memory");
   return ticket;
 }
 
-// Counts a tile as finished. One work-item calls it, after a barrier.
-INLINE void announce(global uint* finished) {
-  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(finished) : "memory");
-}
-
-INLINE bool wait_until(global uint* finished, uint wanted) {
-#pragma unroll 1
-  for (uint look = 0; look < PATIENCE; ++look) {
-    uint count;
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(finished) : "memory");
-    if (count == wanted) return true;
-    // Looks by hundreds of work-groups would hold up those that announce.
-    asm volatile("nanosleep.u32 400;");
-  }
-  return false;
-}
-
-KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
+KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global ulong* counters) {
   local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
   local float shares[TILE_WIDTH * WARPS];
   local ulong ticket;
@@ -1198,8 +2180,9 @@ KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
     request_weights(lines, WEIGHTS + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
   FOR_EACH_LAYER(REQUEST_OWN)
   if (ITEM == 0) {
-    const uint launches = ticket / GROUPS + 1;
-    is_late = task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before);
+    const ulong launches = ticket / GROUPS + 1;
+    is_late =
+        task.layer > 0 && !wait_for_mark(FINISHED_TILES(task.layer - 1), launches * task.tiles_before, true);
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
@@ -1211,9 +2194,7 @@ KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
     RUN_LAYERS(RUN_EARLIER_TILES)
   }
   RUN_LAYERS(RUN_OWN_TILE)
-  if (task.layer + 1 == LAYERS) return;
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  if (ITEM == 0) announce(FINISHED_TILES(task.layer));
+  if (task.layer + 1 < LAYERS) count_in_mark(FINISHED_TILES(task.layer));
 }
 )lamina"},
 
@@ -1226,7 +2207,6 @@ KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
 #include "nvidia/chain_parameters.cl"
 
 PARAMETER(TILE_WIDTH);      // Columns for each work-group.
-PARAMETER(PATIENCE);        // Looks at the layer before, until a work-group stops waiting.
 PARAMETER(BETWEEN_STRIDE);  // Elements from one row of `between` to the next.
 PARAMETER(BETWEEN_STEP);    // Each layer's results there are padded to a multiple of this.
 
@@ -1297,10 +2277,7 @@ INLINE Task task_of(uint number, uint row_tiles) {
 typedef uint2 Four;
 
 INLINE Four four_of(float4 values) {
-  uint low, high;
-  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(low) : "f"(values.y), "f"(values.x));
-  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(high) : "f"(values.w), "f"(values.z));
-  return (Four)(low, high);
+  return (Four)(pack_halves(values.x, values.y), pack_halves(values.z, values.w));
 }
 
 INLINE Four four_of_elements(Element a, Element b, Element c, Element d) {
@@ -1331,6 +2308,7 @@ INLINE uint lane_row(uint first_row, int which, uint rows) {
 
 // A block of the kernel's input on its way from memory. Nothing waits for it until `arrived`.
 #define WHOLE_FOURS (X_STRIDE % 4 == 0 && DEPTH % 4 == 0)
+#define WHOLE_PAIRS (STORAGE_BITS == 16 && X_STRIDE % 2 == 0 && DEPTH % 2 == 0)
 typedef struct {
   Four fours[2];
   Element elements[2][4];
@@ -1352,6 +2330,12 @@ INLINE Four load_four_bits(global const Element* from) {
 #endif
 }
 
+INLINE uint load_word(global const Element* from) {
+  uint word;
+  asm volatile("ld.global.b32 %0, [%1];" : "=r"(word) : "l"(from) : "memory");
+  return word;
+}
+
 // `block` counts along the depth. Columns past the end are zero.
 INLINE Request request_input(global const storage* x, uint first_row, uint block, uint rows) {
   const uint column = block * 16 + LANE_COLUMN;
@@ -1361,6 +2345,9 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
     global const Element* from = (global const Element*)x + lane_row(first_row, i, rows) * X_STRIDE + column;
 #if WHOLE_FOURS
     if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = load_four_bits(from);
+#elif WHOLE_PAIRS
+    if (inside || column < DEPTH) request.fours[i].x = load_word(from);
+    if (inside || column + 2 < DEPTH) request.fours[i].y = load_word(from + 2);
 #else
     UNROLLED (e, 4) request.elements[i][e] = inside || column + e < DEPTH ? from[e] : 0;
 #endif
@@ -1369,7 +2356,7 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
 }
 
 INLINE Block arrived(Request request) {
-#if !WHOLE_FOURS
+#if !WHOLE_FOURS && !WHOLE_PAIRS
   UNROLLED (i, 2) {
     const Element* each = request.elements[i];
     request.fours[i] = four_of_elements(each[0], each[1], each[2], each[3]);
@@ -1384,14 +2371,19 @@ INLINE Block load_input(global const storage* x, uint first_row, uint block, uin
 
 // A layer's results for the lane's four columns of `block`. Past the end they repeat the last column: a
 // branch would hold back the loads after it.
-INLINE Four epilogue_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
+INLINE float4 epilogue_values(int layer, float4 sums, uint row, uint block, uint columns,
+                              EPILOGUE_PARAMETERS) {
   const uint column = min(block * 16 + LANE_COLUMN, (columns - 1) / 4 * 4);
   float values[4];
   UNROLLED (i, 4) {
     values[i] =
         EPILOGUE(layer, lane_of(sums, i), row, columns % 4 == 0 ? column + i : min(column + i, columns - 1));
   }
-  return four_of((float4)(values[0], values[1], values[2], values[3]));
+  return (float4)(values[0], values[1], values[2], values[3]);
+}
+
+INLINE Four epilogue_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
+  return four_of(epilogue_values(layer, sums, row, block, columns, EPILOGUE_ARGUMENTS));
 }
 
 // The lane's four columns of `block`, with zeros from `columns` on.
@@ -1418,103 +2410,50 @@ INLINE Block epilogue_block(int layer, Sums sums, uint first_row, uint block, ui
 }
 )lamina"},
 
-{"nvidia/mma_chain.cl", R"lamina(// A chain of wider layers on the tensor cores. A work-group keeps its rows in local memory from the first
-// layer to the last. Its warps share out the columns, and read their weights straight from the cache into
-// registers.
+{"nvidia/marks.cl", R"lamina(// How a work-group tells others that its results are in global memory: it brings a mark to a value that no
+// earlier launch left there, so marks need no clearing. That value is the launch's stamp or, where thousands
+// of work-groups share a mark, their count over all launches. docs/architecture.md says why there are tagged
+// words too.
+#pragma once
 
-#include "nvidia/chain_parameters.cl"
-#include "nvidia/results.cl"
+#include "common/prelude.cl"
 
-PARAMETER(WARPS);
-PARAMETER(TILE_BLOCKS);   // Blocks of rows for each work-group.
-PARAMETER(WARP_COLUMNS);  // Blocks of columns that a warp takes at a time.
-PARAMETER(AHEAD);         // Blocks of depth that a warp fetches at once.
-PARAMETER(EVEN_BLOCKS);   // The blocks of depth at the start of `values`, which even layers read.
-PARAMETER(ODD_BLOCKS);    // Those after them, which odd layers read.
+PARAMETER(GROUP);
+PARAMETER(PATIENCE);  // Looks at a mark, until a work-group stops waiting.
 
-#define GROUP (32 * WARPS)
-#define COLUMN_SIZE (TILE_BLOCKS * BLOCK_SIZE)  // One block of depth, for all the rows.
-
-INLINE void fetch_weights(global const uint4* w, uint first_block, int first_k, int depth, int columns,
-                          int count, Block weights[AHEAD][WARP_COLUMNS]) {
-  UNROLLED (i, AHEAD)
-    UNROLLED (c, count) {
-      const uint block =
-          BLOCKS(columns) % count == 0 ? first_block + c : min(first_block + c, (uint)BLOCKS(columns) - 1);
-      if (first_k + i < BLOCKS(depth))
-        weights[i][c] = READ_BLOCK(w + (block * BLOCKS(depth) + first_k + i) * BLOCK_SIZE);
-    }
+// The whole work-group calls these two.
+INLINE void set_mark(global ulong* mark, ulong stamp) {
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (get_local_id(0) == 0)
+    asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(mark), "l"(stamp) : "memory");
 }
 
-INLINE void multiply(local const uint4* inputs, int first_k, int depth, int count,
-                     Block weights[AHEAD][WARP_COLUMNS], Sums sums[TILE_BLOCKS][WARP_COLUMNS]) {
-  UNROLLED (i, AHEAD) {
-    if (BLOCKS(depth) % AHEAD != 0 && first_k + i >= BLOCKS(depth)) continue;
-    Factor factors[WARP_COLUMNS];
-    UNROLLED (c, count) factors[c] = factor_of(weights[i][c], true);
-    UNROLLED (r, TILE_BLOCKS) {
-      const Factor input =
-          factor_of(READ_BLOCK(inputs + (first_k + i) * COLUMN_SIZE + r * BLOCK_SIZE), false);
-      UNROLLED (c, count) add_product(&sums[r][c], input, factors[c]);
-    }
-  }
+INLINE void count_in_mark(global ulong* mark) {
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (get_local_id(0) == 0) asm volatile("red.release.gpu.global.add.u64 [%0], 1;" ::"l"(mark) : "memory");
 }
 
-INLINE void run_layer(int layer, int depth, int columns, global const uint4* w, local uint4* values,
-                      uint rows, global storage* y, EPILOGUE_PARAMETERS) {
-  local const uint4* inputs = values + (layer % 2 == 0 ? 0 : EVEN_BLOCKS * COLUMN_SIZE);
-  local uint4* results = values + (layer % 2 == 0 ? EVEN_BLOCKS * COLUMN_SIZE : 0);
-  const uint first_row = get_group_id(0) * TILE_BLOCKS * 16;
-  // A narrow layer gives each warp fewer columns, so that more warps have some.
-  const int count =
-      BLOCKS(columns) >= WARPS * WARP_COLUMNS ? WARP_COLUMNS : DIVIDE_UP(BLOCKS(columns), WARPS);
-
-  // The first weights travel while the warp waits for the others to finish the layer before.
-  Block next[AHEAD][WARP_COLUMNS];
-  uint first_block = WARP * count;
-  if (first_block < BLOCKS(columns)) fetch_weights(w, first_block, 0, depth, columns, count, next);
-  barrier(CLK_LOCAL_MEM_FENCE);
-
+// Looks by hundreds of work-groups at a mark that `is_counted` would hold up those that count.
+INLINE bool wait_for_mark(global const ulong* mark, ulong wanted, bool is_counted) {
 #pragma unroll 1
-  for (; first_block < BLOCKS(columns); first_block += WARPS * count) {
-    Sums sums[TILE_BLOCKS][WARP_COLUMNS];
-    UNROLLED (r, TILE_BLOCKS)
-      UNROLLED (c, count) sums[r][c] = zero_sums();
-#pragma unroll 2
-    for (int k = 0; k < BLOCKS(depth); k += AHEAD) {
-      Block current[AHEAD][WARP_COLUMNS];
-      UNROLLED (i, AHEAD)
-        UNROLLED (c, count) current[i][c] = next[i][c];
-      const bool is_last = k + AHEAD >= BLOCKS(depth);
-      const uint next_block = is_last ? first_block + WARPS * count : first_block;
-      if (next_block < BLOCKS(columns))
-        fetch_weights(w, next_block, is_last ? 0 : k + AHEAD, depth, columns, count, next);
-      multiply(inputs, k, depth, count, current, sums);
-    }
-    UNROLLED (c, count)
-      UNROLLED (r, TILE_BLOCKS) {
-        const uint block = first_block + c;
-        if (layer + 1 == LAYERS) {
-          store_block(layer, y, sums[r][c], first_row + r * 16, block, rows, EPILOGUE_ARGUMENTS);
-        } else if (BLOCKS(columns) % count == 0 || block < BLOCKS(columns)) {
-          write_block(results + block * COLUMN_SIZE + r * BLOCK_SIZE,
-                      epilogue_block(layer, sums[r][c], first_row + r * 16, block, columns, rows,
-                                     EPILOGUE_ARGUMENTS));
-        }
-      }
+  for (uint look = 0; look < PATIENCE; ++look) {
+    ulong seen;
+    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(mark) : "memory");
+    if (seen == wanted) return true;
+    if (is_counted) asm volatile("nanosleep.u32 400;");
   }
+  return false;
 }
 
-KERNEL(GROUP) mma_chain(CHAIN_PARAMETERS) {
-  local uint4 values[(EVEN_BLOCKS + ODD_BLOCKS) * COLUMN_SIZE];
-#pragma unroll 8
-  for (uint i = WARP; i < BLOCKS(DEPTH) * TILE_BLOCKS; i += WARPS) {
-    const uint first_row = (get_group_id(0) * TILE_BLOCKS + i % TILE_BLOCKS) * 16;
-    write_block(values + i * BLOCK_SIZE, load_input(x + x_offset, first_row, i / TILE_BLOCKS, rows));
-  }
-#define RUN_LAYER(layer, depth, columns, first) \
-  run_layer(layer, depth, columns, WEIGHTS + first, values, rows, y + y_offset, EPILOGUE_ARGUMENTS);
-  FOR_EACH_LAYER(RUN_LAYER)
+// The whole work-group calls it, and gets one answer.
+INLINE bool wait_for_marks(global const ulong* marks, uint count, ulong stamp) {
+  int all_set = true;
+  for (uint i = get_local_id(0); i < count && all_set; i += GROUP)
+    all_set = wait_for_mark(marks + i, stamp, false);
+  asm volatile(
+      "{ .reg .pred set; setp.ne.b32 set, %0, 0; barrier.red.and.pred set, 0, set; selp.b32 %0, 1, 0, set; }"
+      : "+r"(all_set)::"memory");
+  return all_set;
 }
 )lamina"},
 
@@ -1642,6 +2581,7 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
 
 #include "nvidia/chain_parameters.cl"
 #include "nvidia/narrow_inputs.cl"
+#include "nvidia/norms.cl"
 #include "nvidia/results.cl"
 
 PARAMETER(TEAM_WARPS);     // Warps that multiply together.
@@ -1658,15 +2598,19 @@ INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
                       local Four* stages, EPILOGUE_PARAMETERS) {
   Sums sums[WARP_ROWS][MOST_OUTPUTS];
   multiply(depth, columns, w, values, sums);
+  const Norm norm = norm_after(layer);
+  const int stage = norm.layer_stage + (norm.operation != NO_NORM);
   UNROLLED (r, WARP_ROWS) {
+    if (norm.operation != NO_NORM)
+      apply_norm(norm, sums[r], columns, first_row + r * 16, rows, EPILOGUE_ARGUMENTS);
     if (layer + 1 == LAYERS) {
-      store_blocks(layer, y, sums[r], BLOCKS(columns), first_row + r * 16, 0, rows, stages,
+      store_blocks(stage, y, sums[r], BLOCKS(columns), first_row + r * 16, 0, rows, stages,
                    EPILOGUE_ARGUMENTS);
       continue;
     }
     UNROLLED (c, BLOCKS(columns)) {
       values[r][c] =
-          epilogue_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
+          epilogue_block(stage, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
     }
   }
 }
@@ -1711,7 +2655,7 @@ PARAMETER(MOST_OUTPUTS);  // The same of the results.
 
 #define TILE_ROWS (16 * WARP_ROWS)
 
-#if X_STRIDE % 4 == 0
+#if X_STRIDE % 4 == 0 || WHOLE_PAIRS
 
 // Aligned rows go straight to the lanes' registers.
 #define INPUT_STAGE 1
@@ -1835,6 +2779,82 @@ INLINE void multiply(int depth, int columns, local const uint4* w, Block values[
 #include "nvidia/narrow.cl"
 )lamina"},
 
+{"nvidia/norms.cl", R"lamina(// Softmax and layer norm of whole rows that a warp holds as sums: the four lanes of a quad share each row.
+#pragma once
+
+#include "common/reduce_rules.cl"
+#include "nvidia/lane_order.cl"
+
+PARAMETER(MOST_OUTPUTS);  // The widest layer's results, in blocks.
+
+#define NO_NORM (-1)
+
+// What follows a layer: an `operation` of reduce_rules.cl, as the stage after the layer's own.
+typedef struct {
+  int layer_stage;
+  int operation;
+  float epsilon;
+} Norm;
+
+// The host writes `norm_after(layer)`.
+#include "generated/norms.cl"
+
+// Up to four columns are all the first lane's.
+INLINE float across_quad(float value, int columns, bool adds) {
+  UNROLLED_UP_TO (step, columns > 8 ? 2 : columns > 4, 2) {
+    const float other = other_lane(value, 1 << step);
+    value = adds ? value + other : fmax(value, other);
+  }
+  return value;
+}
+
+// The sum or the maximum of one of the lane's rows. A maximum may skip a NaN, since a sum follows.
+INLINE float reduce_row(const float4* values, int columns, bool adds) {
+  const float neutral = adds ? 0 : -INFINITY;
+  float total = neutral;
+  UNROLLED_UP_TO (block, BLOCKS(columns), MOST_OUTPUTS)
+    UNROLLED_UP_TO (i, columns - block * 16, 4) {
+      const bool exists =
+          columns <= 4 || block * 16 + 12 + i < columns || block * 16 + LANE_COLUMN + i < columns;
+      const float value = exists ? lane_of(values[block], i) : neutral;
+      total = block + i == 0 ? value : adds ? total + value : fmax(total, value);
+    }
+  return across_quad(total, columns, adds);
+}
+
+// Of numbers up to 0, for which the hardware's exponential is accurate enough in float too.
+INLINE float4 exponentials(float4 x) {
+  float each[4];
+  UNROLLED (i, 4) asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(each[i]) : "f"(lane_of(x, i) * M_LOG2E_F));
+  return (float4)(each[0], each[1], each[2], each[3]);
+}
+
+// Turns a layer's sums into the heads of the norm's stage.
+INLINE void apply_norm(Norm norm, Sums* sums, int columns, uint first_row, uint rows, EPILOGUE_PARAMETERS) {
+  const bool is_softmax = norm.operation <= LOG_SOFTMAX;
+  UNROLLED (row, 2) {
+    float4 offsets[MOST_OUTPUTS];
+    float4 terms[MOST_OUTPUTS];
+    UNROLLED_UP_TO (block, BLOCKS(columns), MOST_OUTPUTS) {
+      offsets[block] = epilogue_values(norm.layer_stage, sums[block].rows[row],
+                                       lane_row(first_row, row, rows), block, columns, EPILOGUE_ARGUMENTS);
+    }
+    const float centre = norm.operation == RMS_NORM
+                             ? 0
+                             : reduce_row(offsets, columns, !is_softmax) / (is_softmax ? 1 : columns);
+    UNROLLED_UP_TO (block, BLOCKS(columns), MOST_OUTPUTS) {
+      offsets[block] -= centre;
+      terms[block] = is_softmax ? exponentials(offsets[block]) : offsets[block] * offsets[block];
+    }
+    const float scale = scale_of(norm.operation, reduce_row(terms, columns, true), columns, norm.epsilon);
+    UNROLLED_UP_TO (block, BLOCKS(columns), MOST_OUTPUTS) {
+      sums[block].rows[row] = norm.operation == SOFTMAX ? terms[block] * scale
+                                                        : scaled_four(norm.operation, offsets[block], scale);
+    }
+  }
+}
+)lamina"},
+
 {"nvidia/pad_rows.cl", R"lamina(// Copies unaligned rows to a stride that suits asynchronous copies. A work-item takes four elements.
 
 #include "common/storage.cl"
@@ -1888,7 +2908,8 @@ INLINE void store_row(int layer, global storage* y, float4 sums, uint row, uint 
 #if Y_STRIDE % 4 == 0
   STORE_FOUR_IF(row < rows && column < COLUMNS, to, four);
 #else
-  UNROLLED (i, 4) STORE_ONE_IF(row < rows && column + i < COLUMNS, to + i, element_of(four, i));
+  UNROLLED_UP_TO (i, COLUMNS, 4)
+    STORE_ONE_IF(row < rows && column + i < COLUMNS, to + i, element_of(four, i));
 #endif
 }
 
@@ -1898,10 +2919,10 @@ INLINE void store_block(int layer, global storage* y, Sums sums, uint first_row,
     store_row(layer, y, sums.rows[i], first_row + LANE_ROW + 8 * i, block, rows, EPILOGUE_ARGUMENTS);
 }
 
-// Rows that are not aligned take one element at a time. Straight from the lanes, each such store would write
-// a scrap of many cache lines, so a warp first lays its blocks out in local memory, and then stores
-// neighbours.
-#define STAGES_RESULTS (Y_STRIDE % 4 != 0)
+// Rows that are not aligned take one element at a time. Straight from the lanes, and unless rows are short,
+// each such store would write a scrap of many cache lines, so a warp first lays its blocks out in local
+// memory, and then stores neighbours.
+#define STAGES_RESULTS (Y_STRIDE % 4 != 0 && Y_STRIDE > 8)
 #define STAGE_PITCH(count) (((count) | 1) * 4)  // In Fours. The odd block spreads the rows over the banks.
 
 // A warp's `count` blocks, side by side. `stages` has 16 × STAGE_PITCH(count) Fours for each warp.
@@ -2018,14 +3039,9 @@ INLINE void request_slab(Slab* slabs, Tile tile, uint slab) {
 // The block of a slab's inputs at `first_row`, and number `block` along the depth.
 INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {
   Block inputs;
-  UNROLLED (s, STEPS) {
-    uint a, b, c, d;
-    local const uint4* from = slab + first_row * 8 + swizzled(LANE % 16, (block * STEPS + s) * 2 + LANE / 16);
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-                 : "r"(LOCAL_ADDRESS(from)));
-    inputs.steps[s] = (uint4)(a, b, c, d);
-  }
+  UNROLLED (s, STEPS)
+    inputs.steps[s] =
+        load_matrices(slab + first_row * 8 + swizzled(LANE % 16, (block * STEPS + s) * 2 + LANE / 16));
   return inputs;
 }
 )lamina"},
@@ -2094,6 +3110,7 @@ INLINE void store_tile_blocks(Tile tile, const Sums* sums, int count, uint row, 
 {"nvidia/tiled_layers.cl", R"lamina(// The kernel for one layer or several, in tiles. A strategy's file defines `run_tile`, and ends with this
 // one.
 
+#include "nvidia/marks.cl"
 #include "nvidia/tile.cl"
 
 PARAMETER(LOCAL_SIZE);  // The uint4 of local memory that `run_tile` takes.
@@ -2116,30 +3133,7 @@ KERNEL(GROUP) tiled_layers(CHAIN_PARAMETERS) {
 
 #else
 
-// See handover.cl. In `between`, the first row of each tile of rows has a mark for each of its tiles, from
-// element FIRST_MARK on. A finished tile sets its mark to `stamp`, which no other launch uses. Marks thus
-// need no clearing and no buffer of their own, which would cost the host time on every launch.
-
-INLINE bool wait_for_mark(global const ulong* mark, ulong stamp) {
-#pragma unroll 1
-  for (uint look = 0; look < PATIENCE; ++look) {
-    ulong seen;
-    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(mark) : "memory");
-    if (seen == stamp) return true;
-  }
-  return false;
-}
-
-// The whole work-group calls it, and gets one answer.
-INLINE bool wait_for_marks(global const ulong* marks, uint count, ulong stamp) {
-  int all_set = true;
-  for (uint i = get_local_id(0); i < count && all_set; i += GROUP) all_set = wait_for_mark(marks + i, stamp);
-  asm volatile(
-      "{ .reg .pred set; setp.ne.b32 set, %0, 0; barrier.red.and.pred set, 0, set; selp.b32 %0, 1, 0, set; }"
-      : "+r"(all_set)::"memory");
-  return all_set;
-}
-
+// See handover.cl. In `between`, the first row of each tile of rows has a mark for each of its tiles.
 // Work-groups start in the order of their numbers. Nothing promises that, and only the speed depends on it.
 KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(1024)));
@@ -2149,11 +3143,7 @@ KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp) {
   if (task.layer > 0 && !wait_for_marks(marks - task.tiles_before, task.tiles_before, stamp))
     RUN_LAYERS(RUN_EARLIER_TILES)
   RUN_LAYERS(RUN_OWN_TILE)
-  if (task.layer + 1 == LAYERS) return;
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  if (get_local_id(0) == 0)
-    asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(marks + task.column_tile), "l"(stamp)
-                 : "memory");
+  if (task.layer + 1 < LAYERS) set_mark(marks + task.column_tile, stamp);
 }
 
 #endif
@@ -2252,12 +3242,15 @@ INLINE Sums sums_of_block(const float* sums, int block) {
 // Orders a warp's own use of local memory.
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
+// The value of the lane whose number differs in the bits of `distance`.
+INLINE float other_lane(float value, int distance) {
+  float other;
+  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(value), "r"(distance));
+  return other;
+}
+
 INLINE float warp_sum(float value) {
-  UNROLLED (step, 5) {
-    float other;
-    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(value), "r"(16 >> step));
-    value += other;
-  }
+  UNROLLED (step, 5) value += other_lane(value, 16 >> step);
   return value;
 }
 
@@ -2909,93 +3902,6 @@ kernel void copy_rows(uint elements, uint width, global const FROM* from, ulong 
       ++row;
     }
   }
-}
-)lamina"},
-
-{"portable/fused_mlp.cl", R"lamina(// A chain of narrow layers in one launch. A work-group keeps its rows in local memory from the first layer to
-// the last, and brings each layer's weights there in slabs. They are [k][column], padded with zeros to four
-// lines, and to a four of columns for each work-item along a row.
-
-#include "common/chain.cl"
-
-PARAMETER(TILE_ROWS);     // Rows for each work-group.
-PARAMETER(ITEM_ROWS);     // Rows for each work-item.
-PARAMETER(COLUMN_ITEMS);  // Work-items along a row.
-PARAMETER(SLAB_DEPTH);    // Lines of weights in local memory at a time.
-PARAMETER(WIDEST_INPUT);
-PARAMETER(WIDEST_OUTPUT);
-
-#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
-#define GROUP (ROW_ITEMS * COLUMN_ITEMS)
-#define ITEM_FOURS(columns) DIVIDE_UP(columns, 4 * COLUMN_ITEMS)
-#define MOST_FOURS ITEM_FOURS(WIDEST_OUTPUT)
-// In fours, and odd, so that neighbouring rows lie in different banks.
-#define PITCH (DIVIDE_UP(WIDEST_INPUT, 4) | 1)
-
-INLINE void multiply_slab(local const real4* inputs, local const real4* slab, int depth, int fours,
-                          real4 sums[ITEM_ROWS][MOST_FOURS]) {
-#pragma unroll 2
-  for (int k = 0; k < depth; k += 4) {
-    real4 input[ITEM_ROWS];
-    UNROLLED (r, ITEM_ROWS) input[r] = inputs[r * ROW_ITEMS * PITCH + k / 4];
-    UNROLLED (step, 4)
-      UNROLLED (c, fours) {
-        const real4 weight = slab[((k + step) * fours + c) * COLUMN_ITEMS];
-        UNROLLED (r, ITEM_ROWS) sums[r][c] += lane_of(input[r], step) * weight;
-      }
-  }
-}
-
-INLINE void run_layer(int layer, int depth, int columns, global const storage* w, local real4* values,
-                      local real4* slab, uint rows, global storage* y, EPILOGUE_PARAMETERS) {
-  const int fours = ITEM_FOURS(columns);
-  const uint own_row = get_local_id(0) / COLUMN_ITEMS;
-  const uint own_four = get_local_id(0) % COLUMN_ITEMS;
-  real4 sums[ITEM_ROWS][MOST_FOURS];
-  UNROLLED (r, ITEM_ROWS)
-    UNROLLED (c, fours) sums[r][c] = 0;
-
-#pragma unroll 1
-  for (int k = 0; k < depth; k += SLAB_DEPTH) {
-    const int slab_depth = depth % SLAB_DEPTH == 0 ? SLAB_DEPTH : min(SLAB_DEPTH, ROUND_UP(depth, 4) - k);
-    for (int four = get_local_id(0); four < slab_depth * fours * COLUMN_ITEMS; four += GROUP) {
-      slab[four] = load_aligned(w + (k * fours * COLUMN_ITEMS + four) * 4);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    multiply_slab(values + own_row * PITCH + k / 4, slab + own_four, slab_depth, fours, sums);
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-
-  UNROLLED (r, ITEM_ROWS)
-    UNROLLED (c, fours) {
-      const uint tile_row = r * ROW_ITEMS + own_row;
-      const uint row = get_group_id(0) * TILE_ROWS + tile_row;
-      const uint four = c * COLUMN_ITEMS + own_four;
-      if (four * 4 >= columns) continue;
-      const real4 results = EPILOGUE_FOUR(layer, sums[r][c], min(row, rows - 1), four * 4, columns);
-      if (layer + 1 < LAYERS) {
-        values[tile_row * PITCH + four] = results;
-      } else if (row < rows) {
-        store_four(y + row * Y_STRIDE, four * 4, columns, Y_STRIDE % 4 == 0, results);
-      }
-    }
-}
-
-KERNEL(GROUP)
-fused_mlp(uint rows, global const storage* restrict x, ulong x_offset, global const storage* restrict w,
-          global storage* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
-  local real4 values[TILE_ROWS * PITCH];
-  local real4 slab[SLAB_DEPTH * MOST_FOURS * COLUMN_ITEMS];
-  const uint row_fours = DIVIDE_UP(DEPTH, 4);
-#pragma unroll 4
-  for (uint four = get_local_id(0); four < TILE_ROWS * row_fours; four += GROUP) {
-    const uint row = min((uint)get_group_id(0) * TILE_ROWS + four / row_fours, rows - 1);
-    values[four / row_fours * PITCH + four % row_fours] =
-        load_four(x + x_offset + row * X_STRIDE, four % row_fours * 4, DEPTH, X_STRIDE % 4 == 0);
-  }
-#define RUN_LAYER(layer, depth, columns, first) \
-  run_layer(layer, depth, columns, w + first, values, slab, rows, y + y_offset, EPILOGUE_ARGUMENTS);
-  FOR_EACH_LAYER(RUN_LAYER)
 }
 )lamina"},
 

@@ -15,6 +15,15 @@
 #define T_COARSE (COARSE && T_BITS == 32)
 #define T_PTX (NVIDIA_PTX && T_BITS == 32 && T_LANES == 1)
 
+// The same bits as another type of as many lanes.
+#define T_PASTE_EXPANDED(a, b) a##b
+#define T_PASTE(a, b) T_PASTE_EXPANDED(a, b)
+#if T_LANES == 1
+#define T_AS(type, x) as_##type(x)
+#else
+#define T_AS(type, x) T_PASTE(as_##type, T_LANES)(x)
+#endif
+
 typedef union {
   T whole;
   T_SCALAR lanes[T_LANES];
@@ -46,6 +55,11 @@ static inline T F(over)(T x, T y) {
   float reciprocal;
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(y));
   return x * reciprocal;
+#elif NVIDIA_PTX && T_LANES == 1
+  double rough;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(y));
+  const double miss = fma(-y, rough, 1.0);
+  return y == INFINITY ? x * rough : x * fma(rough, fma(miss, miss, miss), rough);
 #else
   return x / y;
 #endif
@@ -64,7 +78,19 @@ static inline T F(expm1_below_zero)(T x) {
   return x > C(-0.25) ? series : difference;
 #endif
 #else
-  return expm1(x);
+  // x is k ln 2 + r. Adding 1.5 * 2^52 rounds to a whole number, and leaves that in the low bits.
+  const T bounded = x < C(-40.0) ? C(-40.0) : x;
+  const T rounded = bounded * C(1.4426950408889634) + C(6755399441055744.0);
+  const T k = rounded - C(6755399441055744.0);
+  const T r = (bounded - k * C(0.6931471803691238)) - k * C(1.9082149292705877e-10);
+  const T highest =
+      C(1.0 / 3628800) + r * (C(1.0 / 39916800) + r * (C(1.0 / 479001600) + r * C(1.0 / 6227020800)));
+  const T higher =
+      C(1.0 / 720) + r * (C(1.0 / 5040) + r * (C(1.0 / 40320) + r * (C(1.0 / 362880) + r * highest)));
+  const T series =
+      r + r * r * (C(0.5) + r * (C(1.0 / 6) + r * (C(1.0 / 24) + r * (C(1.0 / 120) + r * higher))));
+  const T power = T_AS(double, (T_AS(ulong, rounded) + 1023) << 52);
+  return power * series + (power - C(1.0));
 #endif
 }
 
@@ -90,7 +116,8 @@ static inline T F(tanh)(T x) {
   const T ratio = F(over)(size * p, q);
   return copysign(size >= C(9.0) || ratio > C(1.0) ? C(1.0) : ratio, x);
 #else
-  return tanh(x);
+  const T u = F(expm1_below_zero)(C(-2.0) * fabs(x));
+  return copysign(F(over)(u, u + C(2.0)), x);
 #endif
 }
 
@@ -221,5 +248,8 @@ static inline T F(pow)(T x, T y) {
 
 #include "common/sine.cl"
 
+#undef T_AS
+#undef T_PASTE
+#undef T_PASTE_EXPANDED
 #undef T_PTX
 #undef T_COARSE

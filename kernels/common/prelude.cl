@@ -14,6 +14,10 @@
 // Arrays stay in registers only if every index is known, which takes both of these.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (int)(count); ++i)
+// For a count that is known only once the function is inlined, by when the compiler may have given up.
+#define UNROLLED_UP_TO(i, count, most) \
+  UNROLLED (i, most)                   \
+    if (i < (int)(count))
 
 #define KERNEL(group_size) kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
 

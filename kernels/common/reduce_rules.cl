@@ -35,10 +35,16 @@ INLINE real term_of(int operation, real offset) {
 }
 
 INLINE real scale_of(int operation, real total, uint span, real epsilon) {
-  return operation == SOFTMAX ? total : operation == LOG_SOFTMAX ? log(total) : sqrt(total / span + epsilon);
+  if (operation == LOG_SOFTMAX) return log(total);
+  return 1 / (operation == SOFTMAX ? total : sqrt(total / span + epsilon));
 }
 
 INLINE real scaled(int operation, real offset, real scale) {
   if (operation == LOG_SOFTMAX) return offset - scale;
-  return (operation == SOFTMAX ? exp(offset) : offset) / scale;
+  return (operation == SOFTMAX ? exp(offset) : offset) * scale;
+}
+
+INLINE real4 scaled_four(int operation, real4 offsets, real scale) {
+  return (real4)(scaled(operation, offsets.x, scale), scaled(operation, offsets.y, scale),
+                 scaled(operation, offsets.z, scale), scaled(operation, offsets.w, scale));
 }

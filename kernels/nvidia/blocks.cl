@@ -114,6 +114,21 @@ INLINE void add_product(Sums* sums, Factor x, Factor w) {
   sums->rows[1] = (float4)(first.hi, second.hi);
 }
 
+INLINE uint pack_halves(float low, float high) {
+  uint bits;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low));
+  return bits;
+}
+
+// Four squares of 8 rows × 16 bytes. Lane 8i + r has the address of row r of square i.
+INLINE uint4 load_matrices(local const uint4* row) {
+  uint a, b, c, d;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+               : "r"(LOCAL_ADDRESS(row)));
+  return (uint4)(a, b, c, d);
+}
+
 // A block in the order of its registers, from any address space.
 #if STEPS == 1
 #define READ_BLOCK(from) ((Block){{(from)[LANE]}})

@@ -10,19 +10,19 @@
 // cleared, which would keep every work-group a while longer: a ticket gives the task, and also the launch.
 
 #include "nvidia/handover.cl"
+#include "nvidia/marks.cl"
 #include "nvidia/warps.cl"
 
-PARAMETER(WARPS);
 PARAMETER(UNROLL);  // Sweeps in a chunk.
 PARAMETER(GROUPS);  // Work-groups in a launch.
 PARAMETER(KEPT);    // The thousandths of the weights that may stay in the cache.
 
-#define GROUP (32 * WARPS)
+#define WARPS (GROUP / 32)
 #define ITEM ((int)get_local_id(0))
 #define PACKET (128 / STORAGE_BITS)
 #define SWEEP (GROUP * PACKET)
 #define CHUNK (UNROLL * SWEEP)
-#define FINISHED_TILES(layer) (counters + 32 * ((layer) + 1))
+#define FINISHED_TILES(layer) (counters + 16 * ((layer) + 1))
 
 // `lines` has a chunk for each of the tile's columns, then one of the inputs. It points at a work-item's own
 // first packet. Each reads only the packets that it copied, and so needs no barrier.
@@ -105,30 +105,13 @@ INLINE void run_tile(int layer, int depth, int columns, global const uint4* w, u
   }
 }
 
-INLINE ulong draw_ticket(global uint* counters) {
+INLINE ulong draw_ticket(global ulong* counters) {
   ulong ticket;
   asm volatile("atom.global.add.u64 %0, [%1], 1;" : "=l"(ticket) : "l"(counters) : "memory");
   return ticket;
 }
 
-// Counts a tile as finished. One work-item calls it, after a barrier.
-INLINE void announce(global uint* finished) {
-  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(finished) : "memory");
-}
-
-INLINE bool wait_until(global uint* finished, uint wanted) {
-#pragma unroll 1
-  for (uint look = 0; look < PATIENCE; ++look) {
-    uint count;
-    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(finished) : "memory");
-    if (count == wanted) return true;
-    // Looks by hundreds of work-groups would hold up those that announce.
-    asm volatile("nanosleep.u32 400;");
-  }
-  return false;
-}
-
-KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
+KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global ulong* counters) {
   local uint4 packets[(TILE_WIDTH + 1) * LINE] __attribute__((aligned(128)));
   local float shares[TILE_WIDTH * WARPS];
   local ulong ticket;
@@ -142,8 +125,9 @@ KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
     request_weights(lines, WEIGHTS + first, depth, columns, task.column_tile, 0, min(depth, CHUNK));
   FOR_EACH_LAYER(REQUEST_OWN)
   if (ITEM == 0) {
-    const uint launches = ticket / GROUPS + 1;
-    is_late = task.layer > 0 && !wait_until(FINISHED_TILES(task.layer - 1), launches * task.tiles_before);
+    const ulong launches = ticket / GROUPS + 1;
+    is_late =
+        task.layer > 0 && !wait_for_mark(FINISHED_TILES(task.layer - 1), launches * task.tiles_before, true);
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
@@ -155,7 +139,5 @@ KERNEL(GROUP) gemv_chain(HANDOVER_PARAMETERS, global uint* counters) {
     RUN_LAYERS(RUN_EARLIER_TILES)
   }
   RUN_LAYERS(RUN_OWN_TILE)
-  if (task.layer + 1 == LAYERS) return;
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  if (ITEM == 0) announce(FINISHED_TILES(task.layer));
+  if (task.layer + 1 < LAYERS) count_in_mark(FINISHED_TILES(task.layer));
 }

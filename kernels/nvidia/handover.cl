@@ -7,7 +7,6 @@
 #include "nvidia/chain_parameters.cl"
 
 PARAMETER(TILE_WIDTH);      // Columns for each work-group.
-PARAMETER(PATIENCE);        // Looks at the layer before, until a work-group stops waiting.
 PARAMETER(BETWEEN_STRIDE);  // Elements from one row of `between` to the next.
 PARAMETER(BETWEEN_STEP);    // Each layer's results there are padded to a multiple of this.
 

@@ -10,10 +10,7 @@
 typedef uint2 Four;
 
 INLINE Four four_of(float4 values) {
-  uint low, high;
-  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(low) : "f"(values.y), "f"(values.x));
-  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(high) : "f"(values.w), "f"(values.z));
-  return (Four)(low, high);
+  return (Four)(pack_halves(values.x, values.y), pack_halves(values.z, values.w));
 }
 
 INLINE Four four_of_elements(Element a, Element b, Element c, Element d) {
@@ -44,6 +41,7 @@ INLINE uint lane_row(uint first_row, int which, uint rows) {
 
 // A block of the kernel's input on its way from memory. Nothing waits for it until `arrived`.
 #define WHOLE_FOURS (X_STRIDE % 4 == 0 && DEPTH % 4 == 0)
+#define WHOLE_PAIRS (STORAGE_BITS == 16 && X_STRIDE % 2 == 0 && DEPTH % 2 == 0)
 typedef struct {
   Four fours[2];
   Element elements[2][4];
@@ -65,6 +63,12 @@ INLINE Four load_four_bits(global const Element* from) {
 #endif
 }
 
+INLINE uint load_word(global const Element* from) {
+  uint word;
+  asm volatile("ld.global.b32 %0, [%1];" : "=r"(word) : "l"(from) : "memory");
+  return word;
+}
+
 // `block` counts along the depth. Columns past the end are zero.
 INLINE Request request_input(global const storage* x, uint first_row, uint block, uint rows) {
   const uint column = block * 16 + LANE_COLUMN;
@@ -74,6 +78,9 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
     global const Element* from = (global const Element*)x + lane_row(first_row, i, rows) * X_STRIDE + column;
 #if WHOLE_FOURS
     if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = load_four_bits(from);
+#elif WHOLE_PAIRS
+    if (inside || column < DEPTH) request.fours[i].x = load_word(from);
+    if (inside || column + 2 < DEPTH) request.fours[i].y = load_word(from + 2);
 #else
     UNROLLED (e, 4) request.elements[i][e] = inside || column + e < DEPTH ? from[e] : 0;
 #endif
@@ -82,7 +89,7 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
 }
 
 INLINE Block arrived(Request request) {
-#if !WHOLE_FOURS
+#if !WHOLE_FOURS && !WHOLE_PAIRS
   UNROLLED (i, 2) {
     const Element* each = request.elements[i];
     request.fours[i] = four_of_elements(each[0], each[1], each[2], each[3]);
@@ -97,14 +104,19 @@ INLINE Block load_input(global const storage* x, uint first_row, uint block, uin
 
 // A layer's results for the lane's four columns of `block`. Past the end they repeat the last column: a
 // branch would hold back the loads after it.
-INLINE Four epilogue_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
+INLINE float4 epilogue_values(int layer, float4 sums, uint row, uint block, uint columns,
+                              EPILOGUE_PARAMETERS) {
   const uint column = min(block * 16 + LANE_COLUMN, (columns - 1) / 4 * 4);
   float values[4];
   UNROLLED (i, 4) {
     values[i] =
         EPILOGUE(layer, lane_of(sums, i), row, columns % 4 == 0 ? column + i : min(column + i, columns - 1));
   }
-  return four_of((float4)(values[0], values[1], values[2], values[3]));
+  return (float4)(values[0], values[1], values[2], values[3]);
+}
+
+INLINE Four epilogue_row(int layer, float4 sums, uint row, uint block, uint columns, EPILOGUE_PARAMETERS) {
+  return four_of(epilogue_values(layer, sums, row, block, columns, EPILOGUE_ARGUMENTS));
 }
 
 // The lane's four columns of `block`, with zeros from `columns` on.

@@ -3,6 +3,7 @@
 
 #include "nvidia/chain_parameters.cl"
 #include "nvidia/narrow_inputs.cl"
+#include "nvidia/norms.cl"
 #include "nvidia/results.cl"
 
 PARAMETER(TEAM_WARPS);     // Warps that multiply together.
@@ -19,15 +20,19 @@ INLINE void run_layer(int layer, int depth, int columns, local const uint4* w,
                       local Four* stages, EPILOGUE_PARAMETERS) {
   Sums sums[WARP_ROWS][MOST_OUTPUTS];
   multiply(depth, columns, w, values, sums);
+  const Norm norm = norm_after(layer);
+  const int stage = norm.layer_stage + (norm.operation != NO_NORM);
   UNROLLED (r, WARP_ROWS) {
+    if (norm.operation != NO_NORM)
+      apply_norm(norm, sums[r], columns, first_row + r * 16, rows, EPILOGUE_ARGUMENTS);
     if (layer + 1 == LAYERS) {
-      store_blocks(layer, y, sums[r], BLOCKS(columns), first_row + r * 16, 0, rows, stages,
+      store_blocks(stage, y, sums[r], BLOCKS(columns), first_row + r * 16, 0, rows, stages,
                    EPILOGUE_ARGUMENTS);
       continue;
     }
     UNROLLED (c, BLOCKS(columns)) {
       values[r][c] =
-          epilogue_block(layer, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
+          epilogue_block(stage, sums[r][c], first_row + r * 16, c, columns, rows, EPILOGUE_ARGUMENTS);
     }
   }
 }

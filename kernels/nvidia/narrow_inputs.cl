@@ -10,7 +10,7 @@ PARAMETER(MOST_OUTPUTS);  // The same of the results.
 
 #define TILE_ROWS (16 * WARP_ROWS)
 
-#if X_STRIDE % 4 == 0
+#if X_STRIDE % 4 == 0 || WHOLE_PAIRS
 
 // Aligned rows go straight to the lanes' registers.
 #define INPUT_STAGE 1

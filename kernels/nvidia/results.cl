@@ -32,7 +32,8 @@ INLINE void store_row(int layer, global storage* y, float4 sums, uint row, uint 
 #if Y_STRIDE % 4 == 0
   STORE_FOUR_IF(row < rows && column < COLUMNS, to, four);
 #else
-  UNROLLED (i, 4) STORE_ONE_IF(row < rows && column + i < COLUMNS, to + i, element_of(four, i));
+  UNROLLED_UP_TO (i, COLUMNS, 4)
+    STORE_ONE_IF(row < rows && column + i < COLUMNS, to + i, element_of(four, i));
 #endif
 }
 
@@ -42,10 +43,10 @@ INLINE void store_block(int layer, global storage* y, Sums sums, uint first_row,
     store_row(layer, y, sums.rows[i], first_row + LANE_ROW + 8 * i, block, rows, EPILOGUE_ARGUMENTS);
 }
 
-// Rows that are not aligned take one element at a time. Straight from the lanes, each such store would write
-// a scrap of many cache lines, so a warp first lays its blocks out in local memory, and then stores
-// neighbours.
-#define STAGES_RESULTS (Y_STRIDE % 4 != 0)
+// Rows that are not aligned take one element at a time. Straight from the lanes, and unless rows are short,
+// each such store would write a scrap of many cache lines, so a warp first lays its blocks out in local
+// memory, and then stores neighbours.
+#define STAGES_RESULTS (Y_STRIDE % 4 != 0 && Y_STRIDE > 8)
 #define STAGE_PITCH(count) (((count) | 1) * 4)  // In Fours. The odd block spreads the rows over the banks.
 
 // A warp's `count` blocks, side by side. `stages` has 16 × STAGE_PITCH(count) Fours for each warp.

@@ -79,13 +79,8 @@ INLINE void request_slab(Slab* slabs, Tile tile, uint slab) {
 // The block of a slab's inputs at `first_row`, and number `block` along the depth.
 INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {
   Block inputs;
-  UNROLLED (s, STEPS) {
-    uint a, b, c, d;
-    local const uint4* from = slab + first_row * 8 + swizzled(LANE % 16, (block * STEPS + s) * 2 + LANE / 16);
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-                 : "r"(LOCAL_ADDRESS(from)));
-    inputs.steps[s] = (uint4)(a, b, c, d);
-  }
+  UNROLLED (s, STEPS)
+    inputs.steps[s] =
+        load_matrices(slab + first_row * 8 + swizzled(LANE % 16, (block * STEPS + s) * 2 + LANE / 16));
   return inputs;
 }

@@ -1,6 +1,7 @@
 // The kernel for one layer or several, in tiles. A strategy's file defines `run_tile`, and ends with this
 // one.
 
+#include "nvidia/marks.cl"
 #include "nvidia/tile.cl"
 
 PARAMETER(LOCAL_SIZE);  // The uint4 of local memory that `run_tile` takes.
@@ -23,30 +24,7 @@ KERNEL(GROUP) tiled_layers(CHAIN_PARAMETERS) {
 
 #else
 
-// See handover.cl. In `between`, the first row of each tile of rows has a mark for each of its tiles, from
-// element FIRST_MARK on. A finished tile sets its mark to `stamp`, which no other launch uses. Marks thus
-// need no clearing and no buffer of their own, which would cost the host time on every launch.
-
-INLINE bool wait_for_mark(global const ulong* mark, ulong stamp) {
-#pragma unroll 1
-  for (uint look = 0; look < PATIENCE; ++look) {
-    ulong seen;
-    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(mark) : "memory");
-    if (seen == stamp) return true;
-  }
-  return false;
-}
-
-// The whole work-group calls it, and gets one answer.
-INLINE bool wait_for_marks(global const ulong* marks, uint count, ulong stamp) {
-  int all_set = true;
-  for (uint i = get_local_id(0); i < count && all_set; i += GROUP) all_set = wait_for_mark(marks + i, stamp);
-  asm volatile(
-      "{ .reg .pred set; setp.ne.b32 set, %0, 0; barrier.red.and.pred set, 0, set; selp.b32 %0, 1, 0, set; }"
-      : "+r"(all_set)::"memory");
-  return all_set;
-}
-
+// See handover.cl. In `between`, the first row of each tile of rows has a mark for each of its tiles.
 // Work-groups start in the order of their numbers. Nothing promises that, and only the speed depends on it.
 KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(1024)));
@@ -56,11 +34,7 @@ KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp) {
   if (task.layer > 0 && !wait_for_marks(marks - task.tiles_before, task.tiles_before, stamp))
     RUN_LAYERS(RUN_EARLIER_TILES)
   RUN_LAYERS(RUN_OWN_TILE)
-  if (task.layer + 1 == LAYERS) return;
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  if (get_local_id(0) == 0)
-    asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(marks + task.column_tile), "l"(stamp)
-                 : "memory");
+  if (task.layer + 1 < LAYERS) set_mark(marks + task.column_tile, stamp);
 }
 
 #endif

@@ -10,12 +10,15 @@
 // Orders a warp's own use of local memory.
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
+// The value of the lane whose number differs in the bits of `distance`.
+INLINE float other_lane(float value, int distance) {
+  float other;
+  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(value), "r"(distance));
+  return other;
+}
+
 INLINE float warp_sum(float value) {
-  UNROLLED (step, 5) {
-    float other;
-    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(value), "r"(16 >> step));
-    value += other;
-  }
+  UNROLLED (step, 5) value += other_lane(value, 16 >> step);
   return value;
 }
 

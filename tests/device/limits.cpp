@@ -78,7 +78,7 @@ TEST_CASE("layers are not fused beyond what a kernel's parameters allow") {
     value = model.apply(Function::add, {random_dense(model, value, 4, Activation::relu, 1), side});
   model.output("output", value);
   const PlanReport plan =
-      Network<float>{fresh_context(), model, {.rows = 2, .strategy = "fused_mlp"}}.plan(2);
+      Network<float>{fresh_context(), model, {.rows = 2, .strategy = "fused_tile"}}.plan(2);
   CHECK(plan.launches() > 1);
   CHECK_THAT(detail::join(plan.notes), Catch::Matchers::ContainsSubstring("needs more parameters"));
 }

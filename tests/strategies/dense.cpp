@@ -30,15 +30,9 @@ TEST_CASE("every shape is right across several tiles in each direction") {
   check_kernels<float>(random_chain({253, 253}, Activation::elu), 261, Coverage::every_shape);
 }
 
-TEST_CASE("every shape that fuses layers is right on a narrow network of odd widths") {
-  const Model model = random_chain({13, 61, 1, 34, 3}, Activation::tanh);
-  const std::vector<float> x = random_values(301 * model.input_width(), 4);
-  for (const std::string& kernel : kernels_to_try<float>(model, 301, Coverage::every_shape)) {
-    if (!kernel.starts_with("fused_mlp") && !is_real_gpu()) continue;
-    INFO(kernel);
-    const std::vector<float> y = run_between_guards(model, x, {.rows = 301, .strategy = kernel});
-    CHECK(relative_error(y, reference(model, x)) <= tolerance<float>);
-  }
+TEST_CASE("every shape is right on a narrow network of odd widths") {
+  if (!is_real_gpu()) LAMINA_SKIP("it runs on GPUs");
+  check_kernels<float>(random_chain({13, 61, 1, 34, 3}, Activation::tanh), 301, Coverage::every_shape);
 }
 
 TEST_CASE("every strategy is right in double") {
@@ -52,8 +46,8 @@ TEST_CASE("every strategy is right on whole tiles, where it checks no bounds") {
 TEST_CASE("few outputs of many inputs are split across the device") {
   const Model model = random_chain({70'001, 2}, Activation::identity);
   for (const std::string strategy : {"gemv:1x2/256", "tiled:8x32x64/256"}) {
-    if (!kernels_for<float>(model, 1).contains(strategy)) continue;
     Network<float> net{shared_context(), model, {.strategy = strategy}};
+    CHECK(uses(net.plan(1), strategy));
     CHECK(net.plan(1).launches() == 2);
     CHECK(error_on_random_rows(net, model, 1) <= tolerance<float>);
   }

@@ -42,6 +42,19 @@ std::vector<std::string> kernels_to_try(const Model& model, std::size_t rows, Co
   return kernels;
 }
 
+/// Every shape whose name has `part` in it. There must be `least` of them, in this shard or in others.
+template <class T>
+std::vector<std::string> kernels_named(std::string_view part, const Model& model, std::size_t rows,
+                                       bool fast = false, std::size_t least = 1) {
+  std::vector<std::string> kernels;
+  for (const std::string& kernel : kernels_for<T>(model, rows, fast)) {
+    if (detail::contains(kernel, part)) kernels.push_back(kernel);
+  }
+  REQUIRE(kernels.size() >= least);
+  std::erase_if(kernels, [](const std::string& kernel) { return !is_in_shard(kernel); });
+  return kernels;
+}
+
 /// Runs on views into larger buffers that are full of NaN, which shows a stray read or write, or a missed
 /// one.
 template <class T>

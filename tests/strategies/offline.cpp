@@ -59,7 +59,7 @@ Outcome make_machine_code(const detail::ProgramSource& source) {
 Model every_kind_of_stage() {
   Model model{29};
   Value x = model.last();
-  for (const unsigned layer : {1U, 2U, 3U}) x = random_dense(model, x, 44 + layer, Activation::tanh, layer);
+  for (const unsigned width : {45U, 46U, 47U}) x = random_dense(model, x, width, Activation::tanh, width);
   const Value scores = model.apply(Activation::softmax, x);
   return model.output("output", scores).output("both", model.concat({scores, x}));
 }
@@ -83,6 +83,8 @@ std::map<std::string, std::vector<detail::Launch>> every_offer() {
                                               {ElementType::float32, true},
                                               {ElementType::float64}}) {
       for (const std::size_t rows : {1U, 512U}) add({device, every_kind_of_stage(), precision, rows});
+      add({device, random_chain({256, 256, 256}, Activation::relu), precision,
+           32});  // Its columns are shared.
     }
   }
   return found;

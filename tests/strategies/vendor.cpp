@@ -86,8 +86,7 @@ TEST_CASE("work-groups that loop over rows or hand over between layers are right
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
   const std::size_t width = GENERATE(24U, 23U);
   const Model model = random_chain({width, 40, 40, width - 16}, Activation::tanh);
-  for (const std::string& kernel : kernels_to_try<float>(model, 64, Coverage::every_shape)) {
-    if (!detail::contains(kernel, "mma_")) continue;
+  for (const std::string& kernel : kernels_named<float>("mma_", model, 64)) {
     INFO(kernel);
     Network<float> net{shared_context(), model, {.rows = 64, .strategy = kernel}};
     for (unsigned call = 0; call < 200; ++call)
@@ -104,8 +103,7 @@ TEST_CASE("layers hand over in one launch when its work-groups do not fit the de
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
   constexpr std::size_t rows = 9001;
   const Model model = random_chain({24, 40, 40, 8}, Activation::tanh);
-  for (const std::string& kernel : kernels_to_try<float>(model, rows, Coverage::every_shape)) {
-    if (!detail::contains(kernel, "_tiles:64x")) continue;
+  for (const std::string& kernel : kernels_named<float>("_tiles:64x", model, rows)) {
     INFO(kernel);
     Network<float> net{shared_context(), model, {.rows = rows, .strategy = kernel}};
     REQUIRE(net.plan(rows).launches() == 1);
@@ -194,8 +192,7 @@ TEST_CASE("one row streams through layers of several chunks, whole and ragged, o
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no asynchronous copies");
   const auto check = [](const Model& model, auto zero) {
     using T = decltype(zero);
-    for (const std::string& kernel : kernels_to_try<T>(model, 1, Coverage::every_shape)) {
-      if (!kernel.starts_with("gemv_chain")) continue;
+    for (const std::string& kernel : kernels_named<T>("gemv_chain", model, 1)) {
       INFO(kernel << " in " << name_of(detail::element_type_of<T>()));
       const std::vector<T> x = random_values<T>(model.input_width(), 3);
       CHECK(relative_error(run_between_guards(model, x, {.strategy = kernel}), reference(model, x)) <=

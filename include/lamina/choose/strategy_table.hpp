@@ -2,15 +2,14 @@
 
 #include <array>
 
+#include <lamina/strategies/fused/fused_tile.hpp>
 #include <lamina/strategies/nvidia/gemv_chain.hpp>
-#include <lamina/strategies/nvidia/mma_chain.hpp>
 #include <lamina/strategies/nvidia/mma_narrow.hpp>
 #include <lamina/strategies/nvidia/mma_small_batch.hpp>
 #include <lamina/strategies/nvidia/mma_tiles.hpp>
 #include <lamina/strategies/nvidia/wgmma_tiles.hpp>
 #include <lamina/strategies/one_launch/multi_group.hpp>
 #include <lamina/strategies/one_launch/one_group.hpp>
-#include <lamina/strategies/portable/fused_mlp.hpp>
 #include <lamina/strategies/portable/gemv.hpp>
 #include <lamina/strategies/portable/panels.hpp>
 #include <lamina/strategies/portable/pointwise.hpp>
@@ -26,14 +25,14 @@ inline constexpr std::array strategies{
     gemv_strategy::strategy,
     tiled_strategy::strategy,
     panels_strategy::strategy,
-    fused_mlp_strategy::strategy,
+    fused::portable_strategy,
     one_group_strategy::strategy,
     multi_group_strategy::strategy,
     gemv_chain_strategy::strategy,
     mma_small_batch_strategy::strategy,
     mma_tiles_strategy::strategy,
     mma_narrow_strategy::strategy,
-    mma_chain_strategy::strategy,
+    fused::matrix_strategy,
     wgmma_tiles_strategy::strategy,
 };
 // clang-format on

@@ -18,6 +18,8 @@ struct Capabilities {
   /// The build options that give a kernel sub-group functions; empty where there are none.
   std::string sub_group_options = {};
   MatrixUnit matrix_unit = MatrixUnit::none;
+  /// Whether that unit multiplies doubles faster than plain instructions do.
+  bool double_matrix_unit = false;
   /// The local memory that a vendor kernel can have, which may be more than OpenCL reports.
   std::size_t vendor_local_memory = 0;
   /// Whether a work-group that has started keeps running, whatever the others wait for.
@@ -65,6 +67,7 @@ inline Capabilities nvidia_capabilities(unsigned version) {
   return {.matrix_unit = version == 90   ? MatrixUnit::nvidia_wgmma
                          : version >= 80 ? MatrixUnit::nvidia_mma
                                          : MatrixUnit::none,
+          .double_matrix_unit = version == 80 || version == 90 || version == 100,
           .vendor_local_memory = kibibytes << 10U,
           .forward_progress = since_volta,
           .host_visible_memory = since_volta,

@@ -24,6 +24,8 @@ struct ExpressionScope {
   ConstantPool reals;
   ConstantPool integers;
   bool checks_indices = false;
+  /// For a kernel that has a copy of `reals` elsewhere.
+  std::string reals_name = "reals";
 };
 
 /// The text that reads `lanes` columns of a stored value, from `column` on. Where values live is up to the
@@ -142,8 +144,8 @@ class ExpressionWriter {
   std::string number(Kind kind, const Parameter& numbers, const std::string& index, std::size_t lanes) {
     const std::string place =
         cat((kind == Kind::real ? scope_->reals : scope_->integers).add(numbers), " + ", index);
-    if (lanes > 1) return cat("vload", lanes, "(0, reals + ", place, ')');
-    return cat(kind == Kind::real ? "reals[" : "integers[", place, ']');
+    if (lanes > 1) return cat("vload", lanes, "(0, ", scope_->reals_name, " + ", place, ')');
+    return cat(kind == Kind::real ? scope_->reals_name : "integers", '[', place, ']');
   }
 
   std::string declare(const std::string& type, const std::string& expression) {

@@ -112,7 +112,8 @@ class Engine {
     device.require_type(storage);
     require_ports(model.graph());
     const Precision precision{storage, options.fast && storage == ElementType::float32};
-    return {device, std::make_shared<PreparedModel>(model, storage), precision, options.strategy};
+    return {device, std::make_shared<PreparedModel>(model, storage), precision, options.strategy,
+            options.rows};
   }
 
   TransferTarget target() { return {*device_, plans_, runner_}; }

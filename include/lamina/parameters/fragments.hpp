@@ -19,25 +19,30 @@ struct PieceSource {
 };
 
 /// A piece is what one step of a product reads for one block of columns. `step` counts within the block: a
-/// block of halves is one step deep, and one of floats two.
-constexpr PieceSource piece_source(FragmentOrder order, bool half, std::size_t step, std::size_t element) {
+/// block of halves is one step deep, one of floats two, and one of doubles, which are only `left`, four.
+constexpr PieceSource piece_source(FragmentOrder order, std::size_t element_bytes, std::size_t step,
+                                   std::size_t element) {
+  if (element_bytes == 8) return {element / 8 * 2 + element % 2, 4 * step + element / 2 % 4};
+  const bool half = element_bytes == 2;
+  const bool left = order.operand == FragmentOrder::Operand::left;
   const std::size_t word = half ? element / 2 : element;
   const std::size_t lane = order.for_warp_groups ? word % 32 : word / 4;
-  const std::size_t operand = order.for_warp_groups ? word / 32 : word % 4;
-  // Of a lane's four registers, two are for each eight columns, and within those, one for each half of the
-  // depth.
-  const std::size_t column = lane / 8 * 4 + operand / 2 * 2 + lane / 4 % 2;
-  const std::size_t deep = operand % 2;
-  if (order.lane_order) return {column, lane % 4 * 4 + (half ? 2 * deep + element % 2 : 2 * step + deep)};
+  const std::size_t number = order.for_warp_groups ? word / 32 : word % 4;
+  // A lane's four registers are for two sets of eight columns, and the two halves of the step's depth.
+  const std::size_t column = left ? lane / 4 * 2 + number % 2 : lane / 8 * 4 + number / 2 * 2 + lane / 4 % 2;
+  const std::size_t deep = left ? number / 2 : number % 2;
+  if (order.operand == FragmentOrder::Operand::right_lane)
+    return {column, lane % 4 * 4 + (half ? 2 * deep + element % 2 : 2 * step + deep)};
   return {column, half ? 8 * deep + lane % 4 * 2 + element % 2 : 8 * step + 4 * deep + lane % 4};
 }
 
-/// A weight for TF32 products: rounded to nearest, which the tensor cores would not do. Warp groups that read
-/// plain inputs from local memory cut those toward zero, on average by 3.5e-4 of their size, and the weights
+/// A weight for TF32 products: rounded to nearest, which the tensor cores would not do. Inputs that reach
+/// them straight from local memory are cut toward zero, on average by 3.5e-4 of their size, and the weights
 /// make up for it.
 inline std::uint32_t tf32_weight(std::uint32_t bits, FragmentOrder order) {
-  const float weight =
-      std::bit_cast<float>(bits) * (order.for_warp_groups && !order.lane_order ? 1.00035F : 1);
+  using enum FragmentOrder::Operand;
+  const bool inputs_are_cut = order.operand == left || (order.operand == right && order.for_warp_groups);
+  const float weight = std::bit_cast<float>(bits) * (inputs_are_cut ? 1.00035F : 1);
   return std::isnan(weight) ? 0x7fc00000U : (std::bit_cast<std::uint32_t>(weight) + 0x1000U) & 0xffffe000U;
 }
 
@@ -51,7 +56,7 @@ void pack_fragments(ConstElements from, const WeightLayout& layout, FragmentOrde
   const std::size_t blocks = divide_up(layout.columns, 16);
   std::vector<std::size_t> sources(256);
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    const PieceSource source = piece_source(order, sizeof(Word) == 2, i / piece, i % piece);
+    const PieceSource source = piece_source(order, sizeof(Word), i / piece, i % piece);
     sources[i] = source.column * stride + source.k;
   }
 
@@ -66,7 +71,7 @@ void pack_fragments(ConstElements from, const WeightLayout& layout, FragmentOrde
       std::byte* place = to + 512 * (order.for_warp_groups ? step * blocks + block : block * steps + step);
       for (std::size_t i = 0; i < piece; ++i) {
         Word word = rows[step / block_steps * 16 + sources[step % block_steps * piece + i]];
-        if (order.tf32) word = static_cast<Word>(tf32_weight(word, order));
+        if constexpr (sizeof(Word) == 4) word = order.tf32 ? tf32_weight(word, order) : word;
         std::memcpy(place + i * sizeof word, &word, sizeof word);
       }
     }

@@ -22,8 +22,13 @@ struct PanelOrder {
 
 /// Blocks of 16 × 16 as a matrix unit reads them, in pieces of 512 bytes: see fragments.hpp.
 struct FragmentOrder {
-  /// Whether a lane's inputs are four consecutive columns. If not, they are as ldmatrix delivers them.
-  bool lane_order = false;
+  enum class Operand : std::uint8_t {
+    right,       ///< For inputs as ldmatrix delivers them.
+    right_lane,  ///< For inputs of which a lane has four consecutive columns.
+    left,        ///< The product is transposed, and a lane gets two consecutive columns.
+  };
+
+  Operand operand = Operand::right;
   /// Pieces are [step][block] and in the order of local memory, rather than [block][step] and in that of
   /// registers.
   bool for_warp_groups = false;

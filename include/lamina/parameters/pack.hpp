@@ -64,8 +64,10 @@ inline Bytes pack(const ParameterBuffer& buffer, const std::vector<Numbers>& par
     if (const auto* panels = std::get_if<PanelOrder>(&layout.order)) {
       pack_panels(from, layout, *panels, to);
     } else {
-      const auto packer =
-          size_of(layout.type) == 2 ? pack_fragments<std::uint16_t> : pack_fragments<std::uint32_t>;
+      const std::size_t size = size_of(layout.type);
+      const auto packer = size == 2   ? pack_fragments<std::uint16_t>
+                          : size == 4 ? pack_fragments<std::uint32_t>
+                                      : pack_fragments<std::uint64_t>;
       packer(from, layout, std::get<FragmentOrder>(layout.order), to);
     }
   }

@@ -18,8 +18,13 @@ namespace lamina::detail {
 /// A model's plans, one for each class of batch sizes, made when first needed.
 class PlanCache {
  public:
-  PlanCache(Device& device, std::shared_ptr<PreparedModel> model, Precision precision, std::string forced)
-      : device_(&device), model_(std::move(model)), precision_(precision), forced_(std::move(forced)) {
+  PlanCache(Device& device, std::shared_ptr<PreparedModel> model, Precision precision, std::string forced,
+            std::size_t usual_rows = 1)
+      : device_(&device),
+        model_(std::move(model)),
+        precision_(precision),
+        forced_(std::move(forced)),
+        usual_rows_(smaller(larger(usual_rows, 1), size_class(usual_rows))) {
     require_known_strategy(forced_);
   }
 
@@ -27,10 +32,10 @@ class PlanCache {
   [[nodiscard]] const Graph& graph() const { return model_->schedule.graph; }
   [[nodiscard]] Precision precision() const { return precision_; }
 
-  /// Batch sizes up to the same power of two share a plan, as do all very large ones.
+  /// The plan of the usual batch's class is made for that very size, whose tiles may fill the device better.
   [[nodiscard]] Problem problem(std::size_t rows) const {
-    return {model_->schedule, device_->facts, precision_,
-            std::bit_ceil(smaller(rows, std::size_t{1} << 20U))};
+    const bool is_usual = size_class(rows) == size_class(usual_rows_);
+    return {model_->schedule, device_->facts, precision_, is_usual ? usual_rows_ : size_class(rows)};
   }
 
   Executable& plan(std::size_t rows) { return entry(rows).plan; }
@@ -43,7 +48,7 @@ class PlanCache {
   /// The same plans, bound to `model`: with kernels of their own, but no new program unless the structure
   /// differs.
   [[nodiscard]] PlanCache for_model(std::shared_ptr<PreparedModel> model) const {
-    PlanCache cache{*device_, std::move(model), precision_, forced_};
+    PlanCache cache{*device_, std::move(model), precision_, forced_, usual_rows_};
     for (const auto& [rows, old] : entries_)
       cache.add(rows, old.preferences, /*has_run=*/true).notes = old.notes;
     return cache;
@@ -96,6 +101,7 @@ class PlanCache {
   std::shared_ptr<PreparedModel> model_;
   Precision precision_;
   std::string forced_;
+  std::size_t usual_rows_;
   std::map<std::size_t, Entry> entries_;
 };
 

@@ -17,7 +17,8 @@ namespace lamina::detail {
 /// Models of the same layers share what tuning found: their weights don't change the speed.
 inline std::string tuning_key(const Problem& problem, bool vendor) {
   return cat("tuning ", name_of(problem.precision.storage), ' ', problem.precision.fast, vendor, ' ',
-             problem.rows, ' ', describe_stages(problem.schedule, 0, problem.schedule.stages.size()));
+             size_class(problem.rows), ' ',
+             describe_stages(problem.schedule, 0, problem.schedule.stages.size()));
 }
 
 /// The ids of the choices that tuning found; none if it has not run.

@@ -57,6 +57,8 @@ class LaunchWriter {
     return *this;
   }
 
+  [[nodiscard]] ExpressionScope& scope() { return scope_; }
+
   LaunchWriter& rows() { return argument({Argument::Type::rows}); }
   LaunchWriter& tensor(ValueId value) { return argument({Argument::Type::tensor, value}); }
 
@@ -66,13 +68,56 @@ class LaunchWriter {
     const Graph& graph = problem_->graph();
     const Stage& last = problem_->schedule.stages[first + count - 1];
     const bool has_lanes = lanes > 1 && count == 1 && ExpressionWriter::has_vector_form(graph, last);
-    std::string functions = epilogue_function("epilogue", first, count, 1);
-    if (has_lanes) functions += epilogue_function("epilogue_lanes", first, count, lanes);
+    const ReadStored read = [this](ValueId value, const std::string& column, std::size_t width) {
+      return read_tensor(value, "row", column, width);
+    };
+    constexpr std::string_view where = "uint row, uint column";
+    std::string functions = stage_function("epilogue", where, first, count, 1, read);
+    if (has_lanes) functions += stage_function("epilogue_lanes", where, first, count, lanes, read);
     define("EPILOGUE_HAS_LANES", has_lanes)
         .define("INTEGER_RESULT", graph[last.result].kind == Kind::integer)
         .define("WIDE_RESULT", graph[last.result].wide);
+    return custom_epilogue(functions);
+  }
+
+  /// Makes `functions`, which `stage_function` wrote, the kernel's epilogue, and adds their arguments.
+  LaunchWriter& custom_epilogue(const std::string& functions) {
     add_epilogue_arguments();
     return generate("generated/epilogue.cl", scope_.functions.definitions(math_) + functions);
+  }
+
+  /// A function of `layer`, `head` and the parameters `where`, which include `column`, and then those of the
+  /// epilogue.
+  std::string stage_function(std::string_view name, std::string_view where, std::size_t first,
+                             std::size_t count, std::size_t lanes, const ReadStored& read) {
+    const Graph& graph = problem_->graph();
+    const ComputeType type{Kind::real, problem_->precision.real() == ElementType::float64, lanes};
+    const Stage& last = problem_->schedule.stages[first + count - 1];
+    const Kind head = last.head ? graph[*last.head].kind : Kind::real;
+    std::string text = cat("INLINE ", type.with(graph[last.result].kind).name(), ' ', name, "(int layer, ",
+                           type.with(head).name(), " head, ", where, ", EPILOGUE_PARAMETERS) {\n");
+    for (std::size_t layer = 0; layer < count; ++layer) {
+      const std::string body =
+          ExpressionWriter{graph, problem_->schedule.stages[first + layer], type, scope_, read}.body();
+      text += layer + 1 < count ? cat("  if (layer == ", layer, ") {\n", body, "  }\n") : body;
+    }
+    return text + "}\n";
+  }
+
+  /// Tensors are numbered within the kernel, so that equal layers share a program.
+  std::string read_tensor(ValueId value, std::string_view row, const std::string& column, std::size_t lanes) {
+    const std::string name = cat('v', read_.emplace(value, read_.size()).first->second);
+    const std::string address =
+        cat(name, " + ", name, "_offset + ", row, " * ", problem_->stride(value), "u + ", column);
+    const Node& node = problem_->graph()[value];
+    if (node.kind == Kind::integer || node.wide)
+      return lanes == 1 ? cat("*(", address, ')') : cat("vload", lanes, "(0, ", address, ')');
+    return lanes == 1 ? cat("LOAD(", address, ')') : cat("LOAD_LANES(", lanes, ", ", address, ')');
+  }
+
+  /// `restrict` lets NVIDIA's compiler load ahead of stores. In an inlined function, Oclgrind cannot run it.
+  [[nodiscard]] std::string pointer_to(std::string_view type) const {
+    return cat("global const ", type, math_.nvidia_ptx ? "* restrict" : "*");
   }
 
   /// Puts `packed` in the buffer of the epilogue's `reals`, and returns its index there.
@@ -92,41 +137,6 @@ class LaunchWriter {
   }
 
  private:
-  std::string epilogue_function(std::string_view name, std::size_t first, std::size_t count,
-                                std::size_t lanes) {
-    const Graph& graph = problem_->graph();
-    const ComputeType type{Kind::real, problem_->precision.real() == ElementType::float64, lanes};
-    const Stage& last = problem_->schedule.stages[first + count - 1];
-    const Kind head = last.head ? graph[*last.head].kind : Kind::real;
-    std::string text = cat("INLINE ", type.with(graph[last.result].kind).name(), ' ', name, "(int layer, ",
-                           type.with(head).name(), " head, uint row, uint column, EPILOGUE_PARAMETERS) {\n");
-    const ReadStored read = [this](ValueId value, const std::string& column, std::size_t width) {
-      return read_tensor(value, column, width);
-    };
-    for (std::size_t layer = 0; layer < count; ++layer) {
-      const std::string body =
-          ExpressionWriter{graph, problem_->schedule.stages[first + layer], type, scope_, read}.body();
-      text += layer + 1 < count ? cat("  if (layer == ", layer, ") {\n", body, "  }\n") : body;
-    }
-    return text + "}\n";
-  }
-
-  /// Tensors are numbered within the kernel, so that equal layers share a program.
-  std::string read_tensor(ValueId value, const std::string& column, std::size_t lanes) {
-    const std::string name = cat('v', read_.emplace(value, read_.size()).first->second);
-    const std::string address =
-        cat(name, " + ", name, "_offset + row * ", problem_->stride(value), "u + ", column);
-    const Node& node = problem_->graph()[value];
-    if (node.kind == Kind::integer || node.wide)
-      return lanes == 1 ? cat("*(", address, ')') : cat("vload", lanes, "(0, ", address, ')');
-    return lanes == 1 ? cat("LOAD(", address, ')') : cat("LOAD_LANES(", lanes, ", ", address, ')');
-  }
-
-  /// `restrict` lets NVIDIA's compiler load ahead of stores. In an inlined function, Oclgrind cannot run it.
-  [[nodiscard]] std::string pointer_to(std::string_view type) const {
-    return cat("global const ", type, math_.nvidia_ptx ? "* restrict" : "*");
-  }
-
   void add_epilogue_arguments() {
     std::vector<std::string> parameters;
     std::vector<std::string> names;

@@ -47,13 +47,14 @@ std::vector<Offer> layer_offers(const Problem& problem, std::size_t stage,
 template <class Shape, std::size_t Count, class Time>
 std::vector<Offer> chain_offers(const Problem& problem, std::size_t first, std::size_t least,
                                 std::size_t most, const std::array<Shape, Count>& shapes,
-                                Time (*estimate)(const Problem&, const std::vector<Layer>&, const Shape&)) {
+                                Time (*estimate)(const Problem&, const std::vector<Layer>&, const Shape&),
+                                Norms norms = Norms::end_the_chain) {
   std::vector<Offer> offers;
-  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most); chain.size() >= least;
+  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most, norms); chain.size() >= least;
        chain.pop_back()) {
     for (std::size_t i = 0; i < Count; ++i) {
       if (const std::optional<double> time = estimate(problem, chain, shapes[i]))
-        offers.push_back({shapes[i].name(), i, *time, chain.size()});
+        offers.push_back({shapes[i].name(), i, *time, stages_of(chain)});
     }
   }
   return offers;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -30,6 +32,11 @@ inline std::vector<ValueId> port_values(const Graph& graph) {
   std::vector<ValueId> values = graph.input_values();
   values.insert(values.end(), graph.output_values().begin(), graph.output_values().end());
   return values;
+}
+
+/// Batch sizes up to the same power of two share a plan, as do all very large ones.
+constexpr std::size_t size_class(std::size_t rows) {
+  return std::bit_ceil(smaller(rows, std::size_t{1} << 20U));
 }
 
 /// What a plan is made for. It runs any number of rows; `rows` is the number that it should be best at.
@@ -69,18 +76,44 @@ struct Layer {
   ValueId result;
   std::size_t depth;
   std::size_t columns;
+  /// A softmax or a norm of the whole result, in the next stage, whose result is then the layer's.
+  const Node* norm = nullptr;
 };
 
-/// The dense stages from `first` on, `most` at most, of which each is the only reader of the one before.
-/// The values between them need never be stored. Empty if stage `first` is not dense.
-inline std::vector<Layer> chain_at(const Schedule& schedule, std::size_t first, std::size_t most) {
+enum class Norms : std::uint8_t { end_the_chain, join_the_chain };
+
+inline std::size_t stages_of(const std::vector<Layer>& chain) {
+  std::size_t stages = 0;
+  for (const Layer& layer : chain) stages += layer.norm == nullptr ? 1 : 2;
+  return stages;
+}
+
+/// The softmax or norm in `stage`, if it takes all of `value` as one run, and is all that reads it.
+inline const Node* norm_of(const Schedule& schedule, std::size_t stage, ValueId value) {
+  const Node* norm = schedule.head(stage, Operation::softmax);
+  if (norm == nullptr) norm = schedule.head(stage, Operation::layer_norm);
+  const Node& result = schedule.graph[schedule.stages[stage].result];
+  const bool joins = norm != nullptr && norm->operands.front() == value && norm->span == norm->width &&
+                     schedule.readers[value] == 1 && result.kind == Kind::real && !result.wide;
+  return joins ? norm : nullptr;
+}
+
+/// The dense layers in the `most` stages from `first` on, as long as each is the only reader of the one
+/// before. The values between them need never be stored. Empty if stage `first` is not dense.
+inline std::vector<Layer> chain_at(const Schedule& schedule, std::size_t first, std::size_t most,
+                                   Norms norms = Norms::end_the_chain) {
   std::vector<Layer> chain;
-  for (std::size_t stage = first; stage < schedule.stages.size() && chain.size() < most; ++stage) {
+  const std::size_t end = smaller(schedule.stages.size(), first + most);
+  for (std::size_t stage = first; stage < end; ++stage) {
     const Node* dense = schedule.head(stage, Operation::dense);
     if (dense == nullptr) break;
     const ValueId input = dense->operands.front();
     if (!chain.empty() && (input != chain.back().result || schedule.readers[input] != 1)) break;
-    chain.push_back({dense, input, schedule.stages[stage].result, schedule.graph[input].width, dense->width});
+    Layer layer{dense, input, schedule.stages[stage].result, schedule.graph[input].width, dense->width};
+    if (norms == Norms::join_the_chain && stage + 1 < end)
+      layer.norm = norm_of(schedule, stage + 1, layer.result);
+    if (layer.norm != nullptr) layer.result = schedule.stages[++stage].result;
+    chain.push_back(layer);
   }
   return chain;
 }

@@ -33,7 +33,7 @@ inline void write_chain(LaunchWriter& writer, const Problem& problem, std::size_
   const bool apart = place == WeightsPlace::apart || chain.size() == 1;
   writer.rows().argument(input.rows);
   if (apart) writer.argument(weights);
-  writer.tensor(chain.back().result).epilogue(first, chain.size());
+  writer.tensor(chain.back().result).epilogue(first, stages_of(chain));
   writer.define("WEIGHTS_APART", apart).define("FIRST_WEIGHT", apart ? 0 : writer.append_to_reals(weights));
 }
 

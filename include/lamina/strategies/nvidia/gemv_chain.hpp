@@ -71,7 +71,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const std::size_t groups = handover::tiles(chain, shape.tile_width);
 
   LaunchWriter writer{problem, /*nvidia_ptx=*/true};
-  writer.define("WARPS", shape.warps).define("UNROLL", shape.unroll).define("GROUPS", groups);
+  writer.define("GROUP", 32 * shape.warps).define("UNROLL", shape.unroll).define("GROUPS", groups);
   writer.define("KEPT", kept_thousandths(problem, chain));
   write_chain(writer, problem, first, chain, stored_input(problem, chain),
               packed_weights(chain, [&](const Layer& layer) { return layout(problem, layer); }));

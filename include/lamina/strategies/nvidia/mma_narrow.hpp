@@ -51,11 +51,13 @@ inline bool fits(const Problem& problem, const std::vector<Layer>& chain, const 
         larger(registers, shape.warp_rows * (blocks(layer.depth) * bytes / 128 + 8 * blocks(layer.columns)));
   }
   const std::size_t input_blocks = shape.warp_rows * blocks(chain.front().depth);
-  const bool stages_inputs = problem.stride(chain.front().input) % 4 != 0;
+  const bool stages_inputs =
+      problem.stride(chain.front().input) % (tensor_cores::is_half(problem) ? 2 : 4) != 0;
   const std::size_t next_inputs = stages_inputs ? 0 : input_blocks * tensor_cores::block_bytes(problem) / 128;
   constexpr std::size_t other_registers = 48;
+  const std::size_t result_stride = problem.stride(chain.back().result);
   const std::size_t result_blocks =
-      problem.stride(chain.back().result) % 4 == 0 ? 0 : blocks(chain.back().columns) | 1U;
+      result_stride % 4 == 0 || result_stride <= 8 ? 0 : blocks(chain.back().columns) | 1U;
   const std::size_t staged_blocks = shape.group / 32 * ((stages_inputs ? input_blocks : 0) + result_blocks);
   const std::size_t local_bytes =
       tensor_cores::weight_blocks(chain) * bytes + staged_blocks * tensor_cores::block_bytes(problem);
@@ -75,18 +77,33 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
       tiles * tensor_cores::product_time(problem, row_blocks * weights) / efficiency * starved;
   const double traffic = cost::traffic(problem, problem.rows * (chain.front().depth + chain.back().columns));
   return problem.rates().launch + 3 * problem.rates().round_trip +
-         cost::cached_reads(problem, weights * 256) + cost::longer(busy, traffic);
+         cost::cached_reads(problem, weights * 256) + (2 * cost::longer(busy, traffic) + busy + traffic) / 3;
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (!tensor_cores::apply_to(problem)) return {};
-  return chain_offers(problem, first, 1, most_layers, shapes, estimate);
+  return chain_offers(problem, first, 1, most_layers, shapes, estimate, Norms::join_the_chain);
+}
+
+/// For kernels/nvidia/norms.cl.
+inline std::string norms_function(const std::vector<Layer>& chain) {
+  std::string text = "INLINE Norm norm_after(int layer) {\n";
+  for (std::size_t i = 0, stage = 0; i < chain.size(); stage += chain[i++].norm == nullptr ? 1U : 2U) {
+    const Node* norm = chain[i].norm;
+    text += cat(i + 1 < chain.size() ? cat("  if (layer == ", i, ") ") : "  ", "return (Norm){", stage, ", ",
+                norm == nullptr
+                    ? "NO_NORM, 0"
+                    : cat(run_rule_name(*norm), ", ", real_literal(norm->epsilon, ElementType::float32)),
+                "};\n");
+  }
+  return text + "}\n";
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
-  const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages);
+  const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages, Norms::join_the_chain);
   LaunchWriter writer = tensor_cores::writer_for(problem, shape.warp_groups);
+  writer.generate("generated/norms.cl", norms_function(chain));
   writer.define("GROUP", shape.group).define("WARP_ROWS", shape.warp_rows);
   writer.define("MOST_INPUTS", tensor_cores::blocks(widest(chain, &Layer::depth)));
   writer.define("MOST_OUTPUTS", tensor_cores::blocks(widest(chain, &Layer::columns)));

@@ -108,7 +108,7 @@ inline std::vector<Launch> launches(LaunchWriter& writer, const Problem& problem
   }
   writer.define("STAGES", tile.stages);
   write_chain(writer, problem, first, chain, input,
-              tensor_cores::weights(problem, chain, {.lane_order = false, .for_warp_groups = warp_groups}));
+              tensor_cores::weights(problem, chain, {FragmentOrder::Operand::right, warp_groups}));
   result.push_back(
       tiled_layers::launch(writer, problem, chain, {tile.rows, tile.columns, tile.group}, source));
   return result;

@@ -44,10 +44,11 @@ inline double epilogue_time(const Problem& problem, std::size_t count) {
   return cost::products(problem, count * 256 * (is_split(problem) ? 24 : 12));
 }
 
-/// Weights that are not in lane order are padded to whole slabs of 128 bytes.
+/// Weights that go through slabs.cl are padded to whole slabs of 128 bytes.
 inline Argument weights(const Problem& problem, const std::vector<Layer>& chain, FragmentOrder order) {
   order.tf32 = problem.precision.fast;
-  const std::size_t depth_step = order.lane_order ? 16 : 128 / size_of(problem.precision.storage);
+  const std::size_t depth_step =
+      order.operand == FragmentOrder::Operand::right ? 128 / size_of(problem.precision.storage) : 16;
   return packed_weights(chain,
                         [&](const Layer& layer) { return layout_of(problem, layer, order, depth_step); });
 }
@@ -62,7 +63,7 @@ inline LaunchWriter writer_for(const Problem& problem, bool warp_groups = false)
 inline void write_lane_chain(LaunchWriter& writer, const Problem& problem, std::size_t first,
                              const std::vector<Layer>& chain, WeightsPlace place, bool warp_groups = false) {
   write_chain(writer, problem, first, chain, stored_input(problem, chain),
-              weights(problem, chain, {.lane_order = true, .for_warp_groups = warp_groups}), place);
+              weights(problem, chain, {FragmentOrder::Operand::right_lane, warp_groups}), place);
 }
 
 }  // namespace lamina::detail::tensor_cores

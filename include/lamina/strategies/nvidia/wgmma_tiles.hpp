@@ -34,7 +34,7 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {{128, 144, 5, 256}, 0.67, 0.54},
     {{128, 176, 5, 256}, 0.73, 0},
     {{128, 256, 4, 256}, 0.8, 0},
-    {{128, 272, 4, 256}, 0.79, 0},
+    {{128, 288, 4, 256}, 0.79, 0},
 });
 
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,

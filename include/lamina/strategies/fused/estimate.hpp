@@ -1,0 +1,115 @@
+// How long a TileLayout takes. The weights below were fitted to 164 timings of 25 networks on an H200, which
+// they give within 11% (root mean square).
+#pragma once
+
+#include <cstddef>
+
+#include <lamina/strategies/cost.hpp>
+#include <lamina/strategies/fused/layout.hpp>
+#include <lamina/strategies/nvidia/warp_groups.hpp>
+
+namespace lamina::detail::fused {
+
+/// Microseconds for one work-group: those in which it keeps the compute unit busy, and those in which it
+/// waits.
+struct TileTime {
+  double busy = 0;
+  double waiting = 0;
+};
+
+/// For `count` multiply-adds on the shape's unit.
+inline double product_time(const Problem& problem, const Shape& shape, std::size_t count) {
+  const ElementType type = problem.precision.storage;
+  if (shape.is_portable()) return 0.82 * cost::products(problem, count);
+  if (type == ElementType::float64) return 0.41 * cost::products(problem, count);
+  const bool splits = shape.splits(problem.precision);
+  const double blocks = cost::of(count) / 4096;
+  if (shape.unit == MatrixUnit::nvidia_mma)
+    return (splits ? 1.7 : 1.06) * blocks * tensor_cores::product_time(problem, 1);
+  // A warp group's instruction takes its weights from registers, which costs as much as 40 rows do.
+  return (splits ? 0.74 : 0.35) * (1 + 40 / cost::of(shape.rows)) * blocks *
+         warp_groups::product_time(problem, 1);
+}
+
+/// How much dearer an element is to finish and to keep than one in half.
+inline double element_weight(const Problem& problem, const Shape& shape) {
+  return 1 + (shape.is_portable() ? 0 : cost::of(size_of(problem.precision.storage) - 2) / 4);
+}
+
+/// For `columns` of the tile's rows, at `each` plain instructions an element.
+inline double element_time(const Problem& problem, const Shape& shape, std::size_t columns, double each) {
+  return cost::of(shape.rows * columns) * each / problem.rates().float_products;
+}
+
+/// Instructions for an activation. The other strategies' estimates include one too.
+inline constexpr double typical_function = 6;
+
+inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
+  const Problem& problem = layout.problem();
+  const Shape& shape = layout.shape();
+  const RegionStage& stage = layout.region().stages()[index];
+  const StageLayout& how = layout.stages()[index];
+  const std::size_t strips = divide_up(divide_up(stage.head->width, shape.strip_columns()), how.shares);
+  const std::size_t computed = strips * shape.strip_columns();
+  const std::size_t columns = smaller(computed, round_up(stage.head->width, 16));
+  const std::size_t depth = layout.steps(stage) * shape.step_depth(problem.precision);
+  const double weight = element_weight(problem, shape);
+
+  const double arithmetic = product_time(problem, shape, shape.rows * computed * depth);
+  const double reading = 0.59 * cost::cached_reads(problem, columns * depth);
+  TileTime time{(cost::longer(arithmetic, reading) + arithmetic + reading) / 2 +
+                element_time(problem, shape, columns, 8 * weight + typical_function)};
+  if (shape.unit == MatrixUnit::nvidia_wgmma) {
+    const std::size_t idle_strips = how.passes * how.strips * (shape.teams() / how.split_k) - strips;
+    time.busy += element_time(problem, shape, idle_strips * shape.strip_columns(), 6.3);
+  }
+
+  const double fetches = cost::of(divide_up(divide_up(layout.steps(stage), how.split_k), shape.ahead));
+  const double pass = fetches * (shape.is_portable() ? 0.5 : 0.09) +
+                      cost::of(how.strips * shape.item_sums()) * 0.0155 * weight;
+  time.waiting = ((how.split_k > 1 ? 0.5 : 0.25) + cost::of(how.passes) * pass) * problem.rates().round_trip;
+  if (layout.exchanges(index)) {
+    time.busy += 3.2 * cost::cached_reads(problem, shape.rows * stage.head->width);
+    time.waiting += 4.7 * problem.rates().round_trip;
+  }
+  return time;
+}
+
+inline TileTime stage_time(const TileLayout& layout, std::size_t index) {
+  const Problem& problem = layout.problem();
+  const RegionStage& stage = layout.region().stages()[index];
+  if (stage.is_dense()) return dense_time(layout, index);
+  const std::size_t width =
+      layout.region().values()[stage.head != nullptr ? stage.operand : stage.result].width;
+  const double each = stage.head != nullptr ? 21 * element_weight(problem, layout.shape()) : 27;
+  return {element_time(problem, layout.shape(), width, each),
+          (stage.head != nullptr ? 0.5 : 0.25) * problem.rates().round_trip};
+}
+
+inline double estimate(const TileLayout& layout) {
+  const Problem& problem = layout.problem();
+  TileTime tile;
+  for (std::size_t stage = 0; stage < layout.stages().size(); ++stage) {
+    const TileTime time = stage_time(layout, stage);
+    tile.busy += time.busy;
+    tile.waiting += time.waiting;
+  }
+  std::size_t moved = 0;
+  for (const RegionValue& value : layout.region().values()) {
+    if (!value.is_loaded && value.readers_after == 0) continue;
+    moved += value.width;
+    const bool in_packets = value.width % layout.shape().step_depth(problem.precision) == 0;
+    tile.busy += (in_packets ? 1.2 : 4) * cost::cached_reads(problem, layout.shape().rows * value.width);
+  }
+
+  const std::size_t groups =
+      divide_up(divide_up(problem.rows, layout.shape().rows) * layout.shares(), problem.device.compute_units);
+  // Work-groups that share a compute unit hide a part of each other's waiting.
+  const std::size_t together = smaller(groups, layout.resident_groups());
+  const double waiting = cost::of(divide_up(groups, together)) * tile.waiting * (together > 1 ? 0.62 : 1);
+  const double start = problem.rates().launch * (layout.shares() > 1 ? 1.1 : 0.7);
+  return cost::shaped_for_gpu(problem, start + cost::longer(cost::of(groups) * tile.busy + waiting,
+                                                            cost::traffic(problem, problem.rows * moved)));
+}
+
+}  // namespace lamina::detail::fused

@@ -1,0 +1,150 @@
+// Any run of stages in one launch, a tile of rows at a time: kernels/fused. It is one strategy on plain
+// multiply-adds, and one on a matrix unit.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <lamina/strategies/fused/estimate.hpp>
+#include <lamina/strategies/fused/program.hpp>
+#include <lamina/strategies/strategy.hpp>
+
+namespace lamina::detail::fused {
+
+/// The products that a shape has the registers for. Coarse ones are in half, or in float as TF32.
+enum Products : unsigned { coarse = 1U, floats = 2U, doubles = 4U };
+
+struct OfferedShape {
+  Shape shape;
+  unsigned products;
+};
+
+// clang-format off
+inline constexpr auto shapes = std::to_array<OfferedShape>({
+    {{MatrixUnit::none, 128, 128, 2, 1, 8}, coarse | floats},
+    {{MatrixUnit::none, 128, 128, 1, 1, 8}, coarse | floats},
+    {{MatrixUnit::none, 64, 128, 2, 1, 8}, coarse | floats},
+    {{MatrixUnit::none, 32, 256, 1, 1, 8}, coarse | floats},
+    {{MatrixUnit::none, 16, 256, 1, 1, 4}, coarse | floats | doubles},
+    {{MatrixUnit::none, 32, 64, 1, 1, 4}, coarse | floats | doubles},
+    {{MatrixUnit::nvidia_mma, 64, 256, 2, 4}, coarse},
+    {{MatrixUnit::nvidia_mma, 64, 256, 1, 4}, floats | doubles},
+    {{MatrixUnit::nvidia_mma, 32, 512, 2, 4}, coarse},
+    {{MatrixUnit::nvidia_mma, 32, 512, 2, 2}, floats | doubles},
+    {{MatrixUnit::nvidia_mma, 16, 512, 1, 4}, floats},
+    {{MatrixUnit::nvidia_mma, 16, 512, 2, 4}, doubles},
+    {{MatrixUnit::nvidia_mma, 16, 256, 1, 8}, coarse},
+    {{MatrixUnit::nvidia_wgmma, 128, 512, 1, 4}, coarse},
+    {{MatrixUnit::nvidia_wgmma, 128, 128, 1, 4}, coarse},
+    {{MatrixUnit::nvidia_wgmma, 96, 256, 1, 4}, coarse},
+    {{MatrixUnit::nvidia_wgmma, 64, 512, 1, 4}, coarse | floats},
+    {{MatrixUnit::nvidia_wgmma, 64, 256, 1, 4}, coarse},
+    {{MatrixUnit::nvidia_wgmma, 64, 256, 1, 2}, floats},
+    {{MatrixUnit::nvidia_wgmma, 48, 512, 1, 4}, floats},
+    {{MatrixUnit::nvidia_wgmma, 32, 512, 1, 8}, coarse},
+    {{MatrixUnit::nvidia_wgmma, 32, 512, 1, 4}, floats},
+});
+// clang-format on
+
+/// Bounds the time to compile.
+inline constexpr std::size_t most_stages = 32;
+
+inline bool suits(const Problem& problem, const OfferedShape& offered) {
+  const Shape& shape = offered.shape;
+  const Precision precision = problem.precision;
+  const bool is_double = precision.storage == ElementType::float64;
+  const Products wanted = is_double                                                      ? doubles
+                          : precision.storage == ElementType::float32 && !precision.fast ? floats
+                                                                                         : coarse;
+  if ((offered.products & wanted) == 0) return false;
+  if (shape.is_portable()) return shape.group <= problem.device.largest_group;
+  return shape.unit <= problem.device.capabilities.matrix_unit &&
+         (!is_double || problem.device.capabilities.double_matrix_unit);
+}
+
+/// Nothing if it does not fit local memory.
+inline std::optional<TileLayout> layout_for(const Problem& problem, const Region& region, const Shape& shape,
+                                            std::size_t shares) {
+  TileLayout ample{problem, region, shape, shares, /*frugal=*/false};
+  if (ample.resident_groups() == shape.groups_by_registers(problem.precision)) return ample;
+  TileLayout frugal{problem, region, shape, shares, /*frugal=*/true};
+  if (frugal.resident_groups() == 0) return std::nullopt;
+  return frugal.resident_groups() > ample.resident_groups() ? std::move(frugal) : std::move(ample);
+}
+
+/// The work-groups for each tile that fill the device, and share the widest layer evenly.
+inline std::size_t shares_to_fill(const Problem& problem, const Region& region, const Shape& shape) {
+  if (shape.is_portable() || !problem.device.capabilities.forward_progress || shape.rows > 32) return 1;
+  std::size_t strips = 1;
+  for (const RegionStage& stage : region.stages()) {
+    if (is_worth_sharing(problem, stage))
+      strips = larger(strips, divide_up(stage.head->width, shape.strip_columns()));
+  }
+  const std::size_t most = larger(1, problem.device.compute_units / divide_up(problem.rows, shape.rows));
+  return divide_up(strips, divide_up(strips, most));
+}
+
+/// The regions of one stage, of two, and so on.
+inline std::vector<Region> regions_from(const Problem& problem, std::size_t first) {
+  std::vector<Region> regions;
+  Region region{problem, first};
+  const std::size_t end = smaller(problem.schedule.stages.size(), first + most_stages);
+  for (std::size_t stage = first; stage < end && can_fuse(problem, stage); ++stage) {
+    region.extend();
+    regions.push_back(region);
+  }
+  return regions;
+}
+
+/// Offers the longest regions that fit, and the shortest. An offer's variant is twice its shape's index, plus
+/// one if work-groups share the columns.
+inline void add_offers(const Problem& problem, const std::vector<Region>& regions, std::size_t index,
+                       std::vector<Offer>& offers) {
+  constexpr std::size_t choices = 3;
+  const Shape& shape = shapes[index].shape;
+  const auto fits = [&](const Region& region) { return layout_for(problem, region, shape, 1).has_value(); };
+  const auto longest =
+      static_cast<std::size_t>(std::partition_point(regions.begin(), regions.end(), fits) - regions.begin());
+  // One stage alone has kernels of its own, but none for double on a matrix unit.
+  const std::size_t least = !shape.is_portable() && problem.precision.storage == ElementType::float64 ? 1 : 2;
+  for (std::size_t count = least; count <= longest; ++count) {
+    if (count > choices && count + choices <= longest) continue;
+    const Region& region = regions[count - 1];
+    if (const auto alone = layout_for(problem, region, shape, 1))
+      offers.push_back({shape.name(), 2 * index, estimate(*alone), count});
+    const std::size_t shares = shares_to_fill(problem, region, shape);
+    if (const auto shared = shares > 1 ? layout_for(problem, region, shape, shares) : std::nullopt)
+      offers.push_back({shape.name() + "/shared", 2 * index + 1, estimate(*shared), count});
+  }
+}
+
+template <bool Portable>
+std::vector<Offer> offers(const Problem& problem, std::size_t first) {
+  std::vector<Offer> result;
+  if (!Portable && problem.device.capabilities.matrix_unit == MatrixUnit::none) return result;
+  const std::vector<Region> regions = regions_from(problem, first);
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (shapes[i].shape.is_portable() == Portable && suits(problem, shapes[i]))
+      add_offers(problem, regions, i, result);
+  }
+  return result;
+}
+
+inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
+  const Region region = regions_from(problem, first)[offer.stages - 1];
+  const Shape& shape = shapes[offer.variant / 2].shape;
+  const std::size_t shares = offer.variant % 2 == 0 ? 1 : shares_to_fill(problem, region, shape);
+  std::vector<Launch> result;
+  if (const std::optional<TileLayout> layout = layout_for(problem, region, shape, shares))
+    result.push_back(TileWriter{*layout}.launch());
+  return result;
+}
+
+inline constexpr Strategy portable_strategy{"fused_tile", false, offers<true>, launches};
+inline constexpr Strategy matrix_strategy{"mma_fused_tile", true, offers<false>, launches};
+
+}  // namespace lamina::detail::fused

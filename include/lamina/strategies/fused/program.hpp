@@ -1,0 +1,231 @@
+// A TileLayout as a launch: the host's side of kernels/fused.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lamina/strategies/fused/layout.hpp>
+#include <lamina/strategies/nvidia/warp_groups.hpp>
+
+namespace lamina::detail::fused {
+
+/// Writes `run_stages`. The TileLayout must outlive it.
+class TileWriter {
+ public:
+  explicit TileWriter(const TileLayout& layout)
+      : layout_(&layout),
+        problem_(&layout.problem()),
+        writer_(shape().is_portable()
+                    ? LaunchWriter{*problem_}
+                    : tensor_cores::writer_for(*problem_, shape().unit == MatrixUnit::nvidia_wgmma)) {}
+
+  Launch launch() && {
+    writer_.rows();
+    describe_layers();
+    describe_values();
+    if (layout_->shares() > 1) add_exchange_arguments();
+    body_ += cat("\n  Weights next;\n  start_layer(&next, tile, ", layer_from(0), ");\n");
+    for (std::size_t stage = 0; stage < stages().size(); ++stage) call_stage(stage);
+
+    write_epilogue();
+    writer_.generate("generated/stages.cl",
+                     cat("INLINE bool run_stages(Tile tile, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {\n", body_,
+                         "  return true;\n}\n"));
+    writer_.define("TILE_PARAMETERS", join(parameters_)).define("TILE_ARGUMENTS", join(arguments_));
+    writer_.define("PACKETS", layout_->packets()).define("LOCAL_REALS", local_reals());
+    const std::string unit = describe_unit();
+    return writer_.build("fused_tile",
+                         unit + include(layout_->shares() > 1 ? "fused/shared_kernel.cl" : "fused/kernel.cl"),
+                         {shape().group, shape().rows, layout_->shares()});
+  }
+
+ private:
+  [[nodiscard]] const Shape& shape() const { return layout_->shape(); }
+  [[nodiscard]] const std::vector<RegionStage>& stages() const { return layout_->region().stages(); }
+  [[nodiscard]] const std::vector<RegionValue>& values() const { return layout_->region().values(); }
+
+  /// Returns the include of the unit's file.
+  std::string describe_unit() {
+    const Precision precision = problem_->precision;
+    writer_.define("GROUP", shape().group).define("TILE_ROWS", shape().rows);
+    writer_.define("KEPT_BITS", 8 * shape().kept_bytes(precision))
+        .define("STEP_DEPTH", shape().step_depth(precision));
+    writer_.define("AHEAD", shape().ahead).define("MOST_STRIPS", shape().most_strips);
+    if (shape().is_portable()) {
+      writer_.define("ITEM_ROWS", shape().item_rows);
+      return include("matrix/portable.cl");
+    }
+    if (shape().unit == MatrixUnit::nvidia_wgmma) {
+      warp_groups::write(writer_, *problem_, {shape().rows / 16});
+      return include("matrix/nvidia_wgmma.cl");
+    }
+    writer_.define("DOUBLE_COLUMNS",
+                   problem_->device.capabilities.matrix_unit == MatrixUnit::nvidia_wgmma ? 16 : 8);
+    return include("matrix/nvidia_mma.cl");
+  }
+
+  void declare(std::string_view type, const std::string& name) {
+    parameters_.push_back(cat(type, ' ', name));
+    arguments_.push_back(name);
+  }
+
+  /// Returns the address of its first element.
+  std::string add_tensor(std::string_view type, const std::string& name, Argument argument) {
+    declare(type, name);
+    declare("ulong", name + "_offset");
+    writer_.argument(std::move(argument));
+    return cat(name, " + ", name, "_offset");
+  }
+
+  [[nodiscard]] WeightLayout weight_layout(const Layer& layer) const {
+    if (shape().is_portable()) return layout_of(*problem_, layer, PanelOrder{round_up(layer.columns, 4)}, 4);
+    return layout_of(*problem_, layer,
+                     FragmentOrder{FragmentOrder::Operand::left, false, problem_->precision.fast}, 16);
+  }
+
+  void describe_layers() {
+    Argument weights{Argument::Type::packed};
+    std::map<PlacedParameter, std::size_t> first_bytes;  // Layers that share their weights have them once.
+    for (std::size_t stage = 0; stage < stages().size(); ++stage) {
+      if (!stages()[stage].is_dense()) continue;
+      const Layer layer = chain_at(problem_->schedule, layout_->region().first() + stage, 1).front();
+      const ParameterBuffer own = packed_weights(layer, weight_layout(layer)).parameters;
+      const auto [entry, is_new] = first_bytes.try_emplace(own.front());
+      if (is_new) entry->second = append_parameters(weights.parameters, own);
+      const StageLayout& how = layout_->stages()[stage];
+      body_ +=
+          cat("  const Dense layer", stage, " = {w + ", entry->second / size_of(problem_->precision.storage),
+              ", ", layer.depth, ", ", layer.columns, ", ", how.strips, ", ", how.split_k, ", ", how.scratch,
+              ", ", how.shares, ", ", how.in_place, "};\n");
+    }
+    body_ += "  const Dense no_layer = {w, 1, 0, 1, 1, 0, 1, 0};\n";
+    declare("global const storage*", "w");
+    writer_.argument(std::move(weights));
+  }
+
+  /// The first dense layer from `stage` on.
+  [[nodiscard]] std::string layer_from(std::size_t stage) const {
+    while (stage < stages().size() && !stages()[stage].is_dense()) ++stage;
+    return stage < stages().size() ? cat("layer", stage) : "no_layer";
+  }
+
+  /// The address and the stride of a stage's result in global memory; empty if it is not needed there.
+  std::string destination(std::size_t index) {
+    const RegionValue& value = values()[index];
+    if (value.readers_after != 0) {
+      return cat(add_tensor("global storage*", cat('y', index), {Argument::Type::tensor, value.id}), ", ",
+                 problem_->stride(value.id));
+    }
+    if (!layout_->exchanges(value.first_stage)) return {};
+    const std::size_t column =
+        std::exchange(between_width_, between_width_ + round_up(value.width, between_step));
+    return cat("between + between_offset + ", column, ", BETWEEN_STRIDE");
+  }
+
+  void describe_values() {
+    for (std::size_t index = 0; index < values().size(); ++index) {
+      const RegionValue& value = values()[index];
+      const std::optional<std::size_t> rest = layout_->rest_place(index);
+      body_ += cat("  const Value value", index, " = {", value.width, ", ", layout_->place(index), ", ",
+                   rest ? cat(*rest) : "NOWHERE", "};\n");
+      if (!value.is_loaded) {
+        destinations_.push_back(destination(index));
+        continue;
+      }
+      const std::string tensor =
+          add_tensor(writer_.pointer_to("storage"), cat('x', index), {Argument::Type::tensor, value.id});
+      loads_[value.first_stage] +=
+          cat("  load_value(tile, value", index, ", ", tensor, ", ", problem_->stride(value.id), ");\n");
+    }
+  }
+
+  void add_exchange_arguments() {
+    const std::size_t element = size_of(problem_->precision.storage);
+    const std::size_t marks = stages().size() * layout_->shares();
+    const std::size_t stride = between_width_ + round_up(marks * sizeof(cl_ulong) / element, between_step);
+    add_tensor("global storage*", "between", {Argument::Type::scratch, 0, stride * element});
+    declare("ulong", "stamp");
+    writer_.argument({Argument::Type::stamp});
+    writer_.define("SHARES", layout_->shares()).define("PATIENCE", problem_->device.capabilities.patience);
+    writer_.define("BETWEEN_STRIDE", stride).define("FIRST_MARK", between_width_);
+  }
+
+  void write_epilogue() {
+    const ReadStored read = [this](ValueId value, const std::string& column, std::size_t /*lanes*/) {
+      if (const std::optional<std::size_t> index = layout_->region().find(value))
+        return cat("kept_one(tile, ", layout_->place(*index), ", row, ", column, ')');
+      return writer_.read_tensor(value, "batch_row(tile, row)", column, 1);
+    };
+    writer_.scope().reals_name = "tile.reals";
+    writer_.custom_epilogue(writer_.stage_function("epilogue", "Tile tile, uint row, uint column",
+                                                   layout_->region().first(), stages().size(), 1, read));
+  }
+
+  /// The constants are copied if that costs the compute unit no work-group.
+  std::size_t local_reals() {
+    const std::size_t count = writer_.scope().reals.size();
+    const bool fits =
+        layout_->resident_groups(count * size_of(problem_->precision.real())) == layout_->resident_groups();
+    return fits && count <= 32 * shape().group ? count : 0;
+  }
+
+  [[nodiscard]] std::string runs_text(const RegionStage& stage, const StageLayout& how) const {
+    const Node& head = *stage.head;
+    return cat("(Runs){", run_rule_name(head), ", ", values()[stage.operand].width / head.span, ", ",
+               head.span, ", ", how.team, ", ", how.lanes, ", ", how.scratch, ", ",
+               real_literal(head.epsilon, problem_->precision.real()), '}');
+  }
+
+  void call_stage(std::size_t index) {
+    const RegionStage& stage = stages()[index];
+    const std::string result = cat("value", stage.result);
+    if (index == 0 || loads_.contains(index)) body_ += loads_[index] + "  end_stage();\n";
+    if (stage.is_dense()) {
+      body_ += cat("  run_dense(", index, ", tile, layer", index, ", value", stage.operand, ", ", result,
+                   ", &next, ", layer_from(index + 1));
+    } else if (stage.head != nullptr) {
+      body_ += cat("  run_reductions(", index, ", tile, ", runs_text(stage, layout_->stages()[index]),
+                   ", value", stage.operand, ", ", result);
+    } else {
+      body_ += cat("  run_expression(", index, ", tile, ", result);
+    }
+    body_ += ", EPILOGUE_ARGUMENTS);\n  end_stage();\n";
+    if (!destinations_[index].empty()) store_result(index);
+  }
+
+  void store_result(std::size_t index) {
+    const std::string value = cat("value", stages()[index].result, ", ", destinations_[index]);
+    if (layout_->stages()[index].shares == 1) {
+      body_ += cat("  store_value(tile, ", value, ");\n");
+    } else {
+      body_ += cat("  store_share(tile, layer", index, ", ", value, ");\n");
+    }
+    if (layout_->exchanges(index)) {
+      body_ += cat("  if (!gather(", index, ", tile, ", value,
+                   ", between + between_offset, stamp)) return false;\n");
+    } else if (index + 1 < stages().size()) {
+      body_ += "  end_stage();\n";  // The next stage may write where this value lies.
+    }
+  }
+
+  /// Each value in `between` starts on a cache line.
+  static constexpr std::size_t between_step = 64;
+
+  const TileLayout* layout_;
+  const Problem* problem_;
+  LaunchWriter writer_;
+  std::vector<std::string> parameters_;
+  std::vector<std::string> arguments_;
+  std::string body_;
+  /// By the stage before which they run.
+  std::map<std::size_t, std::string> loads_;
+  /// By stage.
+  std::vector<std::string> destinations_;
+  std::size_t between_width_ = 0;
+};
+
+}  // namespace lamina::detail::fused

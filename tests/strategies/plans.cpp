@@ -1,0 +1,91 @@
+// The default plans, on devices that are only described. A change of estimates shows here first.
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "profiles.hpp"
+#include "support/catch.hpp"
+#include "support/networks.hpp"
+
+using namespace lamina;
+using namespace lamina::test;
+
+namespace {
+
+Model residual_blocks(std::size_t width) {
+  Model model{100};
+  Value x = random_dense(model, model.last(), width, Activation::identity, 1);
+  for (const unsigned block : {10U, 20U, 30U}) {
+    const Value hidden = random_dense(model, model.layer_norm(x), 2 * width, Activation::gelu, block);
+    x = model.apply(Function::add, {x, random_dense(model, hidden, width, Activation::identity, block + 1)});
+  }
+  return model.output("output", random_dense(model, x, 8, Activation::softmax, 2));
+}
+
+Model classifier(const std::vector<std::size_t>& widths) {
+  Model model = random_chain(widths, Activation::relu);
+  return model.output("output", random_dense(model, model.last(), 3, Activation::softmax, 2));
+}
+
+std::string plan_of(const detail::DeviceProfile& device, const Model& model, ElementType type,
+                    std::size_t rows) {
+  std::vector<std::string> steps;
+  for (const detail::Choice& choice : PaperPlan{device, model, {type}, rows}.choices())
+    steps.push_back(choice.name());
+  return detail::join(steps, " ");
+}
+
+}  // namespace
+
+TEST_CASE("each device gets the plan that suits it") {
+  using enum ElementType;
+  const Model square = random_chain({512, 512, 512}, Activation::tanh);
+  const Model wide = random_chain({2048, 2048, 2048}, Activation::tanh);
+  const Model narrow = classifier({14, 32, 32});
+  const Model residual = residual_blocks(192);
+  const struct {
+    const char* name;
+    detail::DeviceProfile device;
+    const Model& model;
+    ElementType type;
+    std::size_t rows;
+    const char* plan;
+  } table[] = {
+      {"square on h200", h200(), square, float32, 1, "multi_group:512x4"},
+      {"square on h200", h200(), square, float16, 64, "mma_small_batch:16x16/256"},
+      {"square on h200", h200(), square, float16, 4096, "wgmma_tiles:128x128x5/256"},
+      {"square on h200", h200(), square, float32, 4096,
+       "wgmma_tiles:128x128x5/256 wgmma_tiles:128x128x5/256"},
+      {"square on h200", h200(), square, float64, 4096, "mma_fused_tile:32x512/512"},
+      {"wide on h200", h200(), wide, float16, 1, "multi_group:512x8"},
+      {"wide on h200", h200(), wide, float16, 4096, "wgmma_tiles:128x256x4/256 wgmma_tiles:128x256x4/256"},
+      {"narrow on h200", h200(), narrow, float16, 1048576, "mma_narrow:hopper16/512"},
+      {"residual on h200", h200(), residual, float16, 256, "mma_fused_tile:16x128/256"},
+      {"residual on h200", h200(), residual, float16, 8192, "mma_fused_tile:hopper64x256/512"},
+      {"wide on a100", a100(), wide, float16, 4096, "mma_tiles:128x128x3/128 mma_tiles:128x128x3/128"},
+      {"residual on a100", a100(), residual, float16, 8192, "mma_fused_tile:32x512/512"},
+      {"square on plain_gpu", plain_gpu(), square, float32, 1, "gemv:1x4/32 gemv:1x4/32"},
+      {"square on plain_gpu", plain_gpu(), square, float32, 4096, "tiled:64x64x8/64 tiled:64x64x8/64"},
+      {"narrow on plain_gpu", plain_gpu(), narrow, float32, 1048576, "fused_tile:128x32/128"},
+      {"square on eight_cores", eight_cores(), square, float32, 1, "panels:1/1 panels:1/1"},
+      {"square on eight_cores", eight_cores(), square, float32, 1024, "panels:6/96 panels:6/96"},
+  };
+  for (const auto& row : table) {
+    INFO(row.name << ", " << row.rows << " rows of " << name_of(row.type));
+    CHECK(plan_of(row.device, row.model, row.type, row.rows) == row.plan);
+  }
+}
+
+TEST_CASE("a plan follows the profile's rates and capabilities, and nothing else") {
+  const Model model = random_chain({512, 512, 512}, Activation::tanh);
+  const auto uses_matrix_unit = [&](const detail::DeviceProfile& device, ElementType type) {
+    return detail::contains(plan_of(device, model, type, 4096), "mma_");
+  };
+  detail::DeviceProfile device = a100();
+  CHECK(uses_matrix_unit(device, ElementType::float32));
+  CHECK(uses_matrix_unit(device, ElementType::float64));
+  device.rates.matrix_instruction *= 8;
+  CHECK(!uses_matrix_unit(device, ElementType::float32));
+  device.capabilities.double_matrix_unit = false;
+  CHECK(!uses_matrix_unit(device, ElementType::float64));
+}
