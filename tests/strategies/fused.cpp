@@ -43,7 +43,7 @@ void check_fused_shapes(const Model& model, std::size_t rows, std::size_t least_
 }
 
 bool has_matrix_unit() {
-  const detail::Device& device = *shared_context().state();
+  const detail::Device& device = *detail::device_of(shared_context());
   return device.facts.capabilities.matrix_unit != detail::MatrixUnit::none && !device.portable;
 }
 
@@ -75,7 +75,7 @@ TEST_CASE("every shape of the fused tile is right on every kind of block, in eve
 TEST_CASE("work-groups that share a tile are right on call after call, and alone if their wait runs out") {
   if (!has_matrix_unit()) LAMINA_SKIP("the device has no tensor cores");
   const Context context{ContextOptions{.cache_dir = std::filesystem::path{}}};
-  if (GENERATE(false, true)) context.state()->facts.capabilities.patience = 0;
+  if (GENERATE(false, true)) detail::device_of(context)->facts.capabilities.patience = 0;
   const Model model = every_kind_of_block(GENERATE(272U, 301U));
   Network<half> net{context, model, {.rows = 64, .strategy = "mma_fused_tile:16x128/256/shared"}};
   REQUIRE(net.plan(64).steps.size() == 1);
