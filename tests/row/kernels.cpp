@@ -29,8 +29,10 @@ std::optional<detail::one_launch::Shape> multi_group_shape() {
 
 template <class T>
 void check_one_launch_kernels(const Model& model) {
+  std::size_t offered = 0;
   for (const std::string& kernel : kernels_for<T>(model, 1)) {
     if (!kernel.starts_with("one_group") && !kernel.starts_with("multi_group")) continue;
+    ++offered;
     DYNAMIC_SECTION(kernel << ' ' << 8 * sizeof(T)) {
       const bool resident = GENERATE(false, true);
       INFO("resident " << resident);
@@ -43,14 +45,17 @@ void check_one_launch_kernels(const Model& model) {
       CHECK_FALSE(has_note(net.plan(), "missed"));
     }
   }
+  CHECK(offered > 0);
 }
 
 }  // namespace
 
 TEST_CASE("one work-group runs a branching network in one launch", "[oclgrind]") {
   const Model model = branching_model();
+  std::size_t offered = 0;
   for (const std::string& kernel : kernels_for<float>(model, 1)) {
     if (!kernel.starts_with("one_group")) continue;
+    ++offered;
     INFO(kernel);
     Network<float> net{shared_context(), model, {.strategy = kernel}};
     CHECK(net.plan().launches() == 1);
@@ -61,6 +66,7 @@ TEST_CASE("one work-group runs a branching network in one launch", "[oclgrind]")
     CHECK(uses(net.plan(3), kernel));
     CHECK(error_on(net, model, sample_inputs(model, 3)) <= tolerance<float>);
   }
+  CHECK(offered > 0);
 }
 
 TEST_CASE("one launch does every operation, in double and in half") {

@@ -3,6 +3,7 @@
 #include "support/catch.hpp"
 
 #include <iostream>
+#include <sstream>
 
 #include "support/environment.hpp"
 
@@ -17,6 +18,16 @@ std::filesystem::path& stored_program_path() {
 // Khronos's loader cuts this list short, in the environment itself, when it first reads it.
 const std::optional<std::string> drivers_at_start = get_env("OCL_ICD_FILENAMES");
 
+bool is_allowed_skip(const std::string& reason) {
+  const std::optional<std::string> allowed = get_env("LAMINA_ALLOWED_SKIPS");
+  if (!allowed) return true;
+  std::istringstream phrases{*allowed};
+  for (std::string phrase; std::getline(phrases, phrase, '|');) {
+    if (!phrase.empty() && reason.find(phrase) != std::string::npos) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string program_command() {
@@ -28,6 +39,7 @@ const std::filesystem::path& program_path() { return stored_program_path(); }
 
 void report_skip(const std::string& reason) {
   std::cout << "SKIPPED " << Catch::getResultCapture().getCurrentTestName() << ": " << reason << '\n';
+  if (!is_allowed_skip(reason)) FAIL_CHECK("LAMINA_ALLOWED_SKIPS does not allow this skip: " << reason);
 }
 
 }  // namespace lamina::test
