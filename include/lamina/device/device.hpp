@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include <lamina/base/element_type.hpp>
@@ -48,6 +49,15 @@ struct Device {
     if (type != ElementType::float64 || facts.has_double) return;
     throw DeviceError(cat("the device \"", facts.name,
                           "\" has no double precision (cl_khr_fp64); use float, or another device"));
+  }
+
+  /// Not every driver checks: PoCL launches a kernel that waits for any event at all.
+  void require_own(std::span<const cl::Event> events) const {
+    for (const cl::Event& event : events) {
+      if (event() == nullptr) throw_status(CL_INVALID_EVENT_WAIT_LIST, "waiting for an event");
+      if (query<cl_context>(clGetEventInfo, event(), cl_event_info{CL_EVENT_CONTEXT}) != context())
+        throw_status(CL_INVALID_CONTEXT, "waiting for an event");
+    }
   }
 
   DeviceFacts facts;

@@ -34,6 +34,7 @@ struct AnyNetwork::State {
   void enqueue(std::span<const ArrayInput> from, std::span<const ArrayOutput> to, detail::Order order) {
     const auto locked = engine.lock();
     detail::require_arrays(*locked->device(), from, to);
+    locked->device()->require_own(order.after);
     views.clear();
     for (const ArrayInput& input : from) views.push_back({input.name, input.array.view});
     for (const ArrayOutput& output : to) views.push_back({output.name, output.array.view});
