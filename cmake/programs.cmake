@@ -15,6 +15,9 @@ function(lamina_add_program target)
   target_link_libraries(${target} PRIVATE lamina::compiled lamina::onnx)
   lamina_enable_warnings(${target})
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  if(COMMAND lamina_lint_program)
+    lamina_lint_program(${target} ${ARGN})
+  endif()
 endfunction()
 
 # Adds a target that only precompiles the headers after `library`, for the REUSE_FROM of programs that link that.

@@ -4,7 +4,6 @@ if(LAMINA_BUILD_EXAMPLES)
   foreach(source IN LISTS examples)
     get_filename_component(name "${source}" NAME_WE)
     lamina_add_program(example_${name} "${source}")
-    set_target_properties(example_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # cmake/lint.cmake covers it
   endforeach()
   add_subdirectory(fashion_mnist)
 endif()
