@@ -25,8 +25,11 @@ function(lamina_fetch_opencl_loader tag)
   set(OPENCL_ICD_LOADER_HEADERS_DIR "${LAMINA_OPENCL_INCLUDE_DIR}" CACHE PATH "OpenCL headers for the loader")
   set(OPENCL_ICD_LOADER_BUILD_SHARED_LIBS OFF)
   set(ENABLE_OPENCL_LAYERS OFF)
-  lamina_declare(opencl_loader KhronosGroup/OpenCL-ICD-Loader ${tag})
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON) # It may end up in a shared library.
+  lamina_declare(opencl_loader KhronosGroup/OpenCL-ICD-Loader ${tag} SOURCE_SUBDIR headers-only)
   FetchContent_MakeAvailable(opencl_loader)
+  # EXCLUDE_FROM_ALL also keeps it out of the project's installation.
+  add_subdirectory("${opencl_loader_SOURCE_DIR}" "${opencl_loader_BINARY_DIR}" EXCLUDE_FROM_ALL)
 endfunction()
 
 # No OpenCL version or CLHPP setting is exported: those are the application's to choose.

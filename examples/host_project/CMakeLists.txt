@@ -12,4 +12,5 @@ else()
 endif()
 
 add_executable(host_project main.cpp)
-target_link_libraries(host_project PRIVATE lamina::onnx) # or lamina::lamina, if you read no ONNX files
+# For headers only, link lamina::onnx instead, or lamina::lamina if you read no ONNX files.
+target_link_libraries(host_project PRIVATE lamina::compiled)

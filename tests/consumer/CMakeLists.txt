@@ -11,9 +11,10 @@ function(lamina_add_consumer_test name label)
   set_tests_properties(consumer.${name} PROPERTIES LABELS ${label} TIMEOUT 3600 ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(name IN ITEMS installed readme two_clhpp_settings)
+foreach(name IN ITEMS installed readme two_clhpp_settings fetched_loader)
   lamina_add_consumer_test(${name} consumer)
 endforeach()
-foreach(name IN ITEMS plain_compiler single_header subdirectory fetch_content cpack headers_gcc headers_clang headers_windows)
+foreach(name IN ITEMS plain_compiler one_source_file single_header subdirectory shared fetch_content cpack released
+                      headers_gcc headers_clang headers_windows)
   lamina_add_consumer_test(${name} slow CONFIGURATIONS slow)
 endforeach()

@@ -17,11 +17,14 @@ build_project() {
   cmake --build project
 }
 
-# use_prefix FOLDER: the tool and the example host project, from an installation.
+# use_prefix FOLDER: the tool and the example host project, from an installation, compiled and header-only.
 use_prefix() {
   "$1/bin/lamina" devices
   cp -r "$root/examples/host_project" .
   build_project host_project -DCMAKE_PREFIX_PATH="$1"
+  [[ $(project/host_project) == $'2.5\n0.25' ]]
+  sed -i 's/PRIVATE lamina::compiled/PRIVATE lamina::onnx/' host_project/CMakeLists.txt
+  cmake --build project
   [[ $(project/host_project) == $'2.5\n0.25' ]]
 }
 
@@ -42,7 +45,21 @@ check_cpack() {
 check_subdirectory() {
   build_project "$here/project" -DLAMINA_CHECKOUT="$root" -DLAMINA_PROTOZERO_INCLUDE_DIR=
   project/app
-  [[ ! -e project/lamina/protozero/include ]]
+  [[ ! -e project/lamina/protozero/include && -z $(find project/lamina -name '*.o') ]]
+}
+
+check_shared() {
+  build_project "$here/project" -DLAMINA_CHECKOUT="$root" -DLINK=lamina::compiled -DBUILD_SHARED_LIBS=ON \
+    -DCMAKE_CXX_VISIBILITY_PRESET=hidden
+  project/app
+  [[ $(ldd project/app) == *liblamina.so* ]]
+}
+
+check_fetched_loader() {
+  build_project "$here/plugin"
+  cmake --install project --prefix installed
+  [[ $(ls installed) == libplugin.* ]]
+  [[ $(find installed -type f | wc -l) -eq 1 ]]
 }
 
 check_fetch_content() {
@@ -53,6 +70,27 @@ check_fetch_content() {
 check_plain_compiler() {
   "$CXX" -std=c++20 -I "$root/include" "$here/app.cpp" -lOpenCL
   ./a.out
+}
+
+check_one_source_file() {
+  "$CXX" "${flags[@]}" -DLAMINA_COMPILED -I "$root/include" "$root/examples/host_project/main.cpp" \
+    "$root/src/lamina.cpp" -lOpenCL
+  [[ $(./a.out) == $'2.5\n0.25' ]]
+}
+
+# The last release's examples compile unchanged in both modes, and the models that it saves give its answers.
+check_released() {
+  local example header_only=("$CXX" "${flags[@]}" -I "$root/include") library
+  library=$(find "$build/src" -name 'liblamina.a' -o -name 'liblamina.so')
+  git -C "$root" archive 26be220 examples include | tar -x
+  for example in examples/*.cpp examples/{fashion_mnist,host_project}/main.cpp; do
+    "${header_only[@]}" "$example" -lOpenCL -lz
+    "${header_only[@]}" -DLAMINA_COMPILED "$example" "$library" -lOpenCL -lz
+  done
+  "$CXX" -std=c++20 -I include "$here/saved_models.cpp" -lOpenCL -o released
+  "${header_only[@]}" -DLAMINA_COMPILED "$here/saved_models.cpp" "$library" -lOpenCL -o present
+  ./released save
+  LD_LIBRARY_PATH=$build/src${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ./present
 }
 
 # shellcheck disable=SC2016 # the backquotes are Markdown's

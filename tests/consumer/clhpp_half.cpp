@@ -1,5 +1,6 @@
 // Half of a program. It is compiled twice, with and without CL_HPP_ENABLE_EXCEPTIONS.
-#include <lamina/lamina.hpp>
+#include <lamina/onnx.hpp>
+#include <lamina/train.hpp>
 
 #include <string>
 

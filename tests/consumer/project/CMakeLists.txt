@@ -15,9 +15,10 @@ foreach(target IN ITEMS lamina_cli lamina_tests lamina_benchmarks lamina_single_
     message(FATAL_ERROR "lamina added ${target} to a project that did not ask for it")
   endif()
 endforeach()
-if(NOT TARGET lamina::onnx OR CMAKE_BUILD_TYPE)
-  message(FATAL_ERROR "lamina::onnx is missing, or lamina chose this project's build type")
+if(NOT TARGET lamina::onnx OR NOT TARGET lamina::compiled OR CMAKE_BUILD_TYPE)
+  message(FATAL_ERROR "A target is missing, or lamina chose this project's build type")
 endif()
 
 add_executable(app ../app.cpp)
-target_link_libraries(app PRIVATE lamina::lamina)
+set(LINK lamina::lamina CACHE STRING "The target to link")
+target_link_libraries(app PRIVATE ${LINK})
