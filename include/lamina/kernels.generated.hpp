@@ -998,6 +998,10 @@ INLINE void add_across_team(real* sums, int count, uint size, local real* shared
 
 {"export/rows.cl", R"lamina(// The operations on whole rows. One work-item does each alone, in its private memory.
 
+#ifndef REAL
+#error "REAL is needed: float or double"
+#endif
+
 static inline void lamina_dense(const REAL* x, uint inputs, constant REAL* weights, REAL* y, uint outputs) {
   for (uint output = 0; output < outputs; ++output) {
     REAL sum = 0;
@@ -4470,6 +4474,7 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
 )lamina"},
 
 {"train/faults.cl", R"lamina(// Two flags that end a run on the device, so that the host need not watch each step.
+#pragma once
 
 // Raised with a loss that is not finite. From then on no weight changes.
 #define STOPPED 0
@@ -4477,192 +4482,26 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
 #define BAD_UPDATE 1
 )lamina"},
 
-{"train/loss.cl", R"lamina(// The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is
-// a class number, or a row. Without TEAMS, one work-item takes each row and there is no barrier.
-
-// `scale` makes the gradient that of the batch's mean.
-#define LOSS_PARAMETERS                                                                     \
-  uint rows, uint has_labels, global const real *targets, ulong targets_offset, real scale, \
-      global real *losses, uint losses_offset, global int *faults
-
-// One work-item's share of a row, which `team` work-items take in turns.
-typedef struct {
-  ROW_SPACE const real* predicted;
-  global const real* targets;
-  ROW_SPACE real* gradient;
-  bool has_label;
-  uint first_column;
-  uint end_column;
-  uint team;
-} Row;
-
-#define FOR_OWN_COLUMNS(row, i) for (uint i = (row).first_column; i < (row).end_column; i += (row).team)
-
-INLINE real target_at(Row row, uint column) {
-  return row.has_label ? (real)(row.targets[0] == column) : row.targets[column];
-}
-
-// Gives every member the largest of the team's values, or their sum.
-INLINE real across_team(real value, bool largest, uint team, local real* shared) {
-#if TEAMS
-  for (uint distance = team / 2; distance > 0; distance /= 2) {
-    shared[get_local_id(0)] = value;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const real other = shared[get_local_id(0) ^ distance];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    value = largest ? fmax(value, other) : value + other;
-  }
-#endif
-  return value;
-}
-
-// These two return the work-item's share of the row's loss.
-INLINE real squared_error(Row row, real scale) {
-  real loss = 0;
-  FOR_OWN_COLUMNS(row, i) {
-    const real miss = row.predicted[i] - target_at(row, i);
-    row.gradient[i] = 2 * miss * scale;
-    loss += miss * miss;
-  }
-  return loss;
-}
-
-INLINE real cross_entropy(Row row, real scale, local real* shared) {
-  real peak = -INFINITY;
-  FOR_OWN_COLUMNS(row, i) peak = fmax(peak, row.predicted[i]);
-  peak = across_team(peak, true, row.team, shared);
-  real total = 0;
-  real weight = 0;
-  FOR_OWN_COLUMNS(row, i) {
-    total += exp(row.predicted[i] - peak);
-    weight += target_at(row, i);
-  }
-  const real log_total = log(across_team(total, false, row.team, shared));
-  weight = across_team(weight, false, row.team, shared);
-  real loss = 0;
-  FOR_OWN_COLUMNS(row, i) {
-    const real log_chance = row.predicted[i] - peak - log_total;
-    const real target = target_at(row, i);
-    row.gradient[i] = (exp(log_chance) * weight - target) * scale;
-    if (target != 0) loss -= target * log_chance;
-  }
-  return loss;
-}
-
-INLINE real row_loss(Row row, real scale, local real* shared) {
-  return CROSS_ENTROPY ? cross_entropy(row, scale, shared) : squared_error(row, scale);
-}
-
-// Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no
-// atomics on reals, every run gives the same bits.
-INLINE void record_loss(real loss, global real* losses, global int* faults) {
-  loss += losses[get_group_id(0)];
-  losses[get_group_id(0)] = loss;
-  if (!isfinite(loss) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
-}
-)lamina"},
-
-{"train/measure.cl", R"lamina(// The loss and its gradient on their own, with a team of `team` work-items for each row.
-//
-// A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
-
-kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const real* restrict predicted,
-                         uint predicted_stride, global real* restrict gradient, uint gradient_stride) {
-  local real shared[LARGEST_GROUP];
-  // A team past the end has no columns, but must reach the barriers too.
-  const uint wanted = get_global_id(0) / team;
-  const uint index = min(wanted, rows - 1);
-  const Row row = {predicted + index * predicted_stride,
-                   targets + targets_offset + index * (has_labels ? 1 : columns),
-                   gradient + index * gradient_stride,
-                   has_labels,
-                   get_local_id(0) % team,
-                   wanted < rows ? columns : 0,
-                   team};
-  real loss = row_loss(row, scale, shared);
-#if LARGEST_GROUP > 1
-  add_across_team(&loss, 1, get_local_size(0), shared);
-#endif
-  if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
-}
-)lamina"},
-
-{"train/outer_sum.cl", R"lamina(// Makes a product of portable/product.cl the sum over a batch that gives a gradient. It takes the place of
-// the generated epilogue, and the depth is the kernel's last argument.
-
-#define DEPTH batch_rows
-#define EPILOGUE_PARAMETERS uint batch_rows
-#define EPILOGUE_ARGUMENTS batch_rows
-#define EPILOGUE_HAS_LANES 1
-#define INTEGER_RESULT 0
-#define WIDE_RESULT 0
-
-#define epilogue(layer, head, row, column, arguments) (head)
-#define epilogue_lanes(layer, heads, row, column, arguments) (heads)
-)lamina"},
-
-{"train/pack.cl", R"lamina(// Copies a matrix, or its transpose, into the panels that dense/panels.cl reads. A work-item takes one panel.
-
-KERNEL(1)
-pack_panels(uint depth, uint columns, uint panel, uint k_stride, uint column_stride,
-            global const real* restrict matrix, global real* restrict panels) {
-  const uint first = get_group_id(0) * panel;
-  const uint count = min(panel, columns - first);
-  matrix += (size_t)first * column_stride;
-  panels += (size_t)first * depth;
-  for (size_t k = 0; k < depth; ++k) {
-    for (size_t i = 0; i < count; ++i) panels[k * panel + i] = matrix[k * k_stride + i * column_stride];
-  }
-}
-)lamina"},
-
-{"train/shuffle.cl", R"lamina(// Copies rows in a shuffled order. The order is a function of `key`, so it needs no table and no transfer.
-
-INLINE uint scramble(uint bits) {
-  bits = (bits ^ (bits >> 16)) * 0x85ebca6bu;
-  bits = (bits ^ (bits >> 13)) * 0xc2b2ae35u;
-  return bits ^ (bits >> 16);
-}
-
-// A permutation of the numbers below `count`. A Feistel network permutes those of 2 × half_bits bits, and is
-// applied again until it lands below `count`.
-INLINE uint shuffled(uint index, uint count, ulong key) {
-  const uint half_bits = max(3u, (33 - clz(count - 1)) / 2);
-  const uint mask = (1u << half_bits) - 1;
-  do {
-    uint left = index >> half_bits;
-    uint right = index & mask;
-    for (uint turn = 0; turn < 8; ++turn) {
-      const uint mixed = left ^ (scramble(scramble(right + (uint)key) + (uint)(key >> 32) + turn) & mask);
-      left = right;
-      right = mixed;
-    }
-    index = left << half_bits | right;
-  } while (index >= count);
-  return index;
-}
-
-// A work-group for each row of the result, which starts at place `first` of the order.
-kernel void shuffle_rows(uint first, uint count, ulong key, uint fours, uint target_width,
-                         global const real4* restrict inputs, global const real* restrict targets,
-                         global real4* restrict picked_inputs, global real* restrict picked_targets) {
-  const ulong to = get_group_id(0);
-  const ulong from = shuffled(first + get_group_id(0), count, key);
-  for (uint i = get_local_id(0); i < fours; i += get_local_size(0))
-    picked_inputs[to * fours + i] = inputs[from * fours + i];
-  for (uint i = get_local_id(0); i < target_width; i += get_local_size(0))
-    picked_targets[to * target_width + i] = targets[from * target_width + i];
-}
-)lamina"},
-
-{"train/turn.cl", R"lamina(// The turn from the forward to the backward pass on a GPU, where the last layer is narrow: that layer, the
+{"train/fused_loss_layer.cl", R"lamina(// The middle of a training step on a GPU, where the last layer is narrow: that layer, the
 // loss, the gradient by the layer's input, and the gradient of its weights. As four kernels, they would cost
 // more in launches, and in reading the input three times, than in arithmetic.
 //
 // A work-group takes tiles of TILE_ROWS rows in turn, and leaves one part of the weights' gradient, as
 // [line][part][column]. Epilogue 0 finishes the prediction, and epilogue 1 the input's gradient.
 
+#define ROW_SPACE local
+#define TEAMS 0
 #include "common/epilogue.cl"
+#include "train/loss.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TILE_ROWS);  // A multiple of eight that divides GROUP.
+PARAMETER(SPLIT_K);    // Work-groups, and so parts of the weights' gradient.
+PARAMETER(DEPTH);      // The layer's inputs.
+PARAMETER(COLUMNS);    // Its outputs.
+PARAMETER(HAS_BIAS);   // Whether the gradient has one more line, for the bias.
+PARAMETER(X_STRIDE);   // Elements from one row of the layer's input to the next.
+PARAMETER(Y_STRIDE);   // The same of that input's gradient.
 
 #define FOURS DIVIDE_UP(COLUMNS, 4)
 #define SLICES (GROUP / TILE_ROWS)
@@ -4678,10 +4517,10 @@ typedef struct {
   real4 predicted[TILE_ROWS][FOURS];
   real4 gradient[TILE_ROWS][FOURS];
   real losses[TILE_ROWS];
-} Tile;
+} LossTile;
 
 // A row past the end repeats the last one, and will get a gradient of zero.
-INLINE void load_inputs(local Tile* tile, global const real* x, uint first_row, uint rows) {
+INLINE void load_inputs(local LossTile* tile, global const real* x, uint first_row, uint rows) {
   UNROLLED (own, OWN_LINES) {
     const uint k = own * GROUP + ITEM;
     if (DEPTH % GROUP != 0 && k >= DEPTH) continue;
@@ -4692,7 +4531,7 @@ INLINE void load_inputs(local Tile* tile, global const real* x, uint first_row, 
 }
 
 // SLICES work-items share each row's sums.
-INLINE void predict(local Tile* tile, uint first_row, uint rows, EPILOGUE_PARAMETERS) {
+INLINE void predict(local LossTile* tile, uint first_row, uint rows, EPILOGUE_PARAMETERS) {
   real4 sums[FOURS];
   UNROLLED (f, FOURS) sums[f] = 0;
 #pragma unroll 8
@@ -4712,8 +4551,8 @@ INLINE void predict(local Tile* tile, uint first_row, uint rows, EPILOGUE_PARAME
 }
 
 // A work-item keeps the sums of its own lines of the weights.
-INLINE void pass_back(local const Tile* tile, real4 sums[OWN_LINES][FOURS], global real* y, uint first_row,
-                      uint rows, EPILOGUE_PARAMETERS) {
+INLINE void pass_back(local const LossTile* tile, real4 sums[OWN_LINES][FOURS], global real* y,
+                      uint first_row, uint rows, EPILOGUE_PARAMETERS) {
   UNROLLED (own, OWN_LINES) {
     const uint k = own * GROUP + ITEM;
     if (DEPTH % GROUP != 0 && k >= DEPTH) continue;
@@ -4740,10 +4579,10 @@ INLINE void pass_back(local const Tile* tile, real4 sums[OWN_LINES][FOURS], glob
 }
 
 KERNEL(GROUP)
-turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global const real* restrict x,
-     ulong x_offset, global const real4* restrict w, global real* restrict y, ulong y_offset,
-     EPILOGUE_PARAMETERS) {
-  local Tile tile;
+fused_loss_layer(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset,
+                 global const real* restrict x, ulong x_offset, global const real4* restrict w,
+                 global real* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  local LossTile tile;
   real4 sums[OWN_LINES][FOURS];
   UNROLLED (own, OWN_LINES)
     UNROLLED (f, FOURS) sums[own][f] = 0;
@@ -4754,19 +4593,19 @@ turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global c
     if (four < DEPTH * FOURS) tile.weights[four / FOURS][four % FOURS] = w[four];
   }
 
-  for (uint first_row = get_group_id(0) * TILE_ROWS; first_row < rows; first_row += PARTS * TILE_ROWS) {
+  for (uint first_row = get_group_id(0) * TILE_ROWS; first_row < rows; first_row += SPLIT_K * TILE_ROWS) {
     load_inputs(&tile, x + x_offset, first_row, rows);
     barrier(CLK_LOCAL_MEM_FENCE);
     predict(&tile, first_row, rows, EPILOGUE_ARGUMENTS);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (ITEM < TILE_ROWS && first_row + ITEM < rows) {
-      const Row row = {(local const real*)tile.predicted[ITEM],
-                       targets + targets_offset + (first_row + ITEM) * (has_labels ? 1 : COLUMNS),
-                       (local real*)tile.gradient[ITEM],
-                       has_labels,
-                       0,
-                       COLUMNS,
-                       1};
+      const LossRow row = {(local const real*)tile.predicted[ITEM],
+                           targets + targets_offset + (first_row + ITEM) * (has_labels ? 1 : COLUMNS),
+                           (local real*)tile.gradient[ITEM],
+                           has_labels,
+                           0,
+                           COLUMNS,
+                           1};
       loss += row_loss(row, scale, tile.losses);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -4780,9 +4619,9 @@ turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global c
   UNROLLED (own, OWN_LINES) {
     const uint k = own * GROUP + ITEM;
     if (k < DEPTH)
-      UNROLLED (f, FOURS) parts[k * PARTS * FOURS + f] = sums[own][f];
+      UNROLLED (f, FOURS) parts[k * SPLIT_K * FOURS + f] = sums[own][f];
   }
-  if (HAS_BIAS && ITEM < FOURS) parts[DEPTH * PARTS * FOURS + ITEM] = bias_sum;
+  if (HAS_BIAS && ITEM < FOURS) parts[DEPTH * SPLIT_K * FOURS + ITEM] = bias_sum;
   if (ITEM < TILE_ROWS) tile.losses[ITEM] = loss;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (ITEM != 0) return;
@@ -4791,7 +4630,198 @@ turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global c
 }
 )lamina"},
 
+{"train/loss.cl", R"lamina(// The loss of a row, and its gradient by the prediction. A target is a class number, or a row.
+#pragma once
+
+#include "common/storage.cl"
+#include "train/faults.cl"
+
+PARAMETER(CROSS_ENTROPY);  // Whether that is the loss. If not, it is the squared error.
+PARAMETER(TEAMS);          // Whether work-items may share a row. If not, there is no barrier.
+#ifndef ROW_SPACE
+#error "ROW_SPACE is needed: the address space of the prediction and of its gradient"
+#endif
+
+// `scale` makes the gradient that of the batch's mean.
+#define LOSS_PARAMETERS                                                                     \
+  uint rows, uint has_labels, global const real *targets, ulong targets_offset, real scale, \
+      global real *losses, uint losses_offset, global int *faults
+
+// One work-item's share of a row, which `team` work-items take in turns.
+typedef struct {
+  ROW_SPACE const real* predicted;
+  global const real* targets;
+  ROW_SPACE real* gradient;
+  bool has_label;
+  uint first_column;
+  uint end_column;
+  uint team;
+} LossRow;
+
+#define FOR_OWN_COLUMNS(row, i) for (uint i = (row).first_column; i < (row).end_column; i += (row).team)
+
+INLINE real target_at(LossRow row, uint column) {
+  return row.has_label ? (real)(row.targets[0] == column) : row.targets[column];
+}
+
+// Gives every member the largest of the team's values, or their sum.
+INLINE real across_team(real value, bool largest, uint team, local real* shared) {
+#if TEAMS
+  for (uint distance = team / 2; distance > 0; distance /= 2) {
+    shared[get_local_id(0)] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const real other = shared[get_local_id(0) ^ distance];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    value = largest ? fmax(value, other) : value + other;
+  }
+#endif
+  return value;
+}
+
+// These two return the work-item's share of the row's loss.
+INLINE real squared_error(LossRow row, real scale) {
+  real loss = 0;
+  FOR_OWN_COLUMNS(row, i) {
+    const real miss = row.predicted[i] - target_at(row, i);
+    row.gradient[i] = 2 * miss * scale;
+    loss += miss * miss;
+  }
+  return loss;
+}
+
+INLINE real cross_entropy(LossRow row, real scale, local real* shared) {
+  real peak = -INFINITY;
+  FOR_OWN_COLUMNS(row, i) peak = fmax(peak, row.predicted[i]);
+  peak = across_team(peak, true, row.team, shared);
+  real total = 0;
+  real weight = 0;
+  FOR_OWN_COLUMNS(row, i) {
+    total += exp(row.predicted[i] - peak);
+    weight += target_at(row, i);
+  }
+  const real log_total = log(across_team(total, false, row.team, shared));
+  weight = across_team(weight, false, row.team, shared);
+  real loss = 0;
+  FOR_OWN_COLUMNS(row, i) {
+    const real log_chance = row.predicted[i] - peak - log_total;
+    const real target = target_at(row, i);
+    row.gradient[i] = (exp(log_chance) * weight - target) * scale;
+    if (target != 0) loss -= target * log_chance;
+  }
+  return loss;
+}
+
+INLINE real row_loss(LossRow row, real scale, local real* shared) {
+  return CROSS_ENTROPY ? cross_entropy(row, scale, shared) : squared_error(row, scale);
+}
+
+// Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no
+// atomics on reals, every run gives the same bits.
+INLINE void record_loss(real loss, global real* losses, global int* faults) {
+  loss += losses[get_group_id(0)];
+  losses[get_group_id(0)] = loss;
+  if (!isfinite(loss) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
+}
+)lamina"},
+
+{"train/measure.cl", R"lamina(// The loss and its gradient on their own, with a team of `team` work-items for each row.
+//
+// A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
+
+#include "common/team.cl"
+
+PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
+
+#define ROW_SPACE global
+#define TEAMS (LARGEST_GROUP > 1)
+#include "train/loss.cl"
+
+kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const real* restrict predicted,
+                         uint predicted_stride, global real* restrict gradient, uint gradient_stride) {
+  local real shared[LARGEST_GROUP];
+  // A team past the end has no columns, but must reach the barriers too.
+  const uint wanted = get_global_id(0) / team;
+  const uint index = min(wanted, rows - 1);
+  const LossRow row = {predicted + index * predicted_stride,
+                       targets + targets_offset + index * (has_labels ? 1 : columns),
+                       gradient + index * gradient_stride,
+                       has_labels,
+                       get_local_id(0) % team,
+                       wanted < rows ? columns : 0,
+                       team};
+  real loss = row_loss(row, scale, shared);
+#if LARGEST_GROUP > 1
+  add_across_team(&loss, 1, get_local_size(0), shared);
+#endif
+  if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
+}
+)lamina"},
+
+{"train/pack.cl", R"lamina(// Copies a matrix, or its transpose, into the panels that portable/panels.cl reads. A work-item takes one
+// panel.
+
+#include "common/storage.cl"
+
+KERNEL(1)
+pack_panels(uint depth, uint columns, uint panel, uint k_stride, uint column_stride,
+            global const real* restrict matrix, global real* restrict panels) {
+  const uint first = get_group_id(0) * panel;
+  const uint count = min(panel, columns - first);
+  matrix += (size_t)first * column_stride;
+  panels += (size_t)first * depth;
+  for (size_t k = 0; k < depth; ++k) {
+    for (size_t i = 0; i < count; ++i) panels[k * panel + i] = matrix[k * k_stride + i * column_stride];
+  }
+}
+)lamina"},
+
+{"train/shuffle.cl", R"lamina(// Copies rows in a shuffled order. The order is a function of `key`, so it needs no table and no transfer.
+
+#include "common/storage.cl"
+
+INLINE uint scramble(uint bits) {
+  bits = (bits ^ (bits >> 16)) * 0x85ebca6bu;
+  bits = (bits ^ (bits >> 13)) * 0xc2b2ae35u;
+  return bits ^ (bits >> 16);
+}
+
+// A permutation of the numbers below `count`. A Feistel network permutes those of 2 × half_bits bits, and is
+// applied again until it lands below `count`.
+INLINE uint shuffled(uint index, uint count, ulong key) {
+  const uint half_bits = max(3u, (33 - clz(count - 1)) / 2);
+  const uint mask = (1u << half_bits) - 1;
+  do {
+    uint left = index >> half_bits;
+    uint right = index & mask;
+    for (uint pass = 0; pass < 8; ++pass) {
+      const uint mixed = left ^ (scramble(scramble(right + (uint)key) + (uint)(key >> 32) + pass) & mask);
+      left = right;
+      right = mixed;
+    }
+    index = left << half_bits | right;
+  } while (index >= count);
+  return index;
+}
+
+// A work-group for each row of the result, which starts at place `first` of the order.
+kernel void shuffle_rows(uint first, uint count, ulong key, uint fours, uint target_width,
+                         global const real4* restrict inputs, global const real* restrict targets,
+                         global real4* restrict picked_inputs, global real* restrict picked_targets) {
+  const ulong to = get_group_id(0);
+  const ulong from = shuffled(first + get_group_id(0), count, key);
+  for (uint i = get_local_id(0); i < fours; i += get_local_size(0))
+    picked_inputs[to * fours + i] = inputs[from * fours + i];
+  for (uint i = get_local_id(0); i < target_width; i += get_local_size(0))
+    picked_targets[to * target_width + i] = targets[from * target_width + i];
+}
+)lamina"},
+
 {"train/update.cl", R"lamina(// Finishes the gradient of every parameter, and moves the parameter. All offsets count fours of reals.
+
+#include "common/team.cl"
+#include "train/faults.cl"
+
+PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 
 // In the order of lamina::Optimizer.
 #define ADAM 0
@@ -4903,6 +4933,21 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
       atomic_or(faults + BAD_UPDATE, 1);
   }
 }
+)lamina"},
+
+{"train/weight_gradient.cl", R"lamina(// Makes a product of portable/product.cl the sum over a batch that gives a gradient. It takes the place of
+// the generated epilogue, and the depth is the kernel's last argument.
+#pragma once
+
+#define DEPTH batch_rows
+#define EPILOGUE_PARAMETERS uint batch_rows
+#define EPILOGUE_ARGUMENTS batch_rows
+#define EPILOGUE_HAS_LANES 1
+#define INTEGER_RESULT 0
+#define WIDE_RESULT 0
+
+#define epilogue(layer, head, row, column, arguments) (head)
+#define epilogue_lanes(layer, heads, row, column, arguments) (heads)
 )lamina"},
 };
 

@@ -1,5 +1,9 @@
 // The operations on whole rows. One work-item does each alone, in its private memory.
 
+#ifndef REAL
+#error "REAL is needed: float or double"
+#endif
+
 static inline void lamina_dense(const REAL* x, uint inputs, constant REAL* weights, REAL* y, uint outputs) {
   for (uint output = 0; output < outputs; ++output) {
     REAL sum = 0;

@@ -1,4 +1,5 @@
 // Two flags that end a run on the device, so that the host need not watch each step.
+#pragma once
 
 // Raised with a loss that is not finite. From then on no weight changes.
 #define STOPPED 0

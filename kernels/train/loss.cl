@@ -1,5 +1,14 @@
-// The loss of a row, and its gradient by the prediction. Both are in the address space ROW_SPACE. A target is
-// a class number, or a row. Without TEAMS, one work-item takes each row and there is no barrier.
+// The loss of a row, and its gradient by the prediction. A target is a class number, or a row.
+#pragma once
+
+#include "common/storage.cl"
+#include "train/faults.cl"
+
+PARAMETER(CROSS_ENTROPY);  // Whether that is the loss. If not, it is the squared error.
+PARAMETER(TEAMS);          // Whether work-items may share a row. If not, there is no barrier.
+#ifndef ROW_SPACE
+#error "ROW_SPACE is needed: the address space of the prediction and of its gradient"
+#endif
 
 // `scale` makes the gradient that of the batch's mean.
 #define LOSS_PARAMETERS                                                                     \
@@ -15,11 +24,11 @@ typedef struct {
   uint first_column;
   uint end_column;
   uint team;
-} Row;
+} LossRow;
 
 #define FOR_OWN_COLUMNS(row, i) for (uint i = (row).first_column; i < (row).end_column; i += (row).team)
 
-INLINE real target_at(Row row, uint column) {
+INLINE real target_at(LossRow row, uint column) {
   return row.has_label ? (real)(row.targets[0] == column) : row.targets[column];
 }
 
@@ -38,7 +47,7 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
 }
 
 // These two return the work-item's share of the row's loss.
-INLINE real squared_error(Row row, real scale) {
+INLINE real squared_error(LossRow row, real scale) {
   real loss = 0;
   FOR_OWN_COLUMNS(row, i) {
     const real miss = row.predicted[i] - target_at(row, i);
@@ -48,7 +57,7 @@ INLINE real squared_error(Row row, real scale) {
   return loss;
 }
 
-INLINE real cross_entropy(Row row, real scale, local real* shared) {
+INLINE real cross_entropy(LossRow row, real scale, local real* shared) {
   real peak = -INFINITY;
   FOR_OWN_COLUMNS(row, i) peak = fmax(peak, row.predicted[i]);
   peak = across_team(peak, true, row.team, shared);
@@ -70,7 +79,7 @@ INLINE real cross_entropy(Row row, real scale, local real* shared) {
   return loss;
 }
 
-INLINE real row_loss(Row row, real scale, local real* shared) {
+INLINE real row_loss(LossRow row, real scale, local real* shared) {
   return CROSS_ENTROPY ? cross_entropy(row, scale, shared) : squared_error(row, scale);
 }
 

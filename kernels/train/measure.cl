@@ -2,19 +2,27 @@
 //
 // A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
 
+#include "common/team.cl"
+
+PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
+
+#define ROW_SPACE global
+#define TEAMS (LARGEST_GROUP > 1)
+#include "train/loss.cl"
+
 kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const real* restrict predicted,
                          uint predicted_stride, global real* restrict gradient, uint gradient_stride) {
   local real shared[LARGEST_GROUP];
   // A team past the end has no columns, but must reach the barriers too.
   const uint wanted = get_global_id(0) / team;
   const uint index = min(wanted, rows - 1);
-  const Row row = {predicted + index * predicted_stride,
-                   targets + targets_offset + index * (has_labels ? 1 : columns),
-                   gradient + index * gradient_stride,
-                   has_labels,
-                   get_local_id(0) % team,
-                   wanted < rows ? columns : 0,
-                   team};
+  const LossRow row = {predicted + index * predicted_stride,
+                       targets + targets_offset + index * (has_labels ? 1 : columns),
+                       gradient + index * gradient_stride,
+                       has_labels,
+                       get_local_id(0) % team,
+                       wanted < rows ? columns : 0,
+                       team};
   real loss = row_loss(row, scale, shared);
 #if LARGEST_GROUP > 1
   add_across_team(&loss, 1, get_local_size(0), shared);

@@ -1,4 +1,7 @@
-// Copies a matrix, or its transpose, into the panels that dense/panels.cl reads. A work-item takes one panel.
+// Copies a matrix, or its transpose, into the panels that portable/panels.cl reads. A work-item takes one
+// panel.
+
+#include "common/storage.cl"
 
 KERNEL(1)
 pack_panels(uint depth, uint columns, uint panel, uint k_stride, uint column_stride,

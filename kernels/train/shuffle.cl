@@ -1,5 +1,7 @@
 // Copies rows in a shuffled order. The order is a function of `key`, so it needs no table and no transfer.
 
+#include "common/storage.cl"
+
 INLINE uint scramble(uint bits) {
   bits = (bits ^ (bits >> 16)) * 0x85ebca6bu;
   bits = (bits ^ (bits >> 13)) * 0xc2b2ae35u;
@@ -14,8 +16,8 @@ INLINE uint shuffled(uint index, uint count, ulong key) {
   do {
     uint left = index >> half_bits;
     uint right = index & mask;
-    for (uint turn = 0; turn < 8; ++turn) {
-      const uint mixed = left ^ (scramble(scramble(right + (uint)key) + (uint)(key >> 32) + turn) & mask);
+    for (uint pass = 0; pass < 8; ++pass) {
+      const uint mixed = left ^ (scramble(scramble(right + (uint)key) + (uint)(key >> 32) + pass) & mask);
       left = right;
       right = mixed;
     }

@@ -1,5 +1,10 @@
 // Finishes the gradient of every parameter, and moves the parameter. All offsets count fours of reals.
 
+#include "common/team.cl"
+#include "train/faults.cl"
+
+PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
+
 // In the order of lamina::Optimizer.
 #define ADAM 0
 #define RPROP 1

@@ -134,6 +134,17 @@ TEST_CASE("a polled kernel answers row after row, launched or resident") {
       answers_given += answered ? 1 : 0;
     }
     CHECK(answers_given > 0);
+    const Model next = branching_model(/*seed=*/9);
+    const auto prepared = planned.prepared->with_weights_of(next);
+    REQUIRE(prepared != nullptr);
+    detail::WeightUpdate update{Planned::device(), prepared->weights};
+    transfer.prepare(update);
+    update.commit();
+    const Table row = random_row(model, 1);
+    Table got = answers(model, row, run);
+    for (int call = 0; call < 10'000 && !answered; ++call) got = answers(model, row, run);
+    CHECK(worst_difference(next, row, got) <= tolerance<float>);
+
     Table bad = random_row(model, 1);
     bad["index"][1] = 4;
     answers(model, bad, run);

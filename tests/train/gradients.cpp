@@ -106,7 +106,7 @@ TEST_CASE("the weights' gradient through every operation and function matches fi
 
 TEST_CASE("gradients are right at sizes that are not whole tiles", "[oclgrind]") {
   check_chain<float>({29, 37, 19}, 21, {.loss = Loss::cross_entropy});
-  // On a GPU, each work-item of the fused turn then has two lines of weights.
+  // On a GPU, each work-item of the fused loss layer then has two lines of weights.
   if (test::shared_context().device().kind != DeviceKind::cpu) check_chain<float>({3, 150, 5}, 11, {});
 }
 
@@ -145,7 +145,7 @@ TEST_CASE("a Network runs an input gradient") {
 TEST_CASE("every tile shape gives the right gradient") {
   if (!test::is_real_gpu()) LAMINA_SKIP("the kernels are shaped for a GPU");
   for (const auto& shape : detail::tiled_strategy::shapes) {
-    // Too wide for the fused turn, so that the backward product runs too.
+    // Too wide for the fused loss layer, so that the backward product runs too.
     DYNAMIC_SECTION(shape.name()) {
       check_chain<float>({131, 70, 33}, 4099,
                          {.loss = Loss::cross_entropy, .strategy = "tiled:" + shape.name()});

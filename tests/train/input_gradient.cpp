@@ -19,16 +19,16 @@ namespace {
 template <class Measure>
 std::vector<double> differences_by_input(std::vector<double> x, const Measure& measure) {
   constexpr double nudge = 1e-6;
-  std::vector<double> slopes;
+  std::vector<double> derivatives;
   for (double& value : x) {
     const double before = value;
     value = before + nudge;
     const double above = measure(x);
     value = before - nudge;
-    slopes.push_back((above - measure(x)) / (2 * nudge));
+    derivatives.push_back((above - measure(x)) / (2 * nudge));
     value = before;
   }
-  return slopes;
+  return derivatives;
 }
 
 std::vector<double> reference_product(const Model& gradient, const std::vector<double>& x,

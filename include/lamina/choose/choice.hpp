@@ -63,7 +63,7 @@ inline void require_known_strategy(std::string_view forced) {
 inline std::vector<Choice> choices_at(const Problem& problem, std::size_t first, bool vendor) {
   std::vector<Choice> choices;
   for (const Strategy& strategy : strategies) {
-    if (strategy.vendor && !vendor) continue;
+    if ((strategy.vendor && !vendor) || (problem.trained_weights != nullptr && !strategy.trains)) continue;
     for (Offer& offer : strategy.offers(problem, first))
       choices.push_back({&strategy, first, std::move(offer)});
   }

@@ -53,6 +53,9 @@ struct Geometry {
   /// For kernels whose work-groups loop over the tiles.
   std::size_t most_groups = SIZE_MAX;
 
+  /// The same work-groups for any number of rows.
+  static Geometry fixed(Grid grid) { return {grid.group_size, std::size_t{1} << 31U, grid.groups}; }
+
   [[nodiscard]] Grid grid(std::size_t rows) const {
     return {smaller(divide_up(rows * row_units, tile_units) * tile_groups, most_groups), group_size};
   }

@@ -20,11 +20,6 @@ constexpr std::string_view opencl_name(ElementType type) {
   return names[static_cast<std::size_t>(type)];
 }
 
-/// How a program starts whose reals are held as `storage`.
-inline std::string storage_prelude(ElementType storage) {
-  return define("STORAGE_BITS", 8 * size_of(storage)) + include("common/storage.cl");
-}
-
 /// The shortest OpenCL literal that reads back as `value` in `type`, which is float32 or float64.
 inline std::string real_literal(double value, ElementType type) {
   const bool single = type == ElementType::float32;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <lamina/base/exclusive.hpp>
-#include <lamina/train/training.hpp>
+#include <lamina/train/trainer_impl.hpp>
 #include <lamina/trainer.hpp>
 
 namespace lamina {
@@ -15,10 +15,10 @@ LAMINA_API void validate(const Optimizer& optimizer) { detail::checked(optimizer
 
 struct AnyTrainer::State {
   State(const Context& context, const Model& model, ElementType precision, const TrainerOptions& options)
-      : training(detail::device_of(context), model, precision, options) {}
+      : impl(detail::device_of(context), model, precision, options) {}
 
   /// The callbacks of `fit` may call the Trainer.
-  detail::Exclusive<detail::Training, std::recursive_mutex> training;
+  detail::Exclusive<detail::TrainerImpl, std::recursive_mutex> impl;
 };
 
 LAMINA_API AnyTrainer::AnyTrainer(const Context& context, const Model& model, ElementType precision,
@@ -39,28 +39,24 @@ LAMINA_API AnyTrainer::State& AnyTrainer::state() const {
 }
 
 LAMINA_API void AnyTrainer::upload_data(detail::ConstElements x, detail::ConstElements y) {
-  state().training.lock()->set_data(x, y);
+  state().impl.lock()->set_data(x, y);
 }
 
 LAMINA_API void AnyTrainer::upload_validation(detail::ConstElements x, detail::ConstElements y) {
-  state().training.lock()->set_validation(x, y);
+  state().impl.lock()->set_validation(x, y);
 }
 
 LAMINA_API void AnyTrainer::set_optimizer(const Optimizer& optimizer) {
-  state().training.lock()->set_optimizer(optimizer);
+  state().impl.lock()->set_optimizer(optimizer);
 }
 
 LAMINA_API std::vector<Epoch> AnyTrainer::fit(std::size_t epochs, const FitCallbacks& callbacks) {
-  return state().training.lock()->fit(epochs, callbacks);
+  return state().impl.lock()->fit(epochs, callbacks);
 }
 
-LAMINA_API Model AnyTrainer::model() const { return state().training.lock()->model(); }
-LAMINA_API std::size_t AnyTrainer::input_width() const {
-  return state().training.lock()->shape().input_width;
-}
-LAMINA_API std::size_t AnyTrainer::output_width() const {
-  return state().training.lock()->shape().output_width;
-}
-LAMINA_API TrainerMemory AnyTrainer::memory() const { return state().training.lock()->memory(); }
+LAMINA_API Model AnyTrainer::model() const { return state().impl.lock()->model(); }
+LAMINA_API std::size_t AnyTrainer::input_width() const { return state().impl.lock()->shape().input_width; }
+LAMINA_API std::size_t AnyTrainer::output_width() const { return state().impl.lock()->shape().output_width; }
+LAMINA_API TrainerMemory AnyTrainer::memory() const { return state().impl.lock()->memory(); }
 
 }  // namespace lamina

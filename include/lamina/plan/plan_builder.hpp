@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <exception>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,10 +43,18 @@ class PlanBuilder {
   }
 
   std::vector<Step> built_steps(Preferences& preferences) {
+    return built_steps(preferences, [&](const Choice& choice) {
+      return choice.strategy->launches(problem_, choice.first, choice.offer);
+    });
+  }
+
+  /// The same, with the launches that `write` makes of each choice.
+  std::vector<Step> built_steps(Preferences& preferences,
+                                const std::function<std::vector<Launch>(const Choice&)>& write) {
     for (;;) {
       std::vector<Step> steps;
       for (Choice& choice : choose(problem_, preferences)) {
-        std::vector<Launch> launches = choice.strategy->launches(problem_, choice.first, choice.offer);
+        std::vector<Launch> launches = write(choice);
         steps.push_back({std::move(choice), std::move(launches)});
       }
       if (steps.empty()) give_up(*device_, first_failure_);

@@ -4,11 +4,13 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
 #include <lamina/device/profile.hpp>
 #include <lamina/model/schedule.hpp>
+#include <lamina/parameters/layout.hpp>
 
 namespace lamina::detail {
 
@@ -47,6 +49,9 @@ struct Problem {
   std::size_t rows;
   /// Each value's stride, for a caller that lays them out itself.
   std::span<const std::size_t> strides = {};
+  /// In training: how each dense layer's weights lie on the device, by the layer's result. A kernel that asks
+  /// for another layout costs a launch to pack them.
+  const std::map<ValueId, WeightLayout>* trained_weights = nullptr;
 
   [[nodiscard]] const Graph& graph() const { return schedule.graph; }
   [[nodiscard]] const Rates& rates() const { return device.rates; }

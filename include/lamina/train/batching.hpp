@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <lamina/train/device/pass.hpp>
+#include <lamina/train/device/step_plan.hpp>
 
 namespace lamina::detail {
 

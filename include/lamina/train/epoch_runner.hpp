@@ -100,7 +100,7 @@ class EpochRunner {
   Batching batching_;
   Pass pass_;
   LossMeter meter_;
-  Update update_;
+  OptimizerStep update_;
   std::optional<Shuffler> shuffler_;
   std::size_t chunks_ = 0;
 };

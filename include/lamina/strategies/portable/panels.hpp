@@ -57,10 +57,12 @@ inline double estimate(const Problem& problem, const Layer& layer, const Shape& 
   return cost::shaped_for_cpu(problem, time);
 }
 
-inline void define_shape(LaunchWriter& writer, const Shape& shape, const Fit& fitted) {
+inline Launch build(LaunchWriter& writer, const Shape& shape, const Fit& fitted) {
   writer.define("LANES", fitted.lanes).define("VECTORS", fitted.vectors).define("CHAINS", shape.chains);
   writer.define("ITEM_ROWS", shape.item_rows).define("BLOCK_ROWS", shape.block_rows);
   writer.define("BLOCK_PANELS", fitted.block_panels);
+  return writer.build("dense_panels", include("portable/panels.cl"),
+                      {1, shape.block_rows, fitted.column_blocks});
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
@@ -74,13 +76,20 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const WeightLayout layout = layout_of(problem, layer, PanelOrder{fitted.panel()});
 
   LaunchWriter writer{problem};
-  define_shape(writer, shape, fitted);
   writer.define("W_STRIDE", fitted.panel()).define("W_PANEL_STRIDE", fitted.panel() * layer.depth);
   write_product(writer, problem, first, packed_weights(layer, layout), 1, fitted.lanes);
-  return {writer.build("dense_panels", include("portable/panels.cl"),
-                       {1, shape.block_rows, fitted.column_blocks})};
+  return {build(writer, shape, fitted)};
 }
 
-inline constexpr Strategy strategy{"panels", false, offers, launches};
+inline Launch weight_gradient(const Problem& problem, const Offer& offer) {
+  const Shape& shape = shapes[offer.variant];
+  const Fit fitted = fit(problem, layer_at(problem, 0), shape);
+  LaunchWriter writer{problem};
+  write_weight_gradient(writer, problem, 1).define("W_PANEL_STRIDE", fitted.panel());
+  return build(writer, shape, fitted);
+}
+
+inline constexpr Strategy strategy{"panels", false,           offers,         launches,
+                                   nullptr,  /*trains=*/true, weight_gradient};
 
 }  // namespace lamina::detail::panels_strategy

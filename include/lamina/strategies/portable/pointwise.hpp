@@ -47,6 +47,6 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
       {.group_size = shape.group, .tile_units = shape.group * shape.item_elements, .row_units = columns})};
 }
 
-inline constexpr Strategy strategy{"pointwise", false, offers, launches};
+inline constexpr Strategy strategy{"pointwise", false, offers, launches, nullptr, /*trains=*/true};
 
 }  // namespace lamina::detail::pointwise_strategy

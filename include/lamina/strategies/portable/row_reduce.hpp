@@ -67,6 +67,6 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
                    {.group_size = shape.group, .tile_units = shape.group / shape.team, .row_units = runs})};
 }
 
-inline constexpr Strategy strategy{"row_reduce", false, offers, launches};
+inline constexpr Strategy strategy{"row_reduce", false, offers, launches, nullptr, /*trains=*/true};
 
 }  // namespace lamina::detail::row_reduce_strategy

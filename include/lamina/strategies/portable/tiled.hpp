@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <lamina/strategies/offers.hpp>
@@ -80,24 +81,45 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   return layer_offers(problem, first, shapes, estimate);
 }
 
+inline Launch build(LaunchWriter& writer, const Layer& layer, const Shape& shape, std::size_t split) {
+  shape.define_in(writer);
+  return writer.build("dense_tiled", include("portable/tiled.cl"),
+                      {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split});
+}
+
+/// The kernel reads one wide panel, or the matrix that is its transpose.
+inline WeightLayout weight_layout(const Problem& problem, const Layer& layer) {
+  if (problem.trained_weights != nullptr) return problem.trained_weights->at(layer.result);
+  return layout_of(problem, layer,
+                   PanelOrder{layer.columns < 4 ? layer.columns : round_up(layer.columns, 4)});
+}
+
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
   const Layer layer = layer_at(problem, first);
   const std::size_t split = parts(problem, layer, shape);
-  const std::size_t stride = layer.columns < 4 ? layer.columns : round_up(layer.columns, 4);
+  const WeightLayout layout = weight_layout(problem, layer);
+  const std::size_t panel = std::get<PanelOrder>(layout.order).panel;
+  const bool transposed = panel < layer.columns;
 
   LaunchWriter writer{problem};
-  shape.define_in(writer);
-  writer.define("W_STRIDE", stride).define("W_TRANSPOSED", false);
-  write_product(writer, problem, first, packed_weights(layer, layout_of(problem, layer, PanelOrder{stride})),
-                split);
-  std::vector<Launch> result{
-      writer.build("dense_tiled", include("portable/tiled.cl"),
-                   {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split})};
+  writer.define("W_STRIDE", transposed ? layout.padded_depth : panel).define("W_TRANSPOSED", transposed);
+  write_product(writer, problem, first, packed_weights(layer, layout), split);
+  std::vector<Launch> result{build(writer, layer, shape, split)};
   if (split > 1) result.push_back(split_k_sum_launch(problem, first, split, shape.group()));
   return result;
 }
 
-inline constexpr Strategy strategy{"tiled", false, offers, launches};
+inline Launch weight_gradient(const Problem& problem, const Offer& offer) {
+  const Shape& shape = shapes[offer.variant];
+  const Layer layer = layer_at(problem, 0);
+  const std::size_t split = parts(problem, layer, shape);
+  LaunchWriter writer{problem};
+  write_weight_gradient(writer, problem, split).define("W_TRANSPOSED", false);
+  return build(writer, layer, shape, split);
+}
+
+inline constexpr Strategy strategy{"tiled", false,           offers,         launches,
+                                   nullptr, /*trains=*/true, weight_gradient};
 
 }  // namespace lamina::detail::tiled_strategy

@@ -12,10 +12,10 @@
 namespace lamina::detail {
 
 /// A buffer that is zero at first.
-class Store {
+class ZeroedBuffer {
  public:
-  Store() = default;
-  Store(Device& device, ElementType type, std::size_t size)
+  ZeroedBuffer() = default;
+  ZeroedBuffer(Device& device, ElementType type, std::size_t size)
       : buffer_(make_buffer(device, larger(size, 1) * size_of(type))),
         bytes_(larger(size, 1) * size_of(type)) {
     clear(device);
@@ -33,7 +33,7 @@ class Store {
   void clear(Device& device) const { fill(device, ElementType::int32, 0); }
 
   /// `source` has the same size.
-  void copy_from(Device& device, const Store& source) const {
+  void copy_from(Device& device, const ZeroedBuffer& source) const {
     device.queue.copy(source.buffer_, 0, buffer_, 0, bytes_);
   }
 

@@ -25,8 +25,8 @@ struct DataShape {
 };
 
 struct Dataset {
-  Store inputs;
-  Store targets;
+  ZeroedBuffer inputs;
+  ZeroedBuffer targets;
   std::size_t rows = 0;
   /// Whether a target is one class number, rather than a row.
   bool has_labels = false;

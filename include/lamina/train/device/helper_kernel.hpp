@@ -2,44 +2,44 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <lamina/base/elements.hpp>
-#include <lamina/device/device.hpp>
 #include <lamina/emit/text.hpp>
+#include <lamina/execute/bound_launch.hpp>
 
 namespace lamina::detail {
 
 inline cl_uint to_uint(std::size_t count) { return static_cast<cl_uint>(count); }
 inline cl_uint to_flag(bool flag) { return flag ? 1 : 0; }
 
-/// Sets an argument that is a `real`, or a vector of them.
-inline void set_reals(Kernel& kernel, cl_uint index, std::span<const double> values, ElementType type) {
+/// Sets a parameter that is a `real`, or a vector of them.
+inline void set_reals(ArgumentCursor& cursor, std::span<const double> values, ElementType type) {
   std::array<std::byte, 8 * sizeof(double)> bytes{};
   convert_elements(elements_of(values), {bytes.data(), values.size(), type});
-  kernel.set_bytes(index, bytes.data(), values.size() * size_of(type));
+  cursor.set_bytes(std::span{bytes}.first(values.size() * size_of(type)));
 }
 
-/// A kernel of kernels/train. It takes its sizes as arguments, so one program serves every model.
-struct HelperKernel {
-  static std::size_t largest_group(const Device& device) {
-    // With room to spare, for the update's four doubles of local memory for each work-item.
-    const std::size_t with_room = device.facts.local_memory / 64;
-    return device.facts.is_cpu() ? 1 : smaller(smaller(128, with_room), device.facts.largest_group);
-  }
+inline std::vector<Argument> supplied_arguments(std::initializer_list<const char*> names) {
+  std::vector<Argument> arguments;
+  for (const char* name : names) arguments.push_back(supplied_argument(name));
+  return arguments;
+}
 
-  HelperKernel(Device& device, ElementType type, const std::string& name, const std::string& source)
-      : kernel(device.programs.get({assemble(
-                   cat(storage_prelude(type), define("LARGEST_GROUP", largest_group(device)), source))}),
-               name) {
-    group = std::bit_floor(smaller(kernel.largest_group(device.facts.id), largest_group(device)));
-  }
-
-  Kernel kernel;
-  std::size_t group = 1;
-};
+/// A kernel of kernels/train, whose file `text` includes. It takes its sizes as arguments, so one program
+/// serves every model, and its work-group may be any power of two up to its geometry's.
+inline Launch helper_launch(const DeviceFacts& device, ElementType type, std::string kernel,
+                            const std::string& text, std::vector<Argument> arguments) {
+  // With room to spare, for the update's four doubles of local memory for each work-item.
+  const std::size_t with_room = smaller(128, device.local_memory / 64);
+  const std::size_t group = device.is_cpu() ? 1 : smaller(with_room, device.largest_group);
+  const std::string constants = define("STORAGE_BITS", 8 * size_of(type)) + define("LARGEST_GROUP", group);
+  return {{assemble(constants + text)}, std::move(kernel), std::move(arguments), {group}};
+}
 
 }  // namespace lamina::detail

@@ -13,23 +13,22 @@ namespace lamina::detail {
 /// Measures losses into numbered accounts, which stay on the device until they are collected.
 class LossMeter {
  public:
-  LossMeter(const PassSetting& setting, Pass& pass, const Store& faults, std::size_t rows)
+  LossMeter(const PassSetting& setting, Pass& pass, const ZeroedBuffer& faults, std::size_t rows)
       : device_(&setting.device),
         pass_(&pass),
         shape_(setting.shape),
-        loss_(*device_, shape_.type, "measure_loss", source(*device_, shape_.loss)),
-        turn_(pass.turn()),
-        team_(shape_.output_width <= 16 ? 1 : smaller(32, loss_.group)),
-        account_size_(larger(groups(rows), turn_ == nullptr ? 0 : *turn_->fixed_rows)),
+        loss_(*device_, loss_launch(*device_, shape_)),
+        group_(loss_.largest_group()),
+        team_(shape_.output_width <= 16 ? 1 : smaller(32, group_)),
+        account_size_(larger(groups(rows), pass.fused_groups())),
         accounts_(larger(2, smaller(128, (std::size_t{1} << 16U) / account_size_))),
         losses_(*device_, shape_.type, accounts_ * account_size_) {
     const StepGraph& step = setting.step;
     const std::vector<std::size_t>& strides = setting.layout.strides();
-    loss_.kernel.set_from(faults_index + 1, to_uint(shape_.output_width), to_uint(team_),
-                          pass.value(step.prediction).buffer(), to_uint(strides[step.prediction]),
-                          pass.value(step.seed).buffer(), to_uint(strides[step.seed]));
-    loss_.kernel.set(faults_index, faults.buffer());
-    if (turn_ != nullptr) turn_->kernel.set(faults_index, faults.buffer());
+    loss_.supply("faults").set(faults.buffer(), to_uint(shape_.output_width), to_uint(team_),
+                               pass.value(step.prediction).buffer(), to_uint(strides[step.prediction]),
+                               pass.value(step.seed).buffer(), to_uint(strides[step.seed]));
+    if (BoundLaunch* fused = pass.fused_loss_layer()) fused->supply("faults").set(faults.buffer());
   }
 
   [[nodiscard]] std::size_t accounts() const { return accounts_; }
@@ -40,9 +39,10 @@ class LossMeter {
 
   /// As `measure`, for `Pass::backward` to follow. The gradient is that of the mean over `batch_rows`.
   void start_step(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
-    if (turn_ == nullptr) return enqueue_apart(rows, batch_rows, account);
-    set_loss_arguments(turn_->kernel, rows, batch_rows, account);
-    pass_->forward_and_turn(rows);
+    BoundLaunch* fused = pass_->fused_loss_layer();
+    if (fused == nullptr) return enqueue_apart(rows, batch_rows, account);
+    set_loss_arguments(*fused, rows, batch_rows, account);
+    pass_->forward_fused(rows);
   }
 
   /// Waits for the totals of the first `count` accounts.
@@ -63,40 +63,39 @@ class LossMeter {
   }
 
  private:
-  /// The last of LOSS_PARAMETERS.
-  static constexpr cl_uint faults_index = 7;
-
-  static std::string source(const Device& device, Loss loss) {
-    const bool teams = HelperKernel::largest_group(device) > 1;
-    return cat(include("common/team.cl"), loss_source(loss, "global", teams), include("train/measure.cl"));
+  static Launch loss_launch(const Device& device, const DataShape& shape) {
+    const std::string text =
+        define("CROSS_ENTROPY", shape.loss == Loss::cross_entropy) + include("train/measure.cl");
+    return helper_launch(device.facts, shape.type, "measure_loss", text, loss_arguments());
   }
 
   void enqueue_apart(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
     pass_->forward(rows);
-    set_loss_arguments(loss_.kernel, rows, batch_rows, account);
-    device_->queue.launch(loss_.kernel, {groups(rows.count), loss_.group});
+    set_loss_arguments(loss_, rows, batch_rows, account);
+    loss_.set_rows(rows.count, {});
+    loss_.enqueue_grid(device_->queue, {groups(rows.count), group_});
   }
 
-  void set_loss_arguments(Kernel& kernel, const DataRows& rows, std::size_t batch_rows,
+  void set_loss_arguments(BoundLaunch& launch, const DataRows& rows, std::size_t batch_rows,
                           std::size_t account) const {
     const Dataset& data = *rows.data;
-    kernel.set_from(0, to_uint(rows.count), to_flag(data.has_labels), data.targets.buffer(),
-                    cl_ulong{rows.first * data.target_width});
-    set_reals(kernel, 4, std::array{mean(1, batch_rows)}, shape_.type);
-    kernel.set_from(5, losses_.buffer(), to_uint(account * account_size_));
+    ArgumentCursor cursor = launch.supply("has_labels");
+    cursor.set(to_flag(data.has_labels), data.targets.buffer(), cl_ulong{rows.first * data.target_width});
+    set_reals(cursor, std::array{mean(1, batch_rows)}, shape_.type);
+    cursor.set(losses_.buffer(), to_uint(account * account_size_));
   }
 
-  [[nodiscard]] std::size_t groups(std::size_t rows) const { return divide_up(rows * team_, loss_.group); }
+  [[nodiscard]] std::size_t groups(std::size_t rows) const { return divide_up(rows * team_, group_); }
 
   Device* device_;
   Pass* pass_;
   DataShape shape_;
-  HelperKernel loss_;
-  Call* turn_;
+  BoundLaunch loss_;
+  std::size_t group_;
   std::size_t team_;
   std::size_t account_size_;
   std::size_t accounts_;
-  Store losses_;
+  ZeroedBuffer losses_;
 };
 
 }  // namespace lamina::detail

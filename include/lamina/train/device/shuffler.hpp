@@ -16,14 +16,17 @@ class Shuffler {
   Shuffler(Device& device, const DataShape& shape, const Dataset& data, std::size_t window_rows)
       : device_(&device),
         data_(&data),
-        shuffle_(device, shape.type, "shuffle_rows", include("train/shuffle.cl")),
+        shuffle_(device, helper_launch(device.facts, shape.type, "shuffle_rows", include("train/shuffle.cl"),
+                                       supplied_arguments({"first", "count", "key", "fours"}))),
+        group_(shuffle_.largest_group()),
         window_{{device, shape.type, window_rows * shape.stride()},
                 {device, shape.type, window_rows * data.target_width},
                 window_rows,
                 data.has_labels,
                 data.target_width} {
-    shuffle_.kernel.set_from(3, to_uint(shape.stride() / 4), to_uint(data.target_width), data.inputs.buffer(),
-                             data.targets.buffer(), window_.inputs.buffer(), window_.targets.buffer());
+    shuffle_.supply("fours").set(to_uint(shape.stride() / 4), to_uint(data.target_width),
+                                 data.inputs.buffer(), data.targets.buffer(), window_.inputs.buffer(),
+                                 window_.targets.buffer());
   }
 
   void start_order(std::uint64_t key) {
@@ -36,8 +39,8 @@ class Shuffler {
     if (first < first_ || first + count > end_) {
       first_ = first;
       end_ = smaller(first + window_.rows, data_->rows);
-      shuffle_.kernel.set_from(0, to_uint(first), to_uint(data_->rows), cl_ulong{key_});
-      device_->queue.launch(shuffle_.kernel, {end_ - first_, shuffle_.group});
+      shuffle_.supply("first").set(to_uint(first), to_uint(data_->rows), cl_ulong{key_});
+      shuffle_.enqueue_grid(device_->queue, {end_ - first_, group_});
     }
     return {&window_, first - first_, count};
   }
@@ -47,7 +50,8 @@ class Shuffler {
  private:
   Device* device_;
   const Dataset* data_;
-  HelperKernel shuffle_;
+  BoundLaunch shuffle_;
+  std::size_t group_;
   Dataset window_;
   std::uint64_t key_ = 0;
   std::size_t first_ = 0;

@@ -21,30 +21,33 @@ struct ChunkRole {
 };
 
 /// Finishes a Pass's gradient, and moves the weights.
-class Update {
+class OptimizerStep {
  public:
   /// Only if `has_chunks` can a batch be more than one chunk.
-  Update(const PassSetting& setting, const Pass& pass, Weights& weights, bool has_chunks)
+  OptimizerStep(const PassSetting& setting, const Pass& pass, Weights& weights, bool has_chunks)
       : device_(&setting.device),
         type_(setting.shape.type),
         weights_(&weights),
-        update_(*device_, type_, "update_weights",
-                cat(include("common/team.cl"), include("train/faults.cl"), include("train/update.cl"))),
+        update_(*device_, helper_launch(device_->facts, type_, "update_weights", include("train/update.cl"),
+                                        supplied_arguments({"optimizer", "settings", "is_first_chunk",
+                                                            "is_last_chunk", "tasks"}))),
+        group_(update_.largest_group()),
         totals_(*device_, type_, has_chunks ? setting.parameters.size() : 4) {
     write_tables(setting, pass);
-    update_.kernel.set_from(4, tasks_, terms_, pass.sums().buffer(), totals_.buffer(),
-                            weights.current.buffer(), weights.kept.buffer(), weights.states.buffer(),
-                            weights.faults.buffer());
+    update_.supply("tasks").set(tasks_, terms_, pass.gradients().buffer(), totals_.buffer(),
+                                weights.current.buffer(), weights.kept.buffer(), weights.states.buffer(),
+                                weights.faults.buffer());
   }
 
   void enqueue(const Optimizer& optimizer, ChunkRole role) {
     if (role.is_last) ++weights_->steps;
     const auto step = static_cast<double>(larger(weights_->steps, 1));
-    update_.kernel.set(0, to_uint(optimizer.index()));
-    set_reals(update_.kernel, 1,
-              std::visit([&](const auto& each) { return kernel_settings(each, step); }, optimizer), type_);
-    update_.kernel.set_from(2, to_flag(role.is_first), to_flag(role.is_last));
-    device_->queue.launch(update_.kernel, {groups_, update_.group});
+    ArgumentCursor cursor = update_.supply("optimizer");
+    cursor.set(to_uint(optimizer.index()));
+    set_reals(cursor, std::visit([&](const auto& each) { return kernel_settings(each, step); }, optimizer),
+              type_);
+    cursor.set(to_flag(role.is_first), to_flag(role.is_last));
+    update_.enqueue_grid(device_->queue, {groups_, group_});
   }
 
   [[nodiscard]] std::size_t bytes() const { return totals_.bytes(); }
@@ -62,13 +65,13 @@ class Update {
       const std::size_t line = parameter.stride() / 4;
       std::size_t parts = 1;
       for (const GradientTerm& term : setting.step.terms[i++]) {
-        const SumPlace place = pass.sum_places()[term.sum];
-        const std::size_t offset = place.offset / 4 + term.first_line * place.parts * line;
-        terms.push_back({to_uint(offset), to_uint(place.parts), to_uint(line), to_uint(origin)});
-        parts = larger(parts, place.parts);
+        const GradientPlace place = pass.gradient_places()[term.weight_gradient];
+        const std::size_t offset = place.offset / 4 + term.first_line * place.split_k * line;
+        terms.push_back({to_uint(offset), to_uint(place.split_k), to_uint(line), to_uint(origin)});
+        parts = larger(parts, place.split_k);
       }
-      const std::size_t team = std::bit_floor(smaller(divide_up(parts, 8), smaller(32, update_.group)));
-      const std::size_t share = update_.group == 1 ? 4096 : update_.group / team;
+      const std::size_t team = std::bit_floor(smaller(divide_up(parts, 8), smaller(32, group_)));
+      const std::size_t share = group_ == 1 ? 4096 : group_ / team;
       const std::size_t end = origin + parameter.size() / 4;
       for (std::size_t first = origin; first < end; first += share)
         tasks.push_back({to_uint(first), to_uint(smaller(first + share, end)), to_uint(first_term),
@@ -82,8 +85,9 @@ class Update {
   Device* device_;
   ElementType type_;
   Weights* weights_;
-  HelperKernel update_;
-  Store totals_;
+  BoundLaunch update_;
+  std::size_t group_;
+  ZeroedBuffer totals_;
   cl::Buffer tasks_;
   cl::Buffer terms_;
   std::size_t groups_ = 0;

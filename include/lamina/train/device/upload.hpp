@@ -88,12 +88,12 @@ class DataUploader {
 
   /// Padding is filled with ones.
   template <class Check>
-  [[nodiscard]] Store upload_table(ConstElements table, std::size_t width, std::size_t stride,
-                                   const Check& check_value) const {
+  [[nodiscard]] ZeroedBuffer upload_table(ConstElements table, std::size_t width, std::size_t stride,
+                                          const Check& check_value) const {
     const std::size_t rows = table.size / width;
     const std::size_t row_bytes = stride * size_of(shape_.type);
     const std::size_t block_rows = smaller(rows, divide_up(std::size_t{1} << 18U, stride));
-    Store result{*device_, shape_.type, rows * stride};
+    ZeroedBuffer result{*device_, shape_.type, rows * stride};
     std::vector<double> block(block_rows * stride, 1);
     std::vector<std::byte> bytes(block_rows * row_bytes);
     for (std::size_t first = 0; first < rows; first += block_rows) {

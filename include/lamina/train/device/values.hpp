@@ -16,8 +16,8 @@ namespace lamina::detail {
 class ValueLayout {
  public:
   ValueLayout(const StepGraph& step, const DataShape& shape) : step_(&step), type_(shape.type) {
-    for (const OuterSum& sum : step.sums) {
-      if (sum.input && sum.with_ones) followed_by_one_.insert(*sum.input);
+    for (const WeightGradient& sum : step.weight_gradients) {
+      if (sum.input && sum.with_bias) followed_by_one_.insert(*sum.input);
     }
     for (ValueId value = 0; value < step.schedule.graph.size(); ++value) {
       const std::size_t width = step.width(value) + followed_by_one_.count(value);
@@ -43,11 +43,12 @@ class ValueLayout {
     return widest;
   }
 
-  [[nodiscard]] std::map<ValueId, Store> allocate(Device& device, std::size_t rows) const {
+  [[nodiscard]] std::map<ValueId, ZeroedBuffer> allocate(Device& device, std::size_t rows) const {
     constexpr std::size_t widest_panel = 32;  // A CPU's product reads whole panels, even past the last row.
-    std::map<ValueId, Store> buffers;
+    std::map<ValueId, ZeroedBuffer> buffers;
     for (const ValueId value : stored_) {
-      const Store& buffer = buffers[value] = {device, type_of(value), rows * strides_[value] + widest_panel};
+      const ZeroedBuffer& buffer =
+          buffers[value] = {device, type_of(value), rows * strides_[value] + widest_panel};
       if (followed_by_one_.contains(value)) buffer.fill(device, type_, 1);
     }
     return buffers;

@@ -62,18 +62,18 @@ class Weights {
     return current.bytes() + kept.bytes() + states.bytes() + marked_current_.bytes() + marked_states_.bytes();
   }
 
-  Store current;
+  ZeroedBuffer current;
   /// The last weights whose loss was finite.
-  Store kept;
-  Store states;
-  Store faults;
+  ZeroedBuffer kept;
+  ZeroedBuffer states;
+  ZeroedBuffer faults;
   /// Since the optimizer's state was last cleared.
   std::size_t steps = 0;
 
  private:
   Device* device_;
-  Store marked_current_;
-  Store marked_states_;
+  ZeroedBuffer marked_current_;
+  ZeroedBuffer marked_states_;
   std::size_t marked_steps_ = 0;
 };
 

@@ -7,7 +7,6 @@
 #include <map>
 #include <optional>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,12 +15,10 @@
 
 namespace lamina::detail {
 
-/// Equal for dense layers that share their weights.
-using WeightsKey = std::tuple<const std::byte*, std::size_t, std::size_t>;
+/// Equal for dense layers of one graph that share their weights.
+using WeightsKey = std::pair<ParameterId, std::size_t>;
 
-inline WeightsKey key_of(const Node& dense) {
-  return {dense.numbers.elements().data, dense.numbers.size(), dense.width};
-}
+inline WeightsKey key_of(const Node& dense) { return {dense.numbers.id, dense.width}; }
 
 /// Appends to a graph the nodes that give its values' gradients.
 class Backward {
@@ -98,14 +95,14 @@ class Backward {
 
   void through_map(const Node& node, ValueId result, ValueId gradient) {
     const auto operand = [&](std::size_t i) {
-      return symbolic::Formula{*graph_, node.operands[smaller(i, node.operands.size() - 1)]};
+      return symbolic::Symbol{*graph_, node.operands[smaller(i, node.operands.size() - 1)]};
     };
     const symbolic::Use use{operand(0),        operand(1),          operand(2),
                             {*graph_, result}, {*graph_, gradient}, may_be_dropped_[result]};
     for (std::size_t i = node.function == Function::where ? 1 : 0; i < node.operands.size(); ++i) {
       const ValueId x = node.operands[i];
       if (!varies_[x]) continue;
-      const std::optional<symbolic::Formula> part = symbolic::chain_rule(node.function, i, use);
+      const std::optional<symbolic::Symbol> part = symbolic::chain_rule(node.function, i, use);
       if (!part) refuse(cat("the function ", entry_of(node.function).name));
       add(x,
           width(x) == node.width ? part->value() : graph_->reduce(Reduction::sum, part->value(), node.width));

@@ -6,61 +6,61 @@
 #include <limits>
 #include <optional>
 
-#include <lamina/train/graph/formula.hpp>
+#include <lamina/train/graph/symbol.hpp>
 
 namespace lamina::detail::symbolic {
 
 /// One use of a function, f = function(x, y, z), and the gradient by f.
 struct Use {
-  Formula x, y, z, f, gradient;
+  Symbol x, y, z, f, gradient;
   /// Whether a later choice may have dropped f. Its derivative may then be infinite or NaN, as in
   /// where(x > 0, log(x), 0), and still has to count for nothing.
   bool may_be_dropped = false;
 
-  [[nodiscard]] Formula times(Formula derivative) const {
+  [[nodiscard]] Symbol times(Symbol derivative) const {
     if (!may_be_dropped || derivative.is_constant()) return gradient * derivative;
-    const Formula is_finite = apply(Function::abs, {derivative}) < std::numeric_limits<double>::infinity();
+    const Symbol is_finite = apply(Function::abs, {derivative}) < std::numeric_limits<double>::infinity();
     return gradient * choose(is_finite, derivative, choose(is_zero(gradient), 0, derivative));
   }
 
   /// A choice, since an infinite gradient times 0 would be NaN.
-  [[nodiscard]] Formula only_if(Formula condition, bool holds = true) const {
+  [[nodiscard]] Symbol only_if(Symbol condition, bool holds = true) const {
     return holds ? choose(condition, gradient, 0) : choose(condition, 0, gradient);
   }
 };
 
-inline Formula exp(Formula x) { return apply(Function::exp, {x}); }
-inline Formula sigmoid(Formula x) { return apply(Function::sigmoid, {x}); }
+inline Symbol exp(Symbol x) { return apply(Function::exp, {x}); }
+inline Symbol sigmoid(Symbol x) { return apply(Function::sigmoid, {x}); }
 
 /// x⁰ is flat in x, and 0ʸ in y, although x⁻¹ and log(x) are infinite at 0.
-inline Formula pow_derivative(const Use& use, std::size_t operand) {
+inline Symbol pow_derivative(const Use& use, std::size_t operand) {
   if (operand == 0) return use.y * apply(Function::pow, {use.x, choose(is_zero(use.y), 0, use.y - 1)});
   return use.f * apply(Function::log, {choose(is_zero(use.x), 1, use.x)});
 }
 
-inline Formula gelu_derivative(Formula x) {
-  const Formula cumulative = 0.5 + 0.5 * apply(Function::erf, {x * 0.7071067811865476});
+inline Symbol gelu_derivative(Symbol x) {
+  const Symbol cumulative = 0.5 + 0.5 * apply(Function::erf, {x * 0.7071067811865476});
   return cumulative + 0.3989422804014327 * x * exp(-0.5 * x * x);
 }
 
-inline Formula gelu_tanh_derivative(Formula x, Formula f) {
+inline Symbol gelu_tanh_derivative(Symbol x, Symbol f) {
   constexpr double scale = 1.5957691216057308;
-  const Formula inner = scale * x * (1 + 0.044715 * x * x);
+  const Symbol inner = scale * x * (1 + 0.044715 * x * x);
   return sigmoid(inner) + f * sigmoid(-inner) * scale * (1 + 0.134145 * x * x);
 }
 
-inline Formula softsign_derivative(Formula x) {
-  const Formula divisor = 1 + apply(Function::abs, {x});
+inline Symbol softsign_derivative(Symbol x) {
+  const Symbol divisor = 1 + apply(Function::abs, {x});
   return 1 / (divisor * divisor);
 }
 
-inline Formula mish_derivative(Formula x, Formula f) {
-  const Formula gate = apply(Function::tanh, {apply(Function::softplus, {x})});
+inline Symbol mish_derivative(Symbol x, Symbol f) {
+  const Symbol gate = apply(Function::tanh, {apply(Function::softplus, {x})});
   return gate + (x - f * gate) * sigmoid(x);
 }
 
 /// The gradient by the operand of that number, if `function` has one.
-inline std::optional<Formula> chain_rule(Function function, std::size_t operand, const Use& use) {
+inline std::optional<Symbol> chain_rule(Function function, std::size_t operand, const Use& use) {
   const auto& [x, y, z, f, gradient, may_be_dropped] = use;
   const bool first = operand == 0;
   // clang-format off

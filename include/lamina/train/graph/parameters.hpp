@@ -6,11 +6,11 @@
 #include <optional>
 #include <set>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include <lamina/model/simplify/norms.hpp>
+#include <lamina/parameters/pack.hpp>
 #include <lamina/train/graph/backward.hpp>
 #include <lamina/train/graph/gradient_layers.hpp>
 
@@ -19,7 +19,7 @@ namespace lamina::detail {
 /// A dense layer's weights as [input][output], or a row of numbers as one line. Padding stays zero.
 struct TrainedParameter {
   /// As the model holds them: [output][input].
-  Numbers initial;
+  Parameter initial;
   std::size_t columns = 0;
   /// In elements, from the start of the buffer.
   std::size_t first = 0;
@@ -27,6 +27,12 @@ struct TrainedParameter {
   [[nodiscard]] std::size_t lines() const { return initial.size() / columns; }
   [[nodiscard]] std::size_t stride() const { return round_up(columns, 4); }
   [[nodiscard]] std::size_t size() const { return lines() * stride(); }
+
+  /// As the weights of a dense layer, or of its transpose.
+  [[nodiscard]] WeightLayout layout(ElementType type, bool transposed = false) const {
+    if (transposed) return {type, lines(), columns, stride(), PanelOrder{1}};
+    return {type, columns, lines(), lines(), PanelOrder{stride()}};
+  }
 };
 
 /// The parameters that one node uses, by their index.
@@ -68,17 +74,11 @@ class TrainedParameters {
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// The buffer's first contents.
-  [[nodiscard]] std::vector<std::byte> pack(ElementType type) const {
-    std::vector<std::byte> bytes(size_ * size_of(type));
-    const Elements buffer{bytes.data(), size_, type};
-    for (const TrainedParameter& each : all_) {
-      const Numbers lines = transposed(each.initial, each.columns);
-      for (std::size_t line = 0; line < each.lines(); ++line) {
-        convert_elements(lines.elements().slice(line * each.columns, each.columns),
-                         buffer.slice(each.first + line * each.stride(), each.columns));
-      }
-    }
-    return bytes;
+  [[nodiscard]] Bytes pack(ElementType type) const {
+    ParameterBuffer buffer;
+    for (const TrainedParameter& each : all_)
+      buffer.push_back({each.initial.id, each.layout(type), each.first * size_of(type)});
+    return detail::pack(buffer, graph_.parameters());
   }
 
   /// The graph, with the numbers that `buffer` holds.
@@ -136,16 +136,15 @@ class TrainedParameters {
     return replaced;
   }
 
-  std::size_t add(const Numbers& numbers, std::size_t columns) {
+  std::size_t add(const Parameter& numbers, std::size_t columns) {
     all_.push_back({numbers, columns, size_});
     size_ += round_up(all_.back().size(), alignment_);
     return all_.size() - 1;
   }
 
   /// Layers share a bias only if they share their weights too: files merge any tensors that are equal.
-  std::size_t shared(const Node& dense, const Numbers& numbers) {
-    const auto [place, is_new] =
-        shared_.try_emplace({key_of(dense), numbers.elements().data, numbers.size()});
+  std::size_t shared(const Node& dense, const Parameter& numbers) {
+    const auto [place, is_new] = shared_.try_emplace({key_of(dense), numbers.id});
     if (is_new) place->second = add(numbers, dense.width);
     return place->second;
   }
@@ -193,8 +192,8 @@ class TrainedParameters {
                          "; train the model that it came from, and apply input_gradient to the result"));
   }
 
-  [[nodiscard]] std::optional<std::size_t> find_shared(const Node& dense, const Numbers& numbers) const {
-    const auto found = shared_.find({key_of(dense), numbers.elements().data, numbers.size()});
+  [[nodiscard]] std::optional<std::size_t> find_shared(const Node& dense, const Parameter& numbers) const {
+    const auto found = shared_.find({key_of(dense), numbers.id});
     return found == shared_.end() ? std::nullopt : std::optional{found->second};
   }
 
@@ -227,7 +226,7 @@ class TrainedParameters {
   std::vector<ParameterUse> uses_;
   std::size_t alignment_;
   std::vector<TrainedParameter> all_;
-  std::map<std::tuple<WeightsKey, const std::byte*, std::size_t>, std::size_t> shared_;
+  std::map<std::pair<WeightsKey, ParameterId>, std::size_t> shared_;
   std::size_t size_ = 0;
 };
 

@@ -1,5 +1,5 @@
 // One training step as a graph: the forward pass, then the backward pass, cut into stages together, so that
-// each activation's slope is fused into the product before it.
+// each activation's derivative is fused into the product before it.
 #pragma once
 
 #include <cstddef>
@@ -14,18 +14,24 @@
 
 namespace lamina::detail {
 
-/// The sum over the rows of `input`, as a column, times `gradient`, as a row. If `with_ones`, one more line
+/// The sum over the rows of `input`, as a column, times `gradient`, as a row. If `with_bias`, one more line
 /// is the sum of `gradient` alone: the input is then followed by a column of ones.
-struct OuterSum {
+struct WeightGradient {
   std::optional<ValueId> input;
   ValueId gradient = 0;
-  bool with_ones = false;
+  bool with_bias = false;
 };
 
-/// A parameter's gradient, or a term of it: the lines of an OuterSum from `first_line` on.
+/// A parameter's gradient, or a term of it: the lines of a WeightGradient from `first_line` on.
 struct GradientTerm {
-  std::size_t sum = 0;
+  std::size_t weight_gradient = 0;
   std::size_t first_line = 0;
+};
+
+/// The trained parameter that a dense layer multiplies by. The backward pass takes its transpose.
+struct LayerWeights {
+  std::size_t parameter = 0;
+  bool transposed = false;
 };
 
 /// Values are those of `schedule.graph`.
@@ -38,16 +44,14 @@ struct StepGraph {
   ValueId seed = 0;
   /// The inputs that are parameters, the same in every row.
   std::map<ValueId, std::size_t> row_parameters;
-  /// The parameter of each dense layer of the forward pass, and of the backward pass.
-  std::map<WeightsKey, std::size_t> weights;
-  std::map<const std::byte*, std::size_t> transposed_weights;
-  std::vector<OuterSum> sums;
+  std::map<WeightsKey, LayerWeights> weights;
+  std::vector<WeightGradient> weight_gradients;
   /// For each parameter.
   std::vector<std::vector<GradientTerm>> terms;
 
   [[nodiscard]] std::size_t width(ValueId value) const { return schedule.graph[value].width; }
-  [[nodiscard]] std::size_t lines(const OuterSum& sum) const {
-    return (sum.input ? width(*sum.input) : 0) + (sum.with_ones ? 1 : 0);
+  [[nodiscard]] std::size_t lines(const WeightGradient& sum) const {
+    return (sum.input ? width(*sum.input) : 0) + (sum.with_bias ? 1 : 0);
   }
 };
 
@@ -72,10 +76,9 @@ class StepGraphBuilder {
     step_.seed = new_input(graph_[step_.prediction].width);
     backward.add(step_.prediction, step_.seed);
     backward.run();
-    for (const auto& [key, numbers] : backward.transposes())
-      step_.transposed_weights[numbers.elements().data] = step_.weights.at(key);
-    add_sums(backward);
+    add_weight_gradients(backward);
     schedule_stages();
+    find_weights(backward);
     return std::move(step_);
   }
 
@@ -120,7 +123,6 @@ class StepGraphBuilder {
       if (use.row) operands[use.operand] = row_input(*use.row);
       return graph_.copy(std::move(node), std::move(operands));
     }
-    step_.weights[key_of(node)] = *use.weights;
     node.bias = {};
     const ValueId layer = graph_.copy(std::move(node), std::move(operands));
     layers_[layer] = *use.weights;
@@ -128,22 +130,22 @@ class StepGraphBuilder {
   }
 
   /// A bias's gradient comes with that of its layer's weights, for no launch of its own.
-  void add_sums(const Backward& backward) {
+  void add_weight_gradients(const Backward& backward) {
     std::map<ValueId, std::size_t> sum_with;
     for (const auto& [layer, parameter] : layers_) {
       const std::optional<ValueId> gradient = backward.gradient(layer);
       if (!gradient) continue;
-      sum_with[*gradient] = step_.sums.size();
-      step_.terms[parameter].push_back({step_.sums.size(), 0});
-      step_.sums.push_back({graph_[layer].operands.front(), *gradient});
+      sum_with[*gradient] = step_.weight_gradients.size();
+      step_.terms[parameter].push_back({step_.weight_gradients.size(), 0});
+      step_.weight_gradients.push_back({graph_[layer].operands.front(), *gradient});
     }
     for (const auto& [input, parameter] : rows_) {
       const std::optional<ValueId> gradient = backward.gradient(input);
       if (!gradient) continue;
-      const auto [place, is_new] = sum_with.try_emplace(*gradient, step_.sums.size());
-      if (is_new) step_.sums.push_back({std::nullopt, *gradient});
-      OuterSum& sum = step_.sums[place->second];
-      sum.with_ones = true;
+      const auto [place, is_new] = sum_with.try_emplace(*gradient, step_.weight_gradients.size());
+      if (is_new) step_.weight_gradients.push_back({std::nullopt, *gradient});
+      WeightGradient& sum = step_.weight_gradients[place->second];
+      sum.with_bias = true;
       step_.terms[parameter].push_back({place->second, sum.input ? graph_[*sum.input].width : 0});
     }
   }
@@ -151,7 +153,7 @@ class StepGraphBuilder {
   /// Scheduling numbers the values anew, and keeps only ports in order. So every value of interest is a port.
   void schedule_stages() {
     std::vector<ValueId*> kept{&step_.data, &step_.prediction, &step_.seed};
-    for (OuterSum& sum : step_.sums) {
+    for (WeightGradient& sum : step_.weight_gradients) {
       kept.push_back(&sum.gradient);
       if (sum.input) kept.push_back(&*sum.input);
     }
@@ -168,6 +170,19 @@ class StepGraphBuilder {
     }
     for (ValueId* value : kept) *value = moved.at(*value);
     for (const auto& [input, parameter] : rows_) step_.row_parameters[moved.at(input)] = parameter;
+  }
+
+  /// Scheduling numbers the parameters anew too.
+  void find_weights(const Backward& backward) {
+    const auto add = [&](const Numbers& numbers, std::size_t width, LayerWeights weights) {
+      if (const auto id = step_.schedule.graph.find_parameter(numbers)) step_.weights[{*id, width}] = weights;
+    };
+    for (const auto& [value, parameter] : layers_) {
+      const Node& layer = graph_[value];
+      add(layer.numbers, layer.width, {parameter});
+      if (const auto found = backward.transposes().find(key_of(layer)); found != backward.transposes().end())
+        add(found->second, graph_[layer.operands.front()].width, {parameter, /*transposed=*/true});
+    }
   }
 
   const TrainedParameters* parameters_;

@@ -17,9 +17,9 @@
 namespace lamina::detail {
 
 /// All of Trainer that does not depend on its element type.
-class Training {
+class TrainerImpl {
  public:
-  Training(std::shared_ptr<Device> device, const Model& model, ElementType type, TrainerOptions options)
+  TrainerImpl(std::shared_ptr<Device> device, const Model& model, ElementType type, TrainerOptions options)
       : device_(std::move(device)),
         options_(completed(std::move(options))),
         prediction_(prediction_of(model.graph(), options_.output, options_.loss)),
@@ -31,8 +31,8 @@ class Training {
     device_->require_type(type);
   }
 
-  Training(const Training&) = delete;
-  Training& operator=(const Training&) = delete;
+  TrainerImpl(const TrainerImpl&) = delete;
+  TrainerImpl& operator=(const TrainerImpl&) = delete;
 
   [[nodiscard]] const DataShape& shape() const { return shape_; }
 

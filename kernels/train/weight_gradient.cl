@@ -1,5 +1,6 @@
 // Makes a product of portable/product.cl the sum over a batch that gives a gradient. It takes the place of
 // the generated epilogue, and the depth is the kernel's last argument.
+#pragma once
 
 #define DEPTH batch_rows
 #define EPILOGUE_PARAMETERS uint batch_rows

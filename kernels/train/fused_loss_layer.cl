@@ -1,11 +1,23 @@
-// The turn from the forward to the backward pass on a GPU, where the last layer is narrow: that layer, the
+// The middle of a training step on a GPU, where the last layer is narrow: that layer, the
 // loss, the gradient by the layer's input, and the gradient of its weights. As four kernels, they would cost
 // more in launches, and in reading the input three times, than in arithmetic.
 //
 // A work-group takes tiles of TILE_ROWS rows in turn, and leaves one part of the weights' gradient, as
 // [line][part][column]. Epilogue 0 finishes the prediction, and epilogue 1 the input's gradient.
 
+#define ROW_SPACE local
+#define TEAMS 0
 #include "common/epilogue.cl"
+#include "train/loss.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TILE_ROWS);  // A multiple of eight that divides GROUP.
+PARAMETER(SPLIT_K);    // Work-groups, and so parts of the weights' gradient.
+PARAMETER(DEPTH);      // The layer's inputs.
+PARAMETER(COLUMNS);    // Its outputs.
+PARAMETER(HAS_BIAS);   // Whether the gradient has one more line, for the bias.
+PARAMETER(X_STRIDE);   // Elements from one row of the layer's input to the next.
+PARAMETER(Y_STRIDE);   // The same of that input's gradient.
 
 #define FOURS DIVIDE_UP(COLUMNS, 4)
 #define SLICES (GROUP / TILE_ROWS)
@@ -21,10 +33,10 @@ typedef struct {
   real4 predicted[TILE_ROWS][FOURS];
   real4 gradient[TILE_ROWS][FOURS];
   real losses[TILE_ROWS];
-} Tile;
+} LossTile;
 
 // A row past the end repeats the last one, and will get a gradient of zero.
-INLINE void load_inputs(local Tile* tile, global const real* x, uint first_row, uint rows) {
+INLINE void load_inputs(local LossTile* tile, global const real* x, uint first_row, uint rows) {
   UNROLLED (own, OWN_LINES) {
     const uint k = own * GROUP + ITEM;
     if (DEPTH % GROUP != 0 && k >= DEPTH) continue;
@@ -35,7 +47,7 @@ INLINE void load_inputs(local Tile* tile, global const real* x, uint first_row, 
 }
 
 // SLICES work-items share each row's sums.
-INLINE void predict(local Tile* tile, uint first_row, uint rows, EPILOGUE_PARAMETERS) {
+INLINE void predict(local LossTile* tile, uint first_row, uint rows, EPILOGUE_PARAMETERS) {
   real4 sums[FOURS];
   UNROLLED (f, FOURS) sums[f] = 0;
 #pragma unroll 8
@@ -55,8 +67,8 @@ INLINE void predict(local Tile* tile, uint first_row, uint rows, EPILOGUE_PARAME
 }
 
 // A work-item keeps the sums of its own lines of the weights.
-INLINE void pass_back(local const Tile* tile, real4 sums[OWN_LINES][FOURS], global real* y, uint first_row,
-                      uint rows, EPILOGUE_PARAMETERS) {
+INLINE void pass_back(local const LossTile* tile, real4 sums[OWN_LINES][FOURS], global real* y,
+                      uint first_row, uint rows, EPILOGUE_PARAMETERS) {
   UNROLLED (own, OWN_LINES) {
     const uint k = own * GROUP + ITEM;
     if (DEPTH % GROUP != 0 && k >= DEPTH) continue;
@@ -83,10 +95,10 @@ INLINE void pass_back(local const Tile* tile, real4 sums[OWN_LINES][FOURS], glob
 }
 
 KERNEL(GROUP)
-turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global const real* restrict x,
-     ulong x_offset, global const real4* restrict w, global real* restrict y, ulong y_offset,
-     EPILOGUE_PARAMETERS) {
-  local Tile tile;
+fused_loss_layer(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset,
+                 global const real* restrict x, ulong x_offset, global const real4* restrict w,
+                 global real* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  local LossTile tile;
   real4 sums[OWN_LINES][FOURS];
   UNROLLED (own, OWN_LINES)
     UNROLLED (f, FOURS) sums[own][f] = 0;
@@ -97,19 +109,19 @@ turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global c
     if (four < DEPTH * FOURS) tile.weights[four / FOURS][four % FOURS] = w[four];
   }
 
-  for (uint first_row = get_group_id(0) * TILE_ROWS; first_row < rows; first_row += PARTS * TILE_ROWS) {
+  for (uint first_row = get_group_id(0) * TILE_ROWS; first_row < rows; first_row += SPLIT_K * TILE_ROWS) {
     load_inputs(&tile, x + x_offset, first_row, rows);
     barrier(CLK_LOCAL_MEM_FENCE);
     predict(&tile, first_row, rows, EPILOGUE_ARGUMENTS);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (ITEM < TILE_ROWS && first_row + ITEM < rows) {
-      const Row row = {(local const real*)tile.predicted[ITEM],
-                       targets + targets_offset + (first_row + ITEM) * (has_labels ? 1 : COLUMNS),
-                       (local real*)tile.gradient[ITEM],
-                       has_labels,
-                       0,
-                       COLUMNS,
-                       1};
+      const LossRow row = {(local const real*)tile.predicted[ITEM],
+                           targets + targets_offset + (first_row + ITEM) * (has_labels ? 1 : COLUMNS),
+                           (local real*)tile.gradient[ITEM],
+                           has_labels,
+                           0,
+                           COLUMNS,
+                           1};
       loss += row_loss(row, scale, tile.losses);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -123,9 +135,9 @@ turn(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset, global c
   UNROLLED (own, OWN_LINES) {
     const uint k = own * GROUP + ITEM;
     if (k < DEPTH)
-      UNROLLED (f, FOURS) parts[k * PARTS * FOURS + f] = sums[own][f];
+      UNROLLED (f, FOURS) parts[k * SPLIT_K * FOURS + f] = sums[own][f];
   }
-  if (HAS_BIAS && ITEM < FOURS) parts[DEPTH * PARTS * FOURS + ITEM] = bias_sum;
+  if (HAS_BIAS && ITEM < FOURS) parts[DEPTH * SPLIT_K * FOURS + ITEM] = bias_sum;
   if (ITEM < TILE_ROWS) tile.losses[ITEM] = loss;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (ITEM != 0) return;
