@@ -12,7 +12,7 @@ PARAMETER(GROUP);
 PARAMETER(LOCAL_REALS);      // How many constants are copied to local memory: all or none.
 PARAMETER(LOCAL_BAD_INDEX);  // Whether the flag for a bad index is the work-group's own.
 
-#define ITEM ((uint)get_local_id(0))
+#define ITEM (GROUP == 1 ? 0u : (uint)get_local_id(0))
 #define FOR_OWN(i, first, end) for (uint i = (first) + ITEM; i < (end); i += GROUP)
 
 typedef uint __attribute__((may_alias)) word;

@@ -3,6 +3,9 @@
 
 #include <filesystem>
 #include <string>
+#include <thread>
+
+#include <lamina/plan/parallel_build.hpp>
 
 namespace lamina::test {
 namespace {
@@ -68,6 +71,29 @@ TEST_CASE("a Context keeps its cache within the limit that it was given") {
   const TempDir cache;
   CHECK(run_answer(fresh_context({.cache_dir = cache.path(), .cache_limit = 10})) == 42);
   CHECK(files_under(cache.path()).empty());
+}
+
+TEST_CASE("programs that are built side by side are each built once, and one that fails stops no other") {
+  if (std::thread::hardware_concurrency() < 2) LAMINA_SKIP("there is one core");
+  const Context context = fresh_context({.cache_dir = ""});
+  detail::Device& device = *detail::device_of(context);
+  const detail::Launch broken{{"kernel void a() { no_such_name; }"}, "a", {}, {}};
+  const detail::Launch answer{answer_source, "answer", {}, {}};
+  const detail::Launch idle{{"kernel void idle() {}"}, "idle", {}, {}};
+  detail::build_in_parallel(device, {{{}, {broken, answer}}, {{}, {answer, idle}}});
+  CHECK(device.programs.compiled() == 2);
+  CHECK(run_answer(context) == 42);
+  CHECK(device.programs.compiled() == 2);
+  CHECK_ERROR(device.programs.get(broken.source), BuildError, "no_such_name");
+}
+
+TEST_CASE("a few rows of a small network take one program on a CPU, the same as a single row") {
+  if (shared_context().device().kind != DeviceKind::cpu) LAMINA_SKIP("this device is no CPU");
+  const Context context = fresh_context({.cache_dir = ""});
+  Network<float> net{context, tiny_model(), {.rows = 7}};
+  CHECK(is_right(net, 7));
+  CHECK(is_right(net, 1));
+  CHECK(detail::device_of(context)->programs.compiled() == 1);
 }
 
 TEST_CASE("a failed build gives the compiler's log, and the Context works afterwards") {

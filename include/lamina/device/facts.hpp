@@ -100,6 +100,9 @@ inline DeviceFacts read_facts(cl_device_id device) {
     facts.capabilities = nvidia_capabilities(10 * device_query<cl_uint>(device, major_key) +
                                              device_query<cl_uint>(device, minor_key));
   }
+  // Not a simulator, which claims every type.
+  facts.capabilities.parallel_builds =
+      (device_query<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0;
   facts.capabilities.sub_group_options = sub_group_options(facts);
   return facts;
 }

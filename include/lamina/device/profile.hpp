@@ -26,6 +26,8 @@ struct Capabilities {
   bool forward_progress = false;
   /// Whether a running kernel and the host see each other's writes to a buffer in host memory.
   bool host_visible_memory = false;
+  /// Whether the driver compiles several programs at once. PoCL takes them one by one.
+  bool parallel_builds = false;
   /// Whether a kernel can read a clock.
   bool has_timer = false;
   /// How often a work-group looks for the results of others before it computes them itself.

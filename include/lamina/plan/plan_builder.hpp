@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <lamina/execute/limits.hpp>
+#include <lamina/plan/parallel_build.hpp>
 #include <lamina/plan/self_check.hpp>
 
 namespace lamina::detail {
@@ -18,6 +19,8 @@ namespace lamina::detail {
 /// with the portable kernels, gives way to the next best choice.
 class PlanBuilder {
  public:
+  using LaunchesOf = std::function<std::vector<Launch>(const Choice&)>;
+
   PlanBuilder(Device& device, const Problem& problem) : device_(&device), problem_(problem) {}
 
   /// Why better choices were passed over.
@@ -26,6 +29,7 @@ class PlanBuilder {
   /// `preferences` learns what was passed over, and with that leads straight to the same plan. One that
   /// `has_run` before, for other weights, is not tried out again.
   Executable working_plan(Preferences& preferences, WeightStore& weights, bool has_run = false) {
+    if (!has_run && device_->facts.capabilities.parallel_builds) build_ahead(preferences);
     for (;;) {
       const std::vector<Step> steps = built_steps(preferences);
       Executable plan{*device_, problem_, steps, weights};
@@ -42,21 +46,10 @@ class PlanBuilder {
     }
   }
 
-  std::vector<Step> built_steps(Preferences& preferences) {
-    return built_steps(preferences, [&](const Choice& choice) {
-      return choice.strategy->launches(problem_, choice.first, choice.offer);
-    });
-  }
-
-  /// The same, with the launches that `write` makes of each choice.
-  std::vector<Step> built_steps(Preferences& preferences,
-                                const std::function<std::vector<Launch>(const Choice&)>& write) {
+  /// `write` makes the launches of each choice, if they are not the strategy's own.
+  std::vector<Step> built_steps(Preferences& preferences, const LaunchesOf& write = {}) {
     for (;;) {
-      std::vector<Step> steps;
-      for (Choice& choice : choose(problem_, preferences)) {
-        std::vector<Launch> launches = write(choice);
-        steps.push_back({std::move(choice), std::move(launches)});
-      }
+      std::vector<Step> steps = chosen_steps(preferences, write);
       if (steps.empty()) give_up(*device_, first_failure_);
       const std::size_t rejected = preferences.rejected.size();
       for (const Step& step : steps) {
@@ -78,15 +71,36 @@ class PlanBuilder {
 
   /// Whether `candidate` gives the portable kernels' answers on this device, or has done so before.
   bool passes_self_check(const Candidate& candidate, WeightStore& weights) {
-    if (device_->results.recall(candidate.key())) return true;
+    const std::string key = self_check_key(candidate.sources);
+    if (device_->results.recall(key)) return true;
     Executable portable = portable_plan(weights);
     if (!agrees_with(*device_, problem_, candidate, portable)) return false;
     // Only a pass is kept: a failure may be that of these weights, or of this moment.
-    device_->results.record(candidate.key(), "passed");
+    device_->results.record(key, "passed");
     return true;
   }
 
  private:
+  [[nodiscard]] std::vector<Step> chosen_steps(const Preferences& preferences,
+                                               const LaunchesOf& write = {}) const {
+    std::vector<Step> steps;
+    for (Choice& choice : choose(problem_, preferences)) {
+      std::vector<Launch> launches =
+          write ? write(choice) : choice.strategy->launches(problem_, choice.first, choice.offer);
+      steps.push_back({std::move(choice), std::move(launches)});
+    }
+    return steps;
+  }
+
+  /// Builds at once all that `working_plan` needs if nothing fails: the plan, and the one that checks it.
+  void build_ahead(const Preferences& preferences) {
+    std::vector<Step> steps = chosen_steps(preferences);
+    if (has_vendor_kernel(steps) && !device_->results.recall(self_check_key(sources_of(steps)))) {
+      for (Step& step : chosen_steps({})) steps.push_back(std::move(step));
+    }
+    build_in_parallel(*device_, steps);
+  }
+
   Executable portable_plan(WeightStore& weights) {
     Preferences portable;
     return PlanBuilder{*device_, problem_}.working_plan(portable, weights);
@@ -136,7 +150,8 @@ class PlanBuilder {
   }
 
   bool plan_passes_self_check(const std::vector<Step>& steps, Executable& plan, WeightStore& weights) try {
-    return passes_self_check(candidate_of(steps, plan), weights);
+    const auto run = [&plan](TestRun& test_run) { return test_run.run(plan); };
+    return passes_self_check({sources_of(steps), plan.most_rows(), run}, weights);
   } catch (const DeviceError& error) {
     notes_.emplace_back(error.what());
     return false;

@@ -25,21 +25,21 @@ struct Candidate {
   std::size_t most_rows;
   /// Its outputs for the inputs of a TestRun.
   std::function<PortValues(TestRun&)> run;
-
-  [[nodiscard]] std::string key() const {
-    std::string text = "self-check";
-    for (const std::string_view source : sources) text += cat(' ', stable_hash(source));
-    return text;
-  }
 };
 
-/// `plan` is made of `steps`. Both must outlive the result.
-inline Candidate candidate_of(const std::vector<Step>& steps, Executable& plan) {
-  Candidate candidate{{}, plan.most_rows(), [&plan](TestRun& test_run) { return test_run.run(plan); }};
+/// `steps` must outlive the result.
+inline std::vector<std::string_view> sources_of(const std::vector<Step>& steps) {
+  std::vector<std::string_view> sources;
   for (const Step& step : steps) {
-    for (const Launch& launch : step.launches) candidate.sources.emplace_back(launch.source.text);
+    for (const Launch& launch : step.launches) sources.emplace_back(launch.source.text);
   }
-  return candidate;
+  return sources;
+}
+
+inline std::string self_check_key(const std::vector<std::string_view>& sources) {
+  std::string key = "self-check";
+  for (const std::string_view source : sources) key += cat(' ', stable_hash(source));
+  return key;
 }
 
 /// Runs both on made-up inputs.

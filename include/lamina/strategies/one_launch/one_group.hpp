@@ -14,15 +14,23 @@ namespace lamina::detail::one_group_strategy {
 
 inline constexpr auto shapes = std::to_array<one_launch::Shape>({{256, 16, false}, {1, 4, false}});
 
+/// Beyond this, kernels that share the weights among rows are faster for all but the smallest networks.
+inline std::size_t most_rows(const DeviceProfile& device, const one_launch::Shape& shape) {
+  if (!device.is_cpu()) return device.compute_units;
+  return shape.for_cpu() ? 16 : 1;
+}
+
 inline double estimate(const one_launch::RowLayout& layout) {
   const Problem& problem = layout.problem();
   std::size_t weights = 0;
   for (const auto& [stage, dense] : layout.dense()) weights += dense.layer.depth * dense.layer.columns;
   const double rows = cost::groups_per_unit(problem, problem.rows);
-  // One core that is already awake does better than its share of the device suggests.
-  if (layout.shape().for_cpu())
+  if (layout.shape().for_cpu()) {
+    // Each row reads all weights. A lone core that is already awake does better than its share suggests.
+    const double slowness = problem.rows == 1 ? 12 : 24;
     return cost::shaped_for_cpu(problem,
-                                problem.rates().launch + 12 * rows * cost::products(problem, weights));
+                                problem.rates().launch + slowness * rows * cost::products(problem, weights));
+  }
   const double waiting = cost::of(problem.schedule.stages.size() + 1) * problem.rates().round_trip;
   return cost::shaped_for_gpu(problem,
                               problem.rates().launch + waiting + rows * cost::cached_reads(problem, weights));
@@ -30,9 +38,9 @@ inline double estimate(const one_launch::RowLayout& layout) {
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
-  if (first != 0 || problem.rows > (problem.device.is_cpu() ? 1 : problem.device.compute_units))
-    return result;
+  if (first != 0) return result;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (problem.rows > most_rows(problem.device, shapes[i])) continue;
     const one_launch::RowLayout layout{problem, shapes[i]};
     if (layout.fits())
       result.push_back({shapes[i].name(), i, estimate(layout), problem.schedule.stages.size(),
