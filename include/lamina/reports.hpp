@@ -21,10 +21,10 @@ struct PlanStep {
   double microseconds = 0;
 };
 
-/// How `Network::run` takes rows to the device and back. All but the first are for single rows.
+/// How `Network::run` takes rows to the device and back. The last two are for single rows.
 enum class Transfer : std::uint8_t {
   copied,    ///< A command for each input and output.
-  shared,    ///< None: a CPU device works in the host's memory.
+  shared,    ///< Up to 64 rows: the kernels write the outputs in the host's memory.
   polled,    ///< The launch brings the inputs, and the host polls its own memory for the outputs.
   resident,  ///< Not even a launch: see NetworkOptions::resident.
 };

@@ -35,6 +35,40 @@ TEST_CASE("the plan says how one row travels, and why it is not resident") {
   CHECK(error_on(portable, model, random_row(model, 1)) <= tolerance<float>);
 }
 
+TEST_CASE("a few rows share the host's memory where the device allows it") {
+  const bool can_share =
+      can_be_resident() || (Planned::device().facts.is_cpu() && !Planned::device().portable);
+  Model model;
+  const Value joined = model.concat({model.input("a", 3), model.input("b", 70)});
+  const Value y = random_dense(model, joined, 5, Activation::tanh, 1);
+  model.output("y", model.apply(Function::exp, {y}));
+  Network<half> net{shared_context(), model, {.rows = 2}};
+  // The last two have enough floats to cross as they are, and be converted on the device.
+  for (const std::size_t rows : {2U, 16U, 3U, 64U, 65U}) {
+    INFO(rows << " rows: " << detail::join(net.plan(rows).notes));
+    CHECK(net.plan(rows).transfer == (can_share && rows <= 64 ? Transfer::shared : Transfer::copied));
+    const std::vector<float> a = random_values(rows * 3, 1);
+    const std::vector<float> b = random_values(rows * 70, 2);
+    std::vector<float> got(rows * 5);
+    net.run({{"a", a}, {"b", b}}, {{"y", got}});
+    const Table inputs{{"a", {a.begin(), a.end()}}, {"b", {b.begin(), b.end()}}};
+    CHECK(relative_error(got, reference_answers(model, inputs).at("y")) <= tolerance<half>);
+  }
+}
+
+TEST_CASE("rows are copied if a device that should share memory does not") {
+  if (!Planned::device().facts.is_cpu() || Planned::device().portable)
+    LAMINA_SKIP("a CPU must pose as a GPU");
+  const Context posing{shared_context().queue(), {.cache_dir = ""}};
+  detail::device_of(posing)->facts.kind = DeviceKind::gpu;
+  detail::device_of(posing)->facts.capabilities.host_visible_memory = true;
+  const Model model = random_chain({5, 3}, Activation::tanh);
+  Network<float> net{posing, model, {.rows = 3, .strategy = "panels"}};
+  CHECK(net.plan(3).transfer == Transfer::copied);
+  CHECK(has_note(net.plan(3), "sharing memory with the host is off: the driver has no clCreateBufferNV"));
+  CHECK(error_on_random_rows(net, model, 3) <= tolerance<float>);
+}
+
 TEST_CASE("an idle time out of range is refused") {
   for (const double seconds : {0.0, -1.0, 61.0, std::nan("")}) {
     CHECK_THROWS_WITH(

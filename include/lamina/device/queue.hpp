@@ -106,6 +106,16 @@ class Queue {
   void flush() { check(clFlush(queue_()), "clFlush"); }
   void finish() { check(clFinish(queue_()), "clFinish"); }
 
+  /// Waits for the commands so far, but not for those of the application that an out-of-order queue lets
+  /// pass.
+  void finish_own() {
+    if (!out_of_order_) return finish();
+    std::unique_lock lock{mutex_};
+    const cl::Event last = last_;
+    lock.unlock();
+    if (last() != nullptr) wait_for(last);
+  }
+
   /// Calls `enqueue(count, list, event)`, the last three arguments of any clEnqueue function.
   template <class Enqueue>
   void submit(std::string_view call, Order order, const Enqueue& enqueue) {

@@ -31,13 +31,14 @@ class Engine {
       : Engine(device, first_plans(*device, model, storage, options), RunSettings{device->facts, options}) {
     if (options.tune_seconds > 0 && !plans_.is_tuned(options.rows)) tune(options.rows, options.tune_seconds);
     plans_.plan(options.rows);
-    if (options.rows <= 1 || options.resident) transfers_.prepare_single_row(target());
+    transfers_.make_ready(options.rows, target());
+    if (options.resident) transfers_.make_ready(1, target());
   }
 
   /// The Engine of a clone.
   Engine(const Engine& other)
       : Engine(other.device_, other.plans_.for_model(other.plans_.model()), other.settings_) {
-    if (other.transfers_.has_single_row()) transfers_.prepare_single_row(target());
+    if (other.transfers_.has_single_row()) transfers_.make_ready(1, target());
   }
   Engine& operator=(const Engine&) = delete;
 
@@ -79,7 +80,7 @@ class Engine {
 
   PlanReport plan(std::size_t rows) {
     PlanReport report = plans_.report(rows);
-    if (rows <= 1) transfers_.describe_single_row(target(), report);
+    transfers_.describe(rows, target(), report);
     return report;
   }
 

@@ -1,67 +1,129 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <lamina/transfer/host_transfer.hpp>
 
 namespace lamina::detail {
 
-/// Runs one row of any plan on a CPU device with no command but the launches: the ports lie in a buffer that
-/// stays mapped.
+/// Runs a few rows of any plan through a buffer in host memory that stays mapped. The kernels write the
+/// outputs there, which saves the slowest command, the read. A CPU's kernels read the inputs there too. On a
+/// GPU many work-groups would each fetch them across the bus, so one write takes them all to the device.
 class SharedTransfer final : public HostTransfer {
  public:
-  /// `native` has the width and stored type of each port.
-  SharedTransfer(Device& device, const std::vector<DeviceView>& native)
-      : queue_(device.new_queue()),
-        memory_(queue_, make_host_buffer(device, total_bytes(native)), total_bytes(native)) {
-    std::size_t offset = 0;
-    for (const DeviceView& port : native) {
-      views_.push_back(
-          {memory_.buffer()(), port.type, 1, port.width, offset / size_of(port.type), port.width});
-      ports_.push_back({memory_.memory().data() + offset, port.width, port.type});
-      offset += padded_bytes(port);
-    }
+  explicit SharedTransfer(std::size_t byte_limit) : most_bytes_(smaller(byte_limit, std::size_t{1} << 19U)) {}
+
+  /// Returns whether it takes `rows` rows, for which it then has room.
+  bool make_ready(std::size_t rows, const TransferTarget& target) {
+    if (!suits(rows, target)) return false;
+    std::size_t bytes = 0;
+    for (const DeviceView& port : target.runner.native())
+      bytes += padded(std::bit_ceil(rows) * port.width * size_of(port.type));
+    return reserve(target.device, rows, bytes);
+  }
+
+  bool run(const HostCall& call, const TransferTarget& target) override {
+    const std::size_t rows = call.rows();
+    if (!suits(rows, target)) return false;
+    std::size_t bytes = 0;
+    for (const HostTensor& tensor : call.tensors()) bytes += padded(tensor.wire_bytes(std::bit_ceil(rows)));
+    Device& device = target.device;
+    if (!reserve(device, rows, bytes)) return false;
+    Executable& plan = target.plans.plan(rows);
+    const std::size_t input_bytes = place_ports(device, call);
+    call.copy_inputs(ports_);
+    const DrainOnFailure drain{device.queue};
+    if (uploads(device))
+      device.queue.write(uploaded_.buffer(), 0, input_bytes, memory_->memory().data(), Wait::no);
+    target.runner.enqueue(plan, views_, nullptr);
+    device.queue.finish_own();
+    call.copy_outputs(ports_);
+    return true;
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return (memory_ ? memory_->memory().size() : 0) + uploaded_.bytes();
+  }
+
+  void describe(PlanReport& report) const override { report.transfer = Transfer::shared; }
+
+  /// Why it takes no rows on a device that should allow it; empty if nothing has failed.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+
+ private:
+  static constexpr std::size_t most_rows = 64;
+
+  static std::size_t padded(std::size_t bytes) { return round_up(bytes, 128); }
+  static bool uploads(const Device& device) { return !device.facts.is_cpu(); }
+
+  [[nodiscard]] bool suits(std::size_t rows, const TransferTarget& target) const {
+    const Device& device = target.device;
+    if (rows > most_rows || device.portable || !failure_.empty()) return false;
+    if (device.facts.is_cpu()) return true;
+    const Schedule& schedule = target.plans.model()->schedule;
+    const std::vector<ValueId>& outputs = schedule.graph.output_values();
+    // An output that a later stage reads must not lie across the bus. The caller counts as one reader.
+    return device.facts.capabilities.host_visible_memory &&
+           std::all_of(outputs.begin(), outputs.end(),
+                       [&](ValueId output) { return schedule.readers[output] == 1; });
+  }
+
+  bool reserve(Device& device, std::size_t rows, std::size_t bytes) try {
+    if (rows > 1 && bytes > most_bytes_) return false;
+    if (memory_ && memory_->memory().size() >= bytes) return true;
+    if (!queue_) queue_.emplace(device.new_queue());
+    memory_.reset();
+    memory_.emplace(*queue_, make_host_buffer(device, bytes), bytes);
+    if (!is_coherent()) throw DeviceError("a mapped buffer is only a copy on this device");
+    return true;
+  } catch (const DeviceError& error) {
+    memory_.reset();
+    failure_ = error.what();
+    return false;
   }
 
   /// Whether the mapping is the buffer itself, which OpenCL does not promise: a command must see what the
   /// host wrote, and the host what a command wrote.
   bool is_coherent() {
-    const std::span<std::byte> memory = memory_.memory();
+    const std::span<std::byte> memory = memory_->memory();
     memory[0] = std::byte{0xA5};
     memory[1] = std::byte{0};
-    queue_.copy(memory_.buffer(), 0, memory_.buffer(), 1, 1);
-    queue_.finish();
+    queue_->copy(memory_->buffer(), 0, memory_->buffer(), 1, 1);
+    queue_->finish();
     return memory[1] == memory[0];
   }
 
-  bool run(const HostCall& call, const TransferTarget& target) override {
-    if (call.rows() > 1) return false;
-    call.copy_inputs(ports_);
-    const DrainOnFailure drain{target.device.queue};
-    target.runner.enqueue(target.plans.plan(1), views_, nullptr);
-    target.device.queue.finish();
-    call.copy_outputs(ports_);
-    return true;
+  /// Lays the tensors out one after the other, and returns the bytes up to the end of the inputs.
+  std::size_t place_ports(Device& device, const HostCall& call) {
+    ports_.clear();
+    views_.clear();
+    std::size_t offset = 0;
+    std::size_t input_bytes = 0;
+    for (const HostTensor& tensor : call.tensors()) {
+      cl_mem buffer = tensor.is_wanted() ? memory_->buffer()() : nullptr;
+      if (tensor.is_input && uploads(device)) buffer = uploaded_.reserve(device, memory_->memory().size())();
+      views_.push_back(tensor.view(buffer, call.rows()));
+      views_.back().offset = offset / size_of(tensor.wire);
+      ports_.push_back({memory_->memory().data() + offset, call.rows() * tensor.width, tensor.wire});
+      offset += padded(ports_.back().bytes());
+      if (tensor.is_input) input_bytes = offset;
+    }
+    return input_bytes;
   }
 
-  [[nodiscard]] std::size_t bytes() const override { return memory_.memory().size(); }
-  void describe(PlanReport& report) const override { report.transfer = Transfer::shared; }
-
- private:
-  static std::size_t padded_bytes(const DeviceView& port) {
-    return round_up(port.width * size_of(port.type), 64);
-  }
-
-  static std::size_t total_bytes(const std::vector<DeviceView>& ports) {
-    std::size_t bytes = 0;
-    for (const DeviceView& port : ports) bytes += padded_bytes(port);
-    return bytes;
-  }
-
-  Queue queue_;
-  MappedBuffer memory_;
+  std::size_t most_bytes_;
+  std::string failure_;
+  /// Only for mapping, so that no unmapping is left behind on the application's queue.
+  std::optional<Queue> queue_;
+  std::optional<MappedBuffer> memory_;
+  GrowingBuffer uploaded_;
+  // Kept between calls only so that a call allocates nothing.
   std::vector<DeviceView> views_;
   std::vector<Elements> ports_;
 };

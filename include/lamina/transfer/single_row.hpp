@@ -10,7 +10,6 @@
 #include <vector>
 
 #include <lamina/transfer/polled.hpp>
-#include <lamina/transfer/shared.hpp>
 
 namespace lamina::detail {
 
@@ -59,13 +58,6 @@ inline std::unique_ptr<HostTransfer> make_polled_transfer(const TransferTarget& 
                                                           std::chrono::nanoseconds /*idle*/) {
   if (target.device.portable || !target.device.facts.capabilities.host_visible_memory) return nullptr;
   return first_polled(target, {target.plans.plan(1).choices().front()}, {});
-}
-
-inline std::unique_ptr<HostTransfer> make_shared_transfer(const TransferTarget& target,
-                                                          std::chrono::nanoseconds /*idle*/) {
-  if (target.device.portable || !target.device.facts.is_cpu()) return nullptr;
-  auto transfer = std::make_unique<SharedTransfer>(target.device, target.runner.native());
-  return transfer->is_coherent() ? std::move(transfer) : nullptr;
 }
 
 }  // namespace lamina::detail
