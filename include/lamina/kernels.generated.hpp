@@ -3408,6 +3408,7 @@ INLINE void store_vector(const Row* row, DenseStage layer, uint column, REALS(LA
   if (column + LANES <= layer.columns && epilogue_lanes(row, layer.stage, sums, column)) return;
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
+#pragma unroll 1
   for (uint i = 0; i < LANES && column + i < layer.columns; ++i)
     epilogue(row, layer.stage, each[i], column + i);
 }
@@ -3416,23 +3417,28 @@ INLINE void add_line(REALS(LANES) sums[2], real input, global const storage* lin
   UNROLLED (v, 2) sums[v] += input * LOAD_LANES(LANES, line + v * LANES);
 }
 
+// All layers call this one copy, which halves the time to compile a deep network.
+__attribute__((noinline)) static void multiply_panel(local const real* input, global const storage* panel,
+                                                     uint depth, REALS(LANES) totals[2]) {
+  // Sums that alternate along the depth, so that no multiply-add waits for the one before.
+  REALS(LANES) sums[CHAINS][2];
+  UNROLLED (chain, CHAINS) sums[chain][0] = sums[chain][1] = 0;
+  size_t k = 0;
+#pragma unroll 1
+  for (; k + CHAINS <= depth; k += CHAINS) {
+    UNROLLED (chain, CHAINS) add_line(sums[chain], input[k + chain], panel + (k + chain) * PANEL);
+  }
+#pragma unroll 1
+  for (; k < depth; ++k) add_line(sums[0], input[k], panel + k * PANEL);
+  UNROLLED (v, 2) totals[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+}
+
 INLINE void compute_columns(const Row* row, DenseStage layer, Columns own) {
-  local const real* input = reals_at(row, layer.input);
 #pragma unroll 1
   for (uint column = own.x; column < own.y; column += PANEL) {
     global const storage* panel = row->weights + layer.weights + (size_t)column * layer.depth;
-    // Sums that alternate along the depth, so that no multiply-add waits for the one before.
-    REALS(LANES) sums[CHAINS][2];
-    UNROLLED (chain, CHAINS) sums[chain][0] = sums[chain][1] = 0;
-    size_t k = 0;
-#pragma unroll 1
-    for (; k + CHAINS <= layer.depth; k += CHAINS) {
-      UNROLLED (chain, CHAINS) add_line(sums[chain], input[k + chain], panel + (k + chain) * PANEL);
-    }
-    for (; k < layer.depth; ++k) add_line(sums[0], input[k], panel + k * PANEL);
-
     REALS(LANES) totals[2];
-    UNROLLED (v, 2) totals[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+    multiply_panel(reals_at(row, layer.input), panel, layer.depth, totals);
 #pragma unroll 1
     for (uint v = 0; v < 2; ++v) store_vector(row, layer, column + v * LANES, totals[v]);
   }
@@ -3691,7 +3697,7 @@ PARAMETER(GROUP);
 PARAMETER(LOCAL_REALS);      // How many constants are copied to local memory: all or none.
 PARAMETER(LOCAL_BAD_INDEX);  // Whether the flag for a bad index is the work-group's own.
 
-#define ITEM ((uint)get_local_id(0))
+#define ITEM (GROUP == 1 ? 0u : (uint)get_local_id(0))
 #define FOR_OWN(i, first, end) for (uint i = (first) + ITEM; i < (end); i += GROUP)
 
 typedef uint __attribute__((may_alias)) word;
