@@ -9,11 +9,11 @@ endfunction()
 
 # Sets `result` to the folder that holds `header`.
 function(lamina_find_or_fetch_headers result header name repository tag)
-  find_path(${result} ${header} HINTS ${OpenCL_INCLUDE_DIR})
+  find_path(${result} ${header} HINTS ${OpenCL_INCLUDE_DIR} PATH_SUFFIXES ${name})
   if(NOT ${result})
     lamina_declare(${name} ${repository} ${tag} SOURCE_SUBDIR headers-only)
     FetchContent_MakeAvailable(${name})
-    find_path(${result} ${header} PATHS "${${name}_SOURCE_DIR}" PATH_SUFFIXES include
+    find_path(${result} ${header} PATHS "${${name}_SOURCE_DIR}" PATH_SUFFIXES include source
               NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
   endif()
 endfunction()

@@ -71,7 +71,8 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
 file(GLOB lamina_small_programs CONFIGURE_DEPENDS
      examples/*.cpp examples/host_project/*.cpp tests/consumer/*.cpp tests/fuzz/*.cpp)
 lamina_add_lint_unit(library ${headers} ${lamina_small_programs})
-target_include_directories(lint_library PRIVATE examples tools/lamina tests)
+target_include_directories(lint_library PRIVATE examples tests)
+lamina_use_tables(lint_library)
 
 function(lamina_lint_program target)
   if(NOT ARGV1 IN_LIST lamina_small_programs)

@@ -20,6 +20,13 @@ function(lamina_add_program target)
   endif()
 endfunction()
 
+# Lets `target` include the tool's headers that read and write tables.
+function(lamina_use_tables target)
+  lamina_find_or_fetch_headers(LAMINA_UTFCPP_INCLUDE_DIR utf8.h utf8cpp nemtrif/utfcpp v3.2.5)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tools/lamina")
+  target_include_directories(${target} SYSTEM PRIVATE "${LAMINA_UTFCPP_INCLUDE_DIR}")
+endfunction()
+
 # Adds a target that only precompiles the headers after `library`, for the REUSE_FROM of programs that link that.
 function(lamina_add_precompiled_headers target library)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp")

@@ -37,7 +37,7 @@ need_packages() {
 
 need_library() {
   need_packages g++ git ca-certificates cmake ninja-build clinfo ocl-icd-opencl-dev opencl-clhpp-headers \
-    libprotozero-dev libcli11-dev libbenchmark-dev
+    libprotozero-dev libcli11-dev libutfcpp-dev libbenchmark-dev
   if [[ $(clinfo --list 2>/dev/null) != *Device* ]]; then need_packages pocl-opencl-icd; fi
 }
 

@@ -18,9 +18,8 @@ constexpr std::size_t block_rows = 10'000;
 /// Writes `block` over and over. Returns the path.
 std::string write_table(const std::string& path, const std::vector<float>& block, std::size_t rows) {
   cli::OutputFile file{path};
-  const auto writer = cli::table_writer(file, {{"y", table_width}}, /*column_names=*/false);
-  for (std::size_t row = 0; row < rows; row += block_rows)
-    writer->write(std::array{detail::elements_of(block)});
+  const auto writer = cli::table_writer(file, {{"y", table_width}}, /*with_header=*/false);
+  for (std::size_t row = 0; row < rows; row += block_rows) writer->write(std::array{elements_of(block)}, {});
   writer->finish();
   file.commit();
   return path;
@@ -28,10 +27,11 @@ std::string write_table(const std::string& path, const std::vector<float>& block
 
 /// The number of rows that lie in copies of `block`.
 std::size_t read_table(const std::string& path, const std::vector<float>& block) {
-  const auto reader = cli::open_table(path, table_width, {});
+  const auto reader = cli::open_table(path, {{"x", table_width}}, {});
   std::vector<float> got(block.size());
   std::size_t rows = 0;
-  while (reader->read(detail::writable_elements_of(got)) == block_rows && got == block) rows += block_rows;
+  while (reader->read(std::array{writable_elements_of(got)}) == block_rows && got == block)
+    rows += block_rows;
   return rows;
 }
 

@@ -13,6 +13,7 @@ std::vector<std::string> fuzz_seeds() {
     seeds.push_back('\x04' + lamina::test::npy_file(type, "(3, 4)", data));
     seeds.push_back('\x12' + lamina::test::npy_file(type, "(3, 2, 2)", data, /*fortran_order=*/true));
   }
+  seeds.push_back('\x21' + lamina::test::npy_file("<U1", "(1,)", std::string{"a\0\0\0", 4}));
   return seeds;
 }
 
@@ -21,7 +22,11 @@ void fuzz_read(std::string_view bytes) {
   const auto choices = static_cast<unsigned char>(bytes.front());
   bytes.remove_prefix(1);
   const std::size_t width = choices & 15U;
-  if ((choices & 16U) != 0) {
+  if ((choices & 32U) != 0) {
+    lamina::cli::NpyReader reader{lamina::test::source_of(bytes),
+                                  {"x", width, lamina::ElementType::int64, {"a", ""}}};
+    lamina::test::read_table<std::int32_t>(reader);
+  } else if ((choices & 16U) != 0) {
     lamina::test::read_npy<std::int32_t>(bytes, width);
   } else {
     lamina::test::read_npy<float>(bytes, width);

@@ -15,15 +15,11 @@ namespace lamina::test {
 
 namespace onnx = detail::onnx;
 using onnx::integer_attribute;
+using onnx::integers_attribute;
 using onnx::real_attribute;
+using onnx::texts_attribute;
 
 inline constexpr std::int64_t batch = onnx::any_length;
-
-inline onnx::Message integers_attribute(std::string_view name, const onnx::Integers& values) {
-  onnx::Message attribute = onnx::attribute_head(name, onnx::AttributeType::integers);
-  for (const std::int64_t value : values) attribute.integer(onnx::AttributeField::integers, value);
-  return attribute;
-}
 
 inline onnx::Message reals_attribute(std::string_view name, const std::vector<float>& values) {
   onnx::Message attribute = onnx::Message{}.text(onnx::AttributeField::name, name);
@@ -54,6 +50,10 @@ class OnnxFile {
   OnnxFile& input(std::string_view name, const onnx::Integers& lengths,
                   ElementType type = ElementType::float32) {
     return add(onnx::GraphField::input, onnx::encode_value_info(name, onnx::code_of(type), lengths));
+  }
+
+  OnnxFile& text_input(std::string_view name, const onnx::Integers& lengths) {
+    return add(onnx::GraphField::input, onnx::encode_value_info(name, onnx::string_code, lengths));
   }
 
   /// Its declared type and shape are wrong, since they are only hints.

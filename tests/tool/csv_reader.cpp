@@ -141,7 +141,7 @@ TEST_CASE("text that could mean two things is refused until an option decides", 
 }
 
 TEST_CASE("empty cells are NaN on request", "[host][csv]") {
-  const std::vector<double> values = read_csv(",2,NA\n,,\n4,,\n", 3, {.empty_as_nan = true});
+  const std::vector<double> values = read_csv(",2,NA\n\n4,,\n,,\n", 3, {.empty_as_nan = true});
   REQUIRE(values.size() == 6);
   for (const std::size_t i : {0U, 2U, 4U, 5U}) CHECK(std::isnan(values[i]));
   CHECK(values[1] + values[3] == 6);
@@ -160,7 +160,7 @@ TEST_CASE("a cell must fit the input's type", "[host][csv]") {
 
 TEST_CASE("a table may be empty, of unknown width, or longer than the reader's blocks", "[host][csv]") {
   CHECK(read_csv("a,b,c\n", 3).empty());
-  CHECK(cli::CsvReader{source_of("Title\na;b\n1,5;2\n"), cli::any_width}.width() == 2);
+  CHECK(cli::CsvReader{source_of("Title\na;b\n1,5;2\n"), {{"x", cli::any_width}}}.width() == 2);
 
   // Lines of 5 bytes put a block's end at every place in a line, between CR and LF too.
   std::string text;

@@ -47,7 +47,7 @@ class Pipe : public std::istream {
 };
 
 std::vector<double> read_piped_npy(const std::string& bytes) {
-  cli::NpyReader reader{{std::make_unique<Pipe>(bytes), "pipe"}, 2};
+  cli::NpyReader reader{{std::make_unique<Pipe>(bytes), "pipe"}, {"x", 2}};
   return read_table<double>(reader);
 }
 
@@ -88,7 +88,7 @@ TEST_CASE("the trailing dimensions must multiply to the width", "[host][npy]") {
   CHECK(read("(12,)", 12, 1) == counting(12));
   CHECK(read("()", 1, 1) == counting(1));
   CHECK(read("(0, 4)", 0, 4).empty());
-  CHECK(cli::NpyReader{source_of(npy_file("|u1", "(1, 2, 2)", "abcd")), cli::any_width}.width() == 4);
+  CHECK(cli::NpyReader{source_of(npy_file("|u1", "(1, 2, 2)", "abcd")), {"x", cli::any_width}}.width() == 4);
 
   CHECK_THROWS_WITH(read("(12,)", 12, 4), ContainsSubstring("the shape is (12,), and a row has 4 values"));
   CHECK_THROWS_WITH(read("(2, 6)", 12, 3), ContainsSubstring("reshape"));
@@ -105,7 +105,7 @@ TEST_CASE("headers of other writers and versions are read", "[host][npy]") {
 }
 
 TEST_CASE("a damaged or foreign array is refused before its data is read", "[host][npy]") {
-  const auto open = [](const std::string& bytes) { return cli::NpyReader{source_of(bytes), 2}; };
+  const auto open = [](const std::string& bytes) { return cli::NpyReader{source_of(bytes), {"x", 2}}; };
   const std::string whole = npy_file("|u1", "(2, 2)", "abcd");
   for (std::size_t length = 0; length < whole.size(); ++length)
     CHECK_THROWS_AS(open(whole.substr(0, length)), Error);
@@ -116,9 +116,27 @@ TEST_CASE("a damaged or foreign array is refused before its data is read", "[hos
   CHECK_THROWS_WITH(open(npy_with_header("{'descr': '<f4'}", "")), ContainsSubstring("damaged"));
   CHECK_THROWS_WITH(open(npy_with_header("{'descr': [('a', '<f4')]}", "")),
                     ContainsSubstring("named fields"));
-  for (const char* type : {"|O", "<c8", "<U3", "<M8[s]"}) {
+  for (const char* type : {"|O", "<c8", "<M8[s]"}) {
     CHECK_THROWS_WITH(open(npy_file(type, "(0, 2)", "")), ContainsSubstring(type));
   }
+}
+
+TEST_CASE("an array of strings is read for an input of text, and for no other", "[host][npy]") {
+  const Port port{"kind", 1, ElementType::int64, {"fan", "\xc3\xa9"}};
+  const auto read = [&port](const std::string& bytes) {
+    cli::NpyReader reader{source_of(bytes), port};
+    return read_table<int>(reader);
+  };
+  const std::string strings = npy_file("<U3", "(2,)", bytes_of<char32_t>({0xe9, 0, 0, 'f', 'a', 'n'}));
+  CHECK(read(strings) == std::vector{1, 0});
+  CHECK(read(npy_file(">U2", "(1,)", bytes_of<char32_t>({0xe9000000, 0}))) == std::vector{1});
+  CHECK(read(npy_file("|S4", "(1,)", std::string{"fan\0", 4})) == std::vector{0});
+  CHECK_THROWS_WITH(read(npy_file("|S3", "(2,)", "fanfun")),
+                    ContainsSubstring("[1, 0]: the model never saw"));
+  CHECK_THROWS_WITH(read(npy_file("<U1", "(1,)", bytes_of<char32_t>({0xd800}))),
+                    ContainsSubstring("not Unicode"));
+  CHECK_THROWS_WITH(read(npy_file("|u1", "(1,)", "a")), ContainsSubstring("takes text"));
+  CHECK_THROWS_WITH(read_npy(strings, 1), ContainsSubstring("holds strings"));
 }
 
 TEST_CASE("an array in a pipe is checked as it arrives", "[host][npy]") {

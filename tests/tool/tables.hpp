@@ -1,6 +1,7 @@
 // Tables in memory, for the tests and the fuzzers of the readers.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <sstream>
@@ -22,7 +23,7 @@ template <class T>
 std::vector<T> read_table(cli::TableReader& reader) {
   std::vector<T> all;
   std::vector<T> piece(2 * reader.width());
-  while (const std::size_t rows = reader.read(detail::writable_elements_of(piece))) {
+  while (const std::size_t rows = reader.read(std::array{writable_elements_of(piece)})) {
     all.insert(all.end(), piece.data(), piece.data() + rows * reader.width());
   }
   return all;
@@ -30,13 +31,13 @@ std::vector<T> read_table(cli::TableReader& reader) {
 
 template <class T = double>
 std::vector<T> read_csv(std::string_view text, std::size_t width, const cli::CsvOptions& options = {}) {
-  cli::CsvReader reader{source_of(text), width, options};
+  cli::CsvReader reader{source_of(text), {{"x", width}}, options};
   return read_table<T>(reader);
 }
 
 template <class T = double>
 std::vector<T> read_npy(std::string_view bytes, std::size_t width) {
-  cli::NpyReader reader{source_of(bytes), width};
+  cli::NpyReader reader{source_of(bytes), {"x", width}};
   return read_table<T>(reader);
 }
 

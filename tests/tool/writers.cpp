@@ -16,12 +16,12 @@ using Catch::Matchers::ContainsSubstring;
 
 /// The file that results from writing `tensors` twice.
 std::string written_twice(const std::string& name, const std::vector<Port>& ports,
-                          const std::vector<detail::ConstElements>& tensors) {
+                          const std::vector<ConstElements>& tensors) {
   const TempDir folder;
   cli::OutputFile file{(folder / name).string()};
-  const auto writer = cli::table_writer(file, ports, /*column_names=*/false);
-  writer->write(tensors);
-  writer->write(tensors);
+  const auto writer = cli::table_writer(file, ports, /*with_header=*/false);
+  writer->write(tensors, {});
+  writer->write(tensors, {});
   writer->finish();
   file.commit();
   return read_file(folder / name);
@@ -31,7 +31,7 @@ std::string written_twice(const std::string& name, const std::vector<Port>& port
 
 TEST_CASE("CSV output has the shortest digits that read back exactly", "[host][csv]") {
   const std::vector<float> values{0.1f, -1e-30f, 16777216.0f, -std::numeric_limits<float>::quiet_NaN()};
-  CHECK(written_twice("a.csv", {{"y", 2}}, {detail::elements_of(values)}) ==
+  CHECK(written_twice("a.csv", {{"y", 2}}, {elements_of(values)}) ==
         "0.1,-1e-30\n16777216,nan\n0.1,-1e-30\n16777216,nan\n");
 }
 
@@ -40,7 +40,7 @@ TEST_CASE("outputs that share a file stand side by side under their names", "[ho
   const std::vector<std::int8_t> pair{-1, 65};
   const std::vector<Port> ports{{"=name", 1, ElementType::int64, {"cat", "a \"dog\""}},
                                 {"p", 2, ElementType::int8}};
-  CHECK(written_twice("a.TSV", ports, {detail::elements_of(label), detail::elements_of(pair)}) ==
+  CHECK(written_twice("a.TSV", ports, {elements_of(label), elements_of(pair)}) ==
         "\"'=name\"\t\"p[0]\"\t\"p[1]\"\n\"a \"\"dog\"\"\"\t-1\t65\n\"a \"\"dog\"\"\"\t-1\t65\n");
   CHECK_THROWS_WITH(written_twice("a.npy", ports, {}), ContainsSubstring("-o NAME=FILE"));
   CHECK_THROWS_WITH(written_twice("a.xlsx", ports, {}), ContainsSubstring(".csv"));
@@ -55,18 +55,18 @@ TEST_CASE("text in a CSV cannot become a formula", "[host][csv]") {
 
 TEST_CASE("a .npy output is [rows, width], with labels as strings", "[host][npy]") {
   const std::vector<float> values{1, 2};
-  const std::string numbers = written_twice("a.npy", {{"y", 2}}, {detail::elements_of(values)});
+  const std::string numbers = written_twice("a.npy", {{"y", 2}}, {elements_of(values)});
   CHECK_THAT(numbers, ContainsSubstring("f4', 'fortran_order': False, 'shape': (2, 2), }"));
   CHECK(read_npy(numbers, 2) == std::vector{1.0, 2.0, 1.0, 2.0});
 
   const Port port{"label", 1, ElementType::int64, {"a", "\xc3\xa9\xf0\x9f\x90\xb1"}};
   const std::vector<std::int64_t> indices{1, 0};
-  const std::string labels = written_twice("a.npy", {port}, {detail::elements_of(indices)});
+  const std::string labels = written_twice("a.npy", {port}, {elements_of(indices)});
   CHECK_THAT(labels, ContainsSubstring("U2', 'fortran_order': False, 'shape': (4, 1), }"));
   CHECK(labels.substr(128, 16) == bytes_of<char32_t>({0xe9, 0x1f431, 'a', 0}));
 
   const std::vector<std::int64_t> beyond{2};
-  CHECK_THROWS_AS(written_twice("a.npy", {port}, {detail::elements_of(beyond)}), ModelError);
+  CHECK_THROWS_AS(written_twice("a.npy", {port}, {elements_of(beyond)}), ModelError);
 }
 
 TEST_CASE("an output file changes only at commit, and keeps its links and permissions", "[host]") {

@@ -56,19 +56,16 @@ inline void require_distinct_names(const FileArguments& files, std::string_view 
   }
 }
 
-/// The path for each of the model's inputs. An input that its outputs don't need is ignored.
+/// The path for each of the model's inputs, or one for all. An input that its outputs don't need is ignored.
 inline std::vector<std::string> input_paths(const Model& model, const OnnxReport& report,
                                             const FileArguments& files) {
+  if (files.front().name.empty()) return {files.front().path};
   const std::vector<Port>& ports = model.inputs();
   std::vector<std::string> paths(ports.size());
   for (const FileArgument& file : files) {
     if (std::count(report.unused_inputs.begin(), report.unused_inputs.end(), file.name) > 0) continue;
-    if (file.name.empty() && ports.size() != 1) {
-      throw ArgumentError(cat("the model has the inputs ", names_of(ports), "; pass -i NAME=FILE for each"));
-    }
-    const auto port = std::find_if(ports.begin(), ports.end(), [&](const Port& input) {
-      return file.name.empty() || input.name == file.name;
-    });
+    const auto port =
+        std::find_if(ports.begin(), ports.end(), [&](const Port& input) { return input.name == file.name; });
     if (port == ports.end())
       throw ArgumentError(
           cat("the model has no input \"", file.name, "\"; its inputs are ", names_of(ports)));

@@ -22,10 +22,12 @@ std::vector<TextRow> port_rows(const std::vector<Port>& ports) {
   std::vector<TextRow> rows;
   rows.reserve(ports.size());
   for (const Port& port : ports) {
+    const std::string columns = port.columns.empty() ? "" : "columns " + excerpts(port.columns);
     rows.push_back({port.name, cat("[rows, ", port.width, ']'),
                     port.labels.empty()
                         ? cat(name_of(port.type))
-                        : cat(counted(port.labels.size(), "label"), ": ", excerpts(port.labels))});
+                        : cat(counted(port.labels.size(), "label"), ": ", excerpts(port.labels)),
+                    columns});
   }
   return rows;
 }
@@ -36,7 +38,7 @@ void print_ports(const Model& model, const OnnxReport& report) {
   std::vector<TextRow> outputs = port_rows(model.outputs());
   for (const OnnxReport::Omission& output : report.left_out)
     outputs.push_back({output.name, "left out", output.reason});
-  std::cout << "Inputs\n" << aligned(inputs, "lll") << "Outputs\n" << aligned(outputs, "lll");
+  std::cout << "Inputs\n" << aligned(inputs, "llll") << "Outputs\n" << aligned(outputs, "llll");
 }
 
 /// A line for each dense layer, with the operations between it and the next.

@@ -1,4 +1,5 @@
 // The `lamina` tool. Exit status: 0, 1 for a failure, 2 for wrong usage.
+#include <clocale>
 #include <csignal>
 #include <exception>
 #include <iostream>
@@ -18,6 +19,7 @@ int fail(int status, const std::string& message) {
 }
 
 int run_tool(int argc, char** argv) {
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // for the letter case of names; numbers stay as they are
   CLI::App app{"Runs dense neural networks on any OpenCL device.", "lamina"};
   app.set_version_flag("--version", "lamina " LAMINA_TOOL_VERSION);
   app.require_subcommand(0, 1);  // With a minimum, a mistyped command would be reported as a missing one.

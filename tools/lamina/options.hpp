@@ -11,7 +11,8 @@
 #include <lamina/onnx.hpp>
 
 #include "model_file.hpp"
-#include "table/csv_reader.hpp"
+#include "table/csv_layout.hpp"
+#include "table/csv_number.hpp"
 #include "text.hpp"
 
 namespace lamina::cli {
@@ -95,6 +96,14 @@ inline void add_rows_option(CLI::App& command, std::vector<std::size_t>& rows, c
       ->check(CLI::Range(1, most).description(""));
 }
 
+inline CLI::Option* add_names_option(CLI::App& command, const std::string& name,
+                                     std::vector<std::string>& names, const std::string& help) {
+  return command.add_option(name, names, help)
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 inline void add_seconds_option(CLI::App& command, double& seconds, const std::string& help) {
   const auto check = [](const std::string& text) {
     const double value = parse_number(text, '.').value_or(0);
@@ -106,6 +115,14 @@ inline void add_seconds_option(CLI::App& command, double& seconds, const std::st
 inline void add_csv_options(CLI::App& command, CsvOptions& csv) {
   const std::string group = "CSV input";
   command.add_flag("--empty-as-nan", csv.empty_as_nan, "Read empty cells as NaN, for models that impute")
+      ->group(group);
+  command
+      .add_flag("--by-position", csv.by_position,
+                "Take the columns in the file's order, whatever their names")
+      ->group(group);
+  command
+      .add_flag_callback(
+          "--no-comments", [&csv] { csv.has_comments = false; }, "A line that begins with # is a row")
       ->group(group);
   const auto header_flag = [&](const std::string& name, bool value, const std::string& help) {
     const auto set = [&csv, value] { csv.header = value; };

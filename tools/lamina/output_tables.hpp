@@ -16,7 +16,8 @@ namespace lamina::cli {
 class OutputTables {
  public:
   /// `files` has one entry for each of `outputs`, or one for all of them.
-  OutputTables(std::vector<HostRows>& outputs, const FileArguments& files, bool column_names) {
+  OutputTables(std::vector<HostRows>& outputs, const FileArguments& files, bool with_header,
+               const KeptColumns& kept) {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       table_for(files[files.size() == 1 ? 0 : i].path).tensors.push_back(&outputs[i]);
     }
@@ -24,7 +25,7 @@ class OutputTables {
       std::vector<Port> ports;
       ports.reserve(table.tensors.size());
       for (const HostRows* tensor : table.tensors) ports.push_back(tensor->port());
-      table.writer = table_writer(*table.file, ports, column_names);
+      table.writer = table_writer(*table.file, ports, with_header, kept.names);
     }
   }
 
@@ -34,12 +35,12 @@ class OutputTables {
   }
 
   /// Appends the first `rows` rows of each output.
-  void write(std::size_t rows) {
+  void write(std::size_t rows, const KeptColumns& kept) {
     for (const Table& table : tables_) {
       std::vector<ConstElements> values;
       values.reserve(table.tensors.size());
       for (HostRows* tensor : table.tensors) values.push_back(as_const(tensor->elements(rows)));
-      table.writer->write(values);
+      table.writer->write(values, kept.cells);
     }
   }
 

@@ -3,7 +3,6 @@
 #include <bit>
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -12,6 +11,7 @@
 #include "file_arguments.hpp"
 #include "file_uses.hpp"
 #include "host_rows.hpp"
+#include "input_tables.hpp"
 #include "interruption.hpp"
 #include "options.hpp"
 #include "output_tables.hpp"
@@ -28,40 +28,6 @@ struct RunOptions {
   std::vector<std::string> named_inputs;
   std::vector<std::string> outputs;
   bool column_names = false;
-};
-
-/// The files of all of a model's inputs, read in step.
-class InputTables {
- public:
-  InputTables(std::vector<HostRows>& inputs, std::vector<std::string> paths, const CsvOptions& csv)
-      : inputs_(&inputs), paths_(std::move(paths)) {
-    for (std::size_t i = 0; i < inputs.size(); ++i)
-      readers_.push_back(open_table(paths_[i], inputs[i].port().width, csv));
-  }
-
-  /// Returns the number of rows read, which is 0 at the end.
-  std::size_t read(std::size_t capacity) {
-    const std::size_t rows = readers_[0]->read((*inputs_)[0].elements(capacity));
-    for (std::size_t i = 1; i < readers_.size(); ++i) {
-      const std::size_t other = readers_[i]->read((*inputs_)[i].elements(capacity));
-      if (other == rows) continue;
-      throw ArgumentError(cat(paths_[other < rows ? i : 0], " ends after ",
-                              counted(rows_read_ + std::min<std::size_t>(rows, other), "row"), ", and ",
-                              paths_[other < rows ? 0 : i],
-                              " has more; give every input the same number of rows"));
-    }
-    rows_read_ += rows;
-    return rows;
-  }
-
-  [[nodiscard]] std::size_t rows_read() const { return rows_read_; }
-  [[nodiscard]] std::optional<double> fraction_read() const { return readers_[0]->fraction_read(); }
-
- private:
-  std::vector<HostRows>* inputs_;
-  std::vector<std::string> paths_;
-  std::vector<std::unique_ptr<TableReader>> readers_;
-  std::size_t rows_read_ = 0;
 };
 
 /// Enough rows to keep a GPU busy; few enough that memory stays small, and that a CPU soon shows progress.
@@ -89,7 +55,7 @@ void run_files(const Model& model, const RunOptions& options, const std::vector<
   const std::size_t capacity = rows_per_batch(model, precision);
   ModelRows batch{model, precision, capacity};
   InputTables inputs{batch.inputs, input_paths, options.csv};
-  OutputTables outputs{batch.outputs, output_files, options.column_names};
+  OutputTables outputs{batch.outputs, output_files, options.column_names, inputs.kept()};
 
   // Read before any kernel is built: a bad file fails at once, and the number of rows picks the kernels.
   std::size_t rows = inputs.read(capacity);
@@ -102,7 +68,7 @@ void run_files(const Model& model, const RunOptions& options, const std::vector<
     run_batch(network, batch, rows, inputs.rows_read() - rows);
     fills_terminal ? progress.erase()
                    : progress.update(inputs.fraction_read(), counted(inputs.rows_read(), "row"));
-    outputs.write(rows);
+    outputs.write(rows, inputs.kept());
   }
   outputs.commit();
 }
@@ -146,7 +112,8 @@ void add_run_command(CLI::App& app) {
   const auto options = std::make_shared<RunOptions>();
   CLI::App& command = *app.add_subcommand("run", "Run a model on rows from .npy or CSV files");
   options->model.add_path_to(command);
-  command.add_option("INPUT", options->input, "The file of a model with one input; - for standard input");
+  command.add_option("INPUT", options->input,
+                     "A table with a column for each input, or a lone input's file; - for standard input");
   command.add_option("-i,--input", options->named_inputs, "The file of one input; may be repeated")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false);
@@ -156,6 +123,8 @@ void add_run_command(CLI::App& app) {
       ->type_name("[NAME=]FILE")
       ->allow_extra_args(false);
   command.add_flag("--column-names", options->column_names, "Start CSV output with a line of names");
+  add_names_option(command, "--keep", options->csv.keep,
+                   "Columns to copy to the output as they were written");
   options->device.add_to(command);
   add_csv_options(command, options->csv);
   command.callback([options] { run_model(*options); });

@@ -68,6 +68,7 @@ class Graph {
 
   ValueId input(Port port) {
     require_width(port.width);
+    require_fitting_texts(port);
     add_name(input_names_, port.name, "input");
     input_values_.push_back(push({.width = port.width, .kind = kind_of(port.type)}));
     inputs_.push_back(std::move(port));
@@ -77,8 +78,9 @@ class Graph {
   /// Names `value`. The port's width is filled in.
   void output(Port port, ValueId value) {
     require_kind(value, kind_of(port.type), cat("the ", name_of(port.type), " output \"", port.name, '"'));
-    add_name(output_names_, port.name, "output");
     port.width = nodes_[value].width;
+    require_fitting_texts(port);
+    add_name(output_names_, port.name, "output");
     outputs_.push_back(std::move(port));
     output_values_.push_back(value);
   }
@@ -86,6 +88,7 @@ class Graph {
   /// Makes an existing output stand for another value of the same kind.
   void move_output(std::size_t index, ValueId value) {
     require_kind(value, kind_of(outputs_[index].type), cat("the output \"", outputs_[index].name, '"'));
+    if (outputs_[index].width != nodes_[value].width) outputs_[index].columns.clear();
     outputs_[index].width = nodes_[value].width;
     output_values_[index] = value;
   }
@@ -262,6 +265,14 @@ class Graph {
     if (width == 0 || width > max_width) {
       throw ModelError(cat("a value has width ", width, "; widths go from 1 to ", max_width));
     }
+  }
+
+  static void require_fitting_texts(const Port& port) {
+    if (!port.labels.empty() && is_real(port.type))
+      throw ModelError(cat('"', port.name, "\" has labels and holds reals; give it an integer type"));
+    if (port.columns.empty() || port.columns.size() == port.width) return;
+    throw ModelError(cat('"', port.name, "\" has ", port.width, " columns and ", port.columns.size(),
+                         " names for them; name all or none"));
   }
 
   static void require_columns(const Node& source, std::size_t first, std::size_t count) {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/graph.hpp>
+#include <lamina/model/rebuild.hpp>
 
 namespace lamina {
 namespace detail {
@@ -78,6 +78,15 @@ class Model {
     return added(graph_.input({std::move(name), width, type}));
   }
 
+  /// Adds an input that may have labels, or names for its columns.
+  Value input(Port port) { return added(graph_.input(std::move(port))); }
+
+  /// Makes `x` a new output that may have those. The port's width is filled in.
+  Model& output(Port port, Value x) {
+    graph_.output(std::move(port), id(x));
+    return *this;
+  }
+
   /// Makes `x` an output, or makes the output of that name stand for `x`.
   Model& output(std::string name, Value x) {
     if (const std::optional<std::size_t> index = graph_.find_output(name)) {
@@ -123,6 +132,16 @@ class Model {
   /// `function` of each column. The operands have one width, or width 1 to serve every column.
   Value apply(Function function, const std::vector<Value>& operands) {
     return added(graph_.map(function, ids(operands)));
+  }
+
+  /// All of `inner` as one layer, which shares its weights: from a value for each of its inputs, one for each
+  /// of its outputs.
+  std::vector<Value> apply(const Model& inner, const std::vector<Value>& operands) {
+    std::vector<Value> results;
+    for (const detail::ValueId result : detail::embed(graph_, inner.graph_, ids(operands)))
+      results.push_back(added(result));
+    if (inner.precision_ > precision_) precision_ = inner.precision_;
+    return results;
   }
 
   /// The values side by side.

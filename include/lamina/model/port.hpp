@@ -20,8 +20,11 @@ struct Port {
   std::size_t width = 0;
   /// As the model declares it. A call may pass any other type, which is converted.
   ElementType type = ElementType::float32;
-  /// For an output of text labels: its values are indices into this list.
+  /// For text, which is a class that comes out or a category that goes in: its values are indices into this
+  /// list.
   std::vector<std::string> labels = {};
+  /// A name for each of its columns, or none.
+  std::vector<std::string> columns = {};
   /// For an output whose file has another that lamina cannot compute: no call takes it without its name.
   bool needs_name = false;
 };

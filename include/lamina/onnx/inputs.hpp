@@ -8,8 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include <lamina/onnx/order.hpp>
-#include <lamina/onnx/tensor/tensor.hpp>
+#include <lamina/onnx/categories.hpp>
 
 namespace lamina::detail::onnx {
 
@@ -19,6 +18,7 @@ struct DeclaredInput {
   /// A symbolic axis has length 1 here.
   Layout layout;
   bool symbolic;
+  Labels labels;
 };
 
 /// The tensors that reach a recurrent node with the batch on axis 1: its states, and the input beside them.
@@ -47,9 +47,24 @@ inline bool is_symbolic(std::string_view dimension, std::size_t axis) {
   return value.empty() || value.back() == -1 || (value.back() == 0 && axis == 0);
 }
 
-inline DeclaredInput declared_input(const NamedMessage& input, bool time_major) {
-  const std::string_view type =
-      bytes_in(bytes_in(input.message, ValueInfoField::type), TypeField::tensor_type);
+inline std::string_view tensor_type_of(const NamedMessage& input) {
+  return bytes_in(bytes_in(input.message, ValueInfoField::type), TypeField::tensor_type);
+}
+
+inline bool is_text(const NamedMessage& input) {
+  return integer_in(tensor_type_of(input), TensorTypeField::elem_type) == string_code;
+}
+
+inline Names text_inputs(const GraphMessage& graph) {
+  Names names;
+  for (const NamedMessage& input : graph.inputs) {
+    if (is_text(input)) names.push_back(input.name);
+  }
+  return names;
+}
+
+inline DeclaredInput declared_input(const NamedMessage& input, bool time_major, Categories& categories) {
+  const std::string_view type = tensor_type_of(input);
   const Names shapes = all_bytes_in(type, TensorTypeField::shape);
   if (shapes.empty()) throw Unsupported("it is not a tensor with a shape; export it with its shape");
   Integers lengths;
@@ -68,8 +83,14 @@ inline DeclaredInput declared_input(const NamedMessage& input, bool time_major) 
   }
   if (layout.rank() > 1) layout.batch_axis = time_major && layout.rank() == 3 ? 1 : 0;
   if (!symbolic_axes.empty()) layout.batch_axis = symbolic_axes.front();
-  return {input.name, type_of_code(integer_in(type, TensorTypeField::elem_type)), layout,
-          !symbolic_axes.empty()};
+  const bool symbolic = !symbolic_axes.empty();
+  if (!is_text(input))
+    return {input.name, type_of_code(integer_in(type, TensorTypeField::elem_type)), layout, symbolic,
+            nullptr};
+  if (const Labels labels = categories.of(input.name))
+    return {input.name, ElementType::int64, layout, symbolic, labels};
+  throw Unsupported(
+      "it is text that no OneHotEncoder or LabelEncoder lists the categories of; number it first");
 }
 
 /// The batch that a file was saved with. Inputs that agree on none are read as one example together.
@@ -83,7 +104,7 @@ inline std::size_t saved_batch(const std::vector<DeclaredInput>& inputs) {
 }
 
 /// Adds `input` to the workspace's graph.
-inline Tensor add_input(Workspace& workspace, const DeclaredInput& input) {
+inline Tensor add_input(Workspace& workspace, const DeclaredInput& input, const ModelMessage& file) {
   Layout layout = input.layout;
   if (layout.batch_axis) {
     std::size_t& length = layout.shape[*layout.batch_axis];
@@ -93,9 +114,10 @@ inline Tensor add_input(Workspace& workspace, const DeclaredInput& input) {
       length = 1;
     }
   }
-  const ValueId value = workspace.graph.input({std::string{input.name}, layout.size(), input.type});
-  workspace.spend(layout.size());
-  return {layout, &workspace, input.type, value};
+  Tensor x = Tensor{layout, &workspace, input.type}.with_labels(input.labels);
+  x.value = workspace.graph.input(port_for(x, input.name, column_names(file, input.name, x.size())));
+  workspace.spend(x.size());
+  return x;
 }
 
 }  // namespace lamina::detail::onnx

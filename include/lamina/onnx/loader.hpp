@@ -74,17 +74,18 @@ class Loader {
                   [&](const NamedMessage& input) { return scope_.names.contains(input.name); });
     require_port_count(file_.graph.inputs.size(), "inputs");
     const NameSet time_major = time_major_tensors(sorted_);
+    Categories categories{text_inputs(file_.graph), sorted_};
     std::vector<DeclaredInput> declared;
     for (const NamedMessage& input : file_.graph.inputs) {
       if (!needed.names.contains(input.name)) continue;
       const auto problem = importer_.attempt(
           [&] { return cat("the input ", in_quotes(input.name)); },
-          [&] { declared.push_back(declared_input(input, time_major.contains(input.name))); });
+          [&] { declared.push_back(declared_input(input, time_major.contains(input.name), categories)); });
       if (problem) scope_.bind(input.name, {.problem = problem});
     }
     workspace_.batch = saved_batch(declared);
     for (const DeclaredInput& input : declared)
-      scope_.bind(input.name, {.tensor = add_input(workspace_, input)});
+      scope_.bind(input.name, {.tensor = add_input(workspace_, input, file_)});
   }
 
   /// The problem that keeps `name` from being an output, if there is one.
@@ -135,12 +136,9 @@ class Loader {
                     [](const OnnxReport::Omission& output) { return output.is_answer; });
     for (const std::string_view name : outputs) {
       const Tensor& x = tensor(name);
-      if (x.labels) {
-        for (const std::string& label : *x.labels) workspace_.spend(sizeof(std::string) + label.size());
-      }
-      all.output(
-          {std::string{name}, 0, x.type, x.labels ? *x.labels : std::vector<std::string>{}, lacks_answer},
-          value_in(all, x));
+      Port port = port_for(x, name, column_names(file_, name, x.size()));
+      port.needs_name = lacks_answer;
+      all.output(std::move(port), value_in(all, x));
     }
     const NameSet read = dependencies_of(sorted_, outputs).names;
     for (const NamedMessage& input : file_.graph.inputs) {

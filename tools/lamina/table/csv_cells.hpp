@@ -1,4 +1,4 @@
-// Cutting text into records, and a record into cells.
+// Cutting a record into cells.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +8,6 @@
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "table/text_lines.hpp"
 
 namespace lamina::cli {
 
@@ -62,53 +60,22 @@ inline void split_cells(std::string_view record, char separator, std::vector<std
   }
 }
 
-/// One line, or several where a quoted cell holds line breaks.
-struct Record {
+/// A cell's text, in which two quotes in a row stand for one.
+inline std::string unescaped(std::string_view cell) {
   std::string text;
-  std::size_t line = 0;
-};
-
-/// A spreadsheet's errors (#N/A, #DIV/0!, ####) begin as a comment does, but they are cells of a row.
-inline bool is_comment(std::string_view line) {
-  line = trimmed(line);
-  if (line.starts_with("\"#")) line.remove_prefix(1);
-  for (const std::string_view error : {"#N/A", "#NULL!", "#NUM!", "#DIV/0!", "#NAME?", "#REF!", "#VALUE!"}) {
-    if (line.starts_with(error)) return false;
-  }
-  const std::size_t after = line.find_first_not_of('#');
-  return after > 0 && !line.empty() &&
-         !(after > 1 && line.find_first_of(",;\t") == after &&
-           line.find_first_of("0123456789") != std::string_view::npos);
+  for (std::size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2U : 1U) text += cell[i];
+  return text;
 }
 
-/// Nothing but separators, padding and empty quotes. A lone "" is how pandas writes one missing value.
-inline bool is_empty_row(std::string_view line) {
-  line = trimmed(line);
-  return line.find_first_not_of(",;|\t \"") == std::string_view::npos && line != "\"\"";
-}
-
-/// The next record that is neither a comment nor an empty row. Returns false at the end of the file.
-inline bool read_record(TextLines& lines, Record& record) {
-  std::string& text = record.text;
-  do {
-    text.clear();
-    if (!lines.append_next(text)) return false;
-  } while (is_comment(text) || is_empty_row(text));
-  record.line = lines.number();
-
-  for (std::size_t quote = text.find('"'); quote != std::string::npos; quote = text.find('"', quote + 1)) {
-    if (quote > 0 && csv_separators.find(text[quote - 1]) == std::string_view::npos)
-      continue;  // as in 5" pipe
-    quote = closing_quote(text, quote + 1);
-    while (quote == std::string::npos) {
-      const std::size_t searched = text.size();
-      text += '\n';
-      if (!lines.append_next(text))
-        lines.source().refuse("line ", record.line, ": a quote is not closed; close it");
-      quote = closing_quote(text, searched);
-    }
-  }
-  return true;
+/// The text of each cell, up to the last that is not empty.
+inline std::vector<std::string> filled_cells(std::string_view record, char separator,
+                                             std::size_t most = SIZE_MAX) {
+  std::vector<std::string_view> cells;
+  split_cells(record, separator, cells, most);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  std::vector<std::string> texts(cells.size());
+  std::transform(cells.begin(), cells.end(), texts.begin(), unescaped);
+  return texts;
 }
 
 }  // namespace lamina::cli

@@ -1,126 +1,73 @@
-// Guesses about the top of a CSV file: which separator it uses, and which lines are not data.
+// How a CSV file is laid out, and what the user may say of that.
 #pragma once
 
-#include <cctype>
+#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
-#include "table/csv_cells.hpp"
-#include "table/csv_number.hpp"
-#include "table/table.hpp"
+#include "table/csv_records.hpp"
 
 namespace lamina::cli {
 
-/// A digit in ASCII or in full width.
-inline bool starts_with_digit(std::string_view text) {
-  if (text.starts_with("\xef\xbc"))
-    return text.size() > 2 && (text[2] & 0xff) >= 0x90 && (text[2] & 0xff) <= 0x99;
-  return !text.empty() && is_digit(text.front());
-}
-
-/// Whether a word is more likely a damaged number than a name: 1.2.3, 5kg, $5 or <0.1.
-inline bool is_near_number(std::string_view word) {
-  // The euro, pound and yen signs, and "almost equal".
-  for (const std::string_view mark :
-       {"'", "<", ">", "=", "~", "$", "\xe2\x82\xac", "\xc2\xa3", "\xc2\xa5", "\xe2\x89\x88"}) {
-    if (word.starts_with(mark)) word = trimmed(word.substr(mark.size()));
-  }
-  return word.find_first_of("+-.#") == 0 || starts_with_digit(word);
-}
-
-/// What one line holds when it is split at a separator.
-struct LineCensus {
-  std::size_t cells = 0;
-  std::size_t numbers = 0;
-  std::size_t words = 0;
-  std::size_t near_numbers = 0;
-  bool starts_with_word = false;
-  /// An empty cell comes before a number.
-  bool has_gap = false;
-  /// The cells are 0, 1, 2 and so on: the names that pandas gives to columns that have none.
-  bool counts_from_zero = true;
+/// What is left unset is worked out from the file.
+struct CsvOptions {
+  std::optional<char> separator = {};
+  std::optional<char> decimal_mark = {};
+  /// Whether the first full line names the columns.
+  std::optional<bool> header = {};
+  bool has_comments = true;
+  bool empty_as_nan = false;
+  /// Take the columns in the file's order, whatever their names.
+  bool by_position = false;
+  /// The columns whose text is wanted too.
+  std::vector<std::string> keep = {};
 };
 
-/// Of a line far longer than a row of `width`, it counts only the start.
-inline LineCensus take_census(std::string_view line, char separator, std::size_t width) {
+struct CsvLayout {
+  char separator = ',';
+  std::size_t columns = 0;
+  /// One for each column, or none without a header.
+  std::vector<std::string> names = {};
+  std::size_t header_line = 0;
+  /// The first line of data, if it may be a header after all; else 0.
+  std::size_t doubtful_line = 0;
+
+  /// How many of the first columns only number or name the rows. pandas and R give those no name, and pandas
+  /// calls one that it has read back "Unnamed: 0".
+  [[nodiscard]] std::size_t index_columns() const {
+    const auto is_index = [](const std::string& name) {
+      return name.empty() || name.starts_with("Unnamed: 0");
+    };
+    return static_cast<std::size_t>(std::find_if_not(names.begin(), names.end(), is_index) - names.begin());
+  }
+};
+
+/// Beyond those that the model asks for.
+constexpr std::size_t most_columns = 1'000'000;
+
+/// The names that `header` gives to the columns of `row`, if it has one for each.
+inline std::optional<std::vector<std::string>> names_over(std::string_view header, std::string_view row,
+                                                          char separator) {
+  std::vector<std::string> names = filled_cells(header, separator, most_columns);
   std::vector<std::string_view> cells;
-  split_cells(line.substr(0, 65'536 + 256 * width), separator, cells);
-  LineCensus census;
-  for (const std::string_view cell : cells) {
-    census.counts_from_zero = census.counts_from_zero && cell == std::to_string(census.cells);
-    ++census.cells;
-    if (is_number(cell)) {
-      ++census.numbers;
-      census.has_gap = census.numbers + census.words < census.cells;
-    } else if (!is_missing(cell)) {
-      census.starts_with_word = census.starts_with_word || census.numbers == 0;
-      ++census.words;
-      if (is_near_number(cell)) ++census.near_numbers;
-    }
-  }
-  return census;
+  split_cells(row, separator, cells, names.size() + most_columns);
+  while (cells.size() > names.size() && cells.back().empty()) cells.pop_back();
+  // R's write.table quotes the names of rows and columns, and leaves no cell above the former.
+  if (cells.size() == names.size() + 1 && header.starts_with('"') && row.starts_with('"'))
+    names.emplace(names.begin());
+  return names.size() == cells.size() ? std::optional{names} : std::nullopt;
 }
 
-/// The separator that makes `width` numbers of a line. Failing that, the one that makes the most numbers and
-/// the fewest words; of two, the one that gives `width` cells.
-inline char guess_separator(std::string_view line, std::size_t width) {
-  char best = ',';
-  std::optional<std::tuple<bool, std::ptrdiff_t, bool>> best_score;
-  for (const char separator : csv_separators) {
-    const LineCensus census = take_census(line, separator, width);
-    const std::tuple score{census.numbers == width && census.words == 0,
-                           static_cast<std::ptrdiff_t>(census.numbers - census.words), census.cells == width};
-    // Names with spaces in them are still cut at their commas.
-    if (separator == ' ' && best_score && census.numbers == 0) continue;
-    if (census.cells == 1 || (best_score && score <= *best_score)) continue;
-    best = separator;
-    best_score = score;
-  }
-  return best;
-}
-
-/// Whether `text` has digits that are no part of a name: "$5" and "about 2" do; "PM2.5" and "m/s^2" do not.
-inline bool mentions_number(std::string_view text) {
-  bool in_name = false;
-  char previous = ' ';
-  for (const char letter : text) {
-    if (is_digit(letter) && !in_name) return true;
-    in_name = is_digit(letter) || letter == '_' || letter == '^' || std::isalpha(letter & 0xff) != 0 ||
-              (letter == '.' && is_digit(previous));
-    previous = letter;
-  }
-  return false;
-}
-
-/// Headings that may be rows instead, which must not be dropped in silence.
-struct DoubtfulLines {
-  /// The first below the header. It is a row if no data follows.
-  std::optional<Record> first;
-  /// It is a row in any case: it mentions a number, and so do all the lines after it.
-  std::optional<Record> damaged;
-
-  void add(const Record& record, bool below_header, bool trusted) {
-    if (!first && below_header) first = record;
-    if (!damaged) damaged = record;
-    if (trusted || !mentions_number(record.text)) damaged.reset();
-  }
-};
-
-/// Whether a line above the data is a title or the columns' names. To drop a damaged first row in silence
-/// would shift every answer by one, so in doubt it is data, and is refused with its line and column.
-inline bool is_heading(const LineCensus& line, std::size_t width) {
-  const std::size_t filled = line.numbers + line.words;
-  const bool fills_a_row = filled >= (width == any_width ? line.cells : width);
-  if (!line.starts_with_word) return false;
-  // Titles are padded with empty cells, but have none in the middle.
-  if (line.has_gap && line.numbers > 0) return false;
-  if (!fills_a_row) return line.words >= line.numbers;
-  return line.words > 2 * line.numbers && line.near_numbers < line.words;
+/// Takes Excel's `sep=;` from the top of the file, and returns `options` with that separator.
+inline CsvOptions with_declared_separator(CsvRecords& records, CsvOptions options) {
+  const Record* first = records.peek();
+  if (first == nullptr || first->text.size() != 5 || !first->text.starts_with("sep=")) return options;
+  if (!options.separator) options.separator = first->text.back();
+  records.skip(1);
+  return options;
 }
 
 }  // namespace lamina::cli

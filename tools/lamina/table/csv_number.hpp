@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "table/csv_cells.hpp"
+#include "text.hpp"
 
 namespace lamina::cli {
 
@@ -95,7 +96,7 @@ inline std::optional<double> decimal_number(std::string_view text, char decimal_
     plain += exponent;
   }
   if (!text.empty()) return std::nullopt;
-  const double value = std::strtod(plain.c_str(), nullptr);  // the tool never leaves the C locale
+  const double value = std::strtod(plain.c_str(), nullptr);  // numbers never leave the C locale
   return std::isinf(value) ? std::nullopt : std::optional{value};
 }
 

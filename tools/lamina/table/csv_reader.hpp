@@ -1,244 +1,202 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
-#include <limits>
 #include <optional>
+#include <span>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "table/csv_cells.hpp"
-#include "table/csv_layout.hpp"
-#include "table/csv_number.hpp"
-#include "table/table.hpp"
+#include "table/csv_header.hpp"
+#include "table/csv_headings.hpp"
+#include "table/csv_rows.hpp"
+#include "table/labels.hpp"
 
 namespace lamina::cli {
 
-/// What is left unset is worked out from the file.
-struct CsvOptions {
-  std::optional<char> separator = {};
-  std::optional<char> decimal_mark = {};
-  /// Whether the first full line names the columns.
-  std::optional<bool> header = {};
-  bool empty_as_nan = false;
-};
-
-/// Reads rows of numbers from text as people save it. Where the text could mean two things, it refuses and
-/// names the option that decides.
+/// Reads the rows of some inputs from text as people save it: by their columns' names where both the file and
+/// the inputs have names, and otherwise side by side.
 class CsvReader final : public TableReader {
  public:
-  CsvReader(Source source, std::size_t width, const CsvOptions& options = {})
-      : lines_(std::move(source)), width_(width), options_(options) {
-    skip_headings();
+  CsvReader(Source source, std::vector<Port> ports, const CsvOptions& options = {})
+      : ports_(std::move(ports)),
+        rows_(open(std::move(source), options)),
+        categories_(ports_.begin(), ports_.end()) {
+    const CsvLayout& layout = rows_.layout();
+    kept_columns_ = rows_.find(options.keep, "correct --keep");
+    for (const std::size_t column : kept_columns_) kept_.names.push_back(layout.names[column]);
+    const std::vector<std::string> names = wanted_names(options);
+    columns_ = names.empty() || layout.names.empty()
+                   ? columns_in_order(options.by_position)
+                   : rows_.find(names, cat("add or rename it, ", other_ways()));
+    if (ports_.front().width == any_width) ports_.front().width = columns_.size();
+
+    std::vector<std::size_t> numbers;
+    std::vector<std::size_t> texts;
+    for (auto column = columns_.begin(); const Port& port : ports_) {
+      for (std::size_t i = 0; i < port.width; ++i)
+        (port.labels.empty() ? numbers : texts).push_back(*column++);
+    }
+    rows_.use(std::move(numbers), texts);
   }
 
-  [[nodiscard]] std::size_t width() const override { return width_; }
+  [[nodiscard]] std::size_t width() const override { return columns_.size(); }
+
+  [[nodiscard]] std::vector<std::string> names() const override {
+    std::vector<std::string> names;
+    if (rows_.layout().names.empty()) return names;
+    for (const std::size_t column : columns_) names.push_back(rows_.layout().names[column]);
+    return names;
+  }
 
   [[nodiscard]] std::optional<double> fraction_read() const override {
-    const std::optional<std::size_t> size = lines_.source().size();
+    const std::optional<std::size_t> size = rows_.source().size();
     if (!size) return std::nullopt;
-    return static_cast<double>(lines_.source().position()) / static_cast<double>(*size);
+    return static_cast<double>(rows_.source().position()) / static_cast<double>(*size);
   }
 
-  std::size_t read(Elements rows) override {
+  std::size_t read(std::span<const Elements> tensors) override {
+    kept_.cells.clear();
     std::size_t count = 0;
-    for (; count < rows.size / width_ && next_record(); ++count) {
-      split_row();
-      const Elements row = rows.slice(count * width_, width_);
-      is_real(row.type) ? parse_reals(row) : parse_integers(row);
+    for (; count < tensors.front().size / ports_.front().width && rows_.next(); ++count) {
+      std::span<const std::size_t> columns = columns_;
+      for (std::size_t i = 0; i < ports_.size(); ++i) {
+        const std::size_t width = ports_[i].width;
+        const Elements row = tensors[i].slice(count * width, width);
+        is_real(row.type) ? read_reals(columns.first(width), row)
+                          : read_integers(i, columns.first(width), row);
+        columns = columns.subspan(width);
+      }
+      for (const std::size_t column : kept_columns_) kept_.cells.push_back(rows_.text(column));
     }
     return count;
   }
 
  private:
-  /// Beyond those that the model asks for.
-  static constexpr std::size_t most_columns = 1'000'000;
-
-  template <class... Pieces>
-  [[noreturn]] void refuse(std::size_t column, const Pieces&... why) const {
-    const bool could_be_names = record_.line == first_line_ && !options_.header;
-    lines_.source().refuse("line ", record_.line, ", column ", column + 1, ": ", why...,
-                           could_be_names ? " (if this line names the columns, pass --header)" : "");
+  [[nodiscard]] std::size_t total_width() const {
+    std::size_t width = 0;
+    for (const Port& port : ports_) width += port.width;
+    return width;
   }
 
-  bool next_record() {
-    if (ahead_.empty()) return read_record(lines_, record_);
-    record_ = std::move(ahead_.front());
-    ahead_.pop_front();
-    return true;
+  [[nodiscard]] bool has_text() const {
+    return std::any_of(ports_.begin(), ports_.end(), [](const Port& port) { return !port.labels.empty(); });
   }
 
-  /// The record `index` places after the current one; null past the end, or past what is worth keeping.
-  const Record* look_ahead(std::size_t index) {
-    constexpr std::size_t most_records = 1000;
-    constexpr std::size_t most_bytes = std::size_t{4} << 20U;
-    if (index < ahead_.size()) return &ahead_[index];
-    if (index >= most_records || (index > 1 && index * ahead_.back().text.size() > most_bytes))
-      return nullptr;
-    Record record;
-    return read_record(lines_, record) ? &ahead_.emplace_back(std::move(record)) : nullptr;
+  /// The name of a lone input of numbers, such as "input", says nothing of a file's columns.
+  [[nodiscard]] std::vector<std::string> wanted_names(const CsvOptions& options) const {
+    if (options.by_position || (ports_.size() == 1 && ports_.front().columns.empty() && !has_text()))
+      return {};
+    return column_names(ports_);
   }
 
-  /// Excel may declare the separator. Otherwise the first line of only numbers shows it best.
-  std::optional<char> find_separator() {
-    if (const Record* first = look_ahead(0);
-        first && first->text.size() == 5 && first->text.starts_with("sep=")) {
-      next_record();
-      return options_.separator.value_or(record_.text.back());
+  [[nodiscard]] std::string_view other_ways() const {
+    return ports_.size() > 1 ? "or pass -i NAME=FILE for each input"
+                             : "or pass --by-position to take the columns in order";
+  }
+
+  CsvRows open(Source source, const CsvOptions& given) const {
+    CsvRecords records{std::move(source), given.has_comments};
+    const CsvOptions options = with_declared_separator(records, given);
+    std::vector<std::string> wanted = wanted_names(options);
+    const bool needs_header = !options.keep.empty() || (ports_.size() > 1 && !options.by_position);
+    if (wanted.empty()) wanted = options.keep;
+
+    std::optional<CsvLayout> layout;
+    if (!wanted.empty() && options.header.value_or(true))
+      layout = HeaderSearch{records, wanted, options}.run();
+    if (!layout && needs_header) {
+      const bool keeps = !options.keep.empty();
+      records.source().refuse("no line names the columns ", excerpts(wanted), "; add a header",
+                              keeps ? ", which --keep needs" : cat(", ", other_ways()));
     }
-    if (options_.separator) return options_.separator;
-    for (std::size_t i = 0; const Record* record = look_ahead(i); ++i) {
-      const char separator = guess_separator(record->text, width_);
-      if (take_census(record->text, separator, width_).words == 0) return separator;
-    }
-    return std::nullopt;
+    if (!layout)
+      layout = has_text() ? layout_of_text(records, options)
+                          : HeadingSkipper{records, total_width(), options}.run();
+    return {std::move(records), std::move(*layout), options};
   }
 
-  /// Stops before the first row of data.
-  void skip_headings() {
-    const std::optional<char> separator = find_separator();
-    bool header_seen = false;
-    DoubtfulLines doubtful;
-    while (next_record()) {
-      separator_ = separator ? *separator : guess_separator(record_.text, width_);
-      const LineCensus census = take_census(record_.text, separator_, width_);
-      if (census.numbers + census.words == 0 && heading_follows()) continue;  // a lone "" between titles
-      if (options_.header.value_or(true) && is_heading(census, width_)) {
-        // With one column, no second cell tells a name from a damaged number.
-        if (width_ == 1 || (header_seen && width_ != any_width))
-          doubtful.add(record_, header_seen, options_.header.has_value());
-        header_seen = header_seen || width_ == any_width || census.numbers + census.words == width_;
-      } else if (options_.header.value_or(false) && !header_seen) {
-        header_seen = true;
-      } else {
-        return doubtful.damaged ? begin_at_damage(*doubtful.damaged) : begin_data(census, header_seen);
-      }
-    }
-    if (doubtful.first) return begin_at_damage(*doubtful.first);
-    if (doubtful.damaged) return begin_at_damage(*doubtful.damaged);
-    if (!header_seen || width_ == any_width) {
-      lines_.source().refuse("there is no row of numbers in it; save one example per line");
-    }
+  /// Nothing tells a row of words from a title, so every line is a row.
+  CsvLayout layout_of_text(CsvRecords& records, const CsvOptions& options) const {
+    if (options.header.value_or(false)) records.skip(1);
+    const std::size_t width = total_width();
+    const Record* first = records.peek();
+    if (first == nullptr) return {.columns = width};
+    const char separator = width == 1 ? '\t' : guess_separator(first->text, width);
+    return {
+        .separator = options.separator.value_or(separator), .columns = width, .doubtful_line = first->line};
   }
 
-  bool heading_follows() {
-    const Record* next = options_.header.value_or(true) ? look_ahead(0) : nullptr;
-    return next != nullptr && is_heading(take_census(next->text, separator_, width_), width_);
-  }
-
-  void begin_data(const LineCensus& census, bool header_seen) {
-    if (width_ == any_width) {
-      split_cells(record_.text, separator_, cells_, most_columns);
-      width_ = cells_.size();
+  /// All but an index, and but the kept ones if they are too many.
+  std::vector<std::size_t> columns_in_order(bool index_may_count) {
+    const CsvLayout& layout = rows_.layout();
+    const std::size_t width = total_width();
+    std::size_t first = layout.index_columns();
+    if (first > 0 && layout.columns == width) {
+      if (!index_may_count && starts_with_index()) refuse_index();
+      first = 0;
     }
-    if (census.counts_from_zero && census.cells == width_ && width_ > 1 && !options_.header && !header_seen) {
-      lines_.source().refuse("line ", record_.line, " counts from 0, as the column names of pandas do; pass ",
-                             "--header if it is those, or --no-header if it is data");
+    const bool takes_all = width == any_width || layout.columns - first == width;
+    std::vector<std::size_t> columns;
+    for (std::size_t column = first; column < layout.columns; ++column) {
+      if (takes_all || std::count(kept_columns_.begin(), kept_columns_.end(), column) == 0)
+        columns.push_back(column);
     }
-    if (census.words > 0 && !header_seen) first_line_ = record_.line;
-    ahead_.push_front(record_);
+    if (!columns.empty() && (takes_all || columns.size() == width)) return columns;
+    rows_.source().refuse(
+        "line ", layout.header_line, ": the header has ", counted(columns.size(), "column"),
+        first > 0 ? " beside the index" : "", ", and a row has ", width, "; ",
+        columns.size() < width ? "add the missing ones" : "remove any id or target, or name it with --keep");
   }
 
-  /// The first `read` then refuses `record`, with the column of its first word.
-  void begin_at_damage(const Record& record) {
-    first_line_ = record.line;
-    ahead_.push_front(record);
+  /// A column of fractions is data that merely lacks a name.
+  bool starts_with_index() {
+    const std::vector<std::string_view> cells = rows_.peek(0);
+    return cells.empty() || !is_number(cells[0]) || cells[0].find_first_of(".,") == std::string_view::npos;
   }
 
-  void split_row() {
-    split_cells(record_.text, separator_, cells_, width_ + most_columns);
-    if (cells_.size() == width_ + most_columns) {
-      refuse(width_, "the line has over ", counted(most_columns, "column"), ", and a row has ", width_,
-             "; put each row on a line of its own");
-    }
-    while (cells_.size() > width_ && cells_.back().empty()) cells_.pop_back();
-    if (cells_.size() == width_) return;
-    std::string_view remedy = cells_.size() < width_ ? "add the missing ones" : "remove any index or target";
-    if (width_ == 1 && separator_ == ',') remedy = "if the comma is a decimal mark, pass --separator ';'";
-    refuse(std::min<std::size_t>(cells_.size(), width_), "the line has ", counted(cells_.size(), "column"),
-           ", and a row has ", width_, "; ", remedy);
+  [[noreturn]] void refuse_index() const {
+    const CsvLayout& layout = rows_.layout();
+    rows_.source().refuse("line ", layout.header_line,
+                          ": column 1 is an index, as pandas and R write one, which leaves ",
+                          counted(layout.columns - layout.index_columns(), "column"), ", and a row has ",
+                          layout.columns, "; add what is missing, or pass --by-position if column 1 is data");
   }
 
-  void parse_reals(Elements row) {
-    reals_.resize(width_);
-    for (std::size_t column = 0; column < width_; ++column) reals_[column] = value_at(column, row.type);
+  void read_reals(std::span<const std::size_t> columns, Elements row) {
+    reals_.clear();
+    for (const std::size_t column : columns) reals_.push_back(rows_.number(column, row.type));
     convert_elements(elements_of(reals_), row);
   }
 
-  void parse_integers(Elements row) {
-    for (std::size_t column = 0; column < width_; ++column) {
-      const double value = value_at(column, row.type);
-      // A double rounds integers beyond 2^53, so plain digits are read again.
-      const std::string_view cell = cells_[column];
-      std::int64_t exact = 0;
-      const auto [end, status] = std::from_chars(cell.data(), cell.data() + cell.size(), exact);
-      const bool plain = status == std::errc{} && end == cell.data() + cell.size();
-      const Elements place = row.slice(column, 1);
-      convert_elements(plain ? elements_of(std::array{exact}) : elements_of(std::array{value}), place);
-    }
-  }
-
-  double value_at(std::size_t column, ElementType type) {
-    const std::string_view cell = cells_[column];
-    if (!options_.decimal_mark && cell.find_first_of(".,") != std::string_view::npos)
-      choose_decimal_mark(column);
-    const char mark = options_.decimal_mark.value_or('.');
-    if (const std::optional<double> value = parse_number(cell, mark)) {
-      if (holds(type, *value)) return *value;
-      refuse(column, excerpt(cell), " does not fit; this input takes only ", name_of(type), " values");
-    }
-    if (is_missing(cell)) {
-      if (options_.empty_as_nan && is_real(type)) return std::numeric_limits<double>::quiet_NaN();
-      refuse(column, cell.empty() ? "the cell is empty" : excerpt(cell) + " marks an empty cell",
-             "; fill it in", is_real(type) ? ", or pass --empty-as-nan for a model that imputes" : "");
-    }
-    if (is_number(cell)) {
-      refuse(column, excerpt(cell), " does not use '", mark,
-             "' as its decimal mark; use one mark throughout, and name it with --decimal");
-    }
-    refuse(column, excerpt(cell), " is not a number; correct it");
-  }
-
-  /// 1.234 and 1,234 may be a fraction or a thousand. Other cells decide, or else the separator's custom.
-  void choose_decimal_mark(std::size_t column) {
-    const std::string_view cell = cells_[column];
-    if (!is_number(cell)) return;
-    options_.decimal_mark = proven_decimal_mark(cell);
-    if (!options_.decimal_mark) options_.decimal_mark = decimal_mark_nearby();
-    if (options_.decimal_mark) return;
-    const char customary = separator_ == ';' ? ',' : '.';
-    if (cell.find(customary) == std::string_view::npos) {
-      refuse(column, excerpt(cell), " may be a fraction or thousands; pass --decimal . or --decimal ,");
-    }
-    options_.decimal_mark = customary;
-  }
-
-  std::optional<char> decimal_mark_nearby() {
-    std::vector<std::string_view> cells = cells_;
-    for (std::size_t i = 0;; ++i) {
-      for (const std::string_view cell : cells) {
-        if (const std::optional<char> mark = proven_decimal_mark(cell)) return mark;
+  void read_integers(std::size_t port, std::span<const std::size_t> columns, Elements row) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const Elements place = row.slice(i, 1);
+      if (!ports_[port].labels.empty()) {
+        convert_elements(elements_of(std::array{category(port, columns[i])}), place);
+        continue;
       }
-      const Record* record = look_ahead(i);
-      if (record == nullptr) return std::nullopt;
-      split_cells(record->text, separator_, cells, width_);
+      convert_elements(elements_of(std::array{rows_.number(columns[i], row.type)}), place);
+      if (const auto exact = rows_.plain_integer(columns[i]))
+        convert_elements(elements_of(std::array{*exact}), place);
     }
   }
 
-  TextLines lines_;
-  std::size_t width_;
-  CsvOptions options_;
-  char separator_ = ',';
-  /// The first line of data, if it may be a header after all; else 0.
-  std::size_t first_line_ = 0;
-  Record record_;
-  std::deque<Record> ahead_;
-  std::vector<std::string_view> cells_;
+  [[nodiscard]] std::int64_t category(std::size_t port, std::size_t column) const {
+    const std::string text = rows_.text(column);
+    if (const std::optional<std::int64_t> index = categories_[port].find(text)) return *index;
+    rows_.refuse(column, unknown_category(ports_[port], text));
+  }
+
+  std::vector<Port> ports_;
+  CsvRows rows_;
+  std::vector<Categories> categories_;
+  /// In the file, for each column of the ports in turn.
+  std::vector<std::size_t> columns_;
+  std::vector<std::size_t> kept_columns_;
   std::vector<double> reals_;
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "table/csv_number.hpp"
 #include "table/labels.hpp"
 #include "table/output_file.hpp"
 #include "table/table.hpp"
@@ -32,23 +33,30 @@ inline std::string text_cell(std::string_view text) {
   return cell + '"';
 }
 
-/// Writes tensors side by side. Each number has the fewest digits that read back as the same value.
+/// A cell of another file. It gets quotes only where it needs them, so that a number stays one.
+inline std::string kept_cell(std::string_view text) {
+  const bool is_plain = text.find_first_of(",;\t\"\r\n") == std::string_view::npos && !text.starts_with('#');
+  if (is_number(text)) return is_plain ? std::string{text} : cat('"', text, '"');
+  return is_plain && !could_be_formula(text) ? std::string{text} : text_cell(text);
+}
+
+/// Writes kept columns and tensors side by side. Each number has the fewest digits that read back as the same
+/// value.
 class CsvWriter final : public TableWriter {
  public:
-  CsvWriter(OutputFile& file, std::vector<Port> ports, char separator, bool column_names)
+  /// `header` may be empty.
+  CsvWriter(OutputFile& file, std::vector<Port> ports, char separator, const std::vector<std::string>& header)
       : file_(&file), ports_(std::move(ports)), separator_(separator) {
-    if (!column_names) return;
-    for (const Port& port : ports_) {
-      for (std::size_t column = 0; column < port.width; ++column) {
-        text_ += text_cell(port.width == 1 ? port.name : cat(port.name, '[', column, ']')) + separator_;
-      }
-    }
-    text_.back() = '\n';  // It waits for the first rows, so a run that fails at once prints nothing.
+    for (const std::string& name : header) text_ += text_cell(name) + separator_;
+    // It waits for the first rows, so a run that fails at once prints nothing.
+    if (!header.empty()) text_.back() = '\n';
   }
 
-  void write(std::span<const ConstElements> tensors) override {
+  void write(std::span<const ConstElements> tensors, std::span<const std::string> kept) override {
     const std::size_t rows = tensors.front().size / ports_.front().width;
     for (std::size_t row = 0; row < rows; ++row) {
+      for (const std::string& cell : kept.subspan(row * kept.size() / rows, kept.size() / rows))
+        text_ += kept_cell(cell) + separator_;
       for (std::size_t i = 0; i < ports_.size(); ++i) {
         const ConstElements values = tensors[i].slice(row * ports_[i].width, ports_[i].width);
         ports_[i].labels.empty() ? append_numbers(values) : append_labels(ports_[i], values);

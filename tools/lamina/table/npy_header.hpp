@@ -19,6 +19,8 @@ namespace lamina::cli {
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr char native_byte_order = std::endian::native == std::endian::little ? '<' : '>';
 
+inline bool is_npy(Source& source) { return source.peek() == static_cast<unsigned char>(npy_magic.front()); }
+
 /// NumPy's code for a type, without the byte order: "f4", "i8", "b1".
 inline std::string npy_type_code(ElementType type) {
   return cat(name_of(type).front(), size_of(type));  // bool, int, uint and float begin with NumPy's letters
@@ -28,6 +30,8 @@ struct NpyHeader {
   /// NumPy's long double is read as float64, with a larger `item_size`.
   ElementType type = ElementType::float32;
   std::size_t item_size = 0;
+  /// For strings: 4 if they are Unicode, and 1 if they are bytes. 0 for numbers.
+  std::size_t letter_size = 0;
   bool swapped = false;
   bool fortran_order = false;
   std::vector<std::size_t> shape;
@@ -68,6 +72,8 @@ class NpyHeaderParser {
   }
 
  private:
+  static constexpr std::size_t longest_item = 1024;
+
   [[noreturn]] void damaged() const {
     source_->refuse("the .npy header is damaged at ", excerpt(rest_),
                     "; save the array again with numpy.save");
@@ -101,6 +107,8 @@ class NpyHeaderParser {
       header_.swapped = code.front() == (native_byte_order == '<' ? '>' : '<');
       code.remove_prefix(1);
     }
+    header_.letter_size = 0;
+    if (code.starts_with('U') || code.starts_with('S')) return parse_string_type(code);
     for (int index = 0; index <= static_cast<int>(ElementType::float64); ++index) {
       header_.type = static_cast<ElementType>(index);
       header_.item_size = size_of(header_.type);
@@ -109,13 +117,23 @@ class NpyHeaderParser {
     header_.item_size = sizeof(long double);
     if (code == cat('f', header_.item_size)) return;
     source_->refuse("the array's type is ", excerpt(description),
-                    "; save floats, integers or bools, as with array.astype(\"float32\")");
+                    "; save numbers, bools or str, as with array.astype(\"float32\")");
+  }
+
+  void parse_string_type(std::string_view code) {
+    header_.letter_size = code.front() == 'U' ? sizeof(char32_t) : 1;
+    std::size_t letters = 0;
+    std::from_chars(code.data() + 1, code.data() + code.size(), letters);
+    if (letters > longest_item / header_.letter_size)
+      source_->refuse("the array's type is ", excerpt(code), "; save strings of at most ",
+                      longest_item / header_.letter_size, " letters");
+    header_.item_size = letters * header_.letter_size;
   }
 
   void parse_shape() {
     constexpr std::size_t most_dimensions = 64;  // as in NumPy
     // Sizes are multiplied freely from here on, so the product of those above 0 must not overflow.
-    std::size_t room = (std::numeric_limits<std::ptrdiff_t>::max)() / sizeof(long double);
+    std::size_t room = (std::numeric_limits<std::ptrdiff_t>::max)() / longest_item;
     header_.shape.clear();
     expect("(");
     while (!take(")")) {

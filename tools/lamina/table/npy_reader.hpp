@@ -2,24 +2,37 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <numeric>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "table/labels.hpp"
 #include "table/npy_header.hpp"
-#include "table/table.hpp"
+#include "table/unicode.hpp"
 
 namespace lamina::cli {
 
-/// Reads a .npy array of any number type, in either order and byte order. Its last dimensions make up a row.
+/// Reads a .npy array of any number type or of strings, in either order and byte order. Its last dimensions
+/// make up a row.
 class NpyReader final : public TableReader {
  public:
-  NpyReader(Source source, std::size_t width)
-      : source_(std::move(source)), header_(read_npy_header(source_)), start_(source_.position()) {
+  NpyReader(Source source, Port port)
+      : source_(std::move(source)),
+        header_(read_npy_header(source_)),
+        start_(source_.position()),
+        port_(std::move(port)),
+        categories_(port_) {
+    if (port_.labels.empty() && header_.letter_size > 0)
+      source_.refuse("the array holds strings; save numbers, as with array.astype(\"float32\")");
+    if (!port_.labels.empty() && header_.letter_size == 0)
+      source_.refuse("the input \"", port_.name, "\" takes text; save strings, as with array.astype(str)");
+    const std::size_t width = port_.width;
     const Sizes shape = header_.shape;
     const std::size_t split =
         width == any_width ? std::min<std::size_t>(shape.size(), 1) : start_of_row(width);
@@ -42,12 +55,13 @@ class NpyReader final : public TableReader {
     return rows_ == 0 ? 1 : static_cast<double>(next_row_) / static_cast<double>(rows_);
   }
 
-  std::size_t read(Elements rows) override {
+  std::size_t read(std::span<const Elements> tensors) override {
+    const Elements rows = tensors.front();
     const std::size_t count = std::min<std::size_t>(rows.size / width_, rows_ - next_row_);
     if (count == 0) return 0;
     bytes_.resize(count * width_ * header_.item_size);
     header_.fortran_order ? read_by_column(count) : read_bytes(bytes_);
-    const ConstElements values = decode();
+    const ConstElements values = header_.letter_size > 0 ? decode_strings() : decode();
     if (!is_real(rows.type)) require_integers(values, rows.type);
     convert_elements(values, rows);
     next_row_ += count;
@@ -133,6 +147,36 @@ class NpyReader final : public TableReader {
     return {data, count, header_.type};
   }
 
+  /// As indices into the port's labels.
+  ConstElements decode_strings() {
+    indices_.clear();
+    for (std::size_t start = 0; start < bytes_.size(); start += header_.item_size) {
+      const std::string text = string_in(std::span{bytes_}.subspan(start, header_.item_size));
+      const std::optional<std::int64_t> index = categories_.find(text);
+      if (!index) {
+        source_.refuse("the element [", next_row_ + indices_.size() / width_, ", ", indices_.size() % width_,
+                       "]: ", unknown_category(port_, text));
+      }
+      indices_.push_back(*index);
+    }
+    return elements_of(indices_);
+  }
+
+  [[nodiscard]] std::string string_in(std::span<std::byte> item) const try {
+    std::string text(item.size(), '\0');
+    std::memcpy(text.data(), item.data(), item.size());
+    if (header_.letter_size > 1) {
+      std::u32string points(item.size() / sizeof(char32_t), U'\0');
+      if (header_.swapped) std::reverse(text.begin(), text.end());
+      std::memcpy(points.data(), text.data(), text.size());
+      if (header_.swapped) std::reverse(points.begin(), points.end());
+      text = utf8::utf32to8(points);
+    }
+    return text.erase(text.find_last_not_of('\0') + 1);
+  } catch (const utf8::exception&) {
+    source_.refuse("a string in the array is not Unicode; save the array again");
+  }
+
   /// An index or a mask that was rounded or wrapped would give a wrong answer in silence.
   void require_integers(ConstElements values, ElementType type) const {
     if (values.type == type) return;
@@ -147,12 +191,15 @@ class NpyReader final : public TableReader {
   Source source_;
   NpyHeader header_;
   std::size_t start_;
+  Port port_;
+  Categories categories_;
   std::vector<std::size_t> row_sizes_;
   std::vector<std::size_t> column_sizes_;
   std::size_t rows_ = 0;
   std::size_t width_ = 0;
   std::size_t next_row_ = 0;
   std::vector<std::byte> bytes_;
+  std::vector<std::int64_t> indices_;
 };
 
 }  // namespace lamina::cli

@@ -19,13 +19,13 @@ class NpyWriter final : public TableWriter {
  public:
   NpyWriter(OutputFile& file, Port port) : file_(&file), port_(std::move(port)) {
     for (const std::string& label : port_.labels) {
-      labels_.push_back(decode_utf8(label));
+      labels_.push_back(code_points(label));
       label_length_ = std::max<std::size_t>(label_length_, labels_.back().size());
     }
     write_header();
   }
 
-  void write(std::span<const ConstElements> tensors) override {
+  void write(std::span<const ConstElements> tensors, std::span<const std::string> /*kept*/) override {
     const ConstElements values = tensors.front();
     rows_ += values.size / port_.width;
     if (labels_.empty()) return file_->write(values.data, values.bytes());

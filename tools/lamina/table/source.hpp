@@ -30,6 +30,8 @@ class Source {
     stream_->clear();
   }
 
+  [[nodiscard]] const std::string& name() const { return name_; }
+
   /// Nothing for a pipe, which cannot `seek` either.
   [[nodiscard]] std::optional<std::size_t> size() const { return size_; }
   [[nodiscard]] std::size_t position() const { return position_; }

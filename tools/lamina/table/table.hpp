@@ -18,6 +18,14 @@ namespace lamina::cli {
 /// In place of a reader's width: take it from the file.
 constexpr std::size_t any_width = 0;
 
+/// Columns that go from a file to the results as they were written.
+struct KeptColumns {
+  std::vector<std::string> names;
+  /// Of the rows that were read last, row after row.
+  std::vector<std::string> cells;
+};
+
+/// Reads the rows of one or more of a model's inputs.
 class TableReader {
  public:
   virtual ~TableReader() = default;
@@ -25,19 +33,28 @@ class TableReader {
   /// Values in one row.
   [[nodiscard]] virtual std::size_t width() const = 0;
 
-  /// Fills `rows`, converting to its type, and returns the number of rows: fewer than fit only at the end.
-  virtual std::size_t read(Elements rows) = 0;
+  /// What the file calls those values, if it names them.
+  [[nodiscard]] virtual std::vector<std::string> names() const { return {}; }
+
+  /// Fills a tensor for each input, converting to its type, and returns the number of rows: fewer than fit
+  /// only at the end.
+  virtual std::size_t read(std::span<const Elements> tensors) = 0;
+
+  [[nodiscard]] const KeptColumns& kept() const { return kept_; }
 
   /// From 0 to 1; nothing for a pipe of unknown length.
   [[nodiscard]] virtual std::optional<double> fraction_read() const = 0;
+
+ protected:
+  KeptColumns kept_;
 };
 
 class TableWriter {
  public:
   virtual ~TableWriter() = default;
 
-  /// Appends the same number of whole rows of each of the table's tensors.
-  virtual void write(std::span<const ConstElements> tensors) = 0;
+  /// Appends the same number of whole rows of each of the table's tensors, and of its kept columns.
+  virtual void write(std::span<const ConstElements> tensors, std::span<const std::string> kept) = 0;
 
   /// Completes the file, after the last row.
   virtual void finish() {}
@@ -45,6 +62,17 @@ class TableWriter {
 
 inline std::string names_of(const std::vector<Port>& ports) {
   return listed(ports, [](const Port& port) { return cat('"', port.name, '"'); });
+}
+
+/// What a header calls each column of `ports`.
+inline std::vector<std::string> column_names(const std::vector<Port>& ports) {
+  std::vector<std::string> names;
+  for (const Port& port : ports) {
+    names.insert(names.end(), port.columns.begin(), port.columns.end());
+    for (std::size_t column = port.columns.size(); column < port.width; ++column)
+      names.push_back(port.width == 1 ? port.name : cat(port.name, '[', column, ']'));
+  }
+  return names;
 }
 
 /// Whether `type` holds `value`: exactly if it is an integer type, and without overflow if it is real.

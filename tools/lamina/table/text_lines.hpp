@@ -61,7 +61,7 @@ class TextLines {
     block_.resize(std::size_t{1} << 16U);
     block_.resize(source_.read(block_.data(), block_.size()));
     if (first) encoding_ = encoding_of(block_);
-    if (encoding_ != Encoding::utf8) block_ = from_utf16(block_);
+    if (encoding_ != Encoding::utf8) block_ = from_utf16(std::move(block_));
     if (block_.find('\0') != std::string::npos) {
       source_.refuse("this is neither text nor a .npy file; save it as CSV in UTF-8, or with numpy.save");
     }
@@ -70,15 +70,19 @@ class TextLines {
     return next_ < block_.size();
   }
 
-  /// Surrogates are not paired: no number holds one, and names are not used.
-  [[nodiscard]] std::string from_utf16(std::string_view bytes) const {
-    if (bytes.size() % 2 != 0) source_.refuse("the UTF-16 text ends inside a character; save the file again");
+  std::string from_utf16(std::string bytes) {
     const std::size_t high = encoding_ == Encoding::utf16_little ? 1 : 0;
-    std::string text;
-    for (std::size_t i = 0; i < bytes.size(); i += 2) {
-      append_utf8(text, static_cast<char16_t>((bytes[i + high] & 0xff) << 8 | (bytes[i + 1 - high] & 0xff)));
+    const bool ends_in_a_pair = bytes.size() >= 2 && (bytes[bytes.size() - 2 + high] & 0xfc) == 0xd8;
+    if (char rest[2]; ends_in_a_pair) bytes.append(rest, source_.read(rest, 2));
+    if (bytes.size() % 2 != 0) source_.refuse("the UTF-16 text ends inside a character; save the file again");
+    std::u16string units(bytes.size() / 2, u'\0');
+    for (std::size_t i = 0; i < units.size(); ++i)
+      units[i] = static_cast<char16_t>((bytes[2 * i + high] & 0xff) << 8 | (bytes[2 * i + 1 - high] & 0xff));
+    try {
+      return utf8::utf16to8(units);
+    } catch (const utf8::exception&) {
+      source_.refuse("the UTF-16 text after line ", number_, " is damaged; save the file again, as UTF-8");
     }
-    return text;
   }
 
   Source source_;

@@ -56,7 +56,19 @@ struct ModelMessage {
   std::optional<std::int64_t> opset;
   bool imports_opsets = false;
   std::unordered_map<std::string, GraphMessage> functions;
+  std::unordered_map<std::string_view, std::string_view> metadata;
 };
+
+/// None, unless the file names just `width` columns of that port.
+inline std::vector<std::string> column_names(const ModelMessage& model, std::string_view port,
+                                             std::size_t width) {
+  std::vector<std::string> names;
+  while (true) {
+    const auto entry = model.metadata.find(column_key(port, names.size()));
+    if (entry == model.metadata.end()) return names.size() == width ? names : std::vector<std::string>{};
+    names.emplace_back(entry->second);
+  }
+}
 
 inline std::string function_key(std::string_view domain, std::string_view name, std::string_view overload) {
   return cat(domain, '\n', name, '\n', overload);
@@ -79,6 +91,9 @@ class MessageParser {
         model.graph = graph(field.bytes(), 0);
       }
       if (field.is(ModelField::functions)) add_function(model, counted(field));
+      if (field.is(ModelField::metadata))
+        model.metadata[bytes_in(counted(field), EntryField::key)] =
+            bytes_in(field.bytes(), EntryField::value);
       if (!field.is(ModelField::opset_import)) return;
       model.imports_opsets = true;
       if (own_domain(bytes_in(field.bytes(), OpsetField::domain)).empty()) {

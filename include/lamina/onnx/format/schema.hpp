@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 #include <lamina/base/element_type.hpp>
 #include <lamina/onnx/refusal.hpp>
@@ -14,7 +16,9 @@ namespace lamina::detail::onnx {
 static_assert(std::endian::native == std::endian::little, "tensors are used in place, and are little-endian");
 
 // clang-format off
-enum class ModelField : std::uint32_t { ir_version = 1, producer_name = 2, graph = 7, opset_import = 8, functions = 25 };
+enum class ModelField : std::uint32_t {
+  ir_version = 1, producer_name = 2, graph = 7, opset_import = 8, metadata = 14, functions = 25
+};
 enum class OpsetField : std::uint32_t { domain = 1, version = 2 };
 enum class GraphField : std::uint32_t { node = 1, name = 2, initializer = 5, input = 11, output = 12 };
 enum class FunctionField : std::uint32_t {
@@ -27,7 +31,7 @@ enum class AttributeField : std::uint32_t {
   name = 1, real = 2, integer = 3, text = 4, tensor = 5, graph = 6, reals = 7, integers = 8, texts = 9,
   type = 20, reference = 21
 };
-enum class AttributeType : std::uint8_t { real = 1, integer = 2, text = 3, integers = 7 };
+enum class AttributeType : std::uint8_t { real = 1, integer = 2, text = 3, integers = 7, texts = 8 };
 enum class TensorField : std::uint32_t {
   dims = 1, data_type = 2, float_data = 4, int32_data = 5, string_data = 6, int64_data = 7, name = 8,
   raw_data = 9, double_data = 10, uint64_data = 11, external_data = 13, data_location = 14
@@ -39,6 +43,11 @@ enum class TensorTypeField : std::uint32_t { elem_type = 1, shape = 2 };
 enum class ShapeField : std::uint32_t { dim = 1 };
 enum class DimensionField : std::uint32_t { value = 1, param = 2 };
 // clang-format on
+
+/// ONNX has no names for columns, so they are entries of the model's metadata, under these keys.
+inline std::string column_key(std::string_view port, std::size_t column) {
+  return cat("lamina.column.", column, '.', port);
+}
 
 inline constexpr std::int64_t string_code = 8;
 

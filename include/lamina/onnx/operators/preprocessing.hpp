@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <unordered_map>
+#include <utility>
 
 #include <lamina/onnx/operators/normalization.hpp>
 #include <lamina/onnx/operators/search.hpp>
@@ -59,10 +61,30 @@ inline Tensors lower_imputer(Call& call) {
   return {where(missing, reals, x)};
 }
 
+/// For each of `texts`, its index among the labels of `x`. One that `x` never holds gets an index beyond
+/// them.
+inline Integers label_indices(const Tensor& x, const Names& texts) {
+  if (!x.labels) throw ModelError("it compares numbers with text");
+  x.workspace->spend_on_nodes(x.labels->size() / 4);
+  std::unordered_map<std::string_view, std::int64_t> known;
+  for (std::int64_t index = 0; const std::string& label : *x.labels) {
+    if (!known.emplace(label, index++).second)
+      throw Unsupported("it encodes text that was looked up; encode the numbers instead");
+  }
+  Integers indices;
+  for (const std::string_view text : texts) {
+    const auto found = known.find(text);
+    indices.push_back(found == known.end() ? std::ssize(*x.labels) + 1 : found->second);
+  }
+  return indices;
+}
+
 inline Tensors lower_one_hot_encoder(Call& call) {
-  if (!call.texts("cats_strings").empty()) throw Unsupported("its categories are text; number them first");
-  const Tensor x = cast(call[0], ElementType::int64);
-  const Tensor categories = constant(call.workspace(), call.integers("cats_int64s"));
+  const Names texts = call.texts("cats_strings");
+  const Integers numbers = call.integers("cats_int64s");
+  const Tensor x = texts.empty() ? cast(call[0], ElementType::int64) : call[0].with_labels(nullptr);
+  const Tensor categories =
+      constant(call.workspace(), texts.empty() ? numbers : label_indices(call[0], texts));
   const Tensor hot = map(Function::equal, {unsqueeze(x, x.rank()), categories});
   if (call.flag("zeros", true)) return {cast(hot, ElementType::float32)};
   // An unknown category has to fail. It becomes an index outside a table, which every way to run reports.
@@ -93,14 +115,27 @@ inline Tensor encoder_table(Call& call) {
   return concat({cast(fallback, values.type), values}, 0);
 }
 
-inline Tensors lower_label_encoder(Call& call) {
-  const Tensor keys = encoder_list(call, "keys_tensor", "keys_floats", "keys_int64s");
-  if (keys.size() == 0 || keys.labels) throw Unsupported("its keys are not numbers; number them first");
-  const Tensor table = encoder_table(call);
-  if (table.size() != keys.size() + 1) {
-    throw ModelError(cat("it has ", keys.size(), " keys and ", table.size() - 1, " values"));
+/// As `place_among`. One more entry follows those of the labels, so the index -1 stands for any other text.
+inline Tensor place_among_texts(const Names& keys, const Tensor& x) {
+  const Integers indices = label_indices(x, keys);
+  Integers places(x.labels->size() + 1);
+  for (std::size_t key = 0; key < indices.size(); ++key) {
+    if (indices[key] < std::ssize(places))
+      places[static_cast<std::size_t>(indices[key])] = static_cast<std::int64_t>(key + 1);
   }
-  return {gather(table, 0, place_among(keys, call[0]))};
+  return gather(constant(*x.workspace, std::move(places)), 0, x.with_labels(nullptr));
+}
+
+inline Tensors lower_label_encoder(Call& call) {
+  const Names texts = call.texts("keys_strings");
+  const Tensor keys = encoder_list(call, "keys_tensor", "keys_floats", "keys_int64s");
+  const std::size_t count = texts.size() + keys.size();
+  if (count == 0 || keys.labels)
+    throw Unsupported("its keys are neither numbers nor keys_strings; export it for an earlier opset");
+  const Tensor table = encoder_table(call);
+  if (table.size() != count + 1)
+    throw ModelError(cat("it has ", count, " keys and ", table.size() - 1, " values"));
+  return {gather(table, 0, texts.empty() ? place_among(keys, call[0]) : place_among_texts(texts, call[0]))};
 }
 
 inline Tensors lower_array_feature_extractor(Call& call) {

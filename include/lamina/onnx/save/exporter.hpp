@@ -108,12 +108,18 @@ class Exporter {
   void declare(GraphField side, const Port& port) {
     const std::int64_t code = port.labels.empty() ? code_of(port_type(port)) : string_code;
     op_.add(side, encode_value_info(port.name, code, {any_length, length(port.width)}));
+    for (std::size_t i = 0; i < port.columns.size(); ++i)
+      op_.add_metadata(column_key(port.name, i), port.columns[i]);
   }
 
   void write_input(const Port& port, ValueId value) {
     declare(GraphField::input, port);
     const ElementType inner = op_.written_type(port.type);
-    names_[value] = port_type(port) == inner ? port.name : op_.cast(port.name, inner);
+    if (port.labels.empty()) {
+      names_[value] = port_type(port) == inner ? port.name : op_.cast(port.name, inner);
+    } else {
+      names_[value] = op_.indices_in(port.labels, port.name);
+    }
     has_rows_[value] = true;
   }
 

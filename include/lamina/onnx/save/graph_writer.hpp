@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <numeric>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -68,6 +70,28 @@ class GraphWriter {
     return name;
   }
 
+  /// For each text of `x`, its index in `labels`. Any other text gets one that is beyond them.
+  std::string indices_in(const Texts& labels, const std::string& x) {
+    constexpr std::string_view domain = "ai.onnx.ml";
+    if (!std::exchange(imports_encoder_, true))
+      head_.nested(ModelField::opset_import,
+                   Message{}.text(OpsetField::domain, domain).integer(OpsetField::version, 2));
+    Integers indices(labels.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    const Attributes attributes{texts_attribute("keys_strings", labels),
+                                integers_attribute("values_int64s", indices),
+                                integer_attribute("default_int64", std::ssize(labels))};
+    std::string result = new_name();
+    add(GraphField::node,
+        encode_node("LabelEncoder", {x}, {result}, attributes).text(NodeField::domain, domain));
+    return result;
+  }
+
+  void add_metadata(std::string_view key, std::string_view value) {
+    if (!metadata_keys_.emplace(key).second) return;  // An input may be an output too.
+    head_.nested(ModelField::metadata, Message{}.text(EntryField::key, key).text(EntryField::value, value));
+  }
+
   void add(GraphField field, const Message& message) { graph_.nested(field, message); }
 
   /// If the file would be larger than `most_bytes`, the weights go to a second one, named `path` + ".data".
@@ -122,9 +146,7 @@ class GraphWriter {
     return size;
   }
 
-  [[nodiscard]] Message file_head() const {
-    return model_head(written_opset).announce(ModelField::graph, graph_size());
-  }
+  [[nodiscard]] Message file_head() const { return Message{head_}.announce(ModelField::graph, graph_size()); }
   [[nodiscard]] std::size_t file_size() const { return file_head().bytes().size() + graph_size(); }
 
   /// Shapes and scalars stay in the model, where ONNX's shape inference can read them.
@@ -141,6 +163,9 @@ class GraphWriter {
 
   std::string prefix_;
   ElementType precision_;
+  Message head_ = model_head(written_opset);
+  std::set<std::string> metadata_keys_;
+  bool imports_encoder_ = false;
   Message graph_;
   std::size_t names_ = 0;
   std::vector<Initializer> initializers_;

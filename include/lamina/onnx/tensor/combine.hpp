@@ -75,6 +75,9 @@ inline Tensor concat(Tensors parts, std::size_t axis) {
   std::erase_if(parts, [](const Tensor& part) { return part.size() == 0; });
   if (parts.empty()) return first;
   if (parts.size() == 1) return parts.front();
+  const Labels labels = parts.front().labels;
+  const bool shares_labels =
+      std::all_of(parts.begin(), parts.end(), [&](const Tensor& part) { return part.labels == labels; });
   const auto refuse = [&](const Tensor& part) {
     throw ModelError(
         cat(shape_text(first), " and ", shape_text(part), " cannot be joined along axis ", axis));
@@ -82,6 +85,7 @@ inline Tensor concat(Tensors parts, std::size_t axis) {
   for (Tensor& part : parts) {
     if (part.rank() != first.rank()) refuse(part);
     part = free_axis(part, axis, "joins tensors along");
+    if (shares_labels) part.labels.reset();
   }
   const std::optional<std::size_t> batch_axis = share_batch_axis(parts);
   Shape shape = parts.front().shape;
@@ -93,7 +97,7 @@ inline Tensor concat(Tensors parts, std::size_t axis) {
   shape[axis] = length;
   const Tensor joined = compute(parts, {checked_shape(shape), batch_axis}, parts.front().type,
                                 [](Graph& graph, const Values& values) { return graph.concat(values); });
-  return interleave(joined, parts, axis);
+  return interleave(joined, parts, axis).with_labels(labels);
 }
 
 }  // namespace lamina::detail::onnx

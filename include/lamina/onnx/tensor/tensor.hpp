@@ -29,6 +29,8 @@ struct Layout {
   [[nodiscard]] std::size_t axis(std::int64_t index) const { return from_either_end(index, rank(), "axis"); }
 };
 
+using Labels = std::shared_ptr<const std::vector<std::string>>;
+
 /// Either a value of the graph, or a constant whose numbers are known while loading.
 struct Tensor : Layout {
   Workspace* workspace = nullptr;
@@ -39,7 +41,7 @@ struct Tensor : Layout {
   /// What `numbers` would be for a batch of 1; empty unless that differs. See onnx/batch_size.hpp.
   Numbers at_one_row = {};
   /// For text, whose elements are indices into this list.
-  std::shared_ptr<const std::vector<std::string>> labels = {};
+  Labels labels = {};
 
   [[nodiscard]] bool is_constant() const { return !value; }
   [[nodiscard]] bool has_rows() const { return value || batch_axis; }
@@ -58,6 +60,12 @@ struct Tensor : Layout {
     Tensor result = *this;
     result.shape = checked_shape(layout.shape);
     result.batch_axis = layout.batch_axis;
+    return result;
+  }
+
+  [[nodiscard]] Tensor with_labels(Labels new_labels) const {
+    Tensor result = *this;
+    result.labels = std::move(new_labels);
     return result;
   }
 
@@ -99,6 +107,15 @@ inline Tensor scalar_like(const Tensor& model, double number) {
   return constant(*model.workspace, stored, {}).with_type(model.type);
 }
 
+/// The port that shows `x` to the caller. Its width is that of a row.
+inline Port port_for(const Tensor& x, std::string_view name, std::vector<std::string> columns) {
+  Port port{std::string{name}, x.size(), x.type, {}, std::move(columns)};
+  if (!x.labels) return port;
+  for (const std::string& label : *x.labels) x.workspace->spend(sizeof(std::string) + label.size());
+  port.labels = *x.labels;
+  return port;
+}
+
 /// The value of `graph` that holds `x`.
 inline ValueId value_in(Graph& graph, const Tensor& x) {
   if (x.size() == 0) throw Unsupported(cat("the tensor of shape ", shape_text(x), " is empty; remove it"));
@@ -121,7 +138,7 @@ inline Tensor compute(const Tensors& operands, const Layout& layout, ElementType
   for (const Tensor& operand : operands) {
     widest = (std::max)(widest, operand.type);
     if (operand.labels)
-      throw Unsupported("it computes with text; labels can only be looked up and passed on");
+      throw Unsupported("it computes with text; text can only be encoded, looked up and passed on");
     values.push_back(value_in(graph, operand));
   }
   Tensor result{layout, &workspace, type, emit(graph, values)};

@@ -5,7 +5,6 @@
 #include <iostream>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include <lamina/train.hpp>
 
@@ -15,30 +14,41 @@
 
 namespace lamina::cli {
 
+inline std::string epoch_text(const Epoch& epoch, std::size_t epochs) {
+  if (epoch.number == 0) return cat("epoch 0 of ", epochs);
+  const auto digits = std::setprecision(4);
+  return cat("epoch ", epoch.number, " of ", epochs, ", loss ", digits, epoch.loss,
+             epoch.validation_loss ? cat(", validation loss ", digits, *epoch.validation_loss) : "");
+}
+
 /// Follows a run of training: the progress bar, the history file and interruptions.
 class TrainingLog {
  public:
   /// `history` is a path, or empty for none.
-  TrainingLog(const std::string& history, std::size_t epochs, bool validates)
-      : epochs_(epochs),
-        fills_standard_output_(!history.empty() && is_standard_output(history)),
-        progress_(!fills_standard_output_ || !is_terminal(stdout)),
-        heading_(validates ? "epoch,loss,validation_loss\n" : "epoch,loss\n") {
+  explicit TrainingLog(const std::string& history)
+      : fills_standard_output_(!history.empty() && is_standard_output(history)),
+        progress_(!fills_standard_output_ || !is_terminal(stdout)) {
     if (!history.empty()) history_.emplace(history);
   }
 
-  FitCallbacks start() {
+  void start(std::size_t epochs) {
+    epochs_ = epochs;
     progress_.show_compiling();
-    return {[this](const Epoch& epoch) { return record(epoch); }, [this](double done) { return show(done); }};
   }
 
-  [[nodiscard]] std::size_t finished() const { return last_.number; }
+  /// Returns whether to go on, as `show` does.
+  bool record(const Epoch& epoch) {
+    Interruptions::instance().defer();
+    last_ = epoch;
+    return (!history_ || write_history()) && show(0);
+  }
 
-  [[nodiscard]] std::string status() const {
-    if (last_.number == 0) return cat("epoch 0 of ", epochs_);
-    const auto digits = std::setprecision(4);
-    return cat("epoch ", last_.number, " of ", epochs_, ", loss ", digits, last_.loss,
-               last_.validation_loss ? cat(", validation loss ", digits, *last_.validation_loss) : "");
+  /// `done` is the share of the present epoch.
+  bool show(double done) {
+    if (progress_.is_visible())
+      progress_.update((static_cast<double>(last_.number) + done) / static_cast<double>(epochs_),
+                       epoch_text(last_, epochs_));
+    return !Interruptions::instance().requested();
   }
 
   /// Where messages go without mixing with the history.
@@ -49,21 +59,19 @@ class TrainingLog {
     progress_.erase();
     if (!failure_.empty()) throw Error(cat(failure_, ". Training stopped there; its weights are in ", saved));
     if (!history_) return;
-    history_->write(heading_);
+    if (last_.number == 0) history_->write(heading());
     history_->commit();
   }
 
  private:
-  bool record(const Epoch& epoch) {
-    Interruptions::instance().defer();
-    last_ = epoch;
-    return (!history_ || write_history()) && show(0);
+  [[nodiscard]] std::string heading() const {
+    return last_.validation_loss ? "epoch,loss,validation_loss\n" : "epoch,loss\n";
   }
 
   /// A failure ends the run, but must not cost its model.
   bool write_history() {
     try {
-      history_->write(cat(std::exchange(heading_, ""), last_.number, ',', shortest(last_.loss),
+      history_->write(cat(last_.number == 1 ? heading() : "", last_.number, ',', shortest(last_.loss),
                           last_.validation_loss ? ',' + shortest(*last_.validation_loss) : "", '\n'));
       history_->flush();
       return true;
@@ -76,18 +84,10 @@ class TrainingLog {
     return false;
   }
 
-  bool show(double done) {
-    if (progress_.is_visible())
-      progress_.update((static_cast<double>(last_.number) + done) / static_cast<double>(epochs_), status());
-    return !Interruptions::instance().requested();
-  }
-
-  std::size_t epochs_;
+  std::size_t epochs_ = 0;
   bool fills_standard_output_;
   ProgressBar progress_;
   std::optional<OutputFile> history_;
-  /// Until it is written.
-  std::string heading_;
   /// Why the history could not be written.
   std::string failure_;
   Epoch last_;

@@ -13,6 +13,7 @@
 #include <lamina/train.hpp>
 
 #include "options.hpp"
+#include "train/example_table.hpp"
 
 namespace lamina::cli {
 
@@ -23,12 +24,15 @@ struct TrainOptions {
   std::string output;
   std::string history;
   CsvOptions csv;
+  TableOptions table;
+  double holdout = 0.2;
 
   std::vector<std::size_t> layers;
   RandomModelOptions fresh;
   std::string start;
 
-  std::size_t epochs = 10;
+  static constexpr std::size_t default_epochs = 10;
+  std::optional<std::size_t> epochs;
   std::optional<Loss> loss;
   TrainerOptions trainer;
   std::string device;
@@ -44,12 +48,15 @@ struct TrainOptions {
                                                    {"double", ElementType::float64}};
     add_choice(command, "-p,--precision", precision, types, "Default: double for a double model, else float");
     add_csv_options(command, csv);
+    add_table(command);
   }
 
   /// Checks what the parser cannot, and passes the settings on.
   void complete() {
-    if (layers.empty() && start.empty()) throw CLI::RequiredError("--layers or --from");
-    if (layers.size() == 1)
+    const bool has_pair = !targets.empty();
+    if (!has_pair && table.target.empty()) throw CLI::RequiredError("Y or --target NAME");
+    if (has_pair && layers.empty() && start.empty()) throw CLI::RequiredError("--layers or --from");
+    if (has_pair && layers.size() == 1)
       throw CLI::ValidationError("--layers", "give the input's width and at least one more");
     fresh.seed = trainer.seed;
     std::visit([this](auto& optimizer) { apply_settings(optimizer); }, trainer.optimizer);
@@ -66,14 +73,39 @@ struct TrainOptions {
   static CLI::Validator positive() { return CLI::Range(1, INT32_MAX).description(""); }
 
   void add_files(CLI::App& command) {
-    command.add_option("X", inputs, "A .npy or CSV file of input rows")->required();
-    command.add_option("Y", targets, "One column of class numbers from 0, or a row of targets for each")
+    command.add_option("X", inputs, "A .npy or CSV file of input rows; with --target, the whole table")
         ->required();
+    command.add_option("Y", targets, "One column of class numbers from 0, or a row of targets for each");
     command.add_option("-o,--output", output, "The ONNX file to write")->required();
     command.add_option("--validation", validation, "An X and a Y whose loss is only measured")
         ->expected(2)
         ->type_name("FILE");
     command.add_option("--history", history, "A CSV file of each epoch's losses; - for standard output");
+  }
+
+  void add_table(CLI::App& command) {
+    const std::string group = "One table";
+    CLI::Option* target = command.add_option("--target", table.target, "The column to learn from the others")
+                              ->type_name("NAME")
+                              ->group(group);
+    for (const char* other :
+         {"Y", "--validation", "--from", "--output-activation", "--no-header", "--by-position"})
+      target->excludes(other);
+    add_names_option(command, "--ignore", table.ignore, "Columns to leave out, such as an id")
+        ->needs(target)
+        ->group(group);
+    add_names_option(command, "--categories", table.categories,
+                     "Columns that hold names, though they look like numbers")
+        ->needs(target)
+        ->group(group);
+    const auto is_share = [](const std::string& text) {
+      const double share = parse_number(text, '.').value_or(-1);
+      return share >= 0 && share < 1 ? "" : cat(excerpt(text), " is not a share from 0 to below 1");
+    };
+    command.add_option("--holdout", holdout, cat("The share of the rows to measure on; default: ", holdout))
+        ->check(is_share)
+        ->needs(target)
+        ->group(group);
   }
 
   void add_model(CLI::App& command) {
@@ -86,7 +118,9 @@ struct TrainOptions {
     CLI::Option* from =
         command.add_option("--from", start, "An ONNX file to start from, instead of --layers");
     command.add_option("--only", trainer.output, "The output to train, if it has several")->needs(from);
-    command.add_option("--layers", layers, "The widths of a new network, from input to output")
+    command
+        .add_option("--layers", layers,
+                    "The widths from input to output; with --target, the hidden ones (64,64)")
         ->type_name("N,N...")
         ->delimiter(',')
         ->allow_extra_args(false)
@@ -103,7 +137,11 @@ struct TrainOptions {
                                              {"mean-squared-error", Loss::mean_squared_error},
                                              {"cross-entropy", Loss::cross_entropy}};
     add_choice(command, "--loss", loss, losses, "Default: cross-entropy for class numbers, else mse");
-    command.add_option("--epochs", epochs, cat("Default: ", epochs))->check(positive());
+    command
+        .add_option_function<std::size_t>(
+            "--epochs", [this](std::size_t count) { epochs = count; },
+            cat("Default: ", default_epochs, "; with --target, while it improves"))
+        ->check(positive());
     CLI::Option* batch = command.add_option("--batch", trainer.batch_rows,
                                             "Rows for each step; default: 128 with Adam, else all");
     batch->check(positive());
