@@ -3377,20 +3377,38 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
 
 typedef struct {
   int stage;
-  uint input;  // A place.
-  uint depth, columns;
-  uint weights;  // Its first element.
+  uint input;                                                // A place.
+  uint depth, columns, positions, step, groups, group_step;  // See lamina::Product.
+  uint weights;                                              // Its first element.
+  uint group_weights;                                        // Elements from one group's to the next one's.
   uint slice_columns;
   uint split_k;  // Work-items that share each sum.
 } DenseStage;
 
+// The result is a run of `columns` for each group and position. Slices are cut from all of it.
+INLINE uint width_of(DenseStage layer) { return layer.groups * layer.positions * layer.columns; }
+
+INLINE uint run_of(DenseStage layer, uint column) {
+  return width_of(layer) == layer.columns ? 0 : column / layer.columns;
+}
+
+INLINE local const real* input_of_run(const Row* row, DenseStage layer, uint run) {
+  return reals_at(row, layer.input) + run / layer.positions * layer.group_step +
+         run % layer.positions * layer.step;
+}
+
+INLINE global const storage* weights_of_run(const Row* row, DenseStage layer, uint run) {
+  return row->weights + layer.weights + run / layer.positions * layer.group_weights;
+}
+
 INLINE Columns columns_of_slice(DenseStage layer, uint slice) {
-  return (Columns)(slice * layer.slice_columns, min((slice + 1) * layer.slice_columns, layer.columns));
+  return (Columns)(slice * layer.slice_columns, min((slice + 1) * layer.slice_columns, width_of(layer)));
 }
 )lamina"},
 
-{"one_launch/dense_cpu.cl", R"lamina(// Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels. Weights are
-// [column / PANEL][k][column % PANEL], padded with zeros, so a core reads them in one stream.
+{"one_launch/dense_cpu.cl", R"lamina(// Dense stages on a CPU, where a work-group is one work-item and a slice is whole panels of a plain layer, or
+// whole runs. Weights are [column / PANEL][k][column % PANEL], padded with zeros, so a core reads them in one
+// stream.
 #pragma once
 
 #include "one_launch/dense.cl"
@@ -3404,13 +3422,13 @@ PARAMETER(LANES);  // Reals in a vector.
 typedef int HeldWeights;
 INLINE void hold_weights(const Row* row, DenseStage layer, uint slice, HeldWeights* held) {}
 
-INLINE void store_vector(const Row* row, DenseStage layer, uint column, REALS(LANES) sums) {
-  if (column + LANES <= layer.columns && epilogue_lanes(row, layer.stage, sums, column)) return;
+INLINE void store_vector(const Row* row, DenseStage layer, uint run, uint column, REALS(LANES) sums) {
+  const uint to = run * layer.columns + column;
+  if (column + LANES <= layer.columns && epilogue_lanes(row, layer.stage, sums, to)) return;
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
 #pragma unroll 1
-  for (uint i = 0; i < LANES && column + i < layer.columns; ++i)
-    epilogue(row, layer.stage, each[i], column + i);
+  for (uint i = 0; i < LANES && column + i < layer.columns; ++i) epilogue(row, layer.stage, each[i], to + i);
 }
 
 INLINE void add_line(REALS(LANES) sums[2], real input, global const storage* line) {
@@ -3433,15 +3451,24 @@ __attribute__((noinline)) static void multiply_panel(local const real* input, gl
   UNROLLED (v, 2) totals[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
 }
 
-INLINE void compute_columns(const Row* row, DenseStage layer, Columns own) {
+// `own` counts within the run.
+INLINE void compute_run(const Row* row, DenseStage layer, uint run, Columns own) {
+  local const real* input = input_of_run(row, layer, run);
 #pragma unroll 1
   for (uint column = own.x; column < own.y; column += PANEL) {
-    global const storage* panel = row->weights + layer.weights + (size_t)column * layer.depth;
+    global const storage* panel = weights_of_run(row, layer, run) + (size_t)column * layer.depth;
     REALS(LANES) totals[2];
-    multiply_panel(reals_at(row, layer.input), panel, layer.depth, totals);
+    multiply_panel(input, panel, layer.depth, totals);
 #pragma unroll 1
-    for (uint v = 0; v < 2; ++v) store_vector(row, layer, column + v * LANES, totals[v]);
+    for (uint v = 0; v < 2; ++v) store_vector(row, layer, run, column + v * LANES, totals[v]);
   }
+}
+
+INLINE void compute_columns(const Row* row, DenseStage layer, Columns own) {
+  const Columns within = width_of(layer) == layer.columns ? own : (Columns)(0, layer.columns);
+#pragma unroll 1
+  for (uint run = run_of(layer, own.x); run <= run_of(layer, own.y - 1); ++run)
+    compute_run(row, layer, run, within);
 }
 
 INLINE void compute_slice(const Row* row, DenseStage layer, uint slice, const HeldWeights* held) {
@@ -3449,7 +3476,7 @@ INLINE void compute_slice(const Row* row, DenseStage layer, uint slice, const He
 }
 
 INLINE void compute_dense(const Row* row, DenseStage layer) {
-  compute_columns(row, layer, (Columns)(0, layer.columns));
+  compute_columns(row, layer, (Columns)(0, width_of(layer)));
 }
 )lamina"},
 
@@ -3477,15 +3504,30 @@ INLINE uint four_in_step(DenseStage layer, uint step) {
 
 INLINE uint steps_of(DenseStage layer) { return DIVIDE_UP(layer.depth, 4 * layer.split_k); }
 
-INLINE real4 load_weights(const Row* row, DenseStage layer, uint slice, uint step) {
-  const uint four = min(four_in_step(layer, step), (layer.depth - 1) / 4);
-  const uint column = min(slice * layer.slice_columns + ITEM % layer.slice_columns, layer.columns - 1);
-  return load_aligned(row->weights + layer.weights + (four * layer.columns + column) * 4);
+// The column of the result that a work-item takes, or the last one.
+INLINE uint column_in_slice(DenseStage layer, uint slice) {
+  return min(slice * layer.slice_columns + ITEM % layer.slice_columns, width_of(layer) - 1);
 }
 
-INLINE real4 add_step(const Row* row, DenseStage layer, uint step, real4 weight, real4 sums) {
+INLINE real4 load_weights(const Row* row, DenseStage layer, uint slice, uint step) {
+  const uint four = min(four_in_step(layer, step), (layer.depth - 1) / 4);
+  const uint run = run_of(layer, column_in_slice(layer, slice));
+  const uint column = column_in_slice(layer, slice) - run * layer.columns;
+  return load_aligned(weights_of_run(row, layer, run) + (four * layer.columns + column) * 4);
+}
+
+// What it gives from the depth on is not specified.
+INLINE real4 load_inputs(const Row* row, DenseStage layer, uint slice, uint k) {
+  local const real* input = input_of_run(row, layer, run_of(layer, column_in_slice(layer, slice)));
+  const uint last = layer.depth - 1;
+  if (layer.step % 4 == 0 && layer.group_step % 4 == 0) return ((local const real4*)input)[min(k, last) / 4];
+  return (real4)(input[min(k, last)], input[min(k + 1, last)], input[min(k + 2, last)],
+                 input[min(k + 3, last)]);
+}
+
+INLINE real4 add_step(const Row* row, DenseStage layer, uint slice, uint step, real4 weight, real4 sums) {
   const uint k = 4 * four_in_step(layer, step);
-  real4 input = ((local real4*)reals_at(row, layer.input))[min(k, layer.depth - 1) / 4];
+  real4 input = load_inputs(row, layer, slice, k);
   if (layer.depth % 4 != 0) {  // What follows the input may be NaN.
     input.y = k + 1 < layer.depth ? input.y : 0;
     input.z = k + 2 < layer.depth ? input.z : 0;
@@ -3524,14 +3566,14 @@ INLINE void hold_weights(const Row* row, DenseStage layer, uint slice, HeldWeigh
 INLINE void compute_slice(const Row* row, DenseStage layer, uint slice, const HeldWeights* held) {
   real4 sums = 0;
   UNROLLED (step, UNROLL) {
-    if (step < steps_of(layer)) sums = add_step(row, layer, step, held->fours[step], sums);
+    if (step < steps_of(layer)) sums = add_step(row, layer, slice, step, held->fours[step], sums);
   }
   reduce_slice(row, layer, slice, sums);
 }
 
 INLINE void compute_dense(const Row* row, DenseStage layer) {
 #pragma unroll 1
-  for (uint slice = 0; slice < DIVIDE_UP(layer.columns, layer.slice_columns); ++slice) {
+  for (uint slice = 0; slice < DIVIDE_UP(width_of(layer), layer.slice_columns); ++slice) {
     real4 sums = 0;
 #pragma unroll 1
     for (uint first = 0; first < steps_of(layer); first += UNROLL) {
@@ -3540,7 +3582,8 @@ INLINE void compute_dense(const Row* row, DenseStage layer) {
         if (step < steps_of(layer)) fours[step] = load_weights(row, layer, slice, first + step);
       }
       UNROLLED (step, UNROLL) {
-        if (first + step < steps_of(layer)) sums = add_step(row, layer, first + step, fours[step], sums);
+        if (first + step < steps_of(layer))
+          sums = add_step(row, layer, slice, first + step, fours[step], sums);
       }
     }
     reduce_slice(row, layer, slice, sums);
@@ -3948,9 +3991,9 @@ INLINE void load_packet(global const storage* from, bool inside, real4* packet) 
 
 // `inside` is known when compiling, and says that the four cannot reach past the depth.
 INLINE real4 load_input(global const storage* x, uint row, uint k, bool inside) {
-  x += row * X_STRIDE;
-  if (!inside) return load_four(x, k, DEPTH, X_STRIDE % 4 == 0);
-  return row * X_STRIDE % 4 == 0 ? load_aligned(x + k) : LOAD_LANES(4, x + k);
+  x += input_start(row);
+  if (!inside) return load_four(x, k, DEPTH, X_ALIGNED);
+  return X_GROUP_STEP % 4 == 0 && input_start(row) % 4 == 0 ? load_aligned(x + k) : LOAD_LANES(4, x + k);
 }
 
 // Adds the `length` values of k from `first_k` on: a whole chunk, or what is left after the last one.
@@ -3994,16 +4037,18 @@ INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint f
 KERNEL(GROUP) gemv(PRODUCT_PARAMETERS) {
   local real4 inputs[TEAMS > 1 ? TILE_ROWS * CHUNK / 4 : 1];
   local real shared[TEAM > 1 ? TILE_ROWS * TEAM_COLUMNS * GROUP : 1];
-  const uint first_column = (get_group_id(0) % COLUMN_TILES * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % SPLIT_K;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * SPLIT_K) * TILE_ROWS;
-  x += x_offset;
+  const Share share = own_share(COLUMN_TILES);
+  const uint first_column = (share.column_tile * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
+  const uint first_row = share.row_tile * TILE_ROWS;
+  rows *= POSITIONS;
+  x += x_offset + share.group * X_GROUP_STEP;
+  w += (size_t)share.group * W_GROUP_STEP;
 
   real sums[TILE_ROWS * TEAM_COLUMNS] = {0};
-  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += SPLIT_K * CHUNK) {
+  for (uint k = share.part * CHUNK; k + CHUNK <= DEPTH; k += SPLIT_K * CHUNK) {
     add_chunk(k, CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
-  if (DEPTH % CHUNK != 0 && part == SPLIT_K - 1) {
+  if (DEPTH % CHUNK != 0 && share.part == SPLIT_K - 1) {
     add_chunk(DEPTH / CHUNK * CHUNK, DEPTH % CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
 
@@ -4011,7 +4056,7 @@ KERNEL(GROUP) gemv(PRODUCT_PARAMETERS) {
   UNROLLED (r, TILE_ROWS)
     UNROLLED (c, TEAM_COLUMNS) {
       if (item_index() % TEAM == 0 && first_row + r < rows && first_column + c < COLUMNS) {
-        deliver(y + y_offset, part, first_row + r, first_column + c, sums[r * TEAM_COLUMNS + c],
+        deliver(y + y_offset, share, first_row + r, first_column + c, sums[r * TEAM_COLUMNS + c],
                 EPILOGUE_ARGUMENTS);
       }
     }
@@ -4050,23 +4095,28 @@ INLINE void multiply_at(global const storage* const* inputs, global const storag
   }
 }
 
-INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, EPILOGUE_PARAMETERS) {
+INLINE void deliver_lanes(global storage* y, Share share, uint row, uint column, lanes sums,
+                          EPILOGUE_PARAMETERS) {
 #if EPILOGUE_HAS_LANES
   if (COLUMNS % PANEL == 0 || column + LANES <= COLUMNS) {
-    STORE_LANES(LANES, y + row * Y_STRIDE + column, epilogue_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
+    const uint2 to = result_place(share, row, column);
+    STORE_LANES(LANES, y + to.x * Y_STRIDE + to.y, epilogue_lanes(0, sums, to.x, to.y, EPILOGUE_ARGUMENTS));
     return;
   }
 #endif
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
   for (uint i = 0; i < LANES && column + i < COLUMNS; ++i)
-    deliver(y, 0, row, column + i, each[i], EPILOGUE_ARGUMENTS);
+    deliver(y, share, row, column + i, each[i], EPILOGUE_ARGUMENTS);
 }
 
-INLINE void compute_tile(uint first_row, uint panel, uint rows, global const storage* x,
+INLINE void compute_tile(Share share, uint first_row, uint panel, uint rows, global const storage* x,
                          global const storage* w, global storage* y, EPILOGUE_PARAMETERS) {
   global const storage* inputs[ITEM_ROWS];
-  UNROLLED (r, ITEM_ROWS) inputs[r] = x + min(first_row + r, rows - 1) * (X_TRANSPOSED ? 1 : X_STRIDE);
+  UNROLLED (r, ITEM_ROWS) {
+    const uint row = min(first_row + r, rows - 1);
+    inputs[r] = x + (X_TRANSPOSED ? row : input_start(row));
+  }
   w += (size_t)panel * W_PANEL_STRIDE;
 
   lanes sums[CHAINS][ITEM_ROWS][VECTORS];
@@ -4087,17 +4137,21 @@ INLINE void compute_tile(uint first_row, uint panel, uint rows, global const sto
       UNROLLED (chain, CHAINS - 1) totals[r * VECTORS + v] += sums[chain + 1][r][v];
     }
   for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i) {
-    deliver_lanes(y, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
+    deliver_lanes(y, share, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
                   EPILOGUE_ARGUMENTS);
   }
 }
 
 KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
-  const uint first_panel = get_group_id(0) % COLUMN_BLOCKS * BLOCK_PANELS;
-  const uint first_row = get_group_id(0) / COLUMN_BLOCKS * BLOCK_ROWS;
+  const Share share = own_share(COLUMN_BLOCKS);
+  const uint first_panel = share.column_tile * BLOCK_PANELS;
+  const uint first_row = share.row_tile * BLOCK_ROWS;
+  rows *= POSITIONS;
+  x += x_offset + share.group * X_GROUP_STEP;
+  w += (size_t)share.group * W_GROUP_STEP;
   for (uint panel = first_panel; panel < min(first_panel + BLOCK_PANELS, (uint)PANELS); ++panel) {
     for (uint row = first_row; row < min(first_row + BLOCK_ROWS, rows); row += ITEM_ROWS) {
-      compute_tile(row, panel, rows, x + x_offset, w, y + y_offset, EPILOGUE_ARGUMENTS);
+      compute_tile(share, row, panel, rows, x, w, y + y_offset, EPILOGUE_ARGUMENTS);
     }
   }
 }
@@ -4140,19 +4194,30 @@ KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offs
 //
 // with k below DEPTH and column below COLUMNS. Offsets count elements, and keep 16-byte alignment. With
 // SPLIT_K above 1, y takes the unfinished parts, as real[row][part][column], for split_k_sum.cl.
+//
+// To a kernel, each position is a row of its own, and a group only moves its pointers. `input_start` and
+// `deliver` know where those lie in the tensors, whose rows are [group][position][column].
 #pragma once
 
 #include "common/epilogue.cl"
 
 PARAMETER(COLUMNS);
-PARAMETER(X_STRIDE);      // Elements from one row of x to the next.
-PARAMETER(Y_STRIDE);      // The same of y.
-PARAMETER(W_STRIDE);      // Elements from one line of w to the next.
-PARAMETER(X_TRANSPOSED);  // Whether x is stored with its indices swapped.
-PARAMETER(SPLIT_K);       // Work-groups that share each sum.
+PARAMETER(X_STRIDE);       // Elements from one row of x to the next.
+PARAMETER(Y_STRIDE);       // The same of y.
+PARAMETER(W_STRIDE);       // Elements from one line of w to the next.
+PARAMETER(X_TRANSPOSED);   // Whether x is stored with its indices swapped.
+PARAMETER(SPLIT_K);        // Work-groups that share each sum.
+PARAMETER(POSITIONS);      // Places in a row of x to which the weights are applied.
+PARAMETER(X_STEP);         // Elements from one of them to the next.
+PARAMETER(WEIGHT_GROUPS);  // Matrices in w.
+PARAMETER(W_GROUP_STEP);   // Elements from one of them to the next.
+PARAMETER(X_GROUP_STEP);   // Elements of x from one group's input to the next one's.
 #ifndef DEPTH
 #error "DEPTH is needed: a constant, or one of the EPILOGUE_PARAMETERS"
 #endif
+
+#define WIDTH (WEIGHT_GROUPS * POSITIONS * COLUMNS)
+#define X_ALIGNED (X_STRIDE % 4 == 0 && X_STEP % 4 == 0 && X_GROUP_STEP % 4 == 0)
 
 #if SPLIT_K > 1
 typedef real product_result;
@@ -4164,26 +4229,47 @@ typedef storage product_result;
   uint rows, global const storage *restrict x, ulong x_offset, global const storage *restrict w, \
       global product_result *restrict y, ulong y_offset, EPILOGUE_PARAMETERS
 
-INLINE void deliver(global product_result* y, uint part, uint row, uint column, real sum,
+// The work of one work-group. Neighbours share their rows.
+typedef struct {
+  uint column_tile, part, group, row_tile;
+} Share;
+
+INLINE Share own_share(uint column_tiles) {
+  const uint index = get_group_id(0);
+  const Share share = {index % column_tiles, index / column_tiles % SPLIT_K,
+                       index / (column_tiles * SPLIT_K) % WEIGHT_GROUPS,
+                       index / (column_tiles * SPLIT_K * WEIGHT_GROUPS)};
+  return share;
+}
+
+INLINE uint input_start(uint row) { return row / POSITIONS * X_STRIDE + row % POSITIONS * X_STEP; }
+
+// The row and the column of y.
+INLINE uint2 result_place(Share share, uint row, uint column) {
+  return (uint2)(row / POSITIONS, (share.group * POSITIONS + row % POSITIONS) * COLUMNS + column);
+}
+
+INLINE void deliver(global product_result* y, Share share, uint row, uint column, real sum,
                     EPILOGUE_PARAMETERS) {
+  const uint2 to = result_place(share, row, column);
 #if SPLIT_K > 1
-  y[(row * SPLIT_K + part) * COLUMNS + column] = sum;
+  y[(to.x * SPLIT_K + share.part) * WIDTH + to.y] = sum;
 #else
-  STORE(y + row * Y_STRIDE + column, EPILOGUE(0, sum, row, column));
+  STORE(y + to.x * Y_STRIDE + to.y, EPILOGUE(0, sum, to.x, to.y));
 #endif
 }
 
 // Four columns from `column`, a multiple of four. Those from COLUMNS on are dropped.
-INLINE void deliver_four(global product_result* y, uint part, uint row, uint column, real4 sums,
+INLINE void deliver_four(global product_result* y, Share share, uint row, uint column, real4 sums,
                          EPILOGUE_PARAMETERS) {
   if (column >= COLUMNS) return;
-#if SPLIT_K > 1
+#if SPLIT_K > 1 || (WIDTH > COLUMNS && COLUMNS % 4 != 0)
   UNROLLED (i, 4) {
-    if (column + i < COLUMNS) deliver(y, part, row, column + i, lane_of(sums, i), EPILOGUE_ARGUMENTS);
+    if (column + i < COLUMNS) deliver(y, share, row, column + i, lane_of(sums, i), EPILOGUE_ARGUMENTS);
   }
 #else
-  store_four(y + row * Y_STRIDE, column, COLUMNS, Y_STRIDE % 4 == 0,
-             EPILOGUE_FOUR(0, sums, row, column, COLUMNS));
+  const uint2 to = result_place(share, row, column);
+  store_four(y + to.x * Y_STRIDE, to.y, WIDTH, Y_STRIDE % 4 == 0, EPILOGUE_FOUR(0, sums, to.x, to.y, WIDTH));
 #endif
 }
 )lamina"},
@@ -4348,6 +4434,7 @@ PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 typedef struct {
   global const storage* data;
   uint stride;
+  bool is_input;
   bool along_depth;  // Whether neighbours in memory differ in k.
   uint first_line;
   uint lines;
@@ -4355,13 +4442,13 @@ typedef struct {
 } Operand;
 
 INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
-  const bool aligned = from.stride % 4 == 0;
+  const bool aligned = from.is_input ? X_ALIGNED : from.stride % 4 == 0;
   UNROLLED (i, FETCHES(from.extent)) {
     const uint four = (i * GROUP + get_local_id(0)) % (from.extent * TILE_DEPTH / 4);
     if (from.along_depth) {
       const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
       const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
-      global const storage* start = from.data + line * from.stride;
+      global const storage* start = from.data + (from.is_input ? input_start(line) : line * from.stride);
       fetched[i] =
           aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k) : load_four(start, k, depth, aligned);
     } else {
@@ -4420,15 +4507,18 @@ INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
 
 KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
   local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
-  const uint first_column = get_group_id(0) % COLUMN_TILES * TILE_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % SPLIT_K;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * SPLIT_K) * TILE_ROWS;
+  const Share share = own_share(COLUMN_TILES);
+  const uint first_column = share.column_tile * TILE_COLUMNS;
+  const uint first_row = share.row_tile * TILE_ROWS;
+  rows *= POSITIONS;
+  x += x_offset + share.group * X_GROUP_STEP;
+  w += (size_t)share.group * W_GROUP_STEP;
   const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
   const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
-  const Operand inputs = {x + x_offset, X_STRIDE, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
-  const Operand weights = {w, W_STRIDE, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
+  const Operand inputs = {x, X_STRIDE, true, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
+  const Operand weights = {w, W_STRIDE, false, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
   const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), SPLIT_K);
-  const uint first_k = part * part_slabs * TILE_DEPTH;
+  const uint first_k = share.part * part_slabs * TILE_DEPTH;
   const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
 
   real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4];
@@ -4463,7 +4553,7 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
       if (SLICES > 1) {
         shared[slice * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
       } else if (first_row + row < rows) {
-        deliver_four(y, part, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
+        deliver_four(y, share, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
       }
     }
 #if SLICES > 1
@@ -4473,7 +4563,7 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
     UNROLLED (s, SLICES) total += shared[s * TILE_FOURS + four];
     const uint row = first_row + four / (TILE_COLUMNS / 4);
     if (row < rows)
-      deliver_four(y, part, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
+      deliver_four(y, share, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
   }
 #endif
 }
@@ -4946,6 +5036,12 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
 #pragma once
 
 #define DEPTH batch_rows
+#define POSITIONS 1
+#define X_STEP 0
+#define WEIGHT_GROUPS 1
+#define W_GROUP_STEP 0
+#define X_GROUP_STEP 0
+
 #define EPILOGUE_PARAMETERS uint batch_rows
 #define EPILOGUE_ARGUMENTS batch_rows
 #define EPILOGUE_HAS_LANES 1

@@ -22,15 +22,30 @@ INLINE uint four_in_step(DenseStage layer, uint step) {
 
 INLINE uint steps_of(DenseStage layer) { return DIVIDE_UP(layer.depth, 4 * layer.split_k); }
 
-INLINE real4 load_weights(const Row* row, DenseStage layer, uint slice, uint step) {
-  const uint four = min(four_in_step(layer, step), (layer.depth - 1) / 4);
-  const uint column = min(slice * layer.slice_columns + ITEM % layer.slice_columns, layer.columns - 1);
-  return load_aligned(row->weights + layer.weights + (four * layer.columns + column) * 4);
+// The column of the result that a work-item takes, or the last one.
+INLINE uint column_in_slice(DenseStage layer, uint slice) {
+  return min(slice * layer.slice_columns + ITEM % layer.slice_columns, width_of(layer) - 1);
 }
 
-INLINE real4 add_step(const Row* row, DenseStage layer, uint step, real4 weight, real4 sums) {
+INLINE real4 load_weights(const Row* row, DenseStage layer, uint slice, uint step) {
+  const uint four = min(four_in_step(layer, step), (layer.depth - 1) / 4);
+  const uint run = run_of(layer, column_in_slice(layer, slice));
+  const uint column = column_in_slice(layer, slice) - run * layer.columns;
+  return load_aligned(weights_of_run(row, layer, run) + (four * layer.columns + column) * 4);
+}
+
+// What it gives from the depth on is not specified.
+INLINE real4 load_inputs(const Row* row, DenseStage layer, uint slice, uint k) {
+  local const real* input = input_of_run(row, layer, run_of(layer, column_in_slice(layer, slice)));
+  const uint last = layer.depth - 1;
+  if (layer.step % 4 == 0 && layer.group_step % 4 == 0) return ((local const real4*)input)[min(k, last) / 4];
+  return (real4)(input[min(k, last)], input[min(k + 1, last)], input[min(k + 2, last)],
+                 input[min(k + 3, last)]);
+}
+
+INLINE real4 add_step(const Row* row, DenseStage layer, uint slice, uint step, real4 weight, real4 sums) {
   const uint k = 4 * four_in_step(layer, step);
-  real4 input = ((local real4*)reals_at(row, layer.input))[min(k, layer.depth - 1) / 4];
+  real4 input = load_inputs(row, layer, slice, k);
   if (layer.depth % 4 != 0) {  // What follows the input may be NaN.
     input.y = k + 1 < layer.depth ? input.y : 0;
     input.z = k + 2 < layer.depth ? input.z : 0;
@@ -69,14 +84,14 @@ INLINE void hold_weights(const Row* row, DenseStage layer, uint slice, HeldWeigh
 INLINE void compute_slice(const Row* row, DenseStage layer, uint slice, const HeldWeights* held) {
   real4 sums = 0;
   UNROLLED (step, UNROLL) {
-    if (step < steps_of(layer)) sums = add_step(row, layer, step, held->fours[step], sums);
+    if (step < steps_of(layer)) sums = add_step(row, layer, slice, step, held->fours[step], sums);
   }
   reduce_slice(row, layer, slice, sums);
 }
 
 INLINE void compute_dense(const Row* row, DenseStage layer) {
 #pragma unroll 1
-  for (uint slice = 0; slice < DIVIDE_UP(layer.columns, layer.slice_columns); ++slice) {
+  for (uint slice = 0; slice < DIVIDE_UP(width_of(layer), layer.slice_columns); ++slice) {
     real4 sums = 0;
 #pragma unroll 1
     for (uint first = 0; first < steps_of(layer); first += UNROLL) {
@@ -85,7 +100,8 @@ INLINE void compute_dense(const Row* row, DenseStage layer) {
         if (step < steps_of(layer)) fours[step] = load_weights(row, layer, slice, first + step);
       }
       UNROLLED (step, UNROLL) {
-        if (first + step < steps_of(layer)) sums = add_step(row, layer, first + step, fours[step], sums);
+        if (first + step < steps_of(layer))
+          sums = add_step(row, layer, slice, first + step, fours[step], sums);
       }
     }
     reduce_slice(row, layer, slice, sums);

@@ -31,9 +31,9 @@ INLINE void load_packet(global const storage* from, bool inside, real4* packet) 
 
 // `inside` is known when compiling, and says that the four cannot reach past the depth.
 INLINE real4 load_input(global const storage* x, uint row, uint k, bool inside) {
-  x += row * X_STRIDE;
-  if (!inside) return load_four(x, k, DEPTH, X_STRIDE % 4 == 0);
-  return row * X_STRIDE % 4 == 0 ? load_aligned(x + k) : LOAD_LANES(4, x + k);
+  x += input_start(row);
+  if (!inside) return load_four(x, k, DEPTH, X_ALIGNED);
+  return X_GROUP_STEP % 4 == 0 && input_start(row) % 4 == 0 ? load_aligned(x + k) : LOAD_LANES(4, x + k);
 }
 
 // Adds the `length` values of k from `first_k` on: a whole chunk, or what is left after the last one.
@@ -77,16 +77,18 @@ INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint f
 KERNEL(GROUP) gemv(PRODUCT_PARAMETERS) {
   local real4 inputs[TEAMS > 1 ? TILE_ROWS * CHUNK / 4 : 1];
   local real shared[TEAM > 1 ? TILE_ROWS * TEAM_COLUMNS * GROUP : 1];
-  const uint first_column = (get_group_id(0) % COLUMN_TILES * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % SPLIT_K;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * SPLIT_K) * TILE_ROWS;
-  x += x_offset;
+  const Share share = own_share(COLUMN_TILES);
+  const uint first_column = (share.column_tile * TEAMS + item_index() / TEAM) * TEAM_COLUMNS;
+  const uint first_row = share.row_tile * TILE_ROWS;
+  rows *= POSITIONS;
+  x += x_offset + share.group * X_GROUP_STEP;
+  w += (size_t)share.group * W_GROUP_STEP;
 
   real sums[TILE_ROWS * TEAM_COLUMNS] = {0};
-  for (uint k = part * CHUNK; k + CHUNK <= DEPTH; k += SPLIT_K * CHUNK) {
+  for (uint k = share.part * CHUNK; k + CHUNK <= DEPTH; k += SPLIT_K * CHUNK) {
     add_chunk(k, CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
-  if (DEPTH % CHUNK != 0 && part == SPLIT_K - 1) {
+  if (DEPTH % CHUNK != 0 && share.part == SPLIT_K - 1) {
     add_chunk(DEPTH / CHUNK * CHUNK, DEPTH % CHUNK, x, first_row, rows, w, first_column, inputs, sums);
   }
 
@@ -94,7 +96,7 @@ KERNEL(GROUP) gemv(PRODUCT_PARAMETERS) {
   UNROLLED (r, TILE_ROWS)
     UNROLLED (c, TEAM_COLUMNS) {
       if (item_index() % TEAM == 0 && first_row + r < rows && first_column + c < COLUMNS) {
-        deliver(y + y_offset, part, first_row + r, first_column + c, sums[r * TEAM_COLUMNS + c],
+        deliver(y + y_offset, share, first_row + r, first_column + c, sums[r * TEAM_COLUMNS + c],
                 EPILOGUE_ARGUMENTS);
       }
     }

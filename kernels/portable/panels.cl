@@ -30,23 +30,28 @@ INLINE void multiply_at(global const storage* const* inputs, global const storag
   }
 }
 
-INLINE void deliver_lanes(global storage* y, uint row, uint column, lanes sums, EPILOGUE_PARAMETERS) {
+INLINE void deliver_lanes(global storage* y, Share share, uint row, uint column, lanes sums,
+                          EPILOGUE_PARAMETERS) {
 #if EPILOGUE_HAS_LANES
   if (COLUMNS % PANEL == 0 || column + LANES <= COLUMNS) {
-    STORE_LANES(LANES, y + row * Y_STRIDE + column, epilogue_lanes(0, sums, row, column, EPILOGUE_ARGUMENTS));
+    const uint2 to = result_place(share, row, column);
+    STORE_LANES(LANES, y + to.x * Y_STRIDE + to.y, epilogue_lanes(0, sums, to.x, to.y, EPILOGUE_ARGUMENTS));
     return;
   }
 #endif
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
   for (uint i = 0; i < LANES && column + i < COLUMNS; ++i)
-    deliver(y, 0, row, column + i, each[i], EPILOGUE_ARGUMENTS);
+    deliver(y, share, row, column + i, each[i], EPILOGUE_ARGUMENTS);
 }
 
-INLINE void compute_tile(uint first_row, uint panel, uint rows, global const storage* x,
+INLINE void compute_tile(Share share, uint first_row, uint panel, uint rows, global const storage* x,
                          global const storage* w, global storage* y, EPILOGUE_PARAMETERS) {
   global const storage* inputs[ITEM_ROWS];
-  UNROLLED (r, ITEM_ROWS) inputs[r] = x + min(first_row + r, rows - 1) * (X_TRANSPOSED ? 1 : X_STRIDE);
+  UNROLLED (r, ITEM_ROWS) {
+    const uint row = min(first_row + r, rows - 1);
+    inputs[r] = x + (X_TRANSPOSED ? row : input_start(row));
+  }
   w += (size_t)panel * W_PANEL_STRIDE;
 
   lanes sums[CHAINS][ITEM_ROWS][VECTORS];
@@ -67,17 +72,21 @@ INLINE void compute_tile(uint first_row, uint panel, uint rows, global const sto
       UNROLLED (chain, CHAINS - 1) totals[r * VECTORS + v] += sums[chain + 1][r][v];
     }
   for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i) {
-    deliver_lanes(y, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
+    deliver_lanes(y, share, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
                   EPILOGUE_ARGUMENTS);
   }
 }
 
 KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
-  const uint first_panel = get_group_id(0) % COLUMN_BLOCKS * BLOCK_PANELS;
-  const uint first_row = get_group_id(0) / COLUMN_BLOCKS * BLOCK_ROWS;
+  const Share share = own_share(COLUMN_BLOCKS);
+  const uint first_panel = share.column_tile * BLOCK_PANELS;
+  const uint first_row = share.row_tile * BLOCK_ROWS;
+  rows *= POSITIONS;
+  x += x_offset + share.group * X_GROUP_STEP;
+  w += (size_t)share.group * W_GROUP_STEP;
   for (uint panel = first_panel; panel < min(first_panel + BLOCK_PANELS, (uint)PANELS); ++panel) {
     for (uint row = first_row; row < min(first_row + BLOCK_ROWS, rows); row += ITEM_ROWS) {
-      compute_tile(row, panel, rows, x + x_offset, w, y + y_offset, EPILOGUE_ARGUMENTS);
+      compute_tile(share, row, panel, rows, x, w, y + y_offset, EPILOGUE_ARGUMENTS);
     }
   }
 }

@@ -33,6 +33,7 @@ PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 typedef struct {
   global const storage* data;
   uint stride;
+  bool is_input;
   bool along_depth;  // Whether neighbours in memory differ in k.
   uint first_line;
   uint lines;
@@ -40,13 +41,13 @@ typedef struct {
 } Operand;
 
 INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
-  const bool aligned = from.stride % 4 == 0;
+  const bool aligned = from.is_input ? X_ALIGNED : from.stride % 4 == 0;
   UNROLLED (i, FETCHES(from.extent)) {
     const uint four = (i * GROUP + get_local_id(0)) % (from.extent * TILE_DEPTH / 4);
     if (from.along_depth) {
       const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
       const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
-      global const storage* start = from.data + line * from.stride;
+      global const storage* start = from.data + (from.is_input ? input_start(line) : line * from.stride);
       fetched[i] =
           aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k) : load_four(start, k, depth, aligned);
     } else {
@@ -105,15 +106,18 @@ INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
 
 KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
   local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
-  const uint first_column = get_group_id(0) % COLUMN_TILES * TILE_COLUMNS;
-  const uint part = get_group_id(0) / COLUMN_TILES % SPLIT_K;
-  const uint first_row = get_group_id(0) / (COLUMN_TILES * SPLIT_K) * TILE_ROWS;
+  const Share share = own_share(COLUMN_TILES);
+  const uint first_column = share.column_tile * TILE_COLUMNS;
+  const uint first_row = share.row_tile * TILE_ROWS;
+  rows *= POSITIONS;
+  x += x_offset + share.group * X_GROUP_STEP;
+  w += (size_t)share.group * W_GROUP_STEP;
   const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
   const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
-  const Operand inputs = {x + x_offset, X_STRIDE, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
-  const Operand weights = {w, W_STRIDE, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
+  const Operand inputs = {x, X_STRIDE, true, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
+  const Operand weights = {w, W_STRIDE, false, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
   const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), SPLIT_K);
-  const uint first_k = part * part_slabs * TILE_DEPTH;
+  const uint first_k = share.part * part_slabs * TILE_DEPTH;
   const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
 
   real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4];
@@ -148,7 +152,7 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
       if (SLICES > 1) {
         shared[slice * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
       } else if (first_row + row < rows) {
-        deliver_four(y, part, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
+        deliver_four(y, share, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
       }
     }
 #if SLICES > 1
@@ -158,7 +162,7 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
     UNROLLED (s, SLICES) total += shared[s * TILE_FOURS + four];
     const uint row = first_row + four / (TILE_COLUMNS / 4);
     if (row < rows)
-      deliver_four(y, part, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
+      deliver_four(y, share, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
   }
 #endif
 }

@@ -3,6 +3,12 @@
 #pragma once
 
 #define DEPTH batch_rows
+#define POSITIONS 1
+#define X_STEP 0
+#define WEIGHT_GROUPS 1
+#define W_GROUP_STEP 0
+#define X_GROUP_STEP 0
+
 #define EPILOGUE_PARAMETERS uint batch_rows
 #define EPILOGUE_ARGUMENTS batch_rows
 #define EPILOGUE_HAS_LANES 1

@@ -53,9 +53,9 @@ TEST_CASE("an export runs every operation, in double, whatever the ports are nam
   const Value token = model.input("token", 1, ElementType::int64);
   const Value joined =
       model.concat({model.select(x, {3, 0, 1}), model.lookup(token, uniform<double>(6, -1, 1), 2)});
-  const Value hidden =
-      model.layer_norm(model.dense(joined, 6, uniform<double>(30, -1, 1), {}, Activation::gelu),
-                       uniform(6, 1, 2), uniform(6, -1, 1));
+  const Value hidden = model.layer_norm(
+      model.product(joined, {2, 1, 3, 1, 2, 1}, uniform<double>(4, -1, 1), {0.5, -1}, Activation::gelu),
+      uniform(6, 1, 2), uniform(6, -1, 1));
   const Value capped = model.apply(Function::minimum, {x, model.constant({HUGE_VAL, 1e-30, 1, -0.0})});
   const Value spoilt =
       model.apply(Function::add, {model.slice(x, 0, 2), model.constant({std::nan(""), -HUGE_VAL})});

@@ -112,4 +112,15 @@ TEST_CASE("A call names the tensor that does not fit", "[host]") {
   CHECK(reference(Model{3}, std::vector<float>{}).empty());
 }
 
+TEST_CASE("a product applies each group's weights at every position", "[host]") {
+  Model model{4};
+  const Product windows{.depth = 2, .columns = 1, .positions = 2, .step = 1, .groups = 2, .group_step = 1};
+  const Value x = model.last();
+  model.output("output", model.product(x, windows, {1, 10, 100, 1000}, {0.5, 0.25}));
+  CHECK(reference(model, {1, 2, 3, 4}) == std::vector{21.5, 32.5, 3200.25, 4300.25});
+  CHECK_THROWS_WITH(model.product(x, windows, {1, 2}, {}), ContainsSubstring("got 2 weights; pass 4"));
+  CHECK_THROWS_WITH(model.product(x, {2, 1, 3}, {1, 2}, {}), ContainsSubstring("got a value of width 4"));
+  CHECK_THROWS_WITH(model.product(x, {2, 1, 0}, {1, 2}, {}), ContainsSubstring("0 positions"));
+}
+
 }  // namespace lamina::test

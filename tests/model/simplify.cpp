@@ -173,6 +173,14 @@ TEST_CASE("simplify folds normalisers into a dense layer", "[host]") {
   CHECK(s.simplified(s.dense(normalized(s.x)), precision) == "dense");
   CHECK(s.simplified(s(relu, {normalized(s.dense(s.x))}), precision) == "dense relu");
   CHECK(s.simplified(s(subtract, {s.graph.constant({1, 2, 0, -1}), s.dense(s.x)}), precision) == "dense");
+  const auto heads = [&](ValueId x) {
+    return s.graph.product(x, {1, 1, 2, 1, 2, 2}, sample_weights(2, s.graph.size(), ElementType::float32));
+  };
+  const auto scaled = [&](ValueId x, const Numbers& row) {
+    return s.with(add, s.with(multiply, x, row), row);
+  };
+  CHECK(s.simplified(scaled(heads(scaled(s.x, {0.5, 0.5, 2, 2})), {2, 2, -1, -1}), precision) == "dense");
+  CHECK(s.simplified(heads(scaled(s.x, {0.5, 2, 0.5, 2})), precision) == "multiply add dense");
   const ValueId skipped = s.dense(s.x);
   CHECK(s.simplified(s(add, {normalized(skipped), skipped}), precision) == "dense subtract divide add");
 }

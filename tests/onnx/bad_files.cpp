@@ -85,7 +85,9 @@ TEST_CASE("Absurd dimensions are refused before they are allocated", "[host]") {
              ContainsSubstring("holds 0 bytes"));
   CHECK_THAT(refusal(OnnxFile{sum}.integers("shape", {1 << 30}).node("ConstantOfShape", {"shape"}, {"w"})),
              ContainsSubstring("expands to more than"));
-  CHECK_THAT(refusal(x_to_y({batch, 1 << 23, 1}).reals("w", {1, 1}, {1}).node("MatMul", {"x", "w"}, {"y"})),
+  CHECK_THAT(refusal(OnnxFile{sum}
+                         .reals("square", {400, 400}, std::vector<float>(160'000))
+                         .node("MatMul", {"square", "square"}, {"w"})),
              ContainsSubstring("expands to more than"));
 }
 

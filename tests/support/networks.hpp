@@ -36,6 +36,14 @@ inline Value random_dense(Model& model, Value x, std::size_t outputs, Activation
                      random_values(outputs, seed + 500, 0.3), activation);
 }
 
+inline Value random_product(Model& model, Value x, const Product& shape, Activation activation,
+                            unsigned seed) {
+  const std::size_t sums = shape.groups * shape.columns;
+  const double limit = std::sqrt(4.0 / static_cast<double>(shape.depth));
+  return model.product(x, shape, random_values(sums * shape.depth, seed, limit),
+                       random_values(sums, seed + 500, 0.3), activation);
+}
+
 /// A chain of such layers, all with one activation.
 inline Model random_chain(const std::vector<std::size_t>& widths, Activation activation, unsigned seed = 1) {
   Model model{widths.front()};

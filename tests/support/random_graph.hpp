@@ -38,6 +38,19 @@ class RandomGraph {
     return random_dense(model_, x, outputs, activation, static_cast<unsigned>(random_()));
   }
 
+  /// Tokens, windows that overlap or leave gaps, and groups that share their input or have their own.
+  Value product(Value x) {
+    Product shape{.depth = 1 + below(x.width()), .columns = 1 + below(widest_ / 4)};
+    const auto spread = [&](std::size_t& count, std::size_t& step, std::size_t room) {
+      count = 1 + below(4);
+      step = count == 1 ? 0 : room / (count - 1);
+    };
+    spread(shape.positions, shape.step, (x.width() - shape.depth) / (1 + below(2)));
+    spread(shape.groups, shape.group_step, x.width() - shape.input_width());
+    return random_product(model_, model_.slice(x, 0, shape.input_width()), shape, Activation::tanh,
+                          static_cast<unsigned>(random_()));
+  }
+
   Value columns_of(Value x) {
     std::vector<std::uint32_t> columns(any_width());
     for (std::uint32_t& column : columns) column = static_cast<std::uint32_t>(below(x.width()));
@@ -60,7 +73,7 @@ class RandomGraph {
     constexpr std::array joins{Function::add, Function::multiply, Function::maximum};
     const Function join = joins[below(joins.size())];
     const Value other = earlier();
-    switch (below(10)) {
+    switch (below(12)) {
       case 0:
         return model_.apply(join, {dense(x, other.width()), other});
       case 1:
@@ -72,6 +85,9 @@ class RandomGraph {
       case 4:
       case 5:
         return over_the_row(x);
+      case 6:
+      case 7:
+        return product(x);
       default:
         return dense(x, any_width());
     }

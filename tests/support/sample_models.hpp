@@ -63,6 +63,9 @@ inline Model model_of_operations(ElementType precision) {
   const Numbers weights = sample_weights(18, 2, precision);
   output("dense", graph.dense(x, 3, weights, sample_weights(3, 3, precision)));
   output("constant", graph.dense(constant, 3, weights));
+  output("tokens", graph.product(x, {2, 9, 3}, weights, sample_weights(9, 5, precision)));
+  output("members", graph.product(x, {.depth = 6, .columns = 1, .groups = 3}, weights));
+  output("windows", graph.product(x, {3, 3, 2, 1, 2, 2}, weights, sample_weights(6, 6, precision)));
   output("select", graph.select(x, {5, 0, 0, 2}));
   output("concat", graph.concat({x, constant, x}));
   output("lookup", graph.lookup(index, sample_weights(12, 4, precision), 3));

@@ -103,6 +103,9 @@ inline NamedModels operation_models() {
           {"repeats", around([](Model& model, Value x) {
              return model.select(x, {4, 1, 4, 4, 0});
            })},
+          {"positions and groups", around([](Model& model, Value x) {
+             return random_product(model, x, {3, 2, 2, 1, 2, 2}, Activation::tanh, 4);
+           })},
           {"shared weights", around(shared_twice)},
           {"separate bias", around(separate_bias)}};
 }

@@ -50,14 +50,21 @@ class FunctionExporter {
     body_ += cat("  ", type_name(node(value).kind), ' ', name, '[', node(value).width, "];\n");
   }
 
+  std::string product_statement(const Node& dense, const std::string& from, const std::string& to) {
+    const Product& shape = dense.product;
+    const std::string group = cat("i / ", shape.positions, " * ");
+    return loop(
+        shape.groups * shape.positions, 1,
+        cat("lamina_dense(", from, " + ", group, shape.group_step, " + i % ", shape.positions, " * ",
+            shape.step, ", ", shape.depth, ", reals + ", scope_.reals.add(dense.numbers), " + ", group,
+            shape.columns * shape.depth, ", ", to, " + i * ", shape.columns, ", ", shape.columns, ')'));
+  }
+
   /// The statement that fills the array `to` with an operation on whole rows.
   std::string head_statement(const Node& head, const std::string& to) {
     const std::string from = cat('v', head.operands.front());
     const std::size_t width = node(head.operands.front()).width;
-    if (head.operation == Operation::dense) {
-      return cat("  lamina_dense(", from, ", ", width, ", reals + ", scope_.reals.add(head.numbers), ", ", to,
-                 ", ", head.width, ");\n");
-    }
+    if (head.operation == Operation::dense) return product_statement(head, from, to);
     if (head.operation == Operation::reduce) {
       const std::string function = lower_case(cat("lamina_", run_rule_name(head)));
       return loop(width, head.span,

@@ -41,7 +41,8 @@ class ExpressionWriter {
                    ReadStored read)
       : graph_(&graph), stage_(&stage), type_(type), scope_(&scope), read_(std::move(read)) {}
 
-  /// Whether the stage can be written for several lanes: only real functions of one column can.
+  /// Whether the stage can be written for several lanes: only real functions of one column can. After a
+  /// dense layer, the lanes must belong to one position.
   static bool has_vector_form(const Graph& graph, const Stage& stage) {
     std::vector<ValueId> pending{stage.result};
     std::set<ValueId> seen;
@@ -78,7 +79,9 @@ class ExpressionWriter {
     const std::size_t lanes = node.width == 1 ? 1 : type_.lanes;
     if (stage_->reads.contains(value)) return read_(value, column, lanes);
     if (value == stage_->head)
-      return node.bias.empty() ? "head" : cat("head + ", number(Kind::real, node.bias, column, lanes));
+      return node.bias.empty()
+                 ? "head"
+                 : cat("head + ", number(Kind::real, node.bias, bias_index(node.product, column), lanes));
     switch (node.operation) {
       case Operation::map:
         return apply(node, column);
@@ -91,6 +94,13 @@ class ExpressionWriter {
       default:
         return number(node.kind, node.numbers, column, lanes);
     }
+  }
+
+  static std::string bias_index(const Product& shape, const std::string& column) {
+    if (shape.positions == 1) return column;
+    const std::string within = cat(column, " % ", shape.columns, 'u');
+    if (shape.groups == 1) return within;
+    return cat(column, " / ", shape.positions * shape.columns, "u * ", shape.columns, "u + ", within);
   }
 
   std::string apply(const Node& node, const std::string& column) {

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include <lamina/input_gradient.hpp>
+#include <lamina/model/plain_layers.hpp>
 #include <lamina/train/graph/backward.hpp>
 
 namespace lamina {
 
 LAMINA_API Model input_gradient(const Model& model, const GradientOptions& options) {
   using detail::ValueId;
-  detail::Graph graph = model.graph();
+  detail::Graph graph = detail::with_plain_layers(model.graph());
   detail::require_ports(graph);
   const auto filled = [&](std::size_t width, float value) {
     return graph.constant(std::vector<float>(width, value));

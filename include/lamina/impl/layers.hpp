@@ -13,7 +13,7 @@ namespace detail {
 inline std::string operation_name(const Node& node) {
   // clang-format off
   switch (node.operation) {
-    case Operation::dense: return "dense";
+    case Operation::dense: return "dense" + repeats_text(node.product);
     case Operation::map: return std::string{entry_of(node.function).name};
     case Operation::select: return "select";
     case Operation::concat: return "concat";
@@ -29,7 +29,7 @@ inline std::vector<LayerInfo> layers_of(const Graph& graph) {
     if (node.operands.empty()) continue;
     all.push_back({operation_name(node), graph[node.operands.front()].width, node.width,
                    node.numbers.size() + node.bias.size(),
-                   node.operation == Operation::dense ? node.numbers.size() : 0});
+                   node.operation == Operation::dense ? node.width * node.product.depth : 0});
   }
   return all;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <lamina/base/exclusive.hpp>
+#include <lamina/model/plain_layers.hpp>
 #include <lamina/train/trainer_impl.hpp>
 #include <lamina/trainer.hpp>
 
@@ -15,7 +16,8 @@ LAMINA_API void validate(const Optimizer& optimizer) { detail::checked(optimizer
 
 struct AnyTrainer::State {
   State(const Context& context, const Model& model, ElementType precision, const TrainerOptions& options)
-      : impl(detail::device_of(context), model, precision, options) {}
+      : impl(detail::device_of(context), Model{detail::with_plain_layers(model.graph()), model.precision()},
+             precision, options) {}
 
   /// The callbacks of `fit` may call the Trainer.
   detail::Exclusive<detail::TrainerImpl, std::recursive_mutex> impl;

@@ -36,12 +36,18 @@ struct Row {
 };
 
 inline void evaluate_dense(const Node& node, const std::vector<double>& x, std::vector<double>& y) {
-  std::vector<double> weights(x.size());
-  for (std::size_t output = 0; output < y.size(); ++output) {
-    read_elements(node.numbers.elements().slice(output * x.size(), x.size()), weights.data());
-    double sum = node.bias.empty() ? 0 : node.bias[output];
-    for (std::size_t i = 0; i < x.size(); ++i) sum += weights[i] * x[i];
-    y[output] = sum;
+  const Product& shape = node.product;
+  std::vector<double> weights(shape.depth);
+  for (std::size_t line = 0; line < shape.groups * shape.columns; ++line) {
+    read_elements(node.numbers.elements().slice(line * shape.depth, shape.depth), weights.data());
+    const std::size_t group = line / shape.columns;
+    const double bias = node.bias.empty() ? 0 : node.bias[line];
+    for (std::size_t position = 0; position < shape.positions; ++position) {
+      const double* inputs = &x[shape.first_input(group, position)];
+      double sum = bias;
+      for (std::size_t i = 0; i < shape.depth; ++i) sum += weights[i] * inputs[i];
+      y[(group * shape.positions + position) * shape.columns + line % shape.columns] = sum;
+    }
   }
 }
 

@@ -100,18 +100,28 @@ class Graph {
   }
 
   ValueId dense(ValueId x, std::size_t outputs, Numbers weights, Numbers bias = {}) {
+    return product(x, {checked(x).width, outputs}, std::move(weights), std::move(bias));
+  }
+
+  ValueId product(ValueId x, Product shape, Numbers weights, Numbers bias = {}) {
     require_kind(x, Kind::real, "a dense layer");
-    require_width(outputs);
-    const std::size_t inputs = nodes_[x].width;
-    if (weights.size() != outputs * inputs) {
-      throw ModelError(cat("a dense layer from ", inputs, " to ", outputs, " got ", weights.size(),
-                           " weights; pass ", outputs * inputs, ", row-major [outputs][inputs]"));
+    // A step that is never taken is 0, so that equal layers compare equal.
+    if (shape.positions == 1) shape.step = 0;
+    if (shape.groups == 1) shape.group_step = 0;
+    require_fit(shape, nodes_[x].width);
+    const std::size_t sums = shape.groups * shape.columns;
+    const bool grouped = shape.groups > 1;
+    if (weights.size() != sums * shape.depth) {
+      throw ModelError(cat("a dense layer from ", shape.depth, " to ", shape.columns, " got ", weights.size(),
+                           " weights; pass ", sums * shape.depth, ", row-major ", grouped ? "[groups]" : "",
+                           "[outputs][inputs]"));
     }
-    if (!bias.empty() && bias.size() != outputs) {
-      throw ModelError(cat("a dense layer with ", outputs, " outputs got ", bias.size(), " biases; pass ",
-                           outputs, ", or {} for none"));
+    if (!bias.empty() && bias.size() != sums) {
+      throw ModelError(cat("a dense layer with ", shape.columns, " outputs", grouped ? " in each group" : "",
+                           " got ", bias.size(), " biases; pass ", sums, ", or {} for none"));
     }
-    return push({Operation::dense, {x}, outputs, Kind::real, std::move(weights), std::move(bias)});
+    return push(
+        {Operation::dense, {x}, shape.width(), Kind::real, std::move(weights), std::move(bias), shape});
   }
 
   ValueId map(Function function, std::vector<ValueId> operands) {
@@ -273,6 +283,20 @@ class Graph {
     if (port.columns.empty() || port.columns.size() == port.width) return;
     throw ModelError(cat('"', port.name, "\" has ", port.width, " columns and ", port.columns.size(),
                          " names for them; name all or none"));
+  }
+
+  static void require_fit(const Product& shape, std::size_t inputs) {
+    require_width(shape.columns);
+    for (const std::size_t count : {shape.depth, shape.positions, shape.groups}) {
+      if (count != 0 && count <= max_width) continue;
+      throw ModelError(cat("a product has depth ", shape.depth, ", ", shape.positions, " positions and ",
+                           shape.groups, " groups; each goes from 1 to ", max_width));
+    }
+    require_width(shape.positions * shape.columns);
+    if (larger(shape.step, shape.group_step) < inputs && shape.input_width() == inputs) return;
+    throw ModelError(cat("a product of depth ", shape.depth, ", with ", shape.positions, " positions ",
+                         shape.step, " apart and ", shape.groups, " groups ", shape.group_step,
+                         " apart, got a value of width ", inputs, "; its last sum must end with the row"));
   }
 
   static void require_columns(const Node& source, std::size_t first, std::size_t count) {

@@ -10,14 +10,14 @@ namespace lamina::detail {
 
 inline void require_half_range(const Node& dense) {
   constexpr float rounds_to_infinity = 65520;
-  const std::size_t inputs = dense.numbers.size() / dense.width;
+  const std::size_t inputs = dense.product.depth;
   std::vector<float> weights(inputs);
-  for (std::size_t output = 0; output < dense.width; ++output) {
+  for (std::size_t output = 0; output < dense.numbers.size() / inputs; ++output) {
     convert_elements(dense.numbers.elements().slice(output * inputs, inputs), writable_elements_of(weights));
     for (const float weight : weights) {
       if (std::abs(weight) < rounds_to_infinity || !std::isfinite(weight)) continue;
-      throw ModelError(cat("a dense layer from ", inputs, " to ", dense.width, " has the weight ", weight,
-                           ", and half holds at most 65504; run the model in float"));
+      throw ModelError(cat("a dense layer from ", inputs, " to ", dense.product.columns, " has the weight ",
+                           weight, ", and half holds at most 65504; run the model in float"));
     }
   }
 }

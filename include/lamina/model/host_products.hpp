@@ -18,7 +18,7 @@ class HostProducts {
       if (graph[value].operation != Operation::dense) continue;
       weights_[value] = graph[value].numbers.to_vector<T>();
       biases_[value] = graph[value].bias.to_vector<T>();
-      biases_[value].resize(graph[value].width);
+      biases_[value].resize(graph[value].product.groups * graph[value].product.columns);
     }
   }
 
@@ -26,9 +26,15 @@ class HostProducts {
     if (node.operation != Operation::dense) return evaluate(node, rows, rows[value]);
     const std::vector<double>& operand = rows[node.operands.front()].reals;
     x_.assign(operand.begin(), operand.end());
-    for (std::size_t output = 0; output < node.width; ++output)
-      rows[value].reals[output] =
-          biases_[value][output] + dot(&weights_[value][output * x_.size()], x_.data(), x_.size());
+    const Product& shape = node.product;
+    double* result = rows[value].reals.data();
+    for (std::size_t group = 0; group < shape.groups; ++group) {
+      for (std::size_t position = 0; position < shape.positions; ++position) {
+        const T* inputs = &x_[shape.first_input(group, position)];
+        for (std::size_t line = group * shape.columns; line < (group + 1) * shape.columns; ++line)
+          *result++ = biases_[value][line] + dot(&weights_[value][line * shape.depth], inputs, shape.depth);
+      }
+    }
   }
 
  private:

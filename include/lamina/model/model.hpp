@@ -104,30 +104,21 @@ class Model {
   /// A dense layer on `x`. Weights are row-major [outputs][inputs]; `bias` may be {}.
   Value dense(Value x, std::size_t outputs, Numbers weights, Numbers bias,
               Activation activation = Activation::identity) {
+    return product(x, {x.width(), outputs}, std::move(weights), std::move(bias), activation);
+  }
+
+  /// A dense layer at several positions of `x`, or with several groups of weights. Weights are row-major
+  /// [groups][columns][depth]; `bias` is [groups][columns], or {}. A softmax takes each position on its own.
+  Value product(Value x, const Product& shape, Numbers weights, Numbers bias,
+                Activation activation = Activation::identity) {
     const ElementType type = weights.type();
-    const Value sums = added(graph_.dense(id(x), outputs, std::move(weights), std::move(bias)));
+    const Value sums = added(graph_.product(id(x), shape, std::move(weights), std::move(bias)));
     if (is_real(type) && (!precision_ || type > *precision_)) precision_ = type;
-    return apply(activation, sums);
+    return activate(activation, sums, shape.columns);
   }
 
   /// An activation on its own.
-  Value apply(Activation activation, Value x) {
-    // clang-format off
-    switch (activation) {
-      case Activation::identity: break;
-      case Activation::tanh: return apply(Function::tanh, {x});
-      case Activation::sigmoid: return apply(Function::sigmoid, {x});
-      case Activation::relu: return apply(Function::relu, {x});
-      case Activation::elu: return apply(Function::elu, {x, constant({1})});
-      case Activation::gelu: return apply(Function::gelu, {x});
-      case Activation::silu: return apply(Function::silu, {x});
-      case Activation::softplus: return apply(Function::softplus, {x});
-      case Activation::softmax: return added(graph_.softmax(id(x), x.width()));
-      case Activation::log_softmax: return added(graph_.softmax(id(x), x.width(), /*logarithm=*/true));
-    }
-    // clang-format on
-    return x;
-  }
+  Value apply(Activation activation, Value x) { return activate(activation, x, x.width()); }
 
   /// `function` of each column. The operands have one width, or width 1 to serve every column.
   Value apply(Function function, const std::vector<Value>& operands) {
@@ -224,6 +215,24 @@ class Model {
     result.reserve(values.size());
     for (const Value x : values) result.push_back(id(x));
     return result;
+  }
+
+  Value activate(Activation activation, Value x, std::size_t span) {
+    // clang-format off
+    switch (activation) {
+      case Activation::identity: break;
+      case Activation::tanh: return apply(Function::tanh, {x});
+      case Activation::sigmoid: return apply(Function::sigmoid, {x});
+      case Activation::relu: return apply(Function::relu, {x});
+      case Activation::elu: return apply(Function::elu, {x, constant({1})});
+      case Activation::gelu: return apply(Function::gelu, {x});
+      case Activation::silu: return apply(Function::silu, {x});
+      case Activation::softplus: return apply(Function::softplus, {x});
+      case Activation::softmax: return added(graph_.softmax(id(x), span));
+      case Activation::log_softmax: return added(graph_.softmax(id(x), span, /*logarithm=*/true));
+    }
+    // clang-format on
+    return x;
   }
 
   Value combine(Function function, Value x, Numbers row) {

@@ -9,6 +9,7 @@
 
 #include <lamina/model/function_table.hpp>
 #include <lamina/model/numbers.hpp>
+#include <lamina/model/product.hpp>
 
 namespace lamina::detail {
 
@@ -33,7 +34,7 @@ struct Parameter : Numbers {
 enum class Operation : std::uint8_t {
   input,
   constant,    ///< `numbers`, the same in every row.
-  dense,       ///< `numbers` [width][operand's width] times the operand, plus `bias` unless that is empty.
+  dense,       ///< The `product` of the weights `numbers` and the operand, plus `bias` unless that is empty.
   map,         ///< `function` of each column. An operand of width 1 serves every column.
   select,      ///< The operand's `columns`, in that order; they may repeat.
   concat,      ///< The operands side by side.
@@ -52,6 +53,7 @@ struct Node {
 
   Parameter numbers = {};
   Parameter bias = {};
+  Product product = {};
   Function function = Function::identity;
   std::vector<std::uint32_t> columns = {};
   std::size_t span = 0;
@@ -72,6 +74,11 @@ inline Kind kind_of(ElementType type) { return is_real(type) ? Kind::real : Kind
 
 inline bool is_map(const Node& node, Function function) {
   return node.operation == Operation::map && node.function == function;
+}
+
+/// Whether the node is one matrix times the whole row: all that code which does not read `product` may take.
+inline bool is_plain_dense(const Node& node) {
+  return node.operation == Operation::dense && node.product.is_plain();
 }
 
 /// Whether the node only moves its operands' numbers.

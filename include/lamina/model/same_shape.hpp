@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include <lamina/model/graph.hpp>
@@ -18,13 +19,19 @@ inline std::string shapes_of(const std::vector<Port>& ports) {
   return join(parts);
 }
 
-/// What two models must share for one to replace the other in a Network.
+/// What two models must share for one to replace the other in a Network. Each position and group of a product
+/// counts as a layer, so that a model matches its form with plain layers, which training gives.
 inline std::string shapes_of(const Graph& graph) {
-  std::vector<std::string> layers;
+  std::vector<std::pair<std::string, std::size_t>> runs;
   for (const Node& node : graph.nodes()) {
-    if (node.operation == Operation::dense)
-      layers.push_back(cat(graph[node.operands.front()].width, 'x', node.width));
+    if (node.operation != Operation::dense) continue;
+    std::string shape = cat(node.product.depth, 'x', node.product.columns);
+    if (runs.empty() || runs.back().first != shape) runs.emplace_back(std::move(shape), 0);
+    runs.back().second += node.product.groups * node.product.positions;
   }
+  std::vector<std::string> layers;
+  layers.reserve(runs.size());
+  for (const auto& [shape, count] : runs) layers.push_back(count == 1 ? shape : cat(count, " of ", shape));
   return cat("inputs ", shapes_of(graph.inputs()), ", dense layers [", join(layers), "] and outputs ",
              shapes_of(graph.outputs()));
 }
@@ -33,8 +40,8 @@ inline std::string shapes_of(const Graph& graph) {
 inline bool same_structure(const Graph& left, const Graph& right) {
   const auto structure = [](const Node& node) {
     return std::tie(node.operation, node.operands, node.width, node.kind, node.numbers.id, node.bias.id,
-                    node.function, node.columns, node.span, node.reduction, node.logarithm, node.centered,
-                    node.epsilon, node.wide);
+                    node.product, node.function, node.columns, node.span, node.reduction, node.logarithm,
+                    node.centered, node.epsilon, node.wide);
   };
   const auto same_node = [&](const Node& a, const Node& b) {
     return structure(a) == structure(b) && a.numbers.size() == b.numbers.size();

@@ -45,11 +45,14 @@ struct WeightLayout {
   std::size_t depth = 0;
   std::size_t padded_depth = 0;
   std::variant<PanelOrder, FragmentOrder> order = {};
+  /// Matrices of that layout, one after the other.
+  std::size_t groups = 1;
 
-  [[nodiscard]] std::size_t elements() const {
+  [[nodiscard]] std::size_t group_elements() const {
     const auto* panels = std::get_if<PanelOrder>(&order);
     return round_up(columns, panels == nullptr ? 16 : panels->panel) * padded_depth;
   }
+  [[nodiscard]] std::size_t elements() const { return groups * group_elements(); }
   [[nodiscard]] std::size_t bytes() const { return elements() * size_of(type); }
 
   auto operator<=>(const WeightLayout&) const = default;

@@ -54,21 +54,24 @@ inline void pack_panels(ConstElements from, const WeightLayout& layout, PanelOrd
   }
 }
 
+inline void pack_matrix(ConstElements from, const WeightLayout& layout, std::byte* to) {
+  if (const auto* panels = std::get_if<PanelOrder>(&layout.order))
+    return pack_panels(from, layout, *panels, to);
+  const std::size_t size = size_of(layout.type);
+  const auto packer = size == 2   ? pack_fragments<std::uint16_t>
+                      : size == 4 ? pack_fragments<std::uint32_t>
+                                  : pack_fragments<std::uint64_t>;
+  packer(from, layout, std::get<FragmentOrder>(layout.order), to);
+}
+
 /// `parameters` is the table of the graph that `buffer` was planned for.
 inline Bytes pack(const ParameterBuffer& buffer, const std::vector<Numbers>& parameters) {
   Bytes bytes(bytes_of(buffer));
-  for (const PlacedParameter& parameter : buffer) {
-    const WeightLayout& layout = parameter.layout;
-    const ConstElements from = parameters[parameter.id].elements();
-    std::byte* const to = bytes.data() + parameter.first_byte;
-    if (const auto* panels = std::get_if<PanelOrder>(&layout.order)) {
-      pack_panels(from, layout, *panels, to);
-    } else {
-      const std::size_t size = size_of(layout.type);
-      const auto packer = size == 2   ? pack_fragments<std::uint16_t>
-                          : size == 4 ? pack_fragments<std::uint32_t>
-                                      : pack_fragments<std::uint64_t>;
-      packer(from, layout, std::get<FragmentOrder>(layout.order), to);
+  for (const auto& [id, layout, first_byte] : buffer) {
+    const std::size_t count = layout.columns * layout.depth;
+    for (std::size_t group = 0; group < layout.groups; ++group) {
+      pack_matrix(parameters[id].elements().slice(group * count, count), layout,
+                  bytes.data() + first_byte + group * layout.group_elements() * size_of(layout.type));
     }
   }
   return bytes;

@@ -12,7 +12,8 @@ namespace lamina::detail {
 
 inline std::string describe_head(const Graph& graph, const Node& head) {
   const std::size_t inputs = graph[head.operands.front()].width;
-  if (head.operation == Operation::dense) return cat("dense ", inputs, 'x', head.width);
+  if (head.operation == Operation::dense)
+    return cat("dense ", head.product.depth, 'x', head.product.columns, repeats_text(head.product));
   return cat(lower_case(std::string(run_rule_name(head))), ' ', inputs);
 }
 

@@ -38,7 +38,8 @@ inline double traffic(const Problem& problem, std::size_t elements) {
 
 /// The least that a layer moves: its weights, input and result, once each.
 inline double layer_traffic(const Problem& problem, const Layer& layer) {
-  return traffic(problem, layer.depth * layer.columns + problem.rows * (layer.depth + layer.columns));
+  return traffic(problem, layer.groups * layer.depth * layer.columns +
+                              problem.rows * (layer.input_width() + layer.width()));
 }
 
 /// Kernels that work in tiles keep fewer loads in flight than memory needs for its full speed.

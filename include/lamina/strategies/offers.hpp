@@ -27,23 +27,23 @@ std::vector<Offer> with_sub_groups(const Problem& problem, const std::array<Shap
   return all;
 }
 
-/// A strategy's offers for the dense layer of `stage`, if it has one. `Shape` has a `name`, and `estimate`
-/// may give nothing for a shape that does not suit the device.
+/// A strategy's offers for the dense layer of `stage`, if it has one, with any positions and groups. `Shape`
+/// has a `name`, and `estimate` may give nothing for a shape that does not suit the device.
 template <class Shape, std::size_t Count, class Time>
 std::vector<Offer> layer_offers(const Problem& problem, std::size_t stage,
                                 const std::array<Shape, Count>& shapes,
                                 Time (*estimate)(const Problem&, const Layer&, const Shape&)) {
   std::vector<Offer> offers;
-  for (const Layer& layer : chain_at(problem.schedule, stage, 1)) {
-    for (std::size_t i = 0; i < Count; ++i) {
-      if (const std::optional<double> time = estimate(problem, layer, shapes[i]))
-        offers.push_back({shapes[i].name(), i, *time});
-    }
+  if (problem.schedule.head(stage, Operation::dense) == nullptr) return offers;
+  for (std::size_t i = 0; i < Count; ++i) {
+    if (const std::optional<double> time = estimate(problem, layer_at(problem.schedule, stage), shapes[i]))
+      offers.push_back({shapes[i].name(), i, *time});
   }
   return offers;
 }
 
-/// The same for the chain from stage `first` on, and each of its beginnings of `least` to `most` layers.
+/// The same for the chain of plain layers from stage `first` on, and each of its beginnings of `least` to
+/// `most` layers.
 template <class Shape, std::size_t Count, class Time>
 std::vector<Offer> chain_offers(const Problem& problem, std::size_t first, std::size_t least,
                                 std::size_t most, const std::array<Shape, Count>& shapes,

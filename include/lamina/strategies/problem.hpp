@@ -75,15 +75,23 @@ struct Problem {
 };
 
 /// A stage that begins with a dense layer.
-struct Layer {
+struct Layer : Product {
   const Node* node;
   ValueId input;
   ValueId result;
-  std::size_t depth;
-  std::size_t columns;
   /// A softmax or a norm of the whole result, in the next stage, whose result is then the layer's.
   const Node* norm = nullptr;
 };
+
+inline Layer layer_at(const Schedule& schedule, std::size_t stage) {
+  const Node* dense = schedule.head(stage, Operation::dense);
+  return {dense->product, dense, dense->operands.front(), schedule.stages[stage].result};
+}
+
+/// The rows that a layer's kernel sees: each position is one.
+inline std::size_t rows_of(const Problem& problem, const Layer& layer) {
+  return problem.rows * layer.positions;
+}
 
 enum class Norms : std::uint8_t { end_the_chain, join_the_chain };
 
@@ -103,18 +111,18 @@ inline const Node* norm_of(const Schedule& schedule, std::size_t stage, ValueId 
   return joins ? norm : nullptr;
 }
 
-/// The dense layers in the `most` stages from `first` on, as long as each is the only reader of the one
-/// before. The values between them need never be stored. Empty if stage `first` is not dense.
+/// The plain dense layers in the `most` stages from `first` on, as long as each is the only reader of the one
+/// before. The values between them need never be stored. Empty if stage `first` is not one.
 inline std::vector<Layer> chain_at(const Schedule& schedule, std::size_t first, std::size_t most,
                                    Norms norms = Norms::end_the_chain) {
   std::vector<Layer> chain;
   const std::size_t end = smaller(schedule.stages.size(), first + most);
   for (std::size_t stage = first; stage < end; ++stage) {
     const Node* dense = schedule.head(stage, Operation::dense);
-    if (dense == nullptr) break;
+    if (dense == nullptr || !is_plain_dense(*dense)) break;
     const ValueId input = dense->operands.front();
     if (!chain.empty() && (input != chain.back().result || schedule.readers[input] != 1)) break;
-    Layer layer{dense, input, schedule.stages[stage].result, schedule.graph[input].width, dense->width};
+    Layer layer = layer_at(schedule, stage);
     if (norms == Norms::join_the_chain && stage + 1 < end)
       layer.norm = norm_of(schedule, stage + 1, layer.result);
     if (layer.norm != nullptr) layer.result = schedule.stages[++stage].result;

@@ -10,9 +10,7 @@
 
 namespace lamina::detail {
 
-inline Layer layer_at(const Problem& problem, std::size_t stage) {
-  return chain_at(problem.schedule, stage, 1).front();
-}
+inline Layer layer_at(const Problem& problem, std::size_t stage) { return layer_at(problem.schedule, stage); }
 
 /// Into how many parts to split the depth when `groups` work-groups would leave the device idle. A part keeps
 /// at least `least_depth`, so that it pays for the launch that adds the parts.
@@ -29,10 +27,9 @@ inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem,
   writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns).define("SPLIT_K", parts);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("X_TRANSPOSED", false);
   writer.define("Y_STRIDE", problem.stride(layer.result));
-  weights.name = "weights";
-  writer.rows().tensor(layer.input).argument(std::move(weights));
+  ba writer.rows().tensor(layer.input).argument(std::move(weights));
   if (parts == 1) return writer.tensor(layer.result).epilogue(stage, 1, lanes);
-  const std::size_t row_bytes = parts * layer.columns * size_of(problem.precision.real());
+  const std::size_t row_bytes = parts * layer.width() * size_of(problem.precision.real());
   return writer.argument({Argument::Type::scratch, 0, row_bytes}).epilogue(stage);
 }
 
@@ -51,15 +48,21 @@ inline LaunchWriter& write_weight_gradient(LaunchWriter& writer, const Problem& 
   return writer.generate("generated/epilogue.cl", include("train/weight_gradient.cl"));
 }
 
+/// For work-groups that each take `tile_rows` positions, and one of the `shares` of one group's sums.
+inline Geometry product_geometry(const Layer& layer, std::size_t group_size, std::size_t tile_rows,
+                                 std::size_t shares) {
+  return {group_size, tile_rows, shares * layer.groups, layer.positions};
+}
+
 inline Launch split_k_sum_launch(const Problem& problem, std::size_t stage, std::size_t parts,
                                  std::size_t group_size) {
   const Layer layer = layer_at(problem, stage);
   LaunchWriter writer{problem};
-  writer.define("GROUP", group_size).define("SPLIT_K", parts).define("COLUMNS", layer.columns);
+  writer.define("GROUP", group_size).define("SPLIT_K", parts).define("COLUMNS", layer.width());
   writer.define("Y_STRIDE", problem.stride(layer.result));
   writer.rows().argument({Argument::Type::scratch}).tensor(layer.result).epilogue(stage);
   return writer.build("split_k_sum", include("portable/split_k_sum.cl"),
-                      {.group_size = group_size, .tile_units = group_size, .row_units = layer.columns});
+                      {.group_size = group_size, .tile_units = group_size, .row_units = layer.width()});
 }
 
 }  // namespace lamina::detail

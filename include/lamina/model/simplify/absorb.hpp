@@ -26,9 +26,9 @@ struct Fold {
 };
 
 inline Node with_selected_columns(Node dense, const std::vector<std::uint32_t>& columns) {
-  dense.numbers = picked(dense.numbers, columns, dense.numbers.size() / dense.width);
+  dense.numbers = picked(dense.numbers, columns, dense.product.depth);
   if (!dense.bias.empty()) dense.bias = picked(dense.bias, columns);
-  dense.width = columns.size();
+  dense.width = dense.product.columns = columns.size();
   return dense;
 }
 
@@ -112,7 +112,8 @@ class Absorber {
   /// Each of these returns the value that is the layer afterwards.
   ValueId absorb_selection(ValueId layer) {
     const std::optional<ValueId> reader = only_reader(layer);
-    const bool narrows = reader && nodes_[*reader].operation == Operation::select &&
+    const bool narrows = reader && is_plain_dense(nodes_[layer]) &&
+                         nodes_[*reader].operation == Operation::select &&
                          nodes_[*reader].width <= nodes_[layer].width;
     return narrows && apply({Fold::Type::selection, layer, {*reader}}) ? *reader : layer;
   }

@@ -70,6 +70,25 @@ inline std::optional<AffineStep> as_affine_step(const std::vector<Node>& nodes, 
   return AffineStep{operand, std::move(affine)};
 }
 
+/// `affine` for the `count` columns from `first(group, position)` on, as [group][count], if it does the same
+/// at every position.
+template <class First>
+std::optional<Affine> at_each_position(const Affine& affine, const Product& shape, std::size_t count,
+                                       const First& first) {
+  Affine shared{shape.groups * count};
+  for (std::size_t i = 0; i < shared.scale.size(); ++i) {
+    for (std::size_t position = 0; position < shape.positions; ++position) {
+      const std::size_t column = first(i / count, position) + i % count;
+      if (position != 0 &&
+          (shared.scale[i] != affine.scale[column] || shared.shift[i] != affine.shift[column]))
+        return std::nullopt;
+      shared.scale[i] = affine.scale[column];
+      shared.shift[i] = affine.shift[column];
+    }
+  }
+  return shared;
+}
+
 /// Folds an Affine into a dense layer, unless the result would be less accurate.
 class AffineFolder {
  public:
@@ -79,7 +98,28 @@ class AffineFolder {
         rounds_coarsely_(precision == ElementType::float16) {}
 
   /// `dense`, then `affine`.
-  [[nodiscard]] std::optional<Node> fold_after(Node dense, const Affine& affine) const {
+  [[nodiscard]] std::optional<Node> fold_after(const Node& dense, const Affine& affine) const {
+    const Product& shape = dense.product;
+    const auto first = [&](std::size_t group, std::size_t position) {
+      return (group * shape.positions + position) * shape.columns;
+    };
+    const std::optional<Affine> shared = at_each_position(affine, shape, shape.columns, first);
+    return shared ? fold_outputs(dense, *shared) : std::nullopt;
+  }
+
+  /// `affine`, then `dense`.
+  [[nodiscard]] std::optional<Node> fold_before(const Node& dense, const Affine& affine) const {
+    const Product& shape = dense.product;
+    const auto first = [&](std::size_t group, std::size_t position) {
+      return shape.first_input(group, position);
+    };
+    const std::optional<Affine> shared = at_each_position(affine, shape, shape.depth, first);
+    return shared ? fold_inputs(dense, *shared) : std::nullopt;
+  }
+
+ private:
+  /// `affine` is [group][column].
+  [[nodiscard]] std::optional<Node> fold_outputs(Node dense, const Affine& affine) const {
     if (affine.scales()) {
       // Rounding the weights anew is an error relative to the sum before its mean is taken off.
       if (rounds_coarsely_ && !all_small(affine.shift)) return std::nullopt;
@@ -91,36 +131,39 @@ class AffineFolder {
     return with_bias(std::move(dense), bias);
   }
 
-  /// `affine`, then `dense`. A shift without a scale stays: nothing says how large it is beside the data.
-  [[nodiscard]] std::optional<Node> fold_before(Node dense, const Affine& affine) const {
+  /// `affine` is [group][k]. A shift without a scale stays: nothing says how large it is beside the data.
+  [[nodiscard]] std::optional<Node> fold_inputs(Node dense, const Affine& affine) const {
     if (!affine.scales() || !all_small(affine.shift)) return std::nullopt;
     std::vector<double> bias = bias_of(dense);
-    std::vector<double> term_sizes(dense.width);
-    std::vector<double> row(affine.shift.size());
-    for (std::size_t output = 0; output < dense.width; ++output) {
+    std::vector<double> term_sizes(bias.size());
+    std::vector<double> row(dense.product.depth);
+    const auto first = [&](std::size_t output) { return output / dense.product.columns * row.size(); };
+    for (std::size_t output = 0; output < bias.size(); ++output) {
       read_elements(dense.numbers.elements().slice(output * row.size(), row.size()), row.data());
+      const double* shifts = &affine.shift[first(output)];
       double squares = 0;
       for (std::size_t i = 0; i < row.size(); ++i) {
-        const double term = row[i] * affine.shift[i];
+        const double term = row[i] * shifts[i];
         bias[output] += term;
         squares += term * term;
       }
       term_sizes[output] = std::sqrt(squares);
     }
     if (!all_small(term_sizes)) return std::nullopt;
-    if (!rescale(dense, [&](std::size_t /*output*/, std::size_t input) { return affine.scale[input]; }))
+    if (!rescale(dense,
+                 [&](std::size_t output, std::size_t input) { return affine.scale[first(output) + input]; }))
       return std::nullopt;
     return with_bias(std::move(dense), bias);
   }
 
- private:
   [[nodiscard]] bool all_small(const std::vector<double>& shifts) const {
     return std::all_of(shifts.begin(), shifts.end(),
                        [&](double x) { return std::abs(x) <= limits_.largest_shift; });
   }
 
   static std::vector<double> bias_of(const Node& dense) {
-    return dense.bias.empty() ? std::vector<double>(dense.width) : dense.bias.to_vector();
+    const std::size_t count = dense.product.groups * dense.product.columns;
+    return dense.bias.empty() ? std::vector<double>(count) : dense.bias.to_vector();
   }
 
   [[nodiscard]] std::optional<Node> with_bias(Node dense, const std::vector<double>& bias) const {
@@ -136,8 +179,8 @@ class AffineFolder {
     const ConstElements source = dense.numbers.elements();
     auto bytes = std::make_shared<std::vector<std::byte>>(source.size * size_of(type_));
     const Elements target{bytes->data(), source.size, type_};
-    std::vector<double> row(source.size / dense.width);
-    for (std::size_t output = 0; output < dense.width; ++output) {
+    std::vector<double> row(dense.product.depth);
+    for (std::size_t output = 0; output < source.size / row.size(); ++output) {
       read_elements(source.slice(output * row.size(), row.size()), row.data());
       for (std::size_t input = 0; input < row.size(); ++input) {
         const double before = std::abs(row[input]);

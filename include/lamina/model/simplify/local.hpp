@@ -25,6 +25,8 @@ inline std::string fingerprint(const Node& node) {
                         static_cast<int>(node.reduction), ' ', node.logarithm, node.centered, node.wide,
                         node.span, ' ', node.epsilon, ' ', node.width, ' ', name_of(node.numbers.type()));
   for (const ValueId operand : node.operands) key += cat(' ', operand);
+  if (const Product& shape = node.product; !shape.is_plain())
+    key += cat('/', shape.positions, ' ', shape.step, ' ', shape.groups, ' ', shape.group_step);
   const bool by_content = node.operation == Operation::constant;
   key += by_content ? ":" : cat('@', node.numbers.id, '@', node.bias.id, ':');
   const ConstElements content = by_content ? node.numbers.elements() : elements_of(node.columns);

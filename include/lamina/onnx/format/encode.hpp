@@ -76,6 +76,12 @@ inline Message integer_attribute(std::string_view name, std::int64_t value) {
   return attribute_head(name, AttributeType::integer).integer(AttributeField::integer, value);
 }
 
+inline Message integers_attribute(std::string_view name, const Integers& values) {
+  Message attribute = attribute_head(name, AttributeType::integers);
+  for (const std::int64_t value : values) attribute.integer(AttributeField::integers, value);
+  return attribute;
+}
+
 inline Message real_attribute(std::string_view name, double value) {
   return attribute_head(name, AttributeType::real).real(AttributeField::real, static_cast<float>(value));
 }

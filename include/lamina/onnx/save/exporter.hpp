@@ -14,6 +14,7 @@
 #include <lamina/model/precision_limits.hpp>
 #include <lamina/model/wide_values.hpp>
 #include <lamina/onnx/save/functions.hpp>
+#include <lamina/onnx/save/product.hpp>
 
 namespace lamina::detail::onnx {
 
@@ -159,7 +160,7 @@ class Exporter {
     const std::string x = tensor_of(node.operands.front());
     switch (node.operation) {
       case Operation::dense:
-        return write_dense(node, x);
+        return write_product(op_, node, x);
       case Operation::select:
         return op_("Gather", {x, op_.tensor(node.columns, {node.width})}, {integer_attribute("axis", 1)});
       case Operation::lookup:
@@ -168,12 +169,6 @@ class Exporter {
       default:
         return write_runs(node, x);
     }
-  }
-
-  std::string write_dense(const Node& node, const std::string& x) {
-    Texts inputs{x, op_.tensor(node.numbers, {node.width, node.numbers.size() / node.width})};
-    if (!node.bias.empty()) inputs.push_back(op_.tensor(node.bias, {node.width}));
-    return op_("Gemm", inputs, {integer_attribute("transB", 1)});
   }
 
   std::string write_map(const Node& node) {

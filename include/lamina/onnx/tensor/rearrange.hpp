@@ -42,15 +42,20 @@ inline Tensor restride(const Tensor& x, const Layout& layout, const Indices& str
   return select(x, layout, std::move(columns));
 }
 
-/// Axis i of the result is axis `order[i]` of `x`.
-inline Tensor transpose(const Tensor& x, const Indices& order) {
+/// Axis i of the result is axis `order[i]` of `source`.
+inline Layout permuted(const Layout& source, const Indices& order) {
   Layout layout;
-  Indices strides;
   for (const std::size_t axis : order) {
-    if (x.batch_axis == axis) layout.batch_axis = layout.rank();
-    layout.shape.push_back(x.shape[axis]);
-    strides.push_back(product(x.shape, axis + 1));
+    if (source.batch_axis == axis) layout.batch_axis = layout.rank();
+    layout.shape.push_back(source.shape[axis]);
   }
+  return layout;
+}
+
+inline Tensor transpose(const Tensor& x, const Indices& order) {
+  const Layout layout = permuted(x, order);
+  Indices strides;
+  for (const std::size_t axis : order) strides.push_back(product(x.shape, axis + 1));
   if (std::is_sorted(order.begin(), order.end())) return x;
   if (!x.is_constant() || x.rank() != 2 || x.size() == 0) return restride(x, layout, strides);
   Tensor result = x.with_layout(layout);

@@ -19,9 +19,7 @@ inline Runs runs_along(const Tensor& x, const Indices& axes) {
   if (x.batch_axis && includes(axes, *x.batch_axis)) {
     refuse_mixing(cat("it works along the batch axis of ", shape_text(x)));
   }
-  Indices order = counting(0, x.rank());
-  std::erase_if(order, [&](std::size_t axis) { return includes(axes, axis); });
-  order.insert(order.end(), axes.begin(), axes.end());
+  const Indices order = joined(other_axes(x.rank(), axes), axes);
   const Tensor moved = transpose(x, order);
   return {moved, order, product(moved.shape, x.rank() - axes.size())};
 }
@@ -83,9 +81,7 @@ inline Tensor normalize(const Tensor& x, const Indices& axes, const Normalizer& 
   const Tensor result = compute({runs.moved}, runs.moved, x.type, [&](Graph& graph, const Values& values) {
     return normalizer(graph, values[0], runs.span);
   });
-  Indices back(x.rank());
-  for (std::size_t axis = 0; axis < x.rank(); ++axis) back[runs.order[axis]] = axis;
-  return transpose(result, back);
+  return transpose(result, inverse(runs.order));
 }
 
 }  // namespace lamina::detail::onnx

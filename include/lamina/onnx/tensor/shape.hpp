@@ -84,4 +84,23 @@ inline bool includes(const Indices& axes, std::size_t axis) {
   return std::find(axes.begin(), axes.end(), axis) != axes.end();
 }
 
+/// Those below `rank` that are not among `axes`.
+inline Indices other_axes(std::size_t rank, const Indices& axes) {
+  Indices others = counting(0, rank);
+  std::erase_if(others, [&](std::size_t axis) { return includes(axes, axis); });
+  return others;
+}
+
+inline Indices joined(Indices first, const Indices& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// The order of axes that undoes `order`.
+inline Indices inverse(const Indices& order) {
+  Indices back(order.size());
+  for (std::size_t axis = 0; axis < order.size(); ++axis) back[order[axis]] = axis;
+  return back;
+}
+
 }  // namespace lamina::detail::onnx

@@ -143,10 +143,7 @@ inline Tensor compute(const Tensors& operands, const Layout& layout, ElementType
   }
   Tensor result{layout, &workspace, type, emit(graph, values)};
   workspace.spend_on_nodes(graph.size() - first);
-  for (ValueId value = first; value < graph.size(); ++value) {
-    const bool multiplies_now = folds && graph[value].operation == Operation::dense;
-    workspace.spend(multiplies_now ? graph[value].numbers.size() : graph[value].width);
-  }
+  for (ValueId value = first; value < graph.size(); ++value) workspace.spend(graph[value].width);
   workspace.types.resize(workspace.graph.size(), widest);
   if (folds) result.numbers = fold(scratch, *std::exchange(result.value, std::nullopt), storage_for(type));
   return result;

@@ -48,7 +48,8 @@ inline bool can_fuse(const Problem& problem, std::size_t index) {
   };
   if (!stage.head) return is_plain(stage.result);
   const Node& head = problem.graph()[*stage.head];
-  return is_plain(stage.result) && head.kind == Kind::real && is_plain(head.operands.front());
+  return head.product.is_plain() && is_plain(stage.result) && head.kind == Kind::real &&
+         is_plain(head.operands.front());
 }
 
 /// The stored values that the expression of `stage` reads elsewhere than in the result's own column.

@@ -105,7 +105,10 @@ class KernelWriter {
     for (const auto& [stage, dense] : layout_->dense()) {
       line("const DenseStage layer", stage, " = {.stage = ", stage,
            ", .input = ", layout_->place(dense.layer.input), ", .depth = ", dense.layer.depth,
-           ", .columns = ", dense.layer.columns, ", .weights = ", dense.weights,
+           ", .columns = ", dense.layer.columns, ", .positions = ", dense.layer.positions,
+           ", .step = ", dense.layer.step, ", .groups = ", dense.layer.groups,
+           ", .group_step = ", dense.layer.group_step, ", .weights = ", dense.weights,
+           ", .group_weights = ", layout_->weight_layout(dense.layer).group_elements(),
            ", .slice_columns = ", dense.slice_columns, ", .split_k = ", dense.split_k, "};");
     }
   }

@@ -35,7 +35,7 @@ struct Slicing {
   /// The work-items that share a sum.
   std::size_t split_k = 1;
 
-  [[nodiscard]] std::size_t slices() const { return divide_up(layer.columns, slice_columns); }
+  [[nodiscard]] std::size_t slices() const { return divide_up(layer.width(), slice_columns); }
   [[nodiscard]] std::size_t steps() const { return divide_up(layer.depth, 4 * split_k); }
 };
 
@@ -111,27 +111,28 @@ class RowLayout {
     return packed_weights(distinct_, [this](const Layer& layer) { return weight_layout(layer); });
   }
 
- private:
-  [[nodiscard]] std::size_t panel() const { return 2 * lanes(); }
-
   [[nodiscard]] WeightLayout weight_layout(const Layer& layer) const {
     return shape_.for_cpu() ? layout_of(problem_, layer, PanelOrder{panel()})
                             : layout_of(problem_, layer, PanelOrder{layer.columns, 4}, 4);
   }
+
+ private:
+  [[nodiscard]] std::size_t panel() const { return 2 * lanes(); }
 
   [[nodiscard]] std::size_t packed_size(const Layer& layer) const { return weight_layout(layer).elements(); }
 
   [[nodiscard]] Slicing slice(const Layer& layer) const {
     if (shape_.for_cpu()) {
       constexpr std::size_t least_work = 1U << 16U;  // Multiply-adds that are worth a core's attention.
-      const std::size_t slices =
-          larger(1, smaller(packed_size(layer) / least_work, problem_.device.compute_units));
-      return {.layer = layer, .slice_columns = round_up(divide_up(layer.columns, slices), panel())};
+      const std::size_t slices = larger(
+          1, smaller(packed_size(layer) * layer.positions / least_work, problem_.device.compute_units));
+      const std::size_t unit = layer.is_plain() ? panel() : layer.columns;
+      return {.layer = layer, .slice_columns = round_up(divide_up(layer.width(), slices), unit)};
     }
     const std::size_t fours = divide_up(layer.depth, 4);
     const std::size_t least_split_k = shape_.multi_group ? std::bit_ceil(divide_up(fours, unroll())) : 1;
     const std::size_t columns =
-        smaller(shape_.group / smaller(least_split_k, most_split_k), std::bit_ceil(layer.columns));
+        smaller(shape_.group / smaller(least_split_k, most_split_k), std::bit_ceil(layer.width()));
     const std::size_t split_k = smaller(smaller(shape_.group / columns, most_split_k), std::bit_ceil(fours));
     return {.layer = layer, .slice_columns = columns, .split_k = split_k};
   }

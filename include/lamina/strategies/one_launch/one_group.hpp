@@ -23,7 +23,7 @@ inline std::size_t most_rows(const DeviceProfile& device, const one_launch::Shap
 inline double estimate(const one_launch::RowLayout& layout) {
   const Problem& problem = layout.problem();
   std::size_t weights = 0;
-  for (const auto& [stage, dense] : layout.dense()) weights += dense.layer.depth * dense.layer.columns;
+  for (const auto& [stage, dense] : layout.dense()) weights += dense.layer.depth * dense.layer.width();
   const double rows = cost::groups_per_unit(problem, problem.rows);
   if (layout.shape().for_cpu()) {
     // Each row reads all weights. A lone core that is already awake does better than its share suggests.

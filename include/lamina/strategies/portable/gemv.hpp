@@ -52,7 +52,8 @@ inline Fit fit(const Problem& problem, const Layer& layer, const Shape& shape) {
   const std::size_t unroll = smaller(shape.unroll, divide_up(layer.depth, shape.team * packet(problem)));
   const std::size_t chunk = shape.team * unroll * packet(problem);
   const std::size_t column_tiles = divide_up(layer.columns, shape.group / shape.team * shape.team_columns);
-  const std::size_t groups = column_tiles * divide_up(problem.rows, shape.tile_rows);
+  const std::size_t groups =
+      layer.groups * column_tiles * divide_up(rows_of(problem, layer), shape.tile_rows);
   const bool splits = layer.depth >= 16 * chunk && shape.group > 1;
   return {unroll, chunk, column_tiles, splits ? split_k_to_fill(problem, groups, layer.depth, 2 * chunk) : 1};
 }
@@ -68,8 +69,9 @@ inline std::optional<double> estimate(const Problem& problem, const Layer& layer
   const Fit fitted = fit(problem, layer, shape);
   const std::size_t teams = shape.group / shape.team;
   const std::size_t steps = divide_up(layer.depth, fitted.chunk * fitted.parts);
-  const double groups = cost::groups_per_unit(
-      problem, fitted.column_tiles * fitted.parts * divide_up(problem.rows, shape.tile_rows));
+  const double groups =
+      cost::groups_per_unit(problem, layer.groups * fitted.column_tiles * fitted.parts *
+                                         divide_up(rows_of(problem, layer), shape.tile_rows));
   const std::size_t weights = teams * shape.team_columns * steps * fitted.chunk;
   const double arithmetic = cost::products(problem, weights * shape.tile_rows);
   if (shape.group == 1)
@@ -105,9 +107,9 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
       .define("W_STRIDE", layout.padded_depth);
   if (offer.sub_groups) writer.use_sub_groups();
   write_product(writer, problem, first, packed_weights(layer, layout), fitted.parts);
-  std::vector<Launch> result{
-      writer.build("gemv", include("portable/gemv.cl"),
-                   {shape.group, shape.tile_rows, fitted.column_tiles * fitted.parts})};
+  std::vector<Launch> result{writer.build(
+      "gemv", include("portable/gemv.cl"),
+      product_geometry(layer, shape.group, shape.tile_rows, fitted.column_tiles * fitted.parts))};
   if (fitted.parts > 1) result.push_back(split_k_sum_launch(problem, first, fitted.parts, shape.group));
   return result;
 }

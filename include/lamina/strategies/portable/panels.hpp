@@ -49,20 +49,21 @@ inline Fit fit(const Problem& problem, const Layer& layer, const Shape& shape) {
 
 inline double estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
   const Fit fitted = fit(problem, layer, shape);
-  const std::size_t blocks = divide_up(problem.rows, shape.block_rows) * fitted.column_blocks;
-  const std::size_t rows = round_up(smaller(problem.rows, shape.block_rows), shape.item_rows);
+  const std::size_t blocks =
+      divide_up(rows_of(problem, layer), shape.block_rows) * layer.groups * fitted.column_blocks;
+  const std::size_t rows = round_up(smaller(rows_of(problem, layer), shape.block_rows), shape.item_rows);
   const double block = cost::products(problem, rows * fitted.block_panels * fitted.panel() * layer.depth);
   const double time =
       problem.rates().launch + 5 * cost::groups_per_unit(problem, blocks) * block / shape.efficiency;
   return cost::shaped_for_cpu(problem, time);
 }
 
-inline Launch build(LaunchWriter& writer, const Shape& shape, const Fit& fitted) {
+inline Launch build(LaunchWriter& writer, const Layer& layer, const Shape& shape, const Fit& fitted) {
   writer.define("LANES", fitted.lanes).define("VECTORS", fitted.vectors).define("CHAINS", shape.chains);
   writer.define("ITEM_ROWS", shape.item_rows).define("BLOCK_ROWS", shape.block_rows);
   writer.define("BLOCK_PANELS", fitted.block_panels);
   return writer.build("dense_panels", include("portable/panels.cl"),
-                      {1, shape.block_rows, fitted.column_blocks});
+                      product_geometry(layer, 1, shape.block_rows, fitted.column_blocks));
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
@@ -78,15 +79,16 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   LaunchWriter writer{problem};
   writer.define("W_STRIDE", fitted.panel()).define("W_PANEL_STRIDE", fitted.panel() * layer.depth);
   write_product(writer, problem, first, packed_weights(layer, layout), 1, fitted.lanes);
-  return {build(writer, shape, fitted)};
+  return {build(writer, layer, shape, fitted)};
 }
 
 inline Launch weight_gradient(const Problem& problem, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
-  const Fit fitted = fit(problem, layer_at(problem, 0), shape);
+  const Layer layer = layer_at(problem, 0);
+  const Fit fitted = fit(problem, layer, shape);
   LaunchWriter writer{problem};
   write_weight_gradient(writer, problem, 1).define("W_PANEL_STRIDE", fitted.panel());
-  return build(writer, shape, fitted);
+  return build(writer, layer, shape, fitted);
 }
 
 inline constexpr Strategy strategy{"panels", false,           offers,         launches,

@@ -52,7 +52,8 @@ inline constexpr auto shapes = std::to_array<Shape>({
 });
 
 inline std::size_t tiles(const Problem& problem, const Layer& layer, const Shape& shape) {
-  return divide_up(problem.rows, shape.rows) * divide_up(layer.columns, shape.columns);
+  return divide_up(rows_of(problem, layer), shape.rows) * layer.groups *
+         divide_up(layer.columns, shape.columns);
 }
 
 inline std::size_t parts(const Problem& problem, const Layer& layer, const Shape& shape) {
@@ -83,8 +84,9 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 
 inline Launch build(LaunchWriter& writer, const Layer& layer, const Shape& shape, std::size_t split) {
   shape.define_in(writer);
-  return writer.build("dense_tiled", include("portable/tiled.cl"),
-                      {shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split});
+  return writer.build(
+      "dense_tiled", include("portable/tiled.cl"),
+      product_geometry(layer, shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split));
 }
 
 /// The kernel reads one wide panel, or the matrix that is its transpose.

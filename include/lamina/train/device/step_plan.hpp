@@ -30,7 +30,7 @@ class StepPlan {
  public:
   /// A WeightGradient is left as `split_k` unfinished parts. It has no launch if it is part of the fused
   /// layer.
-  struct Product {
+  struct GradientSum {
     std::size_t split_k;
     std::optional<Launch> launch;
   };
@@ -56,7 +56,8 @@ class StepPlan {
     });
     for (const WeightGradient& each : setting.step.weight_gradients) {
       const bool is_fused = fused && fused->weight_gradient == weight_gradients.size();
-      weight_gradients.push_back(is_fused ? Product{fused->groups, {}} : product_for(setting, each, rows));
+      weight_gradients.push_back(is_fused ? GradientSum{fused->groups, {}}
+                                          : product_for(setting, each, rows));
     }
   }
 
@@ -66,7 +67,7 @@ class StepPlan {
   std::vector<Step> stages;
   std::size_t prediction_stage = 0;
   std::optional<FusedLossLayer> fused;
-  std::vector<Product> weight_gradients;
+  std::vector<GradientSum> weight_gradients;
 
  private:
   /// Where there is none, the separate kernels do the same.
@@ -80,12 +81,13 @@ class StepPlan {
   }
 
   /// Plans it as a graph of one layer: see `write_weight_gradient`.
-  [[nodiscard]] Product product_for(const PassSetting& setting, const WeightGradient& wanted,
-                                    std::size_t rows) const {
+  [[nodiscard]] GradientSum product_for(const PassSetting& setting, const WeightGradient& wanted,
+                                        std::size_t rows) const {
     const std::size_t columns = round_up(setting.step.width(wanted.gradient), 4);
     Graph graph;
-    const ValueId input = graph.input({"input", smaller(rows, max_width)});
-    graph.output({"gradient"}, graph.copy({.operation = Operation::dense, .width = columns}, {input}));
+    const std::size_t depth = smaller(rows, max_width);
+    const Node layer{.operation = Operation::dense, .width = columns, .product = {depth, columns}};
+    graph.output({"gradient"}, graph.copy(layer, {graph.input({"input", depth})}));
     const Schedule one_layer = schedule(std::move(graph));
     const std::vector<std::size_t>& all_strides = setting.layout.strides();
     const std::vector strides{wanted.input ? all_strides[*wanted.input] : 0, all_strides[wanted.gradient]};

@@ -117,6 +117,7 @@ class Backward {
   }
 
   ValueId through_dense(const Node& node, ValueId gradient) {
+    if (!is_plain_dense(node)) refuse("a product that was not made plain layers");
     Numbers& weights = transposes_[key_of(node)];
     if (weights.empty()) weights = transposed(node.numbers, node.width);
     return graph_->dense(gradient, width(node.operands.front()), weights);
