@@ -40,17 +40,22 @@ def random_model(chain: Chain) -> bytes:
 def time_host_to_host(
     chain: Chain, rows: int, threads: int, least_calls: int = 3, *, seconds: float
 ) -> Figure:
+    return time_model(random_model(chain), rows, threads, least_calls, seconds=seconds)
+
+
+def time_model(model: bytes, rows: int, threads: int, least_calls: int = 3, *, seconds: float) -> Figure:
     """One float pass, with the input and the output bound beforehand."""
     import numpy as np
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(random_model(chain), options, providers=["CPUExecutionProvider"])
-    x = np.random.default_rng(2).uniform(-1, 1, (rows, chain.widths[0])).astype(np.float32)
-    y = onnxruntime.OrtValue.ortvalue_from_numpy(np.empty((rows, chain.widths[-1]), np.float32))
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    (source,), (result,) = session.get_inputs(), session.get_outputs()
+    x = np.random.default_rng(2).uniform(-1, 1, (rows, source.shape[1])).astype(np.float32)
+    y = onnxruntime.OrtValue.ortvalue_from_numpy(np.empty((rows, result.shape[1]), np.float32))
     binding = session.io_binding()
-    binding.bind_cpu_input("x0", x)
-    binding.bind_ortvalue_output(session.get_outputs()[0].name, y)
+    binding.bind_cpu_input(source.name, x)
+    binding.bind_ortvalue_output(result.name, y)
     device = f"host CPU, {threads} thread{'s' * (threads > 1)}"
     return timing.time_calls(lambda: session.run_with_iobinding(binding), device, seconds, least_calls)

@@ -54,6 +54,24 @@ inline const float* floats_of(const Numbers& numbers) {
   return static_cast<const float*>(static_cast<const void*>(numbers.elements().data));
 }
 
+/// The relative error of `y` on some rows of the batch, the first and the last among them.
+template <class X, class Y>
+double sampled_error(const Model& model, const X& x, const Y& y) {
+  const std::size_t in = model.input_width();
+  const std::size_t out = model.output_width();
+  const std::size_t rows = x.size() / in;
+  const std::size_t affordable = std::clamp<std::size_t>(20'000'000 / model.parameter_count(), 2, 64);
+  const std::size_t samples = std::min(rows, affordable);
+  std::vector<double> some_x;
+  std::vector<double> some_y;
+  for (std::size_t i = 0; i < samples; ++i) {
+    const std::size_t row = i == 0 ? 0 : i * (rows - 1) / (samples - 1);
+    for (const auto value : std::span(x).subspan(row * in, in)) some_x.push_back(value);
+    for (const auto value : std::span(y).subspan(row * out, out)) some_y.push_back(value);
+  }
+  return test::relative_error(some_y, reference(model, some_x));
+}
+
 /// A Chain with random weights: as a Model, and layer by layer for the peers.
 struct Workload {
   explicit Workload(const Chain& chain) : activation(chain.activation), model(chain.widths.front()) {
@@ -66,22 +84,9 @@ struct Workload {
     }
   }
 
-  /// The relative error of `y` on some rows of the batch, the first and the last among them.
   template <class X, class Y>
   [[nodiscard]] double error(const X& x, const Y& y) const {
-    const std::size_t in = model.input_width();
-    const std::size_t out = model.output_width();
-    const std::size_t rows = x.size() / in;
-    const std::size_t affordable = std::clamp<std::size_t>(20'000'000 / model.parameter_count(), 2, 64);
-    const std::size_t samples = std::min(rows, affordable);
-    std::vector<double> some_x;
-    std::vector<double> some_y;
-    for (std::size_t i = 0; i < samples; ++i) {
-      const std::size_t row = i == 0 ? 0 : i * (rows - 1) / (samples - 1);
-      for (const auto value : std::span(x).subspan(row * in, in)) some_x.push_back(value);
-      for (const auto value : std::span(y).subspan(row * out, out)) some_y.push_back(value);
-    }
-    return test::relative_error(some_y, reference(model, some_x));
+    return sampled_error(model, x, y);
   }
 
   Activation activation;

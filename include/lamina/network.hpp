@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -107,6 +108,9 @@ class AnyNetwork {
 
   /// As `plan`, with each step's time on the device, measured on made-up inputs.
   LAMINA_API PlanReport profile(std::size_t rows = 1);
+
+  /// The OpenCL C of each launch of `plan(rows)`, in order, with lamina's own files written in place.
+  LAMINA_API std::vector<std::string> source(std::size_t rows = 1);
 
   /// Times other kernels and tile shapes for `rows` rows for about `seconds`, and keeps the fastest right
   /// ones, for this Network and, through the cache, for later ones.

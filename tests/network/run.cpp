@@ -112,6 +112,16 @@ TEST_CASE("a Network can be moved, and says so when the old one is used") {
   CHECK(answers_as_plain(first));
 }
 
+TEST_CASE("a plan's source is the whole program of each launch") {
+  Network<float> net{
+      shared_context(), random_chain({7, 64}, Activation::relu), {.rows = 7, .strategy = "tiled"}};
+  const std::vector<std::string> programs = net.source(7);
+  REQUIRE(programs.size() == net.plan(7).launches());
+  CHECK_THAT(programs.front(), Catch::Matchers::ContainsSubstring("#line 1 \"portable/tiled.cl\""));
+  CHECK_THAT(programs.front(), Catch::Matchers::ContainsSubstring("#define DEPTH 7\n"));
+  CHECK_THAT(programs.front(), !Catch::Matchers::ContainsSubstring("#include"));
+}
+
 TEST_CASE("a Network reports its plan, and the time of each step") {
   Network<float> net{shared_context(), plain_model()};
   const PlanReport plan = net.profile(3);

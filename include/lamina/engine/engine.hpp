@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -82,6 +83,15 @@ class Engine {
     PlanReport report = plans_.report(rows);
     transfers_.describe(rows, target(), report);
     return report;
+  }
+
+  std::vector<std::string> source(std::size_t rows) {
+    std::vector<std::string> texts;
+    for (const Choice& choice : plans_.plan(rows).choices()) {
+      for (Launch& launch : choice.strategy->launches(plans_.problem(rows), choice.first, choice.offer))
+        texts.push_back(std::move(launch.source.text));
+    }
+    return texts;
   }
 
   PlanReport profile(std::size_t rows) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -108,6 +109,10 @@ LAMINA_API const Port& AnyNetwork::only_output() const { return detail::only_por
 LAMINA_API PlanReport AnyNetwork::plan(std::size_t rows) { return state().engine.lock()->plan(rows); }
 LAMINA_API PlanReport AnyNetwork::profile(std::size_t rows) { return state().engine.lock()->profile(rows); }
 LAMINA_API MemoryReport AnyNetwork::memory() const { return state().engine.lock()->memory(); }
+
+LAMINA_API std::vector<std::string> AnyNetwork::source(std::size_t rows) {
+  return state().engine.lock()->source(rows);
+}
 
 LAMINA_API TuningReport AnyNetwork::tune(std::size_t rows, double seconds) {
   return state().engine.lock()->tune(rows, seconds);

@@ -1,4 +1,4 @@
-// Networks as people build them, with random weights. support/architectures.py has the same ones for the
+// Networks as people build them, with random weights. support/torch_models.py has the same ones for the
 // peers.
 #pragma once
 
@@ -47,6 +47,9 @@ struct Architecture {
   std::size_t input_width;
   std::size_t rows;
   Value (*layers)(Blocks& blocks, Value x);
+  bool in_half = true;
+  bool in_float = true;
+  bool in_double = false;
 
   [[nodiscard]] Model model() const {
     Blocks blocks;
@@ -123,6 +126,8 @@ inline Value pinn(Blocks& b, Value x) {
 }
 inline Value funnel(Blocks& b, Value x) { return b.chain(x, {3072, 1536, 768}, Activation::relu); }
 
+inline Value two_squares(Blocks& b, Value x) { return b.chain(x, {512, 512}, Activation::tanh); }
+
 inline const std::vector<Architecture> architectures{
     {"nerf", 63, 65'536, nerf},
     {"resnet_ln", 100, 8192, resnet_ln},
@@ -134,8 +139,9 @@ inline const std::vector<Architecture> architectures{
     {"tracker", 14, 1'048'576, tracker},
     {"field", 32, 1'048'576, field},
     {"classifier", 784, 256, classifier},
-    {"pinn", 4, 262'144, pinn},
-    {"funnel", 1536, 3000, funnel},
+    {"pinn", 4, 262'144, pinn, false, true, true},
+    {"funnel", 1536, 3000, funnel, true, false},
+    {"square", 512, 4096, two_squares, false, false, true},
 };
 
 }  // namespace lamina::bench

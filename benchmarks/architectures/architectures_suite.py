@@ -1,0 +1,83 @@
+"""The peers and the tables of bench_architectures."""
+
+import os
+import statistics
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+from support import compiled_peer, onnxruntime_peer, programs, torch_peer
+from support.figures import Figures
+from support.tables import Comparison, comparison_table, ratio, times
+from support.torch_models import ARCHITECTURES
+
+CPU_ROWS = 1024
+# The speed-ups wanted on an H200, over the faster of eager and compiled PyTorch.
+TARGETS = {
+    "half/lamina": {
+        **{"resnet_ln": 2, "siren": 2, "nerf": 1.8, "gru_policy": 1.5, "classifier": 1.1, "funnel": 1},
+        **{"planner_ln_mish": 1.3, "combustion": 1.3, "swiglu": 1.3, "tracker": 4, "field": 4},
+    },
+    "float/lamina": dict.fromkeys(ARCHITECTURES, 1.5),
+    "float/portable": {},
+    "double/lamina": {"square": 0.9, "pinn": 1.3},
+}
+
+
+def time_onnxruntime(figures: Figures) -> None:
+    cases = {name: f"architecture/{name}/cpu" for name in ARCHITECTURES}
+    threads = {name: figures.counter(f"{case}/lamina", "cores") for name, case in cases.items()}
+    timed = [name for name in cases if threads[name]]
+    if not timed:
+        return
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, LAMINA_BENCH_MODELS=folder):
+        program = Path(figures.programs, "bench_architectures")
+        programs.start(program, [f"{cases[name]}/lamina" for name in timed], 0).wait()
+        for name in timed:
+            arguments = Path(folder, f"{name}.onnx").read_bytes(), CPU_ROWS, int(threads[name] or 1)
+            figures.measure(f"{cases[name]}/onnxruntime", onnxruntime_peer.time_model, *arguments)
+
+
+def time_peers(figures: Figures) -> None:
+    jobs = [
+        (name, precision)
+        for precision in ("half", "float", "double")
+        for name in ARCHITECTURES
+        if f"architecture/{name}/{precision}/lamina" in figures.cases
+        and figures.wants(f"architecture/{name}/{precision}/compiled")
+    ]
+    if jobs and torch_peer.load():
+        compiled_peer.time_all(figures, jobs)
+    if onnxruntime_peer.is_installed():
+        time_onnxruntime(figures)
+
+
+def faster_peer(figures: Figures, prefix: str) -> str:
+    return min(f"{prefix}/eager", f"{prefix}/compiled", key=lambda name: figures.time(name) or float("inf"))
+
+
+def gpu_table(figures: Figures, way: str) -> str:
+    precision, _, who = way.partition("/")
+    comparisons = [
+        Comparison(
+            f"{name}, {each.rows:,} rows",
+            f"architecture/{name}/{way}",
+            faster_peer(figures, f"architecture/{name}/{precision}"),
+            TARGETS[way].get(name),
+        )
+        for name, each in ARCHITECTURES.items()
+    ]
+    ratios = [r for each in comparisons if (r := ratio(figures.time(each.peer), figures.time(each.ours)))]
+    mean = f", geometric mean {times(statistics.geometric_mean(ratios))}" if ratios else ""
+    return comparison_table(
+        f"Architectures, {precision}{', portable' * (who != 'lamina')}{mean}", figures, comparisons
+    )
+
+
+def tables(figures: Figures) -> str:
+    on_cpu = [
+        Comparison(name, f"architecture/{name}/cpu/lamina", f"architecture/{name}/cpu/onnxruntime", 0.7)
+        for name in ARCHITECTURES
+    ]
+    cpu_table = comparison_table(f"Architectures on a CPU, {CPU_ROWS:,} rows", figures, on_cpu)
+    return "".join(gpu_table(figures, way) for way in TARGETS) + cpu_table

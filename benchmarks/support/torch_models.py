@@ -1,0 +1,121 @@
+"""The networks of architectures/models.hpp, in PyTorch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from support import torch_peer
+
+Forward = Callable[[Any], Any]
+
+
+class Blocks:
+    """Makes layers on the GPU. A network is a plain function of them, which torch.compile takes as it is."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.torch = torch_peer.load()
+        self.functions = self.torch.nn.functional
+        self.place = {"device": "cuda", "dtype": dtype}
+
+    def dense(self, inputs: int, outputs: int) -> Any:
+        return self.torch.nn.Linear(inputs, outputs, **self.place).requires_grad_(False)
+
+    def norm(self, width: int) -> Any:
+        return self.torch.nn.LayerNorm(width, **self.place).requires_grad_(False)
+
+    def chain(self, widths: list[int], activation: Forward, *, plain_end: bool = True) -> Forward:
+        layers = [self.dense(*pair) for pair in pairwise(widths)]
+
+        def forward(x: Any) -> Any:
+            for layer in layers[:-1]:
+                x = activation(layer(x))
+            return layers[-1](x) if plain_end else activation(layers[-1](x))
+
+        return forward
+
+    def classifier(self, widths: list[int]) -> Forward:
+        scores = self.chain(widths, self.torch.relu)
+        return lambda x: scores(x).softmax(1)
+
+
+def nerf(b: Blocks) -> Forward:
+    trunk = b.chain([63] + [256] * 5, b.torch.relu, plain_end=False)
+    head = b.chain([319, 256, 256, 256, 4], b.torch.relu)
+    return lambda x: head(b.torch.cat([x, trunk(x)], 1))
+
+
+def resnet_ln(b: Blocks) -> Forward:
+    first, last_norm, last = b.dense(100, 192), b.norm(192), b.dense(192, 8)
+    blocks = [(b.norm(192), b.chain([192, 384, 192], b.functions.gelu)) for _ in range(4)]
+
+    def forward(x: Any) -> Any:
+        x = first(x)
+        for norm, layers in blocks:
+            x = x + layers(norm(x))
+        return last(last_norm(x))
+
+    return forward
+
+
+def planner_ln_mish(b: Blocks) -> Forward:
+    blocks = [(b.dense(inputs, 512), b.norm(512)) for inputs in (550, 512, 512)]
+    last = b.dense(512, 101)
+
+    def forward(x: Any) -> Any:
+        for layer, norm in blocks:
+            x = b.functions.mish(norm(layer(x)))
+        return last(x)
+
+    return forward
+
+
+def swiglu(b: Blocks) -> Forward:
+    norm, gate, up, down = b.norm(1024), b.dense(1024, 2816), b.dense(1024, 2816), b.dense(2816, 1024)
+
+    def forward(x: Any) -> Any:
+        normal = norm(x)
+        return x + down(b.functions.silu(gate(normal)) * up(normal))
+
+    return forward
+
+
+def gru_policy(b: Blocks) -> Forward:
+    encoder, head = b.dense(70, 128), b.chain([256, 128, 12], b.functions.elu)
+    of_input, of_state = b.dense(128, 768), b.dense(256, 768)
+
+    def forward(x: Any) -> Any:
+        state = x[:, 70:]
+        new = of_input(b.functions.elu(encoder(x[:, :70]))).chunk(3, 1)
+        old = of_state(state).chunk(3, 1)
+        reset, update = (new[0] + old[0]).sigmoid(), (new[1] + old[1]).sigmoid()
+        state = (1 - update) * (new[2] + reset * old[2]).tanh() + update * state
+        return b.torch.cat([head(state), state], 1)
+
+    return forward
+
+
+@dataclass(frozen=True)
+class Architecture:
+    input_width: int
+    rows: int
+    make: Callable[[Blocks], Forward]
+
+
+ARCHITECTURES = {
+    "nerf": Architecture(63, 65_536, nerf),
+    "resnet_ln": Architecture(100, 8192, resnet_ln),
+    "planner_ln_mish": Architecture(550, 512, planner_ln_mish),
+    "combustion": Architecture(11, 50_000, lambda b: b.chain([11, 1600, 800, 400, 9], b.functions.gelu)),
+    "siren": Architecture(3, 262_144, lambda b: b.chain([3] + [256] * 4 + [3], lambda x: (3 * x).sin())),
+    "swiglu": Architecture(1024, 16, swiglu),
+    "gru_policy": Architecture(326, 4096, gru_policy),
+    "tracker": Architecture(14, 1_048_576, lambda b: b.classifier([14, 32, 32, 3])),
+    "field": Architecture(32, 1_048_576, lambda b: b.chain([32] + [128] * 4 + [4], b.torch.relu)),
+    "classifier": Architecture(784, 256, lambda b: b.classifier([784, 1024, 256, 10])),
+    "pinn": Architecture(4, 262_144, lambda b: b.chain([4] + [100] * 4 + [3], b.torch.tanh)),
+    "funnel": Architecture(
+        1536, 3000, lambda b: b.chain([1536, 3072, 1536, 768], b.torch.relu, plain_end=False)
+    ),
+    "square": Architecture(512, 4096, lambda b: b.chain([512] * 3, b.torch.tanh, plain_end=False)),
+}
