@@ -128,7 +128,7 @@ void time_tensor_cores(Case& running, bool half) {
 void time_launch(Case& running) {
   const Array<float> y{context(), Shape{1, 1}};
   const detail::Kernel kernel = make_kernel(
-      "kernel void one(global float* y) { if (get_global_id(0) == 0) *y = 1; }", "one", y.buffer());
+      {"kernel void one(global float* y) { if (get_global_id(0) == 0) *y = 1; }"}, "one", y.buffer());
   time_kernel(running, kernel, group_size(), y, 1);
 }
 

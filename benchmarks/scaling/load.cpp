@@ -1,5 +1,6 @@
 // Loading a model of 200 MB, beside reading its file into memory. The targets: under 3 times the time of the
 // read, and a peak of under 2.5 times the file's size.
+#include <lamina/base/file.hpp>
 #include <lamina/onnx.hpp>
 #include <lamina/onnx/format/encode.hpp>
 

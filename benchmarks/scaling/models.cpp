@@ -1,4 +1,5 @@
 // Each step from a model to its answers, as the model grows in one direction.
+#include <lamina/model/simplify.hpp>
 #include <lamina/onnx.hpp>
 
 #include <cmath>

@@ -11,6 +11,7 @@
 #include <lamina/model/function_table.hpp>
 
 #include "support/device.hpp"
+#include "support/kernels.hpp"
 
 namespace lamina::test {
 namespace {

@@ -56,7 +56,8 @@ TEST_CASE("A model within another keeps its answers, and the names of columns ar
   Model model;
   const Value x = model.input({.name = "x", .width = 2, .columns = {"a.b", "c, \"d\""}});
   const Value once = model.apply(inner, {x}).front();
-  model.output({.name = "y", .columns = {"twice"}}, model.apply(inner, {model.concat({once, once})}).front());
+  model.output(Port{.name = "y", .columns = {"twice"}},
+               model.apply(inner, {model.concat({once, once})}).front());
   CHECK(model.parameter_count() == inner.parameter_count());
 
   const Model loaded = saved_and_loaded(model);

@@ -27,7 +27,11 @@ inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem,
   writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns).define("SPLIT_K", parts);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("X_TRANSPOSED", false);
   writer.define("Y_STRIDE", problem.stride(layer.result));
-  ba writer.rows().tensor(layer.input).argument(std::move(weights));
+  writer.define("POSITIONS", layer.positions).define("X_STEP", layer.step);
+  writer.define("WEIGHT_GROUPS", layer.groups).define("X_GROUP_STEP", layer.group_step);
+  writer.define("W_GROUP_STEP", layer.groups > 1 ? weights.parameters.front().layout.group_elements() : 0);
+  weights.name = "weights";
+  writer.rows().tensor(layer.input).argument(std::move(weights));
   if (parts == 1) return writer.tensor(layer.result).epilogue(stage, 1, lanes);
   const std::size_t row_bytes = parts * layer.width() * size_of(problem.precision.real());
   return writer.argument({Argument::Type::scratch, 0, row_bytes}).epilogue(stage);

@@ -86,12 +86,6 @@ inline Message real_attribute(std::string_view name, double value) {
   return attribute_head(name, AttributeType::real).real(AttributeField::real, static_cast<float>(value));
 }
 
-inline Message integers_attribute(std::string_view name, const Integers& values) {
-  Message attribute = attribute_head(name, AttributeType::integers);
-  for (const std::int64_t value : values) attribute.integer(AttributeField::integers, value);
-  return attribute;
-}
-
 inline Message texts_attribute(std::string_view name, const Texts& values) {
   Message attribute = attribute_head(name, AttributeType::texts);
   for (const std::string& value : values) attribute.text(AttributeField::texts, value);
