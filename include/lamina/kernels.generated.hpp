@@ -4696,9 +4696,9 @@ fused_loss_layer(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offs
     barrier(CLK_LOCAL_MEM_FENCE);
     if (ITEM < TILE_ROWS && first_row + ITEM < rows) {
       const LossRow row = {(local const real*)tile.predicted[ITEM],
-                           targets + targets_offset + (first_row + ITEM) * (has_labels ? 1 : COLUMNS),
+                           targets + targets_offset + (first_row + ITEM) * form.x,
                            (local real*)tile.gradient[ITEM],
-                           has_labels,
+                           form.y,
                            0,
                            COLUMNS,
                            1};
@@ -4732,16 +4732,25 @@ fused_loss_layer(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offs
 #include "common/storage.cl"
 #include "train/faults.cl"
 
-PARAMETER(CROSS_ENTROPY);  // Whether that is the loss. If not, it is the squared error.
-PARAMETER(TEAMS);          // Whether work-items may share a row. If not, there is no barrier.
+// In the order of lamina::Loss.
+#define SQUARED_ERROR 0
+#define CROSS_ENTROPY 1
+#define ABSOLUTE_ERROR 2
+#define HUBER 3
+#define BINARY_CROSS_ENTROPY 4
+
+PARAMETER(LOSS);  // One of those.
+PARAMETER(HUBER_DELTA);
+PARAMETER(TEAMS);  // Whether work-items may share a row. If not, there is no barrier.
 #ifndef ROW_SPACE
 #error "ROW_SPACE is needed: the address space of the prediction and of its gradient"
 #endif
 
-// `scale` makes the gradient that of the batch's mean.
-#define LOSS_PARAMETERS                                                                     \
-  uint rows, uint has_labels, global const real *targets, ulong targets_offset, real scale, \
-      global real *losses, uint losses_offset, global int *faults
+// `form` is the stride of the targets, and whether they are class numbers. `scale` makes the gradient that of
+// the batch's weighted mean.
+#define LOSS_PARAMETERS                                                                                     \
+  uint rows, uint2 form, global const real *targets, ulong targets_offset, real scale, global real *losses, \
+      uint losses_offset, global int *faults
 
 // One work-item's share of a row, which `team` work-items take in turns.
 typedef struct {
@@ -4774,13 +4783,28 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
   return value;
 }
 
-// These two return the work-item's share of the row's loss.
-INLINE real squared_error(LossRow row, real scale) {
+// Of each loss but the cross-entropy: its value in one column, and its derivative there.
+INLINE REALS(2) column_loss(real predicted, real target) {
+  const real miss = predicted - target;
+  if (LOSS == SQUARED_ERROR) return (REALS(2))(miss * miss, 2 * miss);
+  if (LOSS == ABSOLUTE_ERROR) return (REALS(2))(fabs(miss), sign(miss));
+  if (LOSS == HUBER) {
+    const real slope = clamp(miss, -HUBER_DELTA, HUBER_DELTA);
+    return (REALS(2))(slope * (miss - slope / 2), slope);
+  }
+  const real odds = exp(-fabs(predicted));
+  const bool says_yes = predicted > 0;
+  return (REALS(2))(predicted * (says_yes - target) + log1p(odds),
+                    (says_yes ? 1 : odds) / (1 + odds) - target);
+}
+
+// These return the work-item's share of the row's loss.
+INLINE real sum_over_columns(LossRow row, real scale) {
   real loss = 0;
   FOR_OWN_COLUMNS(row, i) {
-    const real miss = row.predicted[i] - target_at(row, i);
-    row.gradient[i] = 2 * miss * scale;
-    loss += miss * miss;
+    const REALS(2) column = column_loss(row.predicted[i], target_at(row, i));
+    row.gradient[i] = column.y * scale;
+    loss += column.x;
   }
   return loss;
 }
@@ -4808,7 +4832,7 @@ INLINE real cross_entropy(LossRow row, real scale, local real* shared) {
 }
 
 INLINE real row_loss(LossRow row, real scale, local real* shared) {
-  return CROSS_ENTROPY ? cross_entropy(row, scale, shared) : squared_error(row, scale);
+  return LOSS == CROSS_ENTROPY ? cross_entropy(row, scale, shared) : sum_over_columns(row, scale);
 }
 
 // Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no
@@ -4820,7 +4844,7 @@ INLINE void record_loss(real loss, global real* losses, global int* faults) {
 }
 )lamina"},
 
-{"train/measure.cl", R"lamina(// The loss and its gradient on their own, with a team of `team` work-items for each row.
+{"train/measure.cl", R"lamina(// One term of the loss and its gradient on their own, with a team of `team` work-items for each row.
 //
 // A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
 
@@ -4832,16 +4856,17 @@ PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 #define TEAMS (LARGEST_GROUP > 1)
 #include "train/loss.cl"
 
-kernel void measure_loss(LOSS_PARAMETERS, uint columns, uint team, global const real* restrict predicted,
-                         uint predicted_stride, global real* restrict gradient, uint gradient_stride) {
+kernel void measure_loss(LOSS_PARAMETERS, uint first_column, uint columns, uint team,
+                         global const real* restrict predicted, uint predicted_stride,
+                         global real* restrict gradient, uint gradient_stride) {
   local real shared[LARGEST_GROUP];
   // A team past the end has no columns, but must reach the barriers too.
   const uint wanted = get_global_id(0) / team;
   const uint index = min(wanted, rows - 1);
-  const LossRow row = {predicted + index * predicted_stride,
-                       targets + targets_offset + index * (has_labels ? 1 : columns),
-                       gradient + index * gradient_stride,
-                       has_labels,
+  const LossRow row = {predicted + index * predicted_stride + first_column,
+                       targets + targets_offset + index * form.x,
+                       gradient + index * gradient_stride + first_column,
+                       form.y,
                        get_local_id(0) % team,
                        wanted < rows ? columns : 0,
                        team};
@@ -4928,7 +4953,7 @@ PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 // One work-group's share of one parameter, and the terms of that parameter's gradient. Where they have many
 // parts, a `team` of work-items adds up each sum.
 typedef struct {
-  uint first, end, first_term, end_term, team;
+  uint first, end, first_term, end_term, team, decays;
 } Task;
 
 // Sums that a product left as [line][part][column], for the parameter that starts at `origin`.
@@ -4990,12 +5015,16 @@ INLINE real4 backprop(real4 gradient, State* state, real rate, real momentum) {
   return state->first = momentum * state->first - rate * gradient;
 }
 
-INLINE real4 move(uint optimizer, real4 gradient, State* state, REALS(8) settings) {
-  if (optimizer == ADAM)
-    return adam(gradient, state, settings.s0, settings.s1, settings.s2, settings.s3, settings.s4);
+// `decaying` is the weights, or zero for those that weight decay leaves alone.
+INLINE real4 move(uint optimizer, real4 gradient, real4 decaying, State* state, REALS(8) settings) {
+  if (optimizer == ADAM) {
+    return adam(gradient, state, settings.s0, settings.s1, settings.s2, settings.s3, settings.s4) -
+           settings.s5 * decaying;
+  }
   if (optimizer == RPROP)
     return rprop(gradient, state, settings.s0, settings.s1, settings.s2, settings.s3, settings.s4);
-  if (optimizer == BACKPROP) return backprop(gradient, state, settings.s0, settings.s1);
+  if (optimizer == BACKPROP)
+    return backprop(gradient + settings.s2 * decaying, state, settings.s0, settings.s1);
   return -settings.s0 * sign(gradient);
 }
 
@@ -5021,7 +5050,8 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
     }
     State state = states[at];
     const real4 before = weights[at];
-    const real4 after = before + move(optimizer, gradient, &state, settings);
+    const real4 after =
+        before + move(optimizer, gradient, task.decays ? before : (real4)(0), &state, settings);
     kept[at] = before;
     weights[at] = after;
     states[at] = state;

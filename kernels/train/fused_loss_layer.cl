@@ -116,9 +116,9 @@ fused_loss_layer(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offs
     barrier(CLK_LOCAL_MEM_FENCE);
     if (ITEM < TILE_ROWS && first_row + ITEM < rows) {
       const LossRow row = {(local const real*)tile.predicted[ITEM],
-                           targets + targets_offset + (first_row + ITEM) * (has_labels ? 1 : COLUMNS),
+                           targets + targets_offset + (first_row + ITEM) * form.x,
                            (local real*)tile.gradient[ITEM],
-                           has_labels,
+                           form.y,
                            0,
                            COLUMNS,
                            1};

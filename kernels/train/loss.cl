@@ -4,16 +4,25 @@
 #include "common/storage.cl"
 #include "train/faults.cl"
 
-PARAMETER(CROSS_ENTROPY);  // Whether that is the loss. If not, it is the squared error.
-PARAMETER(TEAMS);          // Whether work-items may share a row. If not, there is no barrier.
+// In the order of lamina::Loss.
+#define SQUARED_ERROR 0
+#define CROSS_ENTROPY 1
+#define ABSOLUTE_ERROR 2
+#define HUBER 3
+#define BINARY_CROSS_ENTROPY 4
+
+PARAMETER(LOSS);  // One of those.
+PARAMETER(HUBER_DELTA);
+PARAMETER(TEAMS);  // Whether work-items may share a row. If not, there is no barrier.
 #ifndef ROW_SPACE
 #error "ROW_SPACE is needed: the address space of the prediction and of its gradient"
 #endif
 
-// `scale` makes the gradient that of the batch's mean.
-#define LOSS_PARAMETERS                                                                     \
-  uint rows, uint has_labels, global const real *targets, ulong targets_offset, real scale, \
-      global real *losses, uint losses_offset, global int *faults
+// `form` is the stride of the targets, and whether they are class numbers. `scale` makes the gradient that of
+// the batch's weighted mean.
+#define LOSS_PARAMETERS                                                                                     \
+  uint rows, uint2 form, global const real *targets, ulong targets_offset, real scale, global real *losses, \
+      uint losses_offset, global int *faults
 
 // One work-item's share of a row, which `team` work-items take in turns.
 typedef struct {
@@ -46,13 +55,28 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
   return value;
 }
 
-// These two return the work-item's share of the row's loss.
-INLINE real squared_error(LossRow row, real scale) {
+// Of each loss but the cross-entropy: its value in one column, and its derivative there.
+INLINE REALS(2) column_loss(real predicted, real target) {
+  const real miss = predicted - target;
+  if (LOSS == SQUARED_ERROR) return (REALS(2))(miss * miss, 2 * miss);
+  if (LOSS == ABSOLUTE_ERROR) return (REALS(2))(fabs(miss), sign(miss));
+  if (LOSS == HUBER) {
+    const real slope = clamp(miss, -HUBER_DELTA, HUBER_DELTA);
+    return (REALS(2))(slope * (miss - slope / 2), slope);
+  }
+  const real odds = exp(-fabs(predicted));
+  const bool says_yes = predicted > 0;
+  return (REALS(2))(predicted * (says_yes - target) + log1p(odds),
+                    (says_yes ? 1 : odds) / (1 + odds) - target);
+}
+
+// These return the work-item's share of the row's loss.
+INLINE real sum_over_columns(LossRow row, real scale) {
   real loss = 0;
   FOR_OWN_COLUMNS(row, i) {
-    const real miss = row.predicted[i] - target_at(row, i);
-    row.gradient[i] = 2 * miss * scale;
-    loss += miss * miss;
+    const REALS(2) column = column_loss(row.predicted[i], target_at(row, i));
+    row.gradient[i] = column.y * scale;
+    loss += column.x;
   }
   return loss;
 }
@@ -80,7 +104,7 @@ INLINE real cross_entropy(LossRow row, real scale, local real* shared) {
 }
 
 INLINE real row_loss(LossRow row, real scale, local real* shared) {
-  return CROSS_ENTROPY ? cross_entropy(row, scale, shared) : squared_error(row, scale);
+  return LOSS == CROSS_ENTROPY ? cross_entropy(row, scale, shared) : sum_over_columns(row, scale);
 }
 
 // Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no

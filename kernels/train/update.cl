@@ -14,7 +14,7 @@ PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 // One work-group's share of one parameter, and the terms of that parameter's gradient. Where they have many
 // parts, a `team` of work-items adds up each sum.
 typedef struct {
-  uint first, end, first_term, end_term, team;
+  uint first, end, first_term, end_term, team, decays;
 } Task;
 
 // Sums that a product left as [line][part][column], for the parameter that starts at `origin`.
@@ -76,12 +76,16 @@ INLINE real4 backprop(real4 gradient, State* state, real rate, real momentum) {
   return state->first = momentum * state->first - rate * gradient;
 }
 
-INLINE real4 move(uint optimizer, real4 gradient, State* state, REALS(8) settings) {
-  if (optimizer == ADAM)
-    return adam(gradient, state, settings.s0, settings.s1, settings.s2, settings.s3, settings.s4);
+// `decaying` is the weights, or zero for those that weight decay leaves alone.
+INLINE real4 move(uint optimizer, real4 gradient, real4 decaying, State* state, REALS(8) settings) {
+  if (optimizer == ADAM) {
+    return adam(gradient, state, settings.s0, settings.s1, settings.s2, settings.s3, settings.s4) -
+           settings.s5 * decaying;
+  }
   if (optimizer == RPROP)
     return rprop(gradient, state, settings.s0, settings.s1, settings.s2, settings.s3, settings.s4);
-  if (optimizer == BACKPROP) return backprop(gradient, state, settings.s0, settings.s1);
+  if (optimizer == BACKPROP)
+    return backprop(gradient + settings.s2 * decaying, state, settings.s0, settings.s1);
   return -settings.s0 * sign(gradient);
 }
 
@@ -107,7 +111,8 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
     }
     State state = states[at];
     const real4 before = weights[at];
-    const real4 after = before + move(optimizer, gradient, &state, settings);
+    const real4 after =
+        before + move(optimizer, gradient, task.decays ? before : (real4)(0), &state, settings);
     kept[at] = before;
     weights[at] = after;
     states[at] = state;

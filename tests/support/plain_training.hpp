@@ -37,6 +37,7 @@ std::vector<double> one_hot(const std::vector<Label>& labels, std::size_t classe
 /// One weight, as each optimizer moves it.
 struct PlainWeight {
   double value = 0;
+  bool is_bias = false;
   double first = 0;
   double second = 0;
 
@@ -46,6 +47,7 @@ struct PlainWeight {
     first = adam.beta1 * first + (1 - adam.beta1) * gradient;
     second = adam.beta2 * second + (1 - adam.beta2) * gradient * gradient;
     const double spread = std::sqrt(second / (1 - std::pow(adam.beta2, step)));
+    if (!is_bias) value *= 1 - adam.rate * adam.weight_decay;
     value -= adam.rate * first / (1 - std::pow(adam.beta1, step)) / (spread + adam.epsilon);
   }
 
@@ -59,6 +61,7 @@ struct PlainWeight {
   }
 
   void move(const Backprop& backprop, double gradient, double /*step*/) {
+    if (!is_bias) gradient += backprop.weight_decay * value;
     first = backprop.momentum * first - backprop.rate * gradient;
     value += first;
   }
@@ -73,6 +76,8 @@ class PlainTrainer {
   PlainTrainer(const Model& model, std::size_t hidden, Loss loss)
       : inputs_(model.input_width()), hidden_(hidden), outputs_(model.output_width()), loss_(loss) {
     for (const double number : layer_numbers(model)) weights_.push_back({number});
+    for (std::size_t i = 0; i < hidden_; ++i) weights_[inputs_ * hidden_ + i].is_bias = true;
+    for (std::size_t i = 1; i <= outputs_; ++i) weights_[weights_.size() - i].is_bias = true;
   }
 
   /// Learns from `count` rows from `first` on, and returns their mean loss.

@@ -1,71 +1,22 @@
 // The gradients that a Trainer computes on the device. One step of plain descent at rate 1 shows them.
-#include <cmath>
 #include <cstddef>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <lamina/model/rebuild.hpp>
 #include <lamina/strategies/portable/tiled.hpp>
 #include <lamina/train.hpp>
 
+#include "differences.hpp"
 #include "models.hpp"
 #include "support/device.hpp"
 #include "support/plain_training.hpp"
 
 using namespace lamina;
+using test::check_against_differences;
+using test::plain_descent;
 
 namespace {
-
-constexpr Backprop plain_descent{.rate = 1, .momentum = 0};
-
-/// `model` with `change` added to one of `numbers`, wherever it uses them.
-Model nudged(const Model& model, const Numbers& numbers, std::size_t index, double change) {
-  std::vector<double> values = numbers.to_vector();
-  values[index] += change;
-  const Numbers changed = std::move(values);
-  const auto rewrite = [&](detail::Graph& graph, detail::Node node, std::vector<detail::ValueId> operands) {
-    for (Numbers* own : {&node.numbers, &node.bias}) {
-      if (own->elements().data == numbers.elements().data) *own = changed;
-    }
-    return graph.copy(std::move(node), std::move(operands));
-  };
-  return {detail::rebuild(model.graph(), rewrite), ElementType::float64};
-}
-
-/// Compares with finite differences every tensor that a step moves, and returns how many numbers they hold.
-std::size_t check_against_differences(const Model& model) {
-  const std::vector<double> x = test::random_values<double>(7 * model.input_width(), 5);
-  const std::vector<double> y = test::random_values<double>(7 * model.output_width(), 6);
-  const auto loss = [&](const Model& at) {
-    double sum = 0;
-    for (std::size_t i = 0; const double got : reference(at, x)) sum += std::pow(got - y[i++], 2);
-    return sum / static_cast<double>(y.size());
-  };
-  Trainer<double> trainer{test::shared_context(), model, {.optimizer = plain_descent}};
-  trainer.set_data(x, y);
-  const Model before = trainer.model();
-  CHECK_THAT(trainer.fit(1).front().loss, Catch::Matchers::WithinRel(loss(model), 1e-12));
-  const Model after = trainer.model();
-
-  std::vector<double> got;
-  std::vector<double> expected;
-  std::set<const std::byte*> seen;
-  for (detail::ValueId value = 0; value < before.graph().size(); ++value) {
-    for (const auto member : {&detail::Node::numbers, &detail::Node::bias}) {
-      const Numbers& was = before.graph()[value].*member;
-      const Numbers& now = after.graph()[value].*member;
-      if (was.elements().data == now.elements().data || !seen.insert(was.elements().data).second) continue;
-      for (std::size_t i = 0; i < was.size(); ++i) {
-        got.push_back(was[i] - now[i]);
-        expected.push_back((loss(nudged(before, was, i, 1e-6)) - loss(nudged(before, was, i, -1e-6))) / 2e-6);
-      }
-    }
-  }
-  CHECK(test::relative_error(got, expected) < 1e-8);
-  return got.size();
-}
 
 /// One step on a chain of `widths`, against the plain version.
 template <class T>

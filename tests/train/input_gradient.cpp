@@ -52,6 +52,21 @@ TEST_CASE("the input gradient of every operation and function matches finite dif
   }
 }
 
+TEST_CASE("the second derivatives of every operation and function match finite differences", "[host]") {
+  const std::vector<double> x = test::random_values<double>(7 * 3, 5);
+  const std::vector<double> vector = test::random_values<double>(7 * 3, 6);
+  for (const auto& named : test::differentiable_models()) {
+    INFO(named.first);
+    Model slope{3};
+    slope.output("output",
+                 slope.apply(input_gradient(named.second, {.of_sum = true}), {slope.last()}).back());
+    const std::vector<double> expected = differences_by_input(x, [&](const std::vector<double>& at) {
+      return std::inner_product(vector.begin(), vector.end(), reference(slope, at).begin(), 0.0);
+    });
+    CHECK(test::relative_error(reference_product(input_gradient(slope), x, vector), expected) < 1e-8);
+  }
+}
+
 TEST_CASE("the gradient of a distance is its normal, and can be differentiated again", "[host]") {
   Model sphere{3};
   const Value squares = sphere.apply(Function::multiply, {sphere.last(), sphere.last()});
@@ -132,9 +147,6 @@ TEST_CASE("what has no gradient is refused by name", "[host]") {
     const Model model = test::around([&](Model& m, Value x) { return m.apply(function, {x}); });
     CHECK_THROWS_WITH(input_gradient(model), ContainsSubstring(std::string{detail::entry_of(function).name}));
   }
-  CHECK_THROWS_WITH(
-      input_gradient(test::around([](Model& m, Value x) { return m.reduce(Reduction::maximum, x); })),
-      ContainsSubstring("maximum"));
   const auto embedded = [](Model& m, Value x) {
     return m.lookup(m.reduce(Reduction::argmax, x), test::random_values(6, 1), 1);
   };

@@ -27,7 +27,7 @@ Model around(const Between& between) {
 inline Value applied_within_domain(Model& model, Function function, Value x) {
   const bool needs_positive = function == Function::sqrt || function == Function::log ||
                               function == Function::pow || function == Function::reciprocal;
-  std::vector<Value> operands{needs_positive ? model.apply(Function::exp, {x}) : x};
+  std::vector<Value> operands{needs_positive ? model.apply(Function::softplus, {x}) : x};
   if (function == Function::hard_swish)
     operands[0] = model.apply(Function::multiply, {x, model.constant({4})});
   if (function == Function::where) operands[0] = model.apply(Function::less, {x, model.constant({0})});
@@ -99,6 +99,8 @@ inline NamedModels operation_models() {
           {"log softmax", activated(Activation::log_softmax)},
           {"sum", over_its(Reduction::sum)},
           {"mean", over_its(Reduction::mean)},
+          {"minimum", over_its(Reduction::minimum)},
+          {"maximum", over_its(Reduction::maximum)},
           {"RMS norm", around([](Model& model, Value x) { return model.rms_norm(x, random_values(6, 3)); })},
           {"repeats", around([](Model& model, Value x) {
              return model.select(x, {4, 1, 4, 4, 0});

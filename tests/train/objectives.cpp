@@ -67,30 +67,6 @@ TEST_CASE("cross-entropy refuses probabilities whose logits it cannot find") {
         }).empty());
 }
 
-TEST_CASE("an input gradient is not trained, and follows the output that is") {
-  const Model built = input_gradient(random_model({2, 6, 2}, {.output = Activation::tanh}), {.of_sum = true});
-  const std::vector<float> x = random_values(2 * 12, 1);
-  for (const Model& model : {built, saved_and_loaded(built)}) {
-    CHECK_ERROR(Trainer<float>(shared_context(), model, {.output = "d_input"}), ModelError, "is a gradient");
-
-    Trainer<float> trainer{shared_context(), model, {.optimizer = Adam{.rate = 0.1}, .output = "output"}};
-    trainer.set_data(x, x);
-    trainer.fit(3);
-    const TempDir folder;
-    save_onnx(trainer.model(), folder / "model.onnx");
-    const Model anew =
-        input_gradient(load_onnx(folder / "model.onnx", {.outputs = {"output"}}), {.of_sum = true});
-    const Table inputs = sample_inputs(model, 3);
-    check_answers(reference_answers(trainer.model(), inputs), reference_answers(anew, inputs), 1e-12);
-  }
-  for (const Model& model : {input_gradient(residual_model()),
-                             saved_and_loaded(input_gradient(little_chain(), {.of_sum = true}))}) {
-    CHECK_ERROR(Trainer<float>(shared_context(), model, {.output = "d_input"}), ModelError, "is a gradient");
-    CHECK_ERROR(Trainer<float>(shared_context(), model, {.output = "output"}), ModelError,
-                "keep this model's gradient");
-  }
-}
-
 TEST_CASE("an output that is not trained goes on sharing its weights") {
   const Numbers weights = random_values(4, 1);
   Model model{2};

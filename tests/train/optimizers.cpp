@@ -36,7 +36,8 @@ TEST_CASE("each optimizer matches a plain version step by step") {
   const Optimizer optimizer =
       GENERATE(Optimizer{Adam{}}, Optimizer{Adam{0.05, 0.7, 0.9, 1e-3}}, Optimizer{Rprop{}},
                Optimizer{Rprop{0.02, 1.5, 0.1, 0.004, 0.05}}, Optimizer{Backprop{}},
-               Optimizer{Backprop{0.3, 0.2}}, Optimizer{Manhattan{}});
+               Optimizer{Backprop{0.3, 0.2}}, Optimizer{Backprop{.weight_decay = 0.1}},
+               Optimizer{Adam{.rate = 0.01, .weight_decay = 0.5}}, Optimizer{Manhattan{}});
   const std::size_t batch = GENERATE(4U, 11U);
   INFO("optimizer " << optimizer.index() << ", batches of " << batch);
   const std::vector<double> x = test::random_values<double>(11 * 2, 1);
@@ -108,5 +109,6 @@ TEST_CASE("settings that cannot work are refused") {
   CHECK_THROWS_WITH(make(Adam{.beta2 = 1}), ContainsSubstring("beta2 is 1"));
   CHECK_THROWS_WITH(make(Rprop{.first_step = 60}), ContainsSubstring("from 1e-06 to 50"));
   CHECK_THROWS_WITH(make(Backprop{.momentum = std::nan("")}), ContainsSubstring("momentum is nan"));
+  CHECK_THROWS_WITH(make(Adam{.weight_decay = -1}), ContainsSubstring("decay is -1"));
   CHECK_THROWS_AS(make(Manhattan{.step = HUGE_VAL}), ArgumentError);
 }

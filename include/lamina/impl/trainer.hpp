@@ -16,7 +16,7 @@ LAMINA_API void validate(const Optimizer& optimizer) { detail::checked(optimizer
 
 struct AnyTrainer::State {
   State(const Context& context, const Model& model, ElementType precision, const TrainerOptions& options)
-      : impl(detail::device_of(context), Model{detail::with_plain_layers(model.graph()), model.precision()},
+      : impl(detail::device_of(context), detail::with_gradient_tied(detail::with_plain_layers(model.graph())),
              precision, options) {}
 
   /// The callbacks of `fit` may call the Trainer.
@@ -58,7 +58,9 @@ LAMINA_API std::vector<Epoch> AnyTrainer::fit(std::size_t epochs, const FitCallb
 
 LAMINA_API Model AnyTrainer::model() const { return state().impl.lock()->model(); }
 LAMINA_API std::size_t AnyTrainer::input_width() const { return state().impl.lock()->shape().input_width; }
-LAMINA_API std::size_t AnyTrainer::output_width() const { return state().impl.lock()->shape().output_width; }
+LAMINA_API std::size_t AnyTrainer::output_width() const {
+  return state().impl.lock()->shape().output_width();
+}
 LAMINA_API TrainerMemory AnyTrainer::memory() const { return state().impl.lock()->memory(); }
 
 }  // namespace lamina

@@ -10,6 +10,9 @@
 #include <lamina/base/elements.hpp>
 
 namespace lamina {
+namespace detail {
+struct Tie;
+}  // namespace detail
 
 /// An immutable list of numbers in their source precision: weights, a bias, a constant or a table.
 /// Making one copies the numbers; copies of it share them.
@@ -66,6 +69,13 @@ class Numbers {
     return values;
   }
 
+  /// For the rest of the library: see model/tied_weights.hpp. Null for most.
+  [[nodiscard]] const detail::Tie* tie() const { return tie_.get(); }
+  [[nodiscard]] Numbers with_tie(std::shared_ptr<const detail::Tie> tie) && {
+    tie_ = std::move(tie);
+    return std::move(*this);
+  }
+
  private:
   static ElementType narrowest(std::initializer_list<double> values) {
     for (const double value : values) {
@@ -76,6 +86,7 @@ class Numbers {
 
   detail::ConstElements elements_;
   std::shared_ptr<const void> owner_;
+  std::shared_ptr<const detail::Tie> tie_;
 };
 
 }  // namespace lamina

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include <lamina/base/error.hpp>
 
@@ -18,6 +19,23 @@ enum class Loss : std::uint8_t {
   /// The mean, over rows, of -log softmax(output)[label]. Where the model ends in probabilities, it is
   /// -log output[label], or the model is refused.
   cross_entropy,
+  /// L1: the mean, over rows and columns, of the difference's size.
+  mean_absolute_error,
+  /// The mean of half the squared difference up to `LossTerm::huber_delta`, and of its tangent beyond.
+  huber,
+  /// For columns that each say yes or no: the mean cross-entropy of sigmoid(output). Where the model ends in
+  /// a
+  /// sigmoid, no second one is applied.
+  binary_cross_entropy,
+};
+
+/// One term of a weighted sum of losses.
+struct LossTerm {
+  /// It may be left empty if only one output holds reals.
+  std::string output = {};
+  Loss loss = Loss::mean_squared_error;
+  double weight = 1;
+  double huber_delta = 1;
 };
 
 /// Resilient backpropagation: each weight has a step of its own, and moves against its gradient's sign.
@@ -35,6 +53,8 @@ struct Rprop {
 struct Backprop {
   double rate = 0.1;
   double momentum = 0.9;
+  /// This share of each weight of a dense layer is added to its gradient.
+  double weight_decay = 0;
 };
 
 /// A fixed step against the gradient's sign.
@@ -42,12 +62,14 @@ struct Manhattan {
   double step = 0.005;
 };
 
-/// Adam, with bias correction and without weight decay.
+/// Adam, with bias correction.
 struct Adam {
   double rate = 1e-3;
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
+  /// As in AdamW: each step takes `rate` times this share off the weights of dense layers.
+  double weight_decay = 0;
 };
 
 /// How weights follow their gradient.
@@ -73,6 +95,8 @@ struct TrainerOptions {
   std::size_t workspace_limit = 0;
   /// For tests and benchmarks: "tiled" or "panels", or "strategy:shape", for every product that it can run.
   std::string strategy = {};
+  /// A weighted sum, in place of `loss` and `output`. A row of targets holds the terms' side by side.
+  std::vector<LossTerm> losses = {};
 };
 
 /// One finished epoch.
@@ -83,6 +107,8 @@ struct Epoch {
   double loss = 0;
   /// Over the validation rows, if there are any, after the epoch.
   std::optional<double> validation_loss = {};
+  /// The terms of `loss`, without their weights.
+  std::vector<double> terms = {};
 };
 
 /// What `Trainer::fit` calls as it goes. The host waits for the device before each call.

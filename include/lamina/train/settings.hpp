@@ -1,4 +1,4 @@
-// Each optimizer's settings: which are allowed, and what kernels/train/update.cl takes of them.
+// The settings of optimizers and losses: which are allowed, and what kernels/train/update.cl takes of them.
 #pragma once
 
 #include <array>
@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include <lamina/base/text.hpp>
 #include <lamina/train/options.hpp>
@@ -16,14 +17,18 @@ using KernelSettings = std::array<double, 8>;
 
 /// `step` counts from 1.
 inline KernelSettings kernel_settings(const Adam& adam, double step) {
-  return {adam.rate / (1 - std::pow(adam.beta1, step)), 1 - adam.beta1, 1 - adam.beta2, adam.epsilon,
-          1 / std::sqrt(1 - std::pow(adam.beta2, step))};
+  return {adam.rate / (1 - std::pow(adam.beta1, step)),
+          1 - adam.beta1,
+          1 - adam.beta2,
+          adam.epsilon,
+          1 / std::sqrt(1 - std::pow(adam.beta2, step)),
+          adam.rate * adam.weight_decay};
 }
 inline KernelSettings kernel_settings(const Rprop& rprop, double /*step*/) {
   return {rprop.first_step, rprop.grow, rprop.shrink, rprop.smallest_step, rprop.largest_step};
 }
 inline KernelSettings kernel_settings(const Backprop& backprop, double /*step*/) {
-  return {backprop.rate, backprop.momentum};
+  return {backprop.rate, backprop.momentum, backprop.weight_decay};
 }
 inline KernelSettings kernel_settings(const Manhattan& manhattan, double /*step*/) {
   return {manhattan.step};
@@ -43,6 +48,7 @@ inline void require_valid(const Adam& adam) {
   require_fraction("Adam's beta1", adam.beta1);
   require_fraction("Adam's beta2", adam.beta2);
   require_setting(adam.epsilon >= 1e-37, "Adam's epsilon", adam.epsilon, "of 1e-37 or more");
+  require_setting(adam.weight_decay >= 0, "the weight decay", adam.weight_decay, "of 0 or more");
 }
 
 inline void require_valid(const Rprop& rprop) {
@@ -60,6 +66,7 @@ inline void require_valid(const Rprop& rprop) {
 inline void require_valid(const Backprop& backprop) {
   require_setting(backprop.rate >= 0, "the learning rate", backprop.rate, "of 0 or more");
   require_fraction("the momentum", backprop.momentum);
+  require_setting(backprop.weight_decay >= 0, "the weight decay", backprop.weight_decay, "of 0 or more");
 }
 
 inline void require_valid(const Manhattan& manhattan) {
@@ -69,6 +76,18 @@ inline void require_valid(const Manhattan& manhattan) {
 inline const Optimizer& checked(const Optimizer& optimizer) {
   std::visit([](const auto& each) { require_valid(each); }, optimizer);
   return optimizer;
+}
+
+/// The terms of the loss, whichever way `options` give them.
+inline std::vector<LossTerm> loss_terms(const TrainerOptions& options) {
+  if (options.losses.empty()) return {{options.output, options.loss}};
+  if (!options.output.empty() || options.loss != TrainerOptions{}.loss)
+    throw ArgumentError("the options have `losses`, and also a `loss` or an `output`; make that a term too");
+  for (const LossTerm& term : options.losses) {
+    require_setting(term.weight >= 0, "a loss's weight", term.weight, "of 0 or more");
+    require_setting(term.huber_delta > 0, "Huber's delta", term.huber_delta, "above 0");
+  }
+  return options.losses;
 }
 
 }  // namespace lamina::detail

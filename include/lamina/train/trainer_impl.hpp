@@ -19,13 +19,13 @@ namespace lamina::detail {
 /// All of Trainer that does not depend on its element type.
 class TrainerImpl {
  public:
-  TrainerImpl(std::shared_ptr<Device> device, const Model& model, ElementType type, TrainerOptions options)
+  TrainerImpl(std::shared_ptr<Device> device, const Graph& graph, ElementType type, TrainerOptions options)
       : device_(std::move(device)),
         options_(completed(std::move(options))),
-        prediction_(prediction_of(model.graph(), options_.output, options_.loss)),
-        parameters_(model.graph(), prediction_.value, part_alignment(*device_) / size_of(type)),
-        step_(StepGraphBuilder{parameters_}.build(prediction_)),
-        shape_{type, options_.loss, step_.width(step_.data), step_.width(step_.prediction)},
+        predictions_(predictions_of(graph, options_.losses)),
+        parameters_(graph, values_of(predictions_), part_alignment(*device_) / size_of(type)),
+        step_(StepGraphBuilder{parameters_}.build(predictions_)),
+        shape_{type, step_.width(step_.data), loss_parts()},
         layout_(step_, shape_),
         weights_(*device_, type, parameters_) {
     device_->require_type(type);
@@ -86,7 +86,35 @@ class TrainerImpl {
     require_known_strategy(options.strategy);
     const bool is_adam = std::holds_alternative<Adam>(checked(options.optimizer));
     if (options.batch_rows == 0) options.batch_rows = is_adam ? 128 : full_batch;
+    options.losses = loss_terms(options);
     return options;
+  }
+
+  static std::vector<Prediction> predictions_of(const Graph& graph, const std::vector<LossTerm>& terms) {
+    std::vector<Prediction> predictions;
+    predictions.reserve(terms.size());
+    for (const LossTerm& term : terms) predictions.push_back(prediction_of(graph, term.output, term.loss));
+    return predictions;
+  }
+
+  [[nodiscard]] std::vector<LossPart> loss_parts() const {
+    std::vector<LossPart> parts;
+    for (std::size_t first = 0; const auto& [value, zero_column] : predictions_) {
+      parts.push_back(
+          {options_.losses[parts.size()], first, zero_column ? 2 : parameters_.graph()[value].width});
+      first += parts.back().width;
+    }
+    return parts;
+  }
+
+  /// The losses that `totals` over `rows` rows stand for.
+  [[nodiscard]] Epoch measured(const std::vector<double>& totals, std::size_t rows) const {
+    Epoch epoch{epochs_ + 1};
+    for (const LossPart& part : shape_.losses) {
+      epoch.terms.push_back(part.mean(totals[epoch.terms.size()], rows));
+      epoch.loss += part.weight * epoch.terms.back();
+    }
+    return epoch;
   }
 
   void require_idle(std::string_view call) const {
@@ -110,12 +138,11 @@ class TrainerImpl {
   /// Waits for `count` epochs.
   void collect(std::size_t count, std::vector<Epoch>& history) {
     if (count == 0) return;
-    const LossMeter& meter = runner_->meter();
-    const std::vector<double> totals = meter.totals(2 * count);
+    const std::vector<std::vector<double>> totals = runner_->meter().totals(2 * count);
     const bool has_fault = weights_.has_fault();
     for (std::size_t i = 0; i < count; ++i) {
-      Epoch epoch{epochs_ + 1, meter.mean(totals[2 * i], runner_->rows())};
-      if (validation_) epoch.validation_loss = meter.mean(totals[2 * i + 1], validation_->rows);
+      Epoch epoch = measured(totals[2 * i], runner_->rows());
+      if (validation_) epoch.validation_loss = measured(totals[2 * i + 1], validation_->rows).loss;
       if (!std::isfinite(epoch.loss)) diverge("the loss");
       if (!std::isfinite(epoch.validation_loss.value_or(0))) diverge("the validation loss");
       if (has_fault && i + 1 == count) diverge("a gradient or a weight");
@@ -133,7 +160,7 @@ class TrainerImpl {
 
   std::shared_ptr<Device> device_;
   TrainerOptions options_;
-  Prediction prediction_;
+  std::vector<Prediction> predictions_;
   TrainedParameters parameters_;
   StepGraph step_;
   DataShape shape_;

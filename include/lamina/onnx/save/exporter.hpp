@@ -14,6 +14,7 @@
 #include <lamina/model/precision_limits.hpp>
 #include <lamina/model/wide_values.hpp>
 #include <lamina/onnx/save/functions.hpp>
+#include <lamina/onnx/save/gradients.hpp>
 #include <lamina/onnx/save/product.hpp>
 
 namespace lamina::detail::onnx {
@@ -48,7 +49,8 @@ inline std::string free_prefix(const Graph& graph) {
 class Exporter {
  public:
   explicit Exporter(const Model& model)
-      : graph_(model.graph()),
+      : has_backward_pass_(has_tied_weights(model.graph())),
+        graph_(has_backward_pass_ ? with_unfoldable_products(model.graph()) : model.graph()),
         precision_(written_precision(model)),
         op_(free_prefix(graph_), precision_),
         names_(graph_.size()),
@@ -86,8 +88,9 @@ class Exporter {
     if (node.operation == Operation::dense) return precision_;
     const bool reads_wide = std::any_of(node.operands.begin(), node.operands.end(),
                                         [&](ValueId operand) { return graph_[operand].wide; });
-    return reads_wide || (node.operation == Operation::layer_norm && !node.centered) ? at_least_float()
-                                                                                     : held_type(node);
+    return reads_wide || (node.operation == Operation::layer_norm && (!node.centered || has_backward_pass_))
+               ? at_least_float()
+               : held_type(node);
   }
 
   std::string converted(const std::string& name, Kind kind, ElementType from, ElementType to) {
@@ -202,9 +205,10 @@ class Exporter {
     return op_(op_types[static_cast<std::size_t>(node.reduction)], {x, op_.integers({-1})});
   }
 
-  /// LayerNormalization always centres, and keeps its statistics and epsilon in float.
+  /// LayerNormalization always centres, and keeps its statistics and epsilon in float. It also needs a
+  /// scale, which training would change without the backward pass knowing.
   std::string write_norm(const Node& node, const std::string& x) {
-    if (node.centered && op_.precision() != ElementType::float64) {
+    if (node.centered && op_.precision() != ElementType::float64 && !has_backward_pass_) {
       const std::string ones = op_.tensor(std::vector<float>(node.span, 1), {node.span});
       return op_("LayerNormalization", {x, ones}, {real_attribute("epsilon", node.epsilon)});
     }
@@ -214,6 +218,7 @@ class Exporter {
     return op_("Div", {deviation, op_("Sqrt", {op_("Add", {variance, op_.real(node.epsilon)})})});
   }
 
+  bool has_backward_pass_;
   Graph graph_;
   ElementType precision_;
   GraphWriter op_;

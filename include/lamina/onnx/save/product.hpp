@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <lamina/model/node.hpp>
+#include <lamina/model/tied_weights.hpp>
 #include <lamina/onnx/save/graph_writer.hpp>
 
 namespace lamina::detail::onnx {
@@ -31,9 +31,10 @@ inline std::string write_windows(GraphWriter& op, const Product& shape, std::str
 }
 
 inline std::string write_gemm(GraphWriter& op, const Node& dense, const std::string& x) {
-  Texts inputs{x, op.tensor(dense.numbers, {dense.product.columns, dense.product.depth})};
+  const LayerMatrix matrix{dense};
+  Texts inputs{x, op.tensor(matrix.numbers, {matrix.columns, matrix.numbers.size() / matrix.columns})};
   if (!dense.bias.empty()) inputs.push_back(op.tensor(dense.bias, {dense.product.columns}));
-  return op("Gemm", inputs, {integer_attribute("transB", 1)});
+  return op("Gemm", inputs, {integer_attribute("transB", matrix.transposed ? 0 : 1)});
 }
 
 inline std::string write_product(GraphWriter& op, const Node& dense, const std::string& x) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include <lamina/train/device/buffers.hpp>
 #include <lamina/train/options.hpp>
@@ -13,12 +14,46 @@ constexpr std::size_t padded_width(std::size_t width) {
   return width <= 12 ? round_up(width, 4) : round_up(width, 8);
 }
 
+/// A term of the loss, on `width` columns of the prediction.
+struct LossPart : LossTerm {
+  std::size_t first = 0;
+  std::size_t width = 0;
+
+  /// The loss that a total over `rows` rows stands for.
+  [[nodiscard]] double mean(double total, std::size_t rows) const {
+    return total / static_cast<double>(rows * (loss == Loss::cross_entropy ? 1 : width));
+  }
+};
+
 /// What a model and a loss ask of the data.
 struct DataShape {
   ElementType type = ElementType::float32;
-  Loss loss = Loss::mean_squared_error;
   std::size_t input_width = 0;
-  std::size_t output_width = 0;
+  std::vector<LossPart> losses;
+
+  [[nodiscard]] std::size_t output_width() const { return losses.back().first + losses.back().width; }
+
+  /// Whether a class number stands for the part's targets, in data that has those.
+  [[nodiscard]] bool takes_label(const LossPart& part) const {
+    return losses.size() == 1 || part.loss == Loss::cross_entropy;
+  }
+
+  /// Where the targets of a part start in a row; for the one after the last, the row's width.
+  [[nodiscard]] std::size_t first_target(std::size_t part, bool has_labels) const {
+    std::size_t first = 0;
+    for (std::size_t i = 0; i < part; ++i)
+      first += has_labels && takes_label(losses[i]) ? 1 : losses[i].width;
+    return first;
+  }
+  [[nodiscard]] std::size_t target_width(bool has_labels) const {
+    return first_target(losses.size(), has_labels);
+  }
+
+  /// For a regression, only integers can be class numbers: one real for each row is more likely a mistake.
+  [[nodiscard]] bool may_have_labels(ElementType targets) const {
+    const bool is_regression = losses.size() == 1 && losses.front().loss != Loss::cross_entropy;
+    return target_width(true) < output_width() && !(is_regression && is_real(targets));
+  }
 
   /// Each row of inputs is followed by a 1, which gives the first biases their gradient.
   [[nodiscard]] std::size_t stride() const { return padded_width(input_width + 1); }
@@ -28,7 +63,7 @@ struct Dataset {
   ZeroedBuffer inputs;
   ZeroedBuffer targets;
   std::size_t rows = 0;
-  /// Whether a target is one class number, rather than a row.
+  /// Whether class numbers stand for rows of targets.
   bool has_labels = false;
   std::size_t target_width = 0;
 

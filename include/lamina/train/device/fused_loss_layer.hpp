@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include <lamina/strategies/product.hpp>
+#include <lamina/train/device/dataset.hpp>
 #include <lamina/train/device/helper_kernel.hpp>
 #include <lamina/train/graph/step_graph.hpp>
 
@@ -14,10 +16,16 @@ namespace lamina::detail {
 
 /// The LOSS_PARAMETERS of kernels/train/loss.cl.
 inline std::vector<Argument> loss_arguments() {
-  std::vector<Argument> arguments = supplied_arguments(
-      {"has_labels", "targets", "targets_offset", "scale", "losses", "losses_offset", "faults"});
+  std::vector<Argument> arguments =
+      supplied_arguments({"form", "targets", "targets_offset", "scale", "losses", "losses_offset", "faults"});
   arguments.insert(arguments.begin(), {Argument::Type::rows});
   return arguments;
+}
+
+/// Its constants.
+inline std::string loss_constants(const LossTerm& term, ElementType type) {
+  return define("LOSS", static_cast<int>(term.loss)) +
+         define("HUBER_DELTA", real_literal(term.huber_delta, type));
 }
 
 /// The last stage of the forward pass, the loss, the next stage and one WeightGradient, as one launch. Its
@@ -49,7 +57,7 @@ inline std::optional<std::size_t> gradient_to_fuse(const StepGraph& step, std::s
 /// Nothing unless the device is a GPU, and `stage`, which gives the prediction, is a layer that fits the
 /// kernel.
 inline std::optional<FusedLossLayer> fuse_loss_layer(const Problem& problem, const StepGraph& step,
-                                                     std::size_t stage, Loss loss) {
+                                                     std::size_t stage, const LossTerm& loss) {
   const std::optional<std::size_t> fused = gradient_to_fuse(step, stage);
   if (!fused || problem.device.is_cpu()) return std::nullopt;
   const Layer layer = layer_at(problem, stage);
@@ -75,13 +83,14 @@ inline std::optional<FusedLossLayer> fuse_loss_layer(const Problem& problem, con
   writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns);
   writer.define("HAS_BIAS", step.weight_gradients[*fused].with_bias);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("Y_STRIDE", problem.stride(result));
-  writer.define("CROSS_ENTROPY", loss == Loss::cross_entropy);
   for (Argument& argument : loss_arguments()) writer.argument(std::move(argument));
   writer.argument({Argument::Type::scratch}).tensor(layer.input).argument(supplied_argument("weights"));
   writer.tensor(result).epilogue(stage, 2);
-  return FusedLossLayer{*fused, groups,
-                        writer.build("fused_loss_layer", include("train/fused_loss_layer.cl"),
-                                     Geometry::fixed({groups, group}))};
+  return FusedLossLayer{
+      *fused, groups,
+      writer.build("fused_loss_layer",
+                   loss_constants(loss, problem.precision.real()) + include("train/fused_loss_layer.cl"),
+                   Geometry::fixed({groups, group}))};
 }
 
 }  // namespace lamina::detail

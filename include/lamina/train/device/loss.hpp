@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <lamina/train/device/pass.hpp>
@@ -14,20 +16,13 @@ namespace lamina::detail {
 class LossMeter {
  public:
   LossMeter(const PassSetting& setting, Pass& pass, const ZeroedBuffer& faults, std::size_t rows)
-      : device_(&setting.device),
-        pass_(&pass),
-        shape_(setting.shape),
-        loss_(*device_, loss_launch(*device_, shape_)),
-        group_(loss_.largest_group()),
-        team_(shape_.output_width <= 16 ? 1 : smaller(32, group_)),
-        account_size_(larger(groups(rows), pass.fused_groups())),
-        accounts_(larger(2, smaller(128, (std::size_t{1} << 16U) / account_size_))),
-        losses_(*device_, shape_.type, accounts_ * account_size_) {
-    const StepGraph& step = setting.step;
-    const std::vector<std::size_t>& strides = setting.layout.strides();
-    loss_.supply("faults").set(faults.buffer(), to_uint(shape_.output_width), to_uint(team_),
-                               pass.value(step.prediction).buffer(), to_uint(strides[step.prediction]),
-                               pass.value(step.seed).buffer(), to_uint(strides[step.seed]));
+      : device_(&setting.device), pass_(&pass), shape_(setting.shape), shares_(pass.fused_groups()) {
+    for (const LossPart& part : shape_.losses) {
+      measures_.push_back(measure_for(setting, part, faults));
+      shares_ = larger(shares_, measures_.back().groups(rows));
+    }
+    accounts_ = larger(2, smaller(128, (std::size_t{1} << 16U) / account_size()));
+    losses_ = {*device_, shape_.type, accounts_ * account_size()};
     if (BoundLaunch* fused = pass.fused_loss_layer()) fused->supply("faults").set(faults.buffer());
   }
 
@@ -41,60 +36,77 @@ class LossMeter {
   void start_step(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
     BoundLaunch* fused = pass_->fused_loss_layer();
     if (fused == nullptr) return enqueue_apart(rows, batch_rows, account);
-    set_loss_arguments(*fused, rows, batch_rows, account);
+    set_loss_arguments(*fused, 0, rows, batch_rows, account);
     pass_->forward_fused(rows);
   }
 
-  /// Waits for the totals of the first `count` accounts.
-  [[nodiscard]] std::vector<double> totals(std::size_t count) const {
-    std::vector<double> shares(count * account_size_);
+  /// Waits for the first `count` accounts. Each has a total for every part of the loss.
+  [[nodiscard]] std::vector<std::vector<double>> totals(std::size_t count) const {
+    std::vector<double> shares(count * account_size());
     const std::vector<std::byte> bytes = losses_.read(*device_, shares.size() * size_of(shape_.type));
     read_elements({bytes.data(), shares.size(), shape_.type}, shares.data());
-    std::vector<double> result(count);
-    for (std::size_t i = 0; i < shares.size(); ++i) result[i / account_size_] += shares[i];
+    std::vector result(count, std::vector<double>(measures_.size()));
+    for (std::size_t i = 0; i < shares.size(); ++i)
+      result[i / account_size()][i / shares_ % measures_.size()] += shares[i];
     return result;
   }
 
   void clear() const { losses_.clear(*device_); }
 
-  /// The loss that a total over `rows` rows stands for.
-  [[nodiscard]] double mean(double total, std::size_t rows) const {
-    return total / static_cast<double>(rows * (shape_.loss == Loss::cross_entropy ? 1 : shape_.output_width));
-  }
-
  private:
-  static Launch loss_launch(const Device& device, const DataShape& shape) {
-    const std::string text =
-        define("CROSS_ENTROPY", shape.loss == Loss::cross_entropy) + include("train/measure.cl");
-    return helper_launch(device.facts, shape.type, "measure_loss", text, loss_arguments());
+  /// The launch for one part of the loss.
+  struct Measure {
+    BoundLaunch launch;
+    std::size_t group;
+    std::size_t team;
+
+    [[nodiscard]] std::size_t groups(std::size_t rows) const { return divide_up(rows * team, group); }
+  };
+
+  [[nodiscard]] std::size_t account_size() const { return measures_.size() * shares_; }
+
+  Measure measure_for(const PassSetting& setting, const LossPart& part, const ZeroedBuffer& faults) {
+    const std::string text = loss_constants(part, shape_.type) + include("train/measure.cl");
+    BoundLaunch launch{*device_,
+                       helper_launch(device_->facts, shape_.type, "measure_loss", text, loss_arguments())};
+    const std::size_t group = launch.largest_group();
+    const std::size_t team = part.width <= 16 ? 1 : smaller(32, group);
+    const StepGraph& step = setting.step;
+    const std::vector<std::size_t>& strides = setting.layout.strides();
+    launch.supply("faults").set(faults.buffer(), to_uint(part.first), to_uint(part.width), to_uint(team),
+                                pass_->value(step.prediction).buffer(), to_uint(strides[step.prediction]),
+                                pass_->value(step.seed).buffer(), to_uint(strides[step.seed]));
+    return {std::move(launch), group, team};
   }
 
   void enqueue_apart(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
     pass_->forward(rows);
-    set_loss_arguments(loss_, rows, batch_rows, account);
-    loss_.set_rows(rows.count, {});
-    loss_.enqueue_grid(device_->queue, {groups(rows.count), group_});
+    for (std::size_t part = 0; Measure & each : measures_) {
+      set_loss_arguments(each.launch, part++, rows, batch_rows, account);
+      each.launch.set_rows(rows.count, {});
+      each.launch.enqueue_grid(device_->queue, {each.groups(rows.count), each.group});
+    }
   }
 
-  void set_loss_arguments(BoundLaunch& launch, const DataRows& rows, std::size_t batch_rows,
-                          std::size_t account) const {
+  void set_loss_arguments(BoundLaunch& launch, std::size_t index, const DataRows& rows,
+                          std::size_t batch_rows, std::size_t account) const {
     const Dataset& data = *rows.data;
-    ArgumentCursor cursor = launch.supply("has_labels");
-    cursor.set(to_flag(data.has_labels), data.targets.buffer(), cl_ulong{rows.first * data.target_width});
-    set_reals(cursor, std::array{mean(1, batch_rows)}, shape_.type);
-    cursor.set(losses_.buffer(), to_uint(account * account_size_));
+    const LossPart& part = shape_.losses[index];
+    const std::size_t first = rows.first * data.target_width + shape_.first_target(index, data.has_labels);
+    ArgumentCursor cursor = launch.supply("form");
+    cursor.set(cl_uint2{{to_uint(data.target_width), to_flag(data.has_labels && shape_.takes_label(part))}},
+               data.targets.buffer(), cl_ulong{first});
+    set_reals(cursor, std::array{part.weight * part.mean(1, batch_rows)}, shape_.type);
+    cursor.set(losses_.buffer(), to_uint(account * account_size() + index * shares_));
   }
-
-  [[nodiscard]] std::size_t groups(std::size_t rows) const { return divide_up(rows * team_, group_); }
 
   Device* device_;
   Pass* pass_;
   DataShape shape_;
-  BoundLaunch loss_;
-  std::size_t group_;
-  std::size_t team_;
-  std::size_t account_size_;
-  std::size_t accounts_;
+  std::vector<Measure> measures_;
+  /// The work-groups that add to each total.
+  std::size_t shares_;
+  std::size_t accounts_ = 0;
   ZeroedBuffer losses_;
 };
 

@@ -113,7 +113,7 @@ class Pass {
   /// The products take no offset for their weights.
   cl::Buffer weights_of(std::size_t stage) {
     const Node& dense = *step().schedule.head(stage, Operation::dense);
-    const TrainedParameter& parameter = setting_.parameters.all()[step().weights.at(key_of(dense)).parameter];
+    const TrainedParameter& parameter = setting_.parameters.all()[setting_.parameters.index_of(dense)];
     const std::size_t size = size_of(type());
     return sub_buffers_.emplace_back(
         part_of(setting_.weights.buffer(), parameter.first * size, parameter.size() * size));

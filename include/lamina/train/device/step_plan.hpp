@@ -21,7 +21,7 @@ struct PassSetting {
   const TrainedParameters& parameters;
   const ValueLayout& layout;
   const ZeroedBuffer& weights;
-  DataShape shape;
+  const DataShape& shape;
   std::string strategy;
 };
 
@@ -41,9 +41,8 @@ class StepPlan {
       const ValueId result = schedule.stages[stage].result;
       if (result == setting.step.prediction) prediction_stage = stage;
       if (const Node* dense = schedule.head(stage, Operation::dense)) {
-        const LayerWeights weights = setting.step.weights.at(key_of(*dense));
-        layouts[result] =
-            setting.parameters.all()[weights.parameter].layout(setting.shape.type, weights.transposed);
+        layouts[result] = setting.parameters.all()[setting.parameters.index_of(*dense)].layout(
+            setting.shape.type, is_tied_transpose(*dense));
       }
     }
     const Problem problem{schedule, setting.device.facts,     {setting.shape.type},
@@ -74,7 +73,7 @@ class StepPlan {
   [[nodiscard]] std::optional<FusedLossLayer> working_fused_layer(const PassSetting& setting,
                                                                   const Problem& problem) const try {
     std::optional<FusedLossLayer> layer =
-        fuse_loss_layer(problem, setting.step, prediction_stage, setting.shape.loss);
+        fuse_loss_layer(problem, setting.step, prediction_stage, setting.shape.losses.front());
     return layer && lack_for(setting.device, layer->launch).empty() ? layer : std::nullopt;
   } catch (const BuildError&) {
     return std::nullopt;

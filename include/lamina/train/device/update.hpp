@@ -53,7 +53,7 @@ class OptimizerStep {
   [[nodiscard]] std::size_t bytes() const { return totals_.bytes(); }
 
  private:
-  using Task = std::array<cl_uint, 5>;
+  using Task = std::array<cl_uint, 6>;
   using Term = std::array<cl_uint, 4>;
 
   void write_tables(const PassSetting& setting, const Pass& pass) {
@@ -75,7 +75,7 @@ class OptimizerStep {
       const std::size_t end = origin + parameter.size() / 4;
       for (std::size_t first = origin; first < end; first += share)
         tasks.push_back({to_uint(first), to_uint(smaller(first + share, end)), to_uint(first_term),
-                         to_uint(terms.size()), to_uint(team)});
+                         to_uint(terms.size()), to_uint(team), to_flag(parameter.is_matrix)});
     }
     groups_ = tasks.size();
     tasks_ = make_constant_buffer(*device_, std::as_bytes(std::span{tasks}));

@@ -6,6 +6,7 @@
 #include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <lamina/train/device/dataset.hpp>
@@ -23,22 +24,27 @@ inline void require_label(double value, std::size_t row, std::size_t classes, st
 class DataUploader {
  public:
   /// `purpose` is "training" or "validation".
-  DataUploader(Device& device, const DataShape& shape, std::string_view purpose)
-      : device_(&device), shape_(shape), purpose_(purpose) {}
+  DataUploader(Device& device, DataShape shape, std::string_view purpose)
+      : device_(&device), shape_(std::move(shape)), purpose_(purpose) {}
 
   [[nodiscard]] Dataset upload(ConstElements x, ConstElements y) const {
     const std::string targets = cat("the ", purpose_, " targets");
     Dataset data;
     data.rows = count_rows(x);
     data.has_labels = are_labels(y, data.rows);
-    data.target_width = data.has_labels ? 1 : shape_.output_width;
+    data.target_width = shape_.target_width(data.has_labels);
     data.inputs = upload_table(x, shape_.input_width, shape_.stride(), [&](double value, std::size_t at) {
       require_finite(value, "inputs", at, shape_.input_width);
     });
+    std::vector<const LossPart*> parts;
+    for (std::size_t i = 0; i < shape_.losses.size(); ++i)
+      parts.resize(shape_.first_target(i + 1, data.has_labels), &shape_.losses[i]);
     data.targets = upload_table(y, data.target_width, data.target_width, [&](double value, std::size_t at) {
       require_finite(value, "targets", at, data.target_width);
-      if (data.has_labels) return require_label(value, at, shape_.output_width, targets);
-      if (shape_.loss == Loss::cross_entropy) require_probability(value, at);
+      const LossPart& part = *parts[at % data.target_width];
+      const std::size_t row = at / data.target_width;
+      if (data.has_labels && shape_.takes_label(part)) return require_label(value, row, part.width, targets);
+      require_probability(value, row, part.loss);
     });
     return data;
   }
@@ -55,18 +61,22 @@ class DataUploader {
     return rows;
   }
 
-  /// For a regression, only integers can be class numbers: one real for each row is more likely a mistake.
   [[nodiscard]] bool are_labels(ConstElements y, std::size_t rows) const {
-    const std::size_t width = shape_.output_width;
-    const bool may_be_labels = width > 1 && (shape_.loss == Loss::cross_entropy || !is_real(y.type));
+    const std::size_t width = shape_.output_width();
+    const std::size_t labelled = shape_.target_width(true);
+    const bool may_be_labels = shape_.may_have_labels(y.type);
     if (y.size == rows * width) return false;
-    if (y.size == rows && may_be_labels) return true;
-    const bool seem_labels = may_be_labels && (!is_real(y.type) || y.size % width != 0 || y.size < 2 * rows);
-    const std::size_t given = seem_labels ? y.size : y.size / width;
+    if (y.size == rows * labelled && may_be_labels) return true;
+    const bool seem_labels =
+        may_be_labels && (!is_real(y.type) || y.size % width != 0 || y.size < 2 * rows * labelled);
+    const std::size_t given = y.size / (seem_labels ? labelled : width);
+    const std::string with_labels = labelled == 1
+                                        ? " class numbers, or as many"
+                                        : cat(" rows of ", labelled, " with class numbers, or as many");
     throw ArgumentError(cat("the ", purpose_, " inputs have ", rows, " rows and the targets ", y.size,
                             " values, so row ", smaller(rows, given), " has no ",
                             given < rows ? "target" : "input", "; pass ", rows,
-                            may_be_labels ? " class numbers, or as many" : "", " rows of ", width));
+                            may_be_labels ? with_labels : "", " rows of ", width));
   }
 
   void require_finite(double value, std::string_view table, std::size_t at, std::size_t width) const {
@@ -79,11 +89,12 @@ class DataUploader {
                             " value, or drop the row"));
   }
 
-  void require_probability(double value, std::size_t at) const {
-    if (value >= 0 && value <= 1) return;
-    throw ArgumentError(cat("row ", at / shape_.output_width, " of the ", purpose_,
-                            " targets (counting from 0) has ", value,
-                            "; cross-entropy needs class numbers, or rows of probabilities"));
+  void require_probability(double value, std::size_t row, Loss loss) const {
+    const bool is_binary = loss == Loss::binary_cross_entropy;
+    if ((value >= 0 && value <= 1) || (!is_binary && loss != Loss::cross_entropy)) return;
+    throw ArgumentError(cat("row ", row, " of the ", purpose_, " targets (counting from 0) has ", value,
+                            is_binary ? "; binary cross-entropy needs targets from 0 to 1"
+                                      : "; cross-entropy needs class numbers, or rows of probabilities"));
   }
 
   /// Padding is filled with ones.

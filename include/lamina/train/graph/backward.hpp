@@ -10,15 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/transpose.hpp>
+#include <lamina/model/tied_weights.hpp>
 #include <lamina/train/graph/chain_rule.hpp>
 
 namespace lamina::detail {
-
-/// Equal for dense layers of one graph that share their weights.
-using WeightsKey = std::pair<ParameterId, std::size_t>;
-
-inline WeightsKey key_of(const Node& dense) { return {dense.numbers.id, dense.width}; }
 
 /// Appends to a graph the nodes that give its values' gradients.
 class Backward {
@@ -28,6 +23,8 @@ class Backward {
       : graph_(&graph), varies_(graph.size()), may_be_dropped_(graph.size()), gradients_(graph.size()) {
     for (const ValueId variable : variables) varies_[variable] = true;
     for (ValueId value = 0; value < graph.size(); ++value) {
+      if (is_tied_transpose(graph[value]))
+        transposes_[LayerMatrix{graph[value]}.key()] = graph[value].numbers;
       if (is_test(graph[value])) continue;
       for (const ValueId operand : graph[value].operands) varies_[value] = varies_[value] || varies_[operand];
     }
@@ -53,9 +50,6 @@ class Backward {
   /// Nothing where it is zero.
   [[nodiscard]] std::optional<ValueId> gradient(ValueId value) const { return gradients_[value]; }
 
-  /// The weights of the dense layers that were added, by the layer that they are the transpose of.
-  [[nodiscard]] const std::map<WeightsKey, Numbers>& transposes() const { return transposes_; }
-
  private:
   /// A mask is constant almost everywhere, and is not meant to pass a gradient.
   static bool is_test(const Node& node) {
@@ -64,6 +58,8 @@ class Backward {
   }
 
   static bool is_choice(const Node& node) {
+    if (node.operation == Operation::reduce)
+      return node.reduction == Reduction::minimum || node.reduction == Reduction::maximum;
     return is_map(node, Function::where) || is_map(node, Function::minimum) ||
            is_map(node, Function::maximum);
   }
@@ -85,7 +81,7 @@ class Backward {
       case Operation::concat: return through_concat(node, gradient);
       case Operation::dense: return add(x, through_dense(node, gradient));
       case Operation::select: return add(x, through_select(node, gradient));
-      case Operation::reduce: return add(x, through_reduce(node, gradient));
+      case Operation::reduce: return add(x, through_reduce(node, result, gradient));
       case Operation::softmax: return add(x, through_softmax(node, result, gradient));
       case Operation::layer_norm: return add(x, through_layer_norm(node, result, gradient));
       default: refuse("a look-up");
@@ -118,9 +114,14 @@ class Backward {
 
   ValueId through_dense(const Node& node, ValueId gradient) {
     if (!is_plain_dense(node)) refuse("a product that was not made plain layers");
-    Numbers& weights = transposes_[key_of(node)];
-    if (weights.empty()) weights = transposed(node.numbers, node.width);
-    return graph_->dense(gradient, width(node.operands.front()), weights);
+    return graph_->dense(gradient, width(node.operands.front()), transpose_of(LayerMatrix{node}));
+  }
+
+  Numbers transpose_of(const LayerMatrix& matrix) {
+    if (matrix.transposed) return matrix.numbers;
+    Numbers& transpose = transposes_[matrix.key()];
+    if (transpose.empty()) transpose = tied_transpose(matrix.numbers, matrix.columns);
+    return transpose;
   }
 
   /// Gathers, for each column of the operand, the gradients of its copies, padded with zeros, and sums them.
@@ -137,12 +138,21 @@ class Backward {
     return most == 1 ? gathered : graph_->reduce(Reduction::sum, gathered, most);
   }
 
-  ValueId through_reduce(const Node& node, ValueId gradient) {
+  ValueId through_reduce(const Node& node, ValueId result, ValueId gradient) {
     if (node.reduction == Reduction::sum) return spread(gradient, node.span);
-    if (node.reduction != Reduction::mean)
-      refuse(node.reduction == Reduction::minimum ? "a minimum over columns" : "a maximum over columns");
+    if (node.reduction == Reduction::argmax) refuse("an argmax");
+    if (node.reduction != Reduction::mean) return through_extreme(node, result, gradient);
     const ValueId count = graph_->constant({static_cast<double>(node.span)});
     return apply(Function::divide, spread(gradient, node.span), count);
+  }
+
+  /// The columns that reach a minimum or a maximum share its gradient.
+  ValueId through_extreme(const Node& node, ValueId result, ValueId gradient) {
+    const ValueId reaches = apply(Function::equal, node.operands.front(), spread(result, node.span));
+    const ValueId count =
+        graph_->reduce(Reduction::sum, graph_->map(Function::to_real, {reaches}), node.span);
+    const ValueId share = spread(apply(Function::divide, gradient, count), node.span);
+    return graph_->map(Function::where, {reaches, share, graph_->constant({0})});
   }
 
   ValueId through_softmax(const Node& node, ValueId result, ValueId gradient) {
@@ -190,7 +200,7 @@ class Backward {
   /// See symbolic::Use.
   std::vector<bool> may_be_dropped_;
   std::vector<std::optional<ValueId>> gradients_;
-  std::map<WeightsKey, Numbers> transposes_;
+  std::map<LayerMatrix::Key, Numbers> transposes_;
 };
 
 }  // namespace lamina::detail

@@ -73,7 +73,7 @@ inline std::optional<Symbol> chain_rule(Function function, std::size_t operand, 
     case Function::subtract: return first ? gradient : -gradient;
     case Function::multiply: return use.times(first ? y : x);
     case Function::divide: return use.times((first ? 1 : -f) / y);
-    case Function::abs: return use.times(apply(Function::sign, {x}));
+    case Function::abs: return use.times(choose(0 < x, 1, choose(x < 0, -1, 0)));
     case Function::minimum: return use.only_if(x <= y, first);
     case Function::maximum: return use.only_if(y <= x, first);
     case Function::where: return use.only_if(x, operand == 1);

@@ -1,49 +1,59 @@
-// Recognising the backward pass in a model from input_gradient. It goes by names and numbers alone, since
-// those are all that a file keeps.
+// Files from earlier versions of input_gradient hold the backward pass with untied copies of the weights. It
+// is recognised by names and numbers, since those are all that they keep.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include <lamina/model/fold.hpp>
-#include <lamina/model/transpose.hpp>
+#include <lamina/model/rebuild.hpp>
+#include <lamina/model/tied_weights.hpp>
 
 namespace lamina::detail {
 
-/// The outputs that are named after an input of their width, with a prefix.
-inline std::vector<ValueId> gradient_outputs(const Graph& graph) {
-  std::vector<ValueId> gradients;
-  for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
-    const Port& output = graph.outputs()[i];
-    const auto is_its_variable = [&](const Port& input) {
+/// Whether an output is named after an input of its width, with a prefix.
+inline bool has_gradient_output(const Graph& graph) {
+  return std::any_of(graph.outputs().begin(), graph.outputs().end(), [&](const Port& output) {
+    return std::any_of(graph.inputs().begin(), graph.inputs().end(), [&](const Port& input) {
       return is_real(input.type) && input.width == output.width && output.name.ends_with(input.name);
-    };
-    if (std::any_of(graph.inputs().begin(), graph.inputs().end(), is_its_variable))
-      gradients.push_back(graph.output_values()[i]);
-  }
-  return gradients;
+    });
+  });
 }
 
-/// The dense layers of the backward pass, each with the earlier layers whose weights it holds transposed.
-inline std::map<ValueId, std::vector<ValueId>> gradient_layers(const Graph& graph) {
-  const std::vector<bool> needed = needed_values(graph, gradient_outputs(graph));
-  std::map<ValueId, std::vector<ValueId>> mirrored;
-  std::vector<ValueId> earlier;
-  for (ValueId value = 0; value < graph.size(); ++value) {
-    const Node& layer = graph[value];
-    if (layer.operation != Operation::dense) continue;
-    if (needed[value] && layer.bias.empty()) {
-      const Numbers forward = transposed(layer.numbers, layer.width);
-      for (const ValueId other : earlier) {
-        if (graph[other].width == graph[layer.operands[0]].width && identical(graph[other].numbers, forward))
-          mirrored[value].push_back(other);
-      }
+/// `graph`, with the layers of such a backward pass tied to those whose weights they hold transposed.
+inline Graph with_gradient_tied(const Graph& graph) {
+  if (has_tied_weights(graph) || !has_gradient_output(graph)) return graph;
+  std::vector<Node> forward;
+  std::set<LayerMatrix::Key> untied;
+  std::size_t ties = 0;
+  bool is_ambiguous = false;
+  Graph result = rebuild(graph, [&](Graph& target, Node node, std::vector<ValueId> operands) {
+    if (!is_plain_dense(node)) return target.copy(std::move(node), std::move(operands));
+    const Numbers mirrored = node.bias.empty() ? transposed(node.numbers, node.width) : Numbers{};
+    std::set<LayerMatrix::Key> originals;
+    for (const Node& other : forward) {
+      if (other.width != node.product.depth || !identical(other.numbers, mirrored)) continue;
+      originals.insert(LayerMatrix{other}.key());
+      untied.erase(LayerMatrix{other}.key());
+      node.numbers = tied_transpose(other.numbers, other.width);
     }
-    earlier.push_back(value);
-  }
-  return mirrored;
+    ties += originals.size();
+    is_ambiguous = is_ambiguous || originals.size() > 1;
+    if (originals.empty()) untied.insert(LayerMatrix{forward.emplace_back(node)}.key());
+    return target.copy(std::move(node), std::move(operands));
+  });
+  if (ties == 0) return graph;
+  // Loading such a file turns the first layer of a sum's gradient into a constant, and gives each layer norm
+  // a scale that the gradient lacks.
+  const auto is_norm = [](const Node& node) { return node.operation == Operation::layer_norm; };
+  if (untied.empty() && !is_ambiguous && std::none_of(graph.nodes().begin(), graph.nodes().end(), is_norm))
+    return result;
+  throw ModelError(
+      "lamina cannot keep this model's gradient by its inputs right in training; load its file without that "
+      "output, and apply input_gradient again");
 }
 
 }  // namespace lamina::detail

@@ -18,6 +18,13 @@ struct Prediction {
   std::optional<std::size_t> zero_column = {};
 };
 
+inline std::vector<ValueId> values_of(const std::vector<Prediction>& predictions) {
+  std::vector<ValueId> values;
+  values.reserve(predictions.size());
+  for (const Prediction& prediction : predictions) values.push_back(prediction.value);
+  return values;
+}
+
 /// Looks through copies and casts.
 inline ValueId original(const Graph& graph, ValueId value) {
   while (is_map(graph[value], Function::identity) || rounding_of(graph[value]))
@@ -98,6 +105,18 @@ inline Prediction logits_for_cross_entropy(const Graph& graph, ValueId output) {
   return {output};
 }
 
+inline Prediction logits_for_binary_cross_entropy(const Graph& graph, ValueId output) {
+  const Node& last = graph[original(graph, output)];
+  if (is_map(last, Function::sigmoid)) return {last.operands[0]};
+  if (holds_probabilities(graph, output) || last.operation == Operation::softmax) {
+    throw ModelError(
+        "binary cross-entropy got an output that comes from sigmoids or softmaxes, but is not one sigmoid; "
+        "end "
+        "the model in logits or in a sigmoid, or use another loss");
+  }
+  return {output};
+}
+
 /// What `loss` reads of the output `name`, which may be empty if only one holds reals.
 inline Prediction prediction_of(const Graph& graph, std::string_view name, Loss loss) {
   require_ports(graph);
@@ -112,6 +131,7 @@ inline Prediction prediction_of(const Graph& graph, std::string_view name, Loss 
                             quoted_names(graph.outputs()), "; name the one to train"));
   }
   if (name.empty()) unnamed_port(graph.outputs().front());
+  if (loss == Loss::binary_cross_entropy) return logits_for_binary_cross_entropy(graph, candidates.front());
   return loss == Loss::cross_entropy ? logits_for_cross_entropy(graph, candidates.front())
                                      : Prediction{candidates.front()};
 }

@@ -2,6 +2,7 @@
 // each activation's derivative is fused into the product before it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include <lamina/model/schedule.hpp>
+#include <lamina/train/graph/backward.hpp>
 #include <lamina/train/graph/parameters.hpp>
 #include <lamina/train/graph/prediction.hpp>
 
@@ -28,23 +30,17 @@ struct GradientTerm {
   std::size_t first_line = 0;
 };
 
-/// The trained parameter that a dense layer multiplies by. The backward pass takes its transpose.
-struct LayerWeights {
-  std::size_t parameter = 0;
-  bool transposed = false;
-};
-
 /// Values are those of `schedule.graph`.
 struct StepGraph {
   Schedule schedule;
   /// The model's inputs side by side.
   ValueId data = 0;
+  /// What the parts of the loss read, side by side.
   ValueId prediction = 0;
   /// The input through which the loss supplies its gradient by the prediction.
   ValueId seed = 0;
   /// The inputs that are parameters, the same in every row.
   std::map<ValueId, std::size_t> row_parameters;
-  std::map<WeightsKey, LayerWeights> weights;
   std::vector<WeightGradient> weight_gradients;
   /// For each parameter.
   std::vector<std::vector<GradientTerm>> terms;
@@ -61,13 +57,15 @@ class StepGraphBuilder {
     step_.terms.resize(parameters.all().size());
   }
 
-  StepGraph build(const Prediction& prediction) && {
-    step_.prediction = copy_forward(prediction.value);
-    if (prediction.zero_column) {
-      std::vector<ValueId> logits(2, step_.prediction);
-      logits[*prediction.zero_column] = graph_.constant({0});
-      step_.prediction = graph_.concat(std::move(logits));
+  StepGraph build(const std::vector<Prediction>& predictions) && {
+    const std::vector<ValueId> moved = copy_forward(values_of(predictions));
+    std::vector<ValueId> parts;
+    for (const auto& [value, zero_column] : predictions) {
+      if (zero_column == 0) parts.push_back(graph_.constant({0}));
+      parts.push_back(moved[value]);
+      if (zero_column == 1) parts.push_back(graph_.constant({0}));
     }
+    step_.prediction = parts.size() == 1 ? parts.front() : graph_.concat(std::move(parts));
     std::vector<ValueId> variables;
     for (const auto* uses : {&layers_, &rows_}) {
       for (const auto& [value, parameter] : *uses) variables.push_back(value);
@@ -78,7 +76,6 @@ class StepGraphBuilder {
     backward.run();
     add_weight_gradients(backward);
     schedule_stages();
-    find_weights(backward);
     return std::move(step_);
   }
 
@@ -92,18 +89,19 @@ class StepGraphBuilder {
     return input;
   }
 
-  ValueId copy_forward(ValueId trained) {
+  /// Returns where each value went.
+  std::vector<ValueId> copy_forward(const std::vector<ValueId>& trained) {
     const Graph& source = parameters_->graph();
     std::vector<ValueId> moved(source.size());
     split_data(source, moved);
-    const std::vector<bool> needed = needed_values(source, {trained});
+    const std::vector<bool> needed = needed_values(source, trained);
     for (ValueId value = 0; value < source.size(); ++value) {
       if (!needed[value] || source[value].operation == Operation::input) continue;
       std::vector<ValueId> operands = source[value].operands;
       for (ValueId& operand : operands) operand = moved[operand];
       moved[value] = copy_node(source[value], parameters_->use(value), std::move(operands));
     }
-    return moved[trained];
+    return moved;
   }
 
   void split_data(const Graph& source, std::vector<ValueId>& moved) {
@@ -135,9 +133,14 @@ class StepGraphBuilder {
     for (const auto& [layer, parameter] : layers_) {
       const std::optional<ValueId> gradient = backward.gradient(layer);
       if (!gradient) continue;
-      sum_with[*gradient] = step_.weight_gradients.size();
+      const ValueId input = graph_[layer].operands.front();
       step_.terms[parameter].push_back({step_.weight_gradients.size(), 0});
-      step_.weight_gradients.push_back({graph_[layer].operands.front(), *gradient});
+      if (is_tied_transpose(graph_[layer])) {
+        step_.weight_gradients.push_back({*gradient, with_own_padding(input)});
+      } else {
+        sum_with[*gradient] = step_.weight_gradients.size();
+        step_.weight_gradients.push_back({input, *gradient});
+      }
     }
     for (const auto& [input, parameter] : rows_) {
       const std::optional<ValueId> gradient = backward.gradient(input);
@@ -148,6 +151,16 @@ class StepGraphBuilder {
       sum.with_bias = true;
       step_.terms[parameter].push_back({place->second, sum.input ? graph_[*sum.input].width : 0});
     }
+  }
+
+  /// For a value that takes a gradient's place, whose padding must be zero.
+  ValueId with_own_padding(ValueId value) {
+    const auto is_plain_reader = [&](const auto& layer) {
+      return graph_[layer.first].operands.front() == value && !is_tied_transpose(graph_[layer.first]);
+    };
+    const bool is_shared = graph_[value].operation == Operation::input ||
+                           std::any_of(layers_.begin(), layers_.end(), is_plain_reader);
+    return is_shared ? graph_.map(Function::identity, {value}) : value;
   }
 
   /// Scheduling numbers the values anew, and keeps only ports in order. So every value of interest is a port.
@@ -170,19 +183,6 @@ class StepGraphBuilder {
     }
     for (ValueId* value : kept) *value = moved.at(*value);
     for (const auto& [input, parameter] : rows_) step_.row_parameters[moved.at(input)] = parameter;
-  }
-
-  /// Scheduling numbers the parameters anew too.
-  void find_weights(const Backward& backward) {
-    const auto add = [&](const Numbers& numbers, std::size_t width, LayerWeights weights) {
-      if (const auto id = step_.schedule.graph.find_parameter(numbers)) step_.weights[{*id, width}] = weights;
-    };
-    for (const auto& [value, parameter] : layers_) {
-      const Node& layer = graph_[value];
-      add(layer.numbers, layer.width, {parameter});
-      if (const auto found = backward.transposes().find(key_of(layer)); found != backward.transposes().end())
-        add(found->second, graph_[layer.operands.front()].width, {parameter, /*transposed=*/true});
-    }
   }
 
   const TrainedParameters* parameters_;
