@@ -206,7 +206,7 @@ TEST_CASE("A longer or unfixed sequence is refused as such", "[host]") {
   CHECK_THAT(refusal(file_of_recurrent_step("LSTM", {batch, 1, 1})),
              ContainsSubstring("sequence has no fixed length"));
   CHECK_THAT(refusal(file_of_recurrent_step("GRU", {batch, batch, 1})),
-             ContainsSubstring("for a sequence, export one time step"));
+             ContainsSubstring("the length of the sequence with --shape"));
 }
 
 TEST_CASE("An If on a length is decided while loading", "[host]") {

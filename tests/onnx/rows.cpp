@@ -15,6 +15,22 @@ TEST_CASE("A row is one example, wherever the batch axis is and whatever batch w
   CHECK(width({}) == 1);
 }
 
+TEST_CASE("Free lengths are fixed by the shapes that are given", "[host]") {
+  const OnnxFile file =
+      x_to_y({batch, batch, 2}).integers("axes", {1}).node("ReduceSum", {"x", "axes"}, {"y"});
+  CHECK_THAT(refusal(file), ContainsSubstring("axis 1") && ContainsSubstring("--shape x=1,LENGTH,2"));
+  for (const std::size_t rows : {1U, 5U}) {
+    const Model model = file.load({.shapes = {{"x", {rows, 2, 2}}}});
+    CHECK(reference(model, {1, 2, 3, 4, 5, 6, 7, 8}) == Reals{4, 6, 12, 14});
+  }
+  const auto complaint = [&](const InputShapes& shapes) {
+    return message_thrown_by<ArgumentError>([&] { return file.load({.shapes = shapes}); });
+  };
+  CHECK_THAT(complaint({{"z", {1}}}), ContainsSubstring("no input \"z\""));
+  for (const onnx::Shape& shape : {onnx::Shape{1, 3}, onnx::Shape{1, 3, 3}, onnx::Shape{1, 0, 2}})
+    CHECK_THAT(complaint({{"x", shape}}), ContainsSubstring("[batch, batch, 2]"));
+}
+
 TEST_CASE("Shape chains keep the batch symbolic", "[host]") {
   CHECK(reference(file_with_shape_chain().load(), {1, 2, 3, 4, 5, 6, 7, 8}) == Reals{2, 3, 4, 5, 6, 7, 8, 9});
 }

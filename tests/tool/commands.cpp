@@ -42,6 +42,13 @@ TEST_CASE_METHOD(ToolFolder, "run takes named inputs and outputs") {
   CHECK(output_of("run pair.onnx -i x=x.csv -i index=absent.csv -o total=-") == "4\n3\n");
 }
 
+TEST_CASE_METHOD(ToolFolder, "--shape is checked against the model's input") {
+  CHECK(output_of("run chain.onnx --shape input=1,2 x.csv") == "4.5,2\n3.5,0\n");
+  CHECK_THAT(run_tool(*this, "inspect chain.onnx --shape input=1,3").err, ContainsSubstring("[batch, 2]"));
+  for (const std::string shape : {"1,2", "input=1,,2", "input=1,-2", "input=1,2 --shape input=1,2"})
+    CHECK_THAT(run_tool(*this, "inspect chain.onnx --shape " + shape).err, ContainsSubstring("--shape: "));
+}
+
 TEST_CASE_METHOD(ToolFolder, "run streams any number of rows") {
   write_file(*this / "none.csv", "a,b\n");
   CHECK(output_of("run chain.onnx none.csv -o y.npy").empty());

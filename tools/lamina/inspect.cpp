@@ -77,7 +77,9 @@ void print_plan(const PlanReport& plan, std::size_t rows) {
 
 void inspect_model(const InspectOptions& options) {
   OnnxReport report;
-  const Model model = load_model(options.model.path, {.outputs = options.model.outputs, .report = &report});
+  const Model model =
+      load_model(options.model.path,
+                 {.outputs = options.model.outputs, .report = &report, .shapes = options.model.shapes});
   std::cout << printable(options.model.path) << ": " << counted(model.parameter_count(), "parameter")
             << " in " << name_of(model.precision()) << "\n\n";
   print_ports(model, report);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -63,13 +65,45 @@ struct DeviceOptions {
   }
 };
 
+/// `argument` is NAME=1,9,20. A scalar has nothing after the sign.
+inline void add_shape(InputShapes& shapes, const std::string& argument) {
+  const auto refuse = [&](std::string_view fault) {
+    throw CLI::ValidationError("--shape", cat(excerpt(argument), fault));
+  };
+  const std::size_t sign = argument.rfind('=');
+  if (sign == std::string::npos) refuse(" names no input; write NAME=1,9,20");
+  std::vector<std::size_t> shape;
+  for (std::size_t mark = sign; mark + 1 < argument.size();) {
+    const std::size_t first = mark + 1;
+    mark = std::min(argument.find(',', first), argument.size());
+    const char* const end = argument.data() + mark;
+    const std::from_chars_result parsed = std::from_chars(argument.data() + first, end, shape.emplace_back());
+    if (parsed.ec != std::errc{} || parsed.ptr != end) refuse(" needs whole numbers, as in NAME=1,9,20");
+  }
+  if (!shapes.emplace(argument.substr(0, sign), shape).second)
+    refuse(" names an input again; give it one shape");
+}
+
+inline CLI::Option* add_shape_option(CLI::App& command, InputShapes& shapes) {
+  const auto set = [&shapes](const std::vector<std::string>& arguments) {
+    for (const std::string& argument : arguments) add_shape(shapes, argument);
+  };
+  return command
+      .add_option_function<std::vector<std::string>>(
+          "--shape", set, "The whole shape of an input that has a free length; may be repeated")
+      ->type_name("NAME=N,N...")
+      ->allow_extra_args(false);
+}
+
 /// Which model, and which of its outputs.
 struct ModelOptions {
   std::string path;
   std::vector<std::string> outputs;
+  InputShapes shapes;
 
   void add_path_to(CLI::App& command) {
     command.add_option("MODEL", path, "An ONNX file; - for standard input")->required();
+    add_shape_option(command, shapes);
   }
 
   void add_to(CLI::App& command) {
@@ -81,7 +115,7 @@ struct ModelOptions {
 
   [[nodiscard]] Model load() const {
     OnnxReport report;
-    Model model = load_model(path, {.outputs = outputs, .report = &report});
+    Model model = load_model(path, {.outputs = outputs, .report = &report, .shapes = shapes});
     require_answers(model, report, "--only NAME");
     return model;
   }

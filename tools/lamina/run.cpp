@@ -99,7 +99,9 @@ void run_model(RunOptions options) {
 
   Interruptions::watch();
   OnnxReport report;
-  const Model model = load_model(options.model.path, {.outputs = options.model.outputs, .report = &report});
+  const Model model =
+      load_model(options.model.path,
+                 {.outputs = options.model.outputs, .report = &report, .shapes = options.model.shapes});
   uses.read_external_data(options.model.path, report);
   require_answers(model, report, "-o NAME=FILE");
   run_files(model, options, input_paths(model, report, inputs), outputs);

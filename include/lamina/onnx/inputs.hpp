@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <lamina/onnx/categories.hpp>
+#include <lamina/onnx/free_lengths.hpp>
 
 namespace lamina::detail::onnx {
 
@@ -41,16 +42,6 @@ inline NameSet time_major_tensors(const Nodes& nodes) {
   return names;
 }
 
-/// Exporters mark an unknown length with a name, with no value, with -1, or on the first axis with 0.
-inline bool is_symbolic(std::string_view dimension, std::size_t axis) {
-  const Integers value = integers_in(dimension, DimensionField::value);
-  return value.empty() || value.back() == -1 || (value.back() == 0 && axis == 0);
-}
-
-inline std::string_view tensor_type_of(const NamedMessage& input) {
-  return bytes_in(bytes_in(input.message, ValueInfoField::type), TypeField::tensor_type);
-}
-
 inline bool is_text(const NamedMessage& input) {
   return integer_in(tensor_type_of(input), TensorTypeField::elem_type) == string_code;
 }
@@ -63,25 +54,26 @@ inline Names text_inputs(const GraphMessage& graph) {
   return names;
 }
 
-inline DeclaredInput declared_input(const NamedMessage& input, bool time_major, Categories& categories) {
+inline DeclaredInput declared_input(const NamedMessage& input, const GivenLengths& given, bool time_major,
+                                    Categories& categories) {
   const std::string_view type = tensor_type_of(input);
-  const Names shapes = all_bytes_in(type, TensorTypeField::shape);
-  if (shapes.empty()) throw Unsupported("it is not a tensor with a shape; export it with its shape");
+  const std::optional<Dimensions> axes = given.of(input);
+  if (!axes)
+    throw Unsupported("it is not a tensor with a shape; give one with --shape or OnnxOptions::shapes");
   Integers lengths;
   Indices symbolic_axes;
-  for (const std::string_view dimension : all_bytes_in(shapes.back(), ShapeField::dim)) {
-    const bool symbolic = is_symbolic(dimension, lengths.size());
-    if (symbolic) symbolic_axes.push_back(lengths.size());
-    lengths.push_back(symbolic ? 1 : integer_in(dimension, DimensionField::value));
+  for (const Dimension& axis : *axes) {
+    if (!axis.length) symbolic_axes.push_back(lengths.size());
+    lengths.push_back(axis.length.value_or(1));
   }
   Layout layout{checked_shape(lengths)};
   if (layout.size() == 0) throw Unsupported(cat("its shape ", shape_text(lengths), " is empty; remove it"));
-  if (symbolic_axes.size() > 1) {
-    throw Unsupported(cat("its axes ", shape_text(symbolic_axes),
-                          " have no fixed length, and only the batch may vary; ",
-                          "fix the others, and for a sequence, ", one_step_remedy));
-  }
+  // Once another input has fixed the batch, an axis that is still free is something else.
+  const std::optional<std::size_t> batch_axis = likely_batch_axis(*axes);
+  if (symbolic_axes.size() > (batch_axis && (*axes)[*batch_axis].length ? 0U : 1U))
+    refuse_free_lengths(input.name, *axes, symbolic_axes);
   if (layout.rank() > 1) layout.batch_axis = time_major && layout.rank() == 3 ? 1 : 0;
+  if (batch_axis) layout.batch_axis = batch_axis;
   if (!symbolic_axes.empty()) layout.batch_axis = symbolic_axes.front();
   const bool symbolic = !symbolic_axes.empty();
   if (!is_text(input))

@@ -75,12 +75,15 @@ class Loader {
     require_port_count(file_.graph.inputs.size(), "inputs");
     const NameSet time_major = time_major_tensors(sorted_);
     Categories categories{text_inputs(file_.graph), sorted_};
+    const GivenLengths given{file_.graph.inputs, options_->shapes};
     std::vector<DeclaredInput> declared;
     for (const NamedMessage& input : file_.graph.inputs) {
       if (!needed.names.contains(input.name)) continue;
       const auto problem = importer_.attempt(
           [&] { return cat("the input ", in_quotes(input.name)); },
-          [&] { declared.push_back(declared_input(input, time_major.contains(input.name), categories)); });
+          [&] {
+            declared.push_back(declared_input(input, given, time_major.contains(input.name), categories));
+          });
       if (problem) scope_.bind(input.name, {.problem = problem});
     }
     workspace_.batch = saved_batch(declared);

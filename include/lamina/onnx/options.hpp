@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ struct OnnxReport {
   std::vector<std::string> external_files;
 };
 
+/// Whole shapes of inputs, by name.
+using InputShapes = std::map<std::string, std::vector<std::size_t>>;
+
 /// Options of `load_onnx`.
 struct OnnxOptions {
   /// The outputs to compute, in this order; only what they need has to be supported. If empty, all that can
@@ -34,6 +38,8 @@ struct OnnxOptions {
   std::function<std::vector<std::byte>(const std::string& location)> external_data = {};
   /// Filled in, if not null.
   OnnxReport* report = nullptr;
+  /// Fixes free lengths: the model loads as if it had been saved with these shapes, batch included.
+  InputShapes shapes = {};
 };
 
 }  // namespace lamina

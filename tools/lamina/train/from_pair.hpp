@@ -139,7 +139,7 @@ AnyTrainer loaded_trainer(const Model& model, Port& input, const TrainOptions& o
 inline Model starting_model(const TrainOptions& options, FileUses& uses) {
   if (options.start.empty()) return random_model(options.layers, options.fresh);
   OnnxReport report;
-  Model model = load_model(options.start, {.report = &report});
+  Model model = load_model(options.start, {.report = &report, .shapes = options.shapes});
   uses.read_external_data(options.start, report);
   if (options.trainer.output.empty()) require_answers(model, report, "--only NAME");
   note_omissions(report);

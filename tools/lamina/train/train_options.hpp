@@ -30,6 +30,7 @@ struct TrainOptions {
   std::vector<std::size_t> layers;
   RandomModelOptions fresh;
   std::string start;
+  InputShapes shapes;
 
   static constexpr std::size_t default_epochs = 10;
   std::optional<std::size_t> epochs;
@@ -118,6 +119,7 @@ struct TrainOptions {
     CLI::Option* from =
         command.add_option("--from", start, "An ONNX file to start from, instead of --layers");
     command.add_option("--only", trainer.output, "The output to train, if it has several")->needs(from);
+    add_shape_option(command, shapes)->needs(from);
     command
         .add_option("--layers", layers,
                     "The widths from input to output; with --target, the hidden ones (64,64)")
