@@ -1,4 +1,4 @@
-// One row from the host and back, with a new input on every call.
+// One row, or a few, from the host and back, with a new input on every call.
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
@@ -28,23 +28,25 @@ double paced_microseconds(const Call& call) {
 }
 
 void time_latency(Case& running, const Chain& chain, const Context& on, const NetworkOptions& options) {
-  constexpr std::size_t rows = 61;
+  constexpr std::size_t batches = 61;
+  const std::size_t rows = batches * options.rows;
   const Workload& work = workload(chain);
   Network<float> net{on, work.model, options};
   if (options.resident && net.plan().transfer != Transfer::resident)
     throw Skipped(detail::join(net.plan().notes));
   const std::vector<float> x = noise(rows * net.input_width(), 7);
   std::vector<float> y(rows * net.output_width());
-  std::size_t row = 0;
-  const auto call = [&, in = net.input_width(), out = net.output_width()] {
-    net.run(std::span(x).subspan(row * in, in), std::span(y).subspan(row * out, out));
-    row = (row + 1) % rows;
+  std::size_t batch = 0;
+  const auto call = [&, in = x.size() / batches, out = y.size() / batches] {
+    net.run(std::span(x).subspan(batch * in, in), std::span(y).subspan(batch * out, out));
+    batch = (batch + 1) % batches;
   };
-  for (std::size_t i = 0; i < rows; ++i) call();
+  for (std::size_t i = 0; i < batches; ++i) call();
   running.check(work.error(x, y), test::tolerance<float>);
-  running.time_calls(call, least_calls);
-  if (chain.name == policy.name && Case::spell() > 0) running.report("paced", paced_microseconds(call));
-  running.describe(net.plan());
+  running.time_calls(call, least_calls / options.rows);
+  if (chain.name == policy.name && options.rows == 1 && Case::spell() > 0)
+    running.report("paced", paced_microseconds(call));
+  running.describe(net.plan(options.rows));
 }
 
 /// As in row_suite.py. The last four show where a CPU stops being the better choice.
@@ -67,6 +69,10 @@ const Cases latency_cases{[] {
     add_case(name + "/portable", [=](Case& running) {
       time_latency(running, chain, Context{context().queue(), {.portable = true}}, {});
     });
+    for (const std::size_t rows : {2U, 16U, 64U}) {
+      add_case(detail::cat(name, "/rows_", rows, "/lamina"),
+               [=](Case& running) { time_latency(running, chain, context(), {.rows = rows}); });
+    }
     add_case(name + "/queued/lamina",
              [=](Case& running) { time_network_queued<float>(running, workload(chain), {}); });
   }

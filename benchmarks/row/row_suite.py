@@ -8,6 +8,7 @@ from support.workloads import POLICY, SQUARE, Chain
 LEAST_CALLS = 20_000
 # The speed-ups wanted over PyTorch's CUDA graph on an H200.
 TARGETS = {SQUARE: {"default": 1.5, "resident": 4.0}, POLICY: {"default": 1.3, "resident": 3.0}}
+FEW_ROWS = {2: None, 16: 1.8, 64: None}
 SIZES = sorted(
     [SQUARE, POLICY, *(Chain(f"square_{n}", (n, n, n), "Tanh") for n in (64, 128, 256, 1024))],
     key=lambda chain: chain.weights,
@@ -28,6 +29,9 @@ def time_peers(figures: Figures) -> None:
             name = f"latency/{chain.name}"
             figures.measure(f"{name}/pytorch", torch_peer.time_host_to_host, chain, 1, LEAST_CALLS)
             figures.measure(f"{name}/queued/pytorch", torch_peer.time_on_device, chain, 1, "float")
+            for rows in FEW_ROWS:
+                peer = f"{name}/rows_{rows}/pytorch"
+                figures.measure(peer, torch_peer.time_host_to_host, chain, rows, LEAST_CALLS // rows)
     if onnxruntime_peer.is_installed():
         timer = onnxruntime_peer.time_host_to_host
         threads = min(onnxruntime_peer.all_threads(), 4)
@@ -66,6 +70,17 @@ def size_table(figures: Figures) -> str:
     return table("One row by size, median µs", heading, rows)
 
 
+def few_rows_table(figures: Figures) -> str:
+    comparisons = []
+    for chain in TARGETS:
+        for rows, target in FEW_ROWS.items():
+            name = f"latency/{chain.name}/rows_{rows}"
+            comparisons.append(
+                Comparison(f"{chain}, {rows} rows", f"{name}/lamina", f"{name}/pytorch", target)
+            )
+    return comparison_table("A few rows, host to host", figures, comparisons)
+
+
 def tables(figures: Figures) -> str:
     queued = [
         Comparison(
@@ -74,4 +89,5 @@ def tables(figures: Figures) -> str:
         for chain, target in ((SQUARE, 1.4), (POLICY, None))
     ]
     percentiles = "".join(percentile_table(figures, chain) for chain in TARGETS)
-    return percentiles + comparison_table("One row, queued", figures, queued) + size_table(figures)
+    one_row = percentiles + comparison_table("One row, queued", figures, queued) + size_table(figures)
+    return one_row + few_rows_table(figures)

@@ -440,6 +440,53 @@ typedef storage stage_result;
 #endif
 )lamina"},
 
+{"common/input_slices.cl", R"lamina(// A layer's input that is slices of other tensors, side by side. They are read where they lie.
+#pragma once
+
+#include "common/epilogue.cl"
+
+PARAMETER(INPUT_SLICES);     // 0 if the input is one whole tensor.
+PARAMETER(INPUT_ALIGNMENT);  // The input is runs of so many elements, each on a multiple of that in memory.
+
+typedef struct {
+  global const storage* start;
+  uint stride;
+  uint first_column;  // Within the layer's input.
+} Slice;
+
+typedef struct {
+  Slice each[INPUT_SLICES ? INPUT_SLICES : 1];
+} Slices;
+
+// The host's SLICE_LIST finds the tensors among the epilogue's parameters.
+INLINE Slices input_slices(EPILOGUE_PARAMETERS) {
+#if INPUT_SLICES
+  const Slices slices = {{SLICE_LIST}};
+#else
+  const Slices slices = {{{0, 0, 0}}};
+#endif
+  return slices;
+}
+
+INLINE global const storage* input_address(Slices slices, uint row, uint column) {
+  Slice slice = slices.each[0];
+  UNROLLED (i, INPUT_SLICES - 1) {
+    if (column >= slices.each[i + 1].first_column) slice = slices.each[i + 1];
+  }
+  return slice.start + (row * slice.stride + column - slice.first_column);
+}
+
+// As `load_four`.
+INLINE real4 load_input_four(Slices slices, uint row, uint column, uint width) {
+  if (INPUT_ALIGNMENT % 4 == 0 && column + 4 <= width)
+    return load_aligned(input_address(slices, row, column));
+  if (INPUT_ALIGNMENT % 4 == 0 && width % 4 == 0) return 0;
+  real values[4];
+  UNROLLED (i, 4) values[i] = column + i < width ? LOAD(input_address(slices, row, column + i)) : 0;
+  return (real4)(values[0], values[1], values[2], values[3]);
+}
+)lamina"},
+
 {"common/math.cl", R"lamina(// What the scalar functions of function_table.hpp are built from. This text is repeated for each type T that
 // a program computes in: float or double (T_BITS), as a scalar or a vector (T_LANES). C(0.5) is a constant of
 // that type, and F(name) a function's name for it.
@@ -880,13 +927,29 @@ PARAMETER(STORAGE_BITS);  // 16, 32 or 64.
 typedef REAL real;
 typedef REALS(4) real4;
 
-// Each macro takes the address of its first element, in any address space.
+// Each macro takes the address of its first element: one element in any address space, and lanes in global
+// memory.
 #if STORAGE_BITS == 16
 typedef half storage;
 #define LOAD(from) vload_half(0, from)
 #define STORE(to, value) vstore_half(value, 0, to)
-#define LOAD_LANES(lanes, from) JOIN(vload_half, lanes)(0, from)
-#define STORE_LANES(lanes, to, values) JOIN(vstore_half, lanes)(values, 0, to)
+#define LOAD_LANES(lanes, from) JOIN(load_halves, lanes)(from)
+#define STORE_LANES(lanes, to, values) JOIN(store_halves, lanes)(to, values)
+
+// PoCL's own vload_half8 and vstore_half8 crash on an address that is not aligned to the whole vector.
+#define DEFINE_HALVES(lanes)                                                \
+  INLINE float##lanes load_halves##lanes(global const half* from) {         \
+    const ushort##lanes bits = vload##lanes(0, (global const ushort*)from); \
+    return vload_half##lanes(0, (const half*)&bits);                        \
+  }                                                                         \
+  INLINE void store_halves##lanes(global half* to, float##lanes values) {   \
+    ushort##lanes bits;                                                     \
+    vstore_half##lanes(values, 0, (half*)&bits);                            \
+    vstore##lanes(bits, 0, (global ushort*)to);                             \
+  }
+DEFINE_HALVES(4)
+DEFINE_HALVES(8)
+DEFINE_HALVES(16)
 #else
 typedef REAL storage;
 #define LOAD(from) (*(from))
@@ -1400,9 +1463,10 @@ INLINE void run_reductions(int stage, Tile tile, Runs runs, Value operand, Value
   const uint member = ITEM / teams;
 #pragma unroll 1
   for (uint first = 0; first < TILE_ROWS * runs.runs; first += teams) {
-    // A team past the end repeats a run, because it must reach the barriers too.
+    // A team past the end repeats a run, because it must reach the barriers too. One work-item has none.
     const uint wanted = first + ITEM % teams;
     const bool exists = wanted < TILE_ROWS * runs.runs;
+    if (runs.team == 1 && !exists) continue;
     const uint row = wanted % TILE_ROWS;
     const uint run = min(wanted / TILE_ROWS, (uint)runs.runs - 1);
     const uint start = run * runs.span;
@@ -2414,6 +2478,27 @@ INLINE Block epilogue_block(int layer, Sums sums, uint first_row, uint block, ui
 }
 )lamina"},
 
+{"nvidia/large_tile.cl", R"lamina(// `run_tile` for the strategies that multiply slabs.
+
+#include "nvidia/tile_norm.cl"
+
+INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
+  WarpSums sums;
+  if (has_norm(tile)) {
+    multiply_and_normalise(tile, (Slab*)memory, sums, EPILOGUE_ARGUMENTS);
+  } else {
+    multiply(tile, (Slab*)memory, sums);
+  }
+  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED (r, WARP_ROWS) {
+    store_tile_blocks(tile, sums[r], warp_blocks(tile), warp_row(r), warp_block(tile), (local Four*)memory,
+                      EPILOGUE_ARGUMENTS);
+  }
+}
+
+#include "nvidia/tiled_layers.cl"
+)lamina"},
+
 {"nvidia/marks.cl", R"lamina(// How a work-group tells others that its results are in global memory: it brings a mark to a value that no
 // earlier launch left there, so marks need no clearing. That value is the launch's stamp or, where thousands
 // of work-groups share a mark, their count over all launches. docs/architecture.md says why there are tagged
@@ -2535,28 +2620,22 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
 
 {"nvidia/mma_tiles.cl", R"lamina(// Large tiles on the tensor cores. While a slab is multiplied, the next STAGES - 1 are on their way.
 
-#include "nvidia/slabs.cl"
-
-PARAMETER(ROW_WARPS);  // Warps along a tile's rows; the rest lie along its columns.
-PARAMETER(WARP_ROWS);  // A warp's part of the tile, in blocks.
-PARAMETER(WARP_COLUMNS);
+#include "nvidia/warp_sums.cl"
 
 #define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB))
 
-INLINE void multiply_block(local const uint4* slab, int block, Sums sums[WARP_ROWS][WARP_COLUMNS]) {
-  local const uint4* own_weights = slab + X_SLAB + WARP / ROW_WARPS * WARP_COLUMNS * 128 + block * BLOCK_SIZE;
+INLINE void multiply_block(local const uint4* slab, int block, WarpSums sums) {
+  local const uint4* own_weights = slab + X_SLAB + column_warp() * WARP_COLUMNS * 128 + block * BLOCK_SIZE;
   Factor weights[WARP_COLUMNS];
   UNROLLED (c, WARP_COLUMNS) weights[c] = factor_of(READ_BLOCK(own_weights + c * 128), true);
   UNROLLED (r, WARP_ROWS) {
-    const Factor inputs = factor_of(read_inputs(slab, (WARP % ROW_WARPS * WARP_ROWS + r) * 16, block), false);
+    const Factor inputs = factor_of(read_inputs(slab, warp_row(r), block), false);
     UNROLLED (c, WARP_COLUMNS) add_product(&sums[r][c], inputs, weights[c]);
   }
 }
 
-INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
-  Slab* slabs = (Slab*)memory;
+INLINE void multiply(Tile tile, Slab* slabs, WarpSums sums) {
   UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
-  Sums sums[WARP_ROWS][WARP_COLUMNS];
   UNROLLED (r, WARP_ROWS)
     UNROLLED (c, WARP_COLUMNS) sums[r][c] = zero_sums();
 
@@ -2569,15 +2648,9 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
     request_slab(slabs, tile, slab + STAGES - 1);
     UNROLLED (block, SLAB_BLOCKS - 1) multiply_block(slabs[slab % STAGES], block + 1, sums);
   }
-
-  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED (r, WARP_ROWS) {
-    store_tile_blocks(tile, sums[r], WARP_COLUMNS, (WARP % ROW_WARPS * WARP_ROWS + r) * 16,
-                      WARP / ROW_WARPS * WARP_COLUMNS, (local Four*)memory, EPILOGUE_ARGUMENTS);
-  }
 }
 
-#include "nvidia/tiled_layers.cl"
+#include "nvidia/large_tile.cl"
 )lamina"},
 
 {"nvidia/narrow.cl", R"lamina(// A run of narrow layers on the tensor cores. All the weights stay in local memory, and a warp takes
@@ -2783,15 +2856,12 @@ INLINE void multiply(int depth, int columns, local const uint4* w, Block values[
 #include "nvidia/narrow.cl"
 )lamina"},
 
-{"nvidia/norms.cl", R"lamina(// Softmax and layer norm of whole rows that a warp holds as sums: the four lanes of a quad share each row.
+{"nvidia/norms.cl", R"lamina(// Softmax and layer norm of whole rows that a warp holds as sums.
 #pragma once
 
-#include "common/reduce_rules.cl"
-#include "nvidia/lane_order.cl"
+#include "nvidia/quads.cl"
 
 PARAMETER(MOST_OUTPUTS);  // The widest layer's results, in blocks.
-
-#define NO_NORM (-1)
 
 // What follows a layer: an `operation` of reduce_rules.cl, as the stage after the layer's own.
 typedef struct {
@@ -2802,15 +2872,6 @@ typedef struct {
 
 // The host writes `norm_after(layer)`.
 #include "generated/norms.cl"
-
-// Up to four columns are all the first lane's.
-INLINE float across_quad(float value, int columns, bool adds) {
-  UNROLLED_UP_TO (step, columns > 8 ? 2 : columns > 4, 2) {
-    const float other = other_lane(value, 1 << step);
-    value = adds ? value + other : fmax(value, other);
-  }
-  return value;
-}
 
 // The sum or the maximum of one of the lane's rows. A maximum may skip a NaN, since a sum follows.
 INLINE float reduce_row(const float4* values, int columns, bool adds) {
@@ -2824,13 +2885,6 @@ INLINE float reduce_row(const float4* values, int columns, bool adds) {
       total = block + i == 0 ? value : adds ? total + value : fmax(total, value);
     }
   return across_quad(total, columns, adds);
-}
-
-// Of numbers up to 0, for which the hardware's exponential is accurate enough in float too.
-INLINE float4 exponentials(float4 x) {
-  float each[4];
-  UNROLLED (i, 4) asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(each[i]) : "f"(lane_of(x, i) * M_LOG2E_F));
-  return (float4)(each[0], each[1], each[2], each[3]);
 }
 
 // Turns a layer's sums into the heads of the norm's stage.
@@ -2848,7 +2902,7 @@ INLINE void apply_norm(Norm norm, Sums* sums, int columns, uint first_row, uint 
                              : reduce_row(offsets, columns, !is_softmax) / (is_softmax ? 1 : columns);
     UNROLLED_UP_TO (block, BLOCKS(columns), MOST_OUTPUTS) {
       offsets[block] -= centre;
-      terms[block] = is_softmax ? exponentials(offsets[block]) : offsets[block] * offsets[block];
+      terms[block] = terms_of(norm.operation, offsets[block]);
     }
     const float scale = scale_of(norm.operation, reduce_row(terms, columns, true), columns, norm.epsilon);
     UNROLLED_UP_TO (block, BLOCKS(columns), MOST_OUTPUTS) {
@@ -2875,6 +2929,36 @@ pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global sto
   if (row >= rows) return;
   store_aligned(y + y_offset + row * Y_STRIDE + column,
                 load_four(x + x_offset + row * COLUMNS, column, COLUMNS, false));
+}
+)lamina"},
+
+{"nvidia/quads.cl", R"lamina(// For softmax and layer norm of sums in lane order, where the four lanes of a quad share each row.
+#pragma once
+
+#include "common/reduce_rules.cl"
+#include "nvidia/lane_order.cl"
+
+#define NO_NORM (-1)
+
+// The sum or the maximum. Up to four columns are all the first lane's.
+INLINE float across_quad(float value, int columns, bool adds) {
+  UNROLLED_UP_TO (step, columns > 8 ? 2 : columns > 4, 2) {
+    const float other = other_lane(value, 1 << step);
+    value = adds ? value + other : fmax(value, other);
+  }
+  return value;
+}
+
+// Of numbers up to 0, for which the hardware's exponential is accurate enough in float too.
+INLINE float4 exponentials(float4 x) {
+  float each[4];
+  UNROLLED (i, 4) asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(each[i]) : "f"(lane_of(x, i) * M_LOG2E_F));
+  return (float4)(each[0], each[1], each[2], each[3]);
+}
+
+// As `term_of`.
+INLINE float4 terms_of(int operation, float4 offsets) {
+  return operation <= LOG_SOFTMAX ? exponentials(offsets) : offsets * offsets;
 }
 )lamina"},
 
@@ -2997,7 +3081,8 @@ INLINE void copy_piece(int piece, uint to, global const char* from, int bytes) {
 INLINE void copy_inputs(local uint4* to, Tile tile, uint slab) {
   const int stride = input_stride(tile) * (STORAGE_BITS / 8);
   // The widest copy that the rows' alignment allows.
-  const int piece = stride % 16 == 0 ? 16 : stride % 8 == 0 ? 8 : 4;
+  const int alignment = reads_slices(tile) ? INPUT_ALIGNMENT * (STORAGE_BITS / 8) : stride;
+  const int piece = alignment % 16 == 0 ? 16 : alignment % 8 == 0 ? 8 : 4;
   const uint row_pieces = 128 / piece;
   const uint byte = (uint)get_local_id(0) % row_pieces * piece;
   // What lies past the end of a row, or past the last row, is not read.
@@ -3006,9 +3091,13 @@ INLINE void copy_inputs(local uint4* to, Tile tile, uint slab) {
   UNROLLED (i, DIVIDE_UP(TILE_ROWS * row_pieces, GROUP)) {
     const uint row = i * (GROUP / row_pieces) + (uint)get_local_id(0) / row_pieces;
     if (TILE_ROWS * row_pieces % GROUP != 0 && row >= TILE_ROWS) continue;
-    const uint from = min(tile.first_row + row, tile.rows - 1) * stride + (left > 0 ? slab * 128 + byte : 0);
-    copy_piece(piece, LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16,
-               (global const char*)tile.x + from, tile.first_row + row < tile.rows ? left : 0);
+    const uint from_row = min(tile.first_row + row, tile.rows - 1);
+    const uint from_byte = left > 0 ? slab * 128 + byte : 0;
+    global const char* from = (global const char*)tile.x + (from_row * stride + from_byte);
+    if (reads_slices(tile))
+      from = (global const char*)input_address(tile.slices, from_row, from_byte / (STORAGE_BITS / 8));
+    copy_piece(piece, LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16, from,
+               tile.first_row + row < tile.rows ? left : 0);
   }
 }
 
@@ -3053,16 +3142,28 @@ INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {
 {"nvidia/tile.cl", R"lamina(// What a work-group computes in tiled_layers.cl: TILE_ROWS rows and up to TILE_WIDTH columns of one layer.
 #pragma once
 
+#include "common/input_slices.cl"
 #include "nvidia/handover.cl"
+#include "nvidia/quads.cl"
 #include "nvidia/results.cl"
 
 PARAMETER(GROUP);
 PARAMETER(TILE_ROWS);
+PARAMETER(NORM);                 // What follows the last layer: an operation of reduce_rules.cl, or NO_NORM.
+PARAMETER(NORM_OPERAND_STRIDE);  // Where later stages need that layer's own result too; otherwise 0.
 
 #define ROW_BLOCKS (TILE_ROWS / 16)
 #define COLUMN_BLOCKS (TILE_WIDTH / 16)
 // Warp groups take any width, so a layer's tiles share its columns evenly.
 #define TILE_BLOCKS(columns) (WARP_GROUPS ? DIVIDE_UP(BLOCKS(columns), TILES(columns)) : COLUMN_BLOCKS)
+
+// For tile_norm.cl.
+typedef struct {
+  global storage* between;
+  global ulong* marks;  // Of this layer's tiles, for these rows.
+  ulong stamp;
+  global storage* norm_operand;
+} Exchange;
 
 typedef struct {
   // These four are known when compiling.
@@ -3076,14 +3177,18 @@ typedef struct {
   uint rows;
   uint first_row;
   uint first_block;
+  Slices slices;
+  Exchange exchange;
 } Tile;
 
+INLINE bool reads_slices(Tile tile) { return INPUT_SLICES != 0 && tile.layer == 0; }
+INLINE bool has_norm(Tile tile) { return NORM != NO_NORM && tile.layer + 1 == LAYERS; }
 INLINE int input_stride(Tile tile) { return tile.layer == 0 ? X_STRIDE : BETWEEN_STRIDE; }
 
 // The lane's four columns of one row. Between layers, a block's padding is zero.
 INLINE void store_tile_row(Tile tile, float4 sums, uint row, uint block, EPILOGUE_PARAMETERS) {
   if (tile.layer + 1 == LAYERS) {
-    store_row(tile.layer, tile.y, sums, row, block, tile.rows, EPILOGUE_ARGUMENTS);
+    store_row(tile.layer + has_norm(tile), tile.y, sums, row, block, tile.rows, EPILOGUE_ARGUMENTS);
     return;
   }
   const Four finished =
@@ -3102,12 +3207,129 @@ INLINE void store_tile_blocks(Tile tile, const Sums* sums, int count, uint row, 
   row += tile.first_row;
   block += tile.first_block;
   if (stages_results(tile)) {
-    store_blocks(tile.layer, tile.y, sums, count, row, block, tile.rows, stages, EPILOGUE_ARGUMENTS);
+    store_blocks(tile.layer + has_norm(tile), tile.y, sums, count, row, block, tile.rows, stages,
+                 EPILOGUE_ARGUMENTS);
     return;
   }
   UNROLLED (c, count)
     UNROLLED (i, 2)
       store_tile_row(tile, sums[c].rows[i], row + LANE_ROW + 8 * i, block + c, EPILOGUE_ARGUMENTS);
+}
+)lamina"},
+
+{"nvidia/tile_norm.cl", R"lamina(// A softmax or a layer norm in the epilogue of the last layer. Each warp holds a share of some rows' columns.
+// It publishes that share's centre and total, and its sums stay in registers until it has those of the
+// others.
+#pragma once
+
+#include "nvidia/marks.cl"
+#include "nvidia/quads.cl"
+#include "nvidia/warp_sums.cl"
+
+PARAMETER(NORM_EPSILON);
+PARAMETER(FIRST_STATISTIC);  // Where the shares' centres and totals start in a row of `between`.
+
+#define IS_SOFTMAX (NORM == SOFTMAX || NORM == LOG_SOFTMAX)
+#define SHARES (TILES(COLUMNS) * COLUMN_WARPS)
+
+INLINE global float2* statistics_of(Tile tile, uint row) {
+  return (global float2*)(tile.exchange.between + row * BETWEEN_STRIDE + FIRST_STATISTIC);
+}
+
+// The last shares may be short, or empty.
+INLINE float share_columns(Tile tile, uint share) {
+  return clamp(COLUMNS - (int)share * warp_blocks(tile) * 16, 0, warp_blocks(tile) * 16);
+}
+
+// The sum or the maximum of the lane's four columns of `block`, as far as they exist.
+INLINE float reduce_four(Tile tile, float4 values, uint block, bool adds) {
+  if (COLUMNS % (tile.blocks * 16) != 0) {
+    const int4 exist = block * 16 + LANE_COLUMN + (uint4)(0, 1, 2, 3) < (uint)COLUMNS;
+    values = exist ? values : (float4)(adds ? 0 : -INFINITY);
+  }
+  return adds ? (values.x + values.y) + (values.z + values.w)
+              : fmax(fmax(values.x, values.y), fmax(values.z, values.w));
+}
+
+// Turns the sums of the lane's row number `which` into the layer's results, and publishes their statistics.
+INLINE void publish_share(Tile tile, Sums* sums, int which, uint first_row, EPILOGUE_PARAMETERS) {
+  const uint row = first_row + LANE_ROW + 8 * which;
+  const uint first_block = tile.first_block + warp_block(tile);
+  const uint share = first_block / warp_blocks(tile);
+  // A maximum stays finite, so that a share that is all masked adds nothing.
+  float centre = IS_SOFTMAX ? -FLT_MAX : 0;
+  UNROLLED_UP_TO (c, warp_blocks(tile), WARP_COLUMNS) {
+    const float4 values = epilogue_values(tile.layer, sums[c].rows[which], min(row, tile.rows - 1),
+                                          first_block + c, COLUMNS, EPILOGUE_ARGUMENTS);
+    sums[c].rows[which] = values;
+    const float part = reduce_four(tile, values, first_block + c, !IS_SOFTMAX);
+    centre = IS_SOFTMAX ? fmax(centre, part) : centre + part;
+    if (NORM_OPERAND_STRIDE != 0) {
+      const uint column = (first_block + c) * 16 + LANE_COLUMN;
+      const Four four = four_of(values);
+      STORE_FOUR_IF(row < tile.rows && column < COLUMNS,
+                    tile.exchange.norm_operand + row * NORM_OPERAND_STRIDE + column, four);
+    }
+  }
+  centre = NORM == RMS_NORM ? 0 : across_quad(centre, 16, !IS_SOFTMAX);
+  if (NORM == LAYER_NORM) centre /= fmax(share_columns(tile, share), 1);
+
+  float total = 0;
+  UNROLLED_UP_TO (c, warp_blocks(tile), WARP_COLUMNS)
+    total += reduce_four(tile, terms_of(NORM, sums[c].rows[which] - centre), first_block + c, true);
+  total = across_quad(total, 16, true);
+  if (row < tile.rows && LANE % 4 == 0) statistics_of(tile, row)[share] = (float2)(centre, total);
+}
+
+// The centre and the total of a whole row. The lanes of a quad take turns at its shares.
+INLINE float2 combine_shares(Tile tile, uint row) {
+  float2 shares[DIVIDE_UP(SHARES, 4)];
+  float centre = IS_SOFTMAX ? -FLT_MAX : 0;
+  UNROLLED (i, DIVIDE_UP(SHARES, 4)) {
+    const uint share = i * 4 + LANE % 4;
+    shares[i] = statistics_of(tile, row)[min(share, (uint)SHARES - 1)];
+    centre = IS_SOFTMAX ? fmax(centre, shares[i].x) : centre + share_columns(tile, share) * shares[i].x;
+  }
+  centre = across_quad(centre, 16, !IS_SOFTMAX) / (IS_SOFTMAX ? 1 : COLUMNS);
+
+  float total = 0;
+  UNROLLED (i, DIVIDE_UP(SHARES, 4)) {
+    const uint share = i * 4 + LANE % 4;
+    const float shift = shares[i].x - centre;
+    const float about_centre =
+        IS_SOFTMAX ? shares[i].y * exp(shift) : shares[i].y + share_columns(tile, share) * shift * shift;
+    total += share < SHARES ? about_centre : 0;
+  }
+  return (float2)(centre, across_quad(total, 16, true));
+}
+
+// Leaves the heads of the norm's stage in `sums`. A work-group that waits in vain goes through the other
+// tiles of its rows itself, and then through its own again.
+INLINE void multiply_and_normalise(Tile tile, Slab* slabs, WarpSums sums, EPILOGUE_PARAMETERS) {
+  const uint tiles = TILES(COLUMNS);
+  const uint own = tile.first_block / tile.blocks;
+#pragma unroll 1
+  for (uint turn = 0;; ++turn) {
+    const uint index = (own + turn) % tiles;
+    tile.first_block = index * tile.blocks;
+    multiply(tile, slabs, sums);
+    UNROLLED (r, WARP_ROWS)
+      UNROLLED (i, 2) publish_share(tile, sums[r], i, tile.first_row + warp_row(r), EPILOGUE_ARGUMENTS);
+    set_mark(tile.exchange.marks + index, tile.exchange.stamp);
+    if (tiles == 1 || turn == tiles) break;
+    if (turn == 0 && wait_for_marks(tile.exchange.marks, tiles, tile.exchange.stamp)) break;
+  }
+
+  UNROLLED (r, WARP_ROWS)
+    UNROLLED (i, 2) {
+      const float2 whole = combine_shares(tile, lane_row(tile.first_row + warp_row(r), i, tile.rows));
+      const float scale = scale_of(NORM, whole.y, COLUMNS, NORM_EPSILON);
+      UNROLLED_UP_TO (c, warp_blocks(tile), WARP_COLUMNS) {
+        const float4 offsets = sums[r][c].rows[i] - whole.x;
+        sums[r][c].rows[i] =
+            NORM == SOFTMAX ? exponentials(offsets) * scale : scaled_four(NORM, offsets, scale);
+      }
+    }
 }
 )lamina"},
 
@@ -3124,26 +3346,36 @@ INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS);
 
 #define RUN_TILE(layer, depth, columns, w, tile, from, to)                                                   \
   run_tile((Tile){layer, depth, columns, TILE_BLOCKS(columns), from, w, to, rows, task.row_tile * TILE_ROWS, \
-                  (tile)*TILE_BLOCKS(columns)},                                                              \
+                  (tile)*TILE_BLOCKS(columns), input_slices(EPILOGUE_ARGUMENTS), exchange},                  \
            memory, EPILOGUE_ARGUMENTS)
 
-#if LAYERS == 1
+#if LAYERS == 1 && NORM == NO_NORM
 
 KERNEL(GROUP) tiled_layers(CHAIN_PARAMETERS) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(1024)));
   const Task task = task_of(get_group_id(0), 1);
+  const Exchange exchange = {0};
   RUN_TILE(0, DEPTH, COLUMNS, WEIGHTS, task.column_tile, x + x_offset, y + y_offset);
 }
 
 #else
 
+#if NORM_OPERAND_STRIDE
+#define NORM_PARAMETERS , global storage *norm_operand, ulong norm_operand_offset
+#define NORM_OPERAND (norm_operand + norm_operand_offset)
+#else
+#define NORM_PARAMETERS
+#define NORM_OPERAND 0
+#endif
+
 // See handover.cl. In `between`, the first row of each tile of rows has a mark for each of its tiles.
 // Work-groups start in the order of their numbers. Nothing promises that, and only the speed depends on it.
-KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp) {
+KERNEL(GROUP) tiled_layers(HANDOVER_PARAMETERS, ulong stamp NORM_PARAMETERS) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(1024)));
   const Task task = task_of(get_group_id(0), DIVIDE_UP(rows, TILE_ROWS));
   global storage* first_row = between + between_offset + task.row_tile * TILE_ROWS * BETWEEN_STRIDE;
   global ulong* marks = (global ulong*)(first_row + FIRST_MARK) + task.earlier_tiles;
+  const Exchange exchange = {between + between_offset, marks, stamp, NORM_OPERAND};
   if (task.layer > 0 && !wait_for_marks(marks - task.tiles_before, task.tiles_before, stamp))
     RUN_LAYERS(RUN_EARLIER_TILES)
   RUN_LAYERS(RUN_OWN_TILE)
@@ -3234,6 +3466,31 @@ INLINE Sums sums_of_block(const float* sums, int block) {
 }
 )lamina"},
 
+{"nvidia/warp_sums.cl", R"lamina(// How the warps of a work-group share a large tile.
+#pragma once
+
+#include "nvidia/slabs.cl"
+
+PARAMETER(ROW_WARPS);  // Warps along a tile's rows; the rest lie along its columns.
+
+// A warp's part of the tile, in blocks.
+#define COLUMN_WARPS (GROUP / 32 / ROW_WARPS)
+#define WARP_ROWS (ROW_BLOCKS / ROW_WARPS)
+#define WARP_COLUMNS (COLUMN_BLOCKS / COLUMN_WARPS)
+
+typedef Sums WarpSums[WARP_ROWS][WARP_COLUMNS];
+
+INLINE uint column_warp(void) { return COLUMN_WARPS == 1 ? 0 : WARP / ROW_WARPS; }
+
+// Within the tile: the first row of the warp's block number `r`, and the warp's blocks of columns.
+INLINE uint warp_row(int r) { return ((COLUMN_WARPS == 1 ? WARP : WARP % ROW_WARPS) * WARP_ROWS + r) * 16; }
+INLINE int warp_blocks(Tile tile) { return tile.blocks / COLUMN_WARPS; }
+INLINE uint warp_block(Tile tile) { return column_warp() * warp_blocks(tile); }
+
+// A strategy's file defines it, and ends with large_tile.cl.
+INLINE void multiply(Tile tile, Slab* slabs, WarpSums sums);
+)lamina"},
+
 {"nvidia/warps.cl", R"lamina(// What every kernel for NVIDIA's GPUs knows of its warps.
 #pragma once
 
@@ -3268,8 +3525,8 @@ typedef uint Element;
 
 {"nvidia/wgmma_tiles.cl", R"lamina(// Large tiles on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
 
-#include "nvidia/slabs.cl"
 #include "nvidia/warp_group.cl"
+#include "nvidia/warp_sums.cl"
 
 // A split product keeps the second parts of two slabs' weights after the slabs.
 #define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB) + (SPLIT ? 2 * W_SLAB : 0))
@@ -3285,7 +3542,7 @@ INLINE void start_step(int blocks, float* sums, ulong inputs, ulong weights) {
 
 // Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
 // time, and the other stages filled.
-INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
+INLINE void add_products(Tile tile, Slab* slabs, float* sums) {
   UNROLLED (slab, STAGES - 2) request_slab(slabs, tile, slab);
   pin_sums(sums, tile.blocks);
 #pragma unroll 1
@@ -3335,7 +3592,7 @@ INLINE void take_slab(Tile tile, uint slab, Slab* slabs, const Factor* inputs, l
   UNROLLED (i, tile.blocks * 8) sums[i] += part[i];
 }
 
-INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
+INLINE void add_products(Tile tile, Slab* slabs, float* sums) {
   local uint4* rests = slabs[STAGES];
   const uint count = slab_count(tile);
   UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
@@ -3354,17 +3611,14 @@ INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
 
 #endif
 
-INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
-  float sums[COLUMN_BLOCKS * 8];
-  UNROLLED (i, tile.blocks * 8) sums[i] = 0;
-  multiply(tile, (Slab*)memory, sums);
-  Sums blocks[COLUMN_BLOCKS];
-  UNROLLED (c, tile.blocks) blocks[c] = sums_of_block(sums, c);
-  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
-  store_tile_blocks(tile, blocks, tile.blocks, WARP * 16, 0, (local Four*)memory, EPILOGUE_ARGUMENTS);
+INLINE void multiply(Tile tile, Slab* slabs, WarpSums sums) {
+  float each[COLUMN_BLOCKS * 8];
+  UNROLLED (i, tile.blocks * 8) each[i] = 0;
+  add_products(tile, slabs, each);
+  UNROLLED (c, tile.blocks) sums[0][c] = sums_of_block(each, c);
 }
 
-#include "nvidia/tiled_layers.cl"
+#include "nvidia/large_tile.cl"
 )lamina"},
 
 {"one_launch/dense.cl", R"lamina(// What a dense stage is, on any device. dense_cpu.cl and dense_gpu.cl each compute it in two ways:
@@ -4199,7 +4453,7 @@ KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offs
 // `deliver` know where those lie in the tensors, whose rows are [group][position][column].
 #pragma once
 
-#include "common/epilogue.cl"
+#include "common/input_slices.cl"
 
 PARAMETER(COLUMNS);
 PARAMETER(X_STRIDE);       // Elements from one row of x to the next.
@@ -4289,6 +4543,7 @@ PARAMETER(EPSILON);    // What a norm adds to the variance.
 PARAMETER(X_STRIDE);   // Elements from one row of x to the next.
 PARAMETER(Y_STRIDE);   // The same of y.
 PARAMETER(WIDE_X);     // Whether x is stored as `real`.
+PARAMETER(LANES);      // Columns at a time: 4 where those are aligned in x and in y, and otherwise 1.
 
 #if WIDE_X
 typedef real x_element;
@@ -4298,7 +4553,19 @@ typedef storage x_element;
 #define LOAD_X LOAD
 #endif
 
-#define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
+#define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM * LANES; i < SPAN; i += TEAM * LANES)
+
+INLINE real4 load_lanes(global const x_element* from) {
+#if LANES == 4
+  return load_aligned(from);
+#else
+  return (real4)(LOAD_X(from));
+#endif
+}
+
+INLINE real sum_of_lanes(real4 values) {
+  return LANES == 4 ? (values.x + values.y) + (values.z + values.w) : values.x;
+}
 
 // Gives every member the first member's value.
 INLINE real share(real value, local real* shared) {
@@ -4322,7 +4589,15 @@ INLINE bool wins(global const x_element* run, uint a, uint b) {
 
 INLINE uint winning_column(global const x_element* run, local uint* shared) {
   uint best = 0;
-  FOR_OWN_COLUMNS(i) best = wins(run, i, best) ? i : best;
+  real extreme = LOAD_X(run);
+  FOR_OWN_COLUMNS(i) {
+    const real4 values = load_lanes(run + i);
+    UNROLLED (lane, LANES) {
+      const bool is_better = outranks(OPERATION, lane_of(values, lane), i + lane, extreme, best);
+      best = is_better ? i + lane : best;
+      extreme = is_better ? lane_of(values, lane) : extreme;
+    }
+  }
   if (TEAM == 1) return best;
   shared[item_index()] = best;
   for (uint distance = TEAM / 2; distance > 0; distance /= 2) {
@@ -4350,7 +4625,7 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
 
   REALS(2) sum = 0;
 #if OPERATION <= MEAN || OPERATION == LAYER_NORM
-  FOR_OWN_COLUMNS(i) sum = add_term(sum, LOAD_X(run + i));
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, sum_of_lanes(load_lanes(run + i)));
   const real centre = team_sum(sum.x, sums) / (OPERATION == SUM ? 1 : SPAN);
 #elif OPERATION == RMS_NORM
   const real centre = 0;
@@ -4364,12 +4639,22 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
   if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
 #else
   sum = 0;
-  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD_X(run + i) - centre));
+  FOR_OWN_COLUMNS(i) {
+    const real4 offsets = load_lanes(run + i) - centre;
+    real terms = 0;
+    UNROLLED (lane, LANES) terms += term_of(OPERATION, lane_of(offsets, lane));
+    sum = add_term(sum, terms);
+  }
   const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
-    const real head = scaled(OPERATION, LOAD_X(run + i) - centre, scale);
-    STORE_RESULT(y + index * SPAN + i, EPILOGUE(0, head, row, index * SPAN + i));
+    const uint column = index * SPAN + i;
+#if LANES == 4
+    const real4 heads = scaled_four(OPERATION, load_lanes(run + i) - centre, scale);
+    store_aligned(y + column, EPILOGUE_FOUR(0, heads, row, column, RUNS * SPAN));
+#else
+    STORE_RESULT(y + column, EPILOGUE(0, scaled(OPERATION, LOAD_X(run + i) - centre, scale), row, column));
+#endif
   }
 #endif
 }
@@ -4411,7 +4696,7 @@ PARAMETER(TILE_COLUMNS);
 PARAMETER(TILE_DEPTH);  // Of a slab.
 PARAMETER(ITEM_ROWS);   // A work-item's part of the tile.
 PARAMETER(ITEM_COLUMNS);
-PARAMETER(SLICES);        // Work-items that share each sum.
+PARAMETER(TEAM);          // Work-items that share each sum.
 PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 #if ITEM_ROWS % 4 != 0 || ITEM_COLUMNS % 4 != 0 || TILE_DEPTH % 4 != 0
 #error "work-items take rows, columns and depth in fours"
@@ -4419,7 +4704,7 @@ PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 
 #define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
 #define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
-#define GROUP (ROW_ITEMS * COLUMN_ITEMS * SLICES)
+#define GROUP (ROW_ITEMS * COLUMN_ITEMS * TEAM)
 #define COLUMN_TILES DIVIDE_UP(COLUMNS, TILE_COLUMNS)
 
 // Local memory is counted in fours. One more in each line spreads a transposing store over the banks.
@@ -4427,7 +4712,7 @@ PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 #define X_SLAB (TILE_DEPTH * PITCH(TILE_ROWS))
 #define SLABS (X_SLAB + TILE_DEPTH * PITCH(TILE_COLUMNS))
 #define TILE_FOURS (TILE_ROWS * TILE_COLUMNS / 4)
-#define SLICE_SUMS (SLICES > 1 ? SLICES * TILE_FOURS : 0)
+#define TEAM_SUMS (TEAM > 1 ? TEAM * TILE_FOURS : 0)
 #define FETCHES(extent) DIVIDE_UP((extent)*TILE_DEPTH / 4, GROUP)
 
 // One operand's part in a tile. Its lines are the rows of x, or the columns of w.
@@ -4439,6 +4724,7 @@ typedef struct {
   uint first_line;
   uint lines;
   uint extent;
+  Slices slices;
 } Operand;
 
 INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
@@ -4449,8 +4735,9 @@ INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
       const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
       const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
       global const storage* start = from.data + (from.is_input ? input_start(line) : line * from.stride);
-      fetched[i] =
-          aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k) : load_four(start, k, depth, aligned);
+      fetched[i] = from.is_input && INPUT_SLICES        ? load_input_four(from.slices, line, k, depth)
+                   : aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k)
+                                                        : load_four(start, k, depth, aligned);
     } else {
       const uint k = first_k + four / (from.extent / 4);
       const uint line = from.first_line + four % (from.extent / 4) * 4;
@@ -4493,30 +4780,31 @@ INLINE uint2 item_place(uint item) {
 INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
                      real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
 #pragma unroll 8
-  for (int k = 0; k < TILE_DEPTH; k += SLICES) {
+  for (int k = 0; k < TILE_DEPTH; k += TEAM) {
     real4 inputs[ITEM_ROWS / 4];
     real4 weights[ITEM_COLUMNS / 4];
     UNROLLED (r, ITEM_ROWS / 4) inputs[r] = x_slab[r * ROW_ITEMS];
     UNROLLED (c, ITEM_COLUMNS / 4) weights[c] = w_slab[c * COLUMN_ITEMS];
     UNROLLED (r, ITEM_ROWS)
       UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] += lane_of(inputs[r / 4], r % 4) * weights[c];
-    x_slab += SLICES * PITCH(TILE_ROWS);
-    w_slab += SLICES * PITCH(TILE_COLUMNS);
+    x_slab += TEAM * PITCH(TILE_ROWS);
+    w_slab += TEAM * PITCH(TILE_COLUMNS);
   }
 }
 
 KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
-  local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
+  local real4 shared[2 * SLABS > TEAM_SUMS ? 2 * SLABS : TEAM_SUMS];
   const Share share = own_share(COLUMN_TILES);
   const uint first_column = share.column_tile * TILE_COLUMNS;
   const uint first_row = share.row_tile * TILE_ROWS;
   rows *= POSITIONS;
   x += x_offset + share.group * X_GROUP_STEP;
   w += (size_t)share.group * W_GROUP_STEP;
-  const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
-  const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
-  const Operand inputs = {x, X_STRIDE, true, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
-  const Operand weights = {w, W_STRIDE, false, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
+  const uint2 place = item_place(get_local_id(0) % (GROUP / TEAM));
+  const uint member = TEAM > 1 ? get_local_id(0) / (GROUP / TEAM) : 0;
+  const Slices slices = input_slices(EPILOGUE_ARGUMENTS);
+  const Operand inputs = {x, X_STRIDE, true, !X_TRANSPOSED, first_row, rows, TILE_ROWS, slices};
+  const Operand weights = {w, W_STRIDE, false, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS, slices};
   const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), SPLIT_K);
   const uint first_k = share.part * part_slabs * TILE_DEPTH;
   const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
@@ -4540,27 +4828,27 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
       fetch(inputs, k + TILE_DEPTH, DEPTH, next_inputs);
       fetch(weights, k + TILE_DEPTH, DEPTH, next_weights);
     }
-    multiply(shared + side + (slice * PITCH(TILE_ROWS) + place.x),
-             shared + side + (X_SLAB + slice * PITCH(TILE_COLUMNS) + place.y), sums);
+    multiply(shared + side + (member * PITCH(TILE_ROWS) + place.x),
+             shared + side + (X_SLAB + member * PITCH(TILE_COLUMNS) + place.y), sums);
   }
 
   y += y_offset;
-  if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE);
+  if (TEAM > 1) barrier(CLK_LOCAL_MEM_FENCE);
   UNROLLED (r, ITEM_ROWS)
     UNROLLED (c, ITEM_COLUMNS / 4) {
       const uint row = (r / 4 * ROW_ITEMS + place.x) * 4 + r % 4;
       const uint four = c * COLUMN_ITEMS + place.y;
-      if (SLICES > 1) {
-        shared[slice * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
+      if (TEAM > 1) {
+        shared[member * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
       } else if (first_row + row < rows) {
         deliver_four(y, share, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
       }
     }
-#if SLICES > 1
+#if TEAM > 1
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
     real4 total = 0;
-    UNROLLED (s, SLICES) total += shared[s * TILE_FOURS + four];
+    UNROLLED (s, TEAM) total += shared[s * TILE_FOURS + four];
     const uint row = first_row + four / (TILE_COLUMNS / 4);
     if (row < rows)
       deliver_four(y, share, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);

@@ -16,13 +16,29 @@ PARAMETER(STORAGE_BITS);  // 16, 32 or 64.
 typedef REAL real;
 typedef REALS(4) real4;
 
-// Each macro takes the address of its first element, in any address space.
+// Each macro takes the address of its first element: one element in any address space, and lanes in global
+// memory.
 #if STORAGE_BITS == 16
 typedef half storage;
 #define LOAD(from) vload_half(0, from)
 #define STORE(to, value) vstore_half(value, 0, to)
-#define LOAD_LANES(lanes, from) JOIN(vload_half, lanes)(0, from)
-#define STORE_LANES(lanes, to, values) JOIN(vstore_half, lanes)(values, 0, to)
+#define LOAD_LANES(lanes, from) JOIN(load_halves, lanes)(from)
+#define STORE_LANES(lanes, to, values) JOIN(store_halves, lanes)(to, values)
+
+// PoCL's own vload_half8 and vstore_half8 crash on an address that is not aligned to the whole vector.
+#define DEFINE_HALVES(lanes)                                                \
+  INLINE float##lanes load_halves##lanes(global const half* from) {         \
+    const ushort##lanes bits = vload##lanes(0, (global const ushort*)from); \
+    return vload_half##lanes(0, (const half*)&bits);                        \
+  }                                                                         \
+  INLINE void store_halves##lanes(global half* to, float##lanes values) {   \
+    ushort##lanes bits;                                                     \
+    vstore_half##lanes(values, 0, (half*)&bits);                            \
+    vstore##lanes(bits, 0, (global ushort*)to);                             \
+  }
+DEFINE_HALVES(4)
+DEFINE_HALVES(8)
+DEFINE_HALVES(16)
 #else
 typedef REAL storage;
 #define LOAD(from) (*(from))

@@ -73,9 +73,10 @@ INLINE void run_reductions(int stage, Tile tile, Runs runs, Value operand, Value
   const uint member = ITEM / teams;
 #pragma unroll 1
   for (uint first = 0; first < TILE_ROWS * runs.runs; first += teams) {
-    // A team past the end repeats a run, because it must reach the barriers too.
+    // A team past the end repeats a run, because it must reach the barriers too. One work-item has none.
     const uint wanted = first + ITEM % teams;
     const bool exists = wanted < TILE_ROWS * runs.runs;
+    if (runs.team == 1 && !exists) continue;
     const uint row = wanted % TILE_ROWS;
     const uint run = min(wanted / TILE_ROWS, (uint)runs.runs - 1);
     const uint start = run * runs.span;

@@ -1,12 +1,9 @@
-// Softmax and layer norm of whole rows that a warp holds as sums: the four lanes of a quad share each row.
+// Softmax and layer norm of whole rows that a warp holds as sums.
 #pragma once
 
-#include "common/reduce_rules.cl"
-#include "nvidia/lane_order.cl"
+#include "nvidia/quads.cl"
 
 PARAMETER(MOST_OUTPUTS);  // The widest layer's results, in blocks.
-
-#define NO_NORM (-1)
 
 // What follows a layer: an `operation` of reduce_rules.cl, as the stage after the layer's own.
 typedef struct {
@@ -17,15 +14,6 @@ typedef struct {
 
 // The host writes `norm_after(layer)`.
 #include "generated/norms.cl"
-
-// Up to four columns are all the first lane's.
-INLINE float across_quad(float value, int columns, bool adds) {
-  UNROLLED_UP_TO (step, columns > 8 ? 2 : columns > 4, 2) {
-    const float other = other_lane(value, 1 << step);
-    value = adds ? value + other : fmax(value, other);
-  }
-  return value;
-}
 
 // The sum or the maximum of one of the lane's rows. A maximum may skip a NaN, since a sum follows.
 INLINE float reduce_row(const float4* values, int columns, bool adds) {
@@ -39,13 +27,6 @@ INLINE float reduce_row(const float4* values, int columns, bool adds) {
       total = block + i == 0 ? value : adds ? total + value : fmax(total, value);
     }
   return across_quad(total, columns, adds);
-}
-
-// Of numbers up to 0, for which the hardware's exponential is accurate enough in float too.
-INLINE float4 exponentials(float4 x) {
-  float each[4];
-  UNROLLED (i, 4) asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(each[i]) : "f"(lane_of(x, i) * M_LOG2E_F));
-  return (float4)(each[0], each[1], each[2], each[3]);
 }
 
 // Turns a layer's sums into the heads of the norm's stage.
@@ -63,7 +44,7 @@ INLINE void apply_norm(Norm norm, Sums* sums, int columns, uint first_row, uint 
                              : reduce_row(offsets, columns, !is_softmax) / (is_softmax ? 1 : columns);
     UNROLLED_UP_TO (block, BLOCKS(columns), MOST_OUTPUTS) {
       offsets[block] -= centre;
-      terms[block] = is_softmax ? exponentials(offsets[block]) : offsets[block] * offsets[block];
+      terms[block] = terms_of(norm.operation, offsets[block]);
     }
     const float scale = scale_of(norm.operation, reduce_row(terms, columns, true), columns, norm.epsilon);
     UNROLLED_UP_TO (block, BLOCKS(columns), MOST_OUTPUTS) {

@@ -1,16 +1,28 @@
 // What a work-group computes in tiled_layers.cl: TILE_ROWS rows and up to TILE_WIDTH columns of one layer.
 #pragma once
 
+#include "common/input_slices.cl"
 #include "nvidia/handover.cl"
+#include "nvidia/quads.cl"
 #include "nvidia/results.cl"
 
 PARAMETER(GROUP);
 PARAMETER(TILE_ROWS);
+PARAMETER(NORM);                 // What follows the last layer: an operation of reduce_rules.cl, or NO_NORM.
+PARAMETER(NORM_OPERAND_STRIDE);  // Where later stages need that layer's own result too; otherwise 0.
 
 #define ROW_BLOCKS (TILE_ROWS / 16)
 #define COLUMN_BLOCKS (TILE_WIDTH / 16)
 // Warp groups take any width, so a layer's tiles share its columns evenly.
 #define TILE_BLOCKS(columns) (WARP_GROUPS ? DIVIDE_UP(BLOCKS(columns), TILES(columns)) : COLUMN_BLOCKS)
+
+// For tile_norm.cl.
+typedef struct {
+  global storage* between;
+  global ulong* marks;  // Of this layer's tiles, for these rows.
+  ulong stamp;
+  global storage* norm_operand;
+} Exchange;
 
 typedef struct {
   // These four are known when compiling.
@@ -24,14 +36,18 @@ typedef struct {
   uint rows;
   uint first_row;
   uint first_block;
+  Slices slices;
+  Exchange exchange;
 } Tile;
 
+INLINE bool reads_slices(Tile tile) { return INPUT_SLICES != 0 && tile.layer == 0; }
+INLINE bool has_norm(Tile tile) { return NORM != NO_NORM && tile.layer + 1 == LAYERS; }
 INLINE int input_stride(Tile tile) { return tile.layer == 0 ? X_STRIDE : BETWEEN_STRIDE; }
 
 // The lane's four columns of one row. Between layers, a block's padding is zero.
 INLINE void store_tile_row(Tile tile, float4 sums, uint row, uint block, EPILOGUE_PARAMETERS) {
   if (tile.layer + 1 == LAYERS) {
-    store_row(tile.layer, tile.y, sums, row, block, tile.rows, EPILOGUE_ARGUMENTS);
+    store_row(tile.layer + has_norm(tile), tile.y, sums, row, block, tile.rows, EPILOGUE_ARGUMENTS);
     return;
   }
   const Four finished =
@@ -50,7 +66,8 @@ INLINE void store_tile_blocks(Tile tile, const Sums* sums, int count, uint row, 
   row += tile.first_row;
   block += tile.first_block;
   if (stages_results(tile)) {
-    store_blocks(tile.layer, tile.y, sums, count, row, block, tile.rows, stages, EPILOGUE_ARGUMENTS);
+    store_blocks(tile.layer + has_norm(tile), tile.y, sums, count, row, block, tile.rows, stages,
+                 EPILOGUE_ARGUMENTS);
     return;
   }
   UNROLLED (c, count)

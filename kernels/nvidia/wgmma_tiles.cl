@@ -1,7 +1,7 @@
 // Large tiles on Hopper's warp groups. Each takes 64 rows of the tile, and all of its columns.
 
-#include "nvidia/slabs.cl"
 #include "nvidia/warp_group.cl"
+#include "nvidia/warp_sums.cl"
 
 // A split product keeps the second parts of two slabs' weights after the slabs.
 #define LOCAL_SIZE (STAGES * (X_SLAB + W_SLAB) + (SPLIT ? 2 * W_SLAB : 0))
@@ -17,7 +17,7 @@ INLINE void start_step(int blocks, float* sums, ulong inputs, ulong weights) {
 
 // Both operands go from local memory to the tensor cores untouched. Two slabs are being multiplied at any
 // time, and the other stages filled.
-INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
+INLINE void add_products(Tile tile, Slab* slabs, float* sums) {
   UNROLLED (slab, STAGES - 2) request_slab(slabs, tile, slab);
   pin_sums(sums, tile.blocks);
 #pragma unroll 1
@@ -67,7 +67,7 @@ INLINE void take_slab(Tile tile, uint slab, Slab* slabs, const Factor* inputs, l
   UNROLLED (i, tile.blocks * 8) sums[i] += part[i];
 }
 
-INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
+INLINE void add_products(Tile tile, Slab* slabs, float* sums) {
   local uint4* rests = slabs[STAGES];
   const uint count = slab_count(tile);
   UNROLLED (slab, STAGES - 1) request_slab(slabs, tile, slab);
@@ -86,14 +86,11 @@ INLINE void multiply(Tile tile, Slab* slabs, float* sums) {
 
 #endif
 
-INLINE void run_tile(Tile tile, local uint4* memory, EPILOGUE_PARAMETERS) {
-  float sums[COLUMN_BLOCKS * 8];
-  UNROLLED (i, tile.blocks * 8) sums[i] = 0;
-  multiply(tile, (Slab*)memory, sums);
-  Sums blocks[COLUMN_BLOCKS];
-  UNROLLED (c, tile.blocks) blocks[c] = sums_of_block(sums, c);
-  if (stages_results(tile)) barrier(CLK_LOCAL_MEM_FENCE);
-  store_tile_blocks(tile, blocks, tile.blocks, WARP * 16, 0, (local Four*)memory, EPILOGUE_ARGUMENTS);
+INLINE void multiply(Tile tile, Slab* slabs, WarpSums sums) {
+  float each[COLUMN_BLOCKS * 8];
+  UNROLLED (i, tile.blocks * 8) each[i] = 0;
+  add_products(tile, slabs, each);
+  UNROLLED (c, tile.blocks) sums[0][c] = sums_of_block(each, c);
 }
 
-#include "nvidia/tiled_layers.cl"
+#include "nvidia/large_tile.cl"

@@ -9,7 +9,7 @@
 // `deliver` know where those lie in the tensors, whose rows are [group][position][column].
 #pragma once
 
-#include "common/epilogue.cl"
+#include "common/input_slices.cl"
 
 PARAMETER(COLUMNS);
 PARAMETER(X_STRIDE);       // Elements from one row of x to the next.

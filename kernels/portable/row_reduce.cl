@@ -13,6 +13,7 @@ PARAMETER(EPSILON);    // What a norm adds to the variance.
 PARAMETER(X_STRIDE);   // Elements from one row of x to the next.
 PARAMETER(Y_STRIDE);   // The same of y.
 PARAMETER(WIDE_X);     // Whether x is stored as `real`.
+PARAMETER(LANES);      // Columns at a time: 4 where those are aligned in x and in y, and otherwise 1.
 
 #if WIDE_X
 typedef real x_element;
@@ -22,7 +23,19 @@ typedef storage x_element;
 #define LOAD_X LOAD
 #endif
 
-#define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM; i < SPAN; i += TEAM)
+#define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM * LANES; i < SPAN; i += TEAM * LANES)
+
+INLINE real4 load_lanes(global const x_element* from) {
+#if LANES == 4
+  return load_aligned(from);
+#else
+  return (real4)(LOAD_X(from));
+#endif
+}
+
+INLINE real sum_of_lanes(real4 values) {
+  return LANES == 4 ? (values.x + values.y) + (values.z + values.w) : values.x;
+}
 
 // Gives every member the first member's value.
 INLINE real share(real value, local real* shared) {
@@ -46,7 +59,15 @@ INLINE bool wins(global const x_element* run, uint a, uint b) {
 
 INLINE uint winning_column(global const x_element* run, local uint* shared) {
   uint best = 0;
-  FOR_OWN_COLUMNS(i) best = wins(run, i, best) ? i : best;
+  real extreme = LOAD_X(run);
+  FOR_OWN_COLUMNS(i) {
+    const real4 values = load_lanes(run + i);
+    UNROLLED (lane, LANES) {
+      const bool is_better = outranks(OPERATION, lane_of(values, lane), i + lane, extreme, best);
+      best = is_better ? i + lane : best;
+      extreme = is_better ? lane_of(values, lane) : extreme;
+    }
+  }
   if (TEAM == 1) return best;
   shared[item_index()] = best;
   for (uint distance = TEAM / 2; distance > 0; distance /= 2) {
@@ -74,7 +95,7 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
 
   REALS(2) sum = 0;
 #if OPERATION <= MEAN || OPERATION == LAYER_NORM
-  FOR_OWN_COLUMNS(i) sum = add_term(sum, LOAD_X(run + i));
+  FOR_OWN_COLUMNS(i) sum = add_term(sum, sum_of_lanes(load_lanes(run + i)));
   const real centre = team_sum(sum.x, sums) / (OPERATION == SUM ? 1 : SPAN);
 #elif OPERATION == RMS_NORM
   const real centre = 0;
@@ -88,12 +109,22 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
   if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
 #else
   sum = 0;
-  FOR_OWN_COLUMNS(i) sum = add_term(sum, term_of(OPERATION, LOAD_X(run + i) - centre));
+  FOR_OWN_COLUMNS(i) {
+    const real4 offsets = load_lanes(run + i) - centre;
+    real terms = 0;
+    UNROLLED (lane, LANES) terms += term_of(OPERATION, lane_of(offsets, lane));
+    sum = add_term(sum, terms);
+  }
   const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
-    const real head = scaled(OPERATION, LOAD_X(run + i) - centre, scale);
-    STORE_RESULT(y + index * SPAN + i, EPILOGUE(0, head, row, index * SPAN + i));
+    const uint column = index * SPAN + i;
+#if LANES == 4
+    const real4 heads = scaled_four(OPERATION, load_lanes(run + i) - centre, scale);
+    store_aligned(y + column, EPILOGUE_FOUR(0, heads, row, column, RUNS * SPAN));
+#else
+    STORE_RESULT(y + column, EPILOGUE(0, scaled(OPERATION, LOAD_X(run + i) - centre, scale), row, column));
+#endif
   }
 #endif
 }

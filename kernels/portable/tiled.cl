@@ -10,7 +10,7 @@ PARAMETER(TILE_COLUMNS);
 PARAMETER(TILE_DEPTH);  // Of a slab.
 PARAMETER(ITEM_ROWS);   // A work-item's part of the tile.
 PARAMETER(ITEM_COLUMNS);
-PARAMETER(SLICES);        // Work-items that share each sum.
+PARAMETER(TEAM);          // Work-items that share each sum.
 PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 #if ITEM_ROWS % 4 != 0 || ITEM_COLUMNS % 4 != 0 || TILE_DEPTH % 4 != 0
 #error "work-items take rows, columns and depth in fours"
@@ -18,7 +18,7 @@ PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 
 #define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
 #define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
-#define GROUP (ROW_ITEMS * COLUMN_ITEMS * SLICES)
+#define GROUP (ROW_ITEMS * COLUMN_ITEMS * TEAM)
 #define COLUMN_TILES DIVIDE_UP(COLUMNS, TILE_COLUMNS)
 
 // Local memory is counted in fours. One more in each line spreads a transposing store over the banks.
@@ -26,7 +26,7 @@ PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 #define X_SLAB (TILE_DEPTH * PITCH(TILE_ROWS))
 #define SLABS (X_SLAB + TILE_DEPTH * PITCH(TILE_COLUMNS))
 #define TILE_FOURS (TILE_ROWS * TILE_COLUMNS / 4)
-#define SLICE_SUMS (SLICES > 1 ? SLICES * TILE_FOURS : 0)
+#define TEAM_SUMS (TEAM > 1 ? TEAM * TILE_FOURS : 0)
 #define FETCHES(extent) DIVIDE_UP((extent)*TILE_DEPTH / 4, GROUP)
 
 // One operand's part in a tile. Its lines are the rows of x, or the columns of w.
@@ -38,6 +38,7 @@ typedef struct {
   uint first_line;
   uint lines;
   uint extent;
+  Slices slices;
 } Operand;
 
 INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
@@ -48,8 +49,9 @@ INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
       const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
       const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
       global const storage* start = from.data + (from.is_input ? input_start(line) : line * from.stride);
-      fetched[i] =
-          aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k) : load_four(start, k, depth, aligned);
+      fetched[i] = from.is_input && INPUT_SLICES        ? load_input_four(from.slices, line, k, depth)
+                   : aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k)
+                                                        : load_four(start, k, depth, aligned);
     } else {
       const uint k = first_k + four / (from.extent / 4);
       const uint line = from.first_line + four % (from.extent / 4) * 4;
@@ -92,30 +94,31 @@ INLINE uint2 item_place(uint item) {
 INLINE void multiply(local const real4* x_slab, local const real4* w_slab,
                      real4 sums[ITEM_ROWS][ITEM_COLUMNS / 4]) {
 #pragma unroll 8
-  for (int k = 0; k < TILE_DEPTH; k += SLICES) {
+  for (int k = 0; k < TILE_DEPTH; k += TEAM) {
     real4 inputs[ITEM_ROWS / 4];
     real4 weights[ITEM_COLUMNS / 4];
     UNROLLED (r, ITEM_ROWS / 4) inputs[r] = x_slab[r * ROW_ITEMS];
     UNROLLED (c, ITEM_COLUMNS / 4) weights[c] = w_slab[c * COLUMN_ITEMS];
     UNROLLED (r, ITEM_ROWS)
       UNROLLED (c, ITEM_COLUMNS / 4) sums[r][c] += lane_of(inputs[r / 4], r % 4) * weights[c];
-    x_slab += SLICES * PITCH(TILE_ROWS);
-    w_slab += SLICES * PITCH(TILE_COLUMNS);
+    x_slab += TEAM * PITCH(TILE_ROWS);
+    w_slab += TEAM * PITCH(TILE_COLUMNS);
   }
 }
 
 KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
-  local real4 shared[2 * SLABS > SLICE_SUMS ? 2 * SLABS : SLICE_SUMS];
+  local real4 shared[2 * SLABS > TEAM_SUMS ? 2 * SLABS : TEAM_SUMS];
   const Share share = own_share(COLUMN_TILES);
   const uint first_column = share.column_tile * TILE_COLUMNS;
   const uint first_row = share.row_tile * TILE_ROWS;
   rows *= POSITIONS;
   x += x_offset + share.group * X_GROUP_STEP;
   w += (size_t)share.group * W_GROUP_STEP;
-  const uint2 place = item_place(get_local_id(0) % (GROUP / SLICES));
-  const uint slice = SLICES > 1 ? get_local_id(0) / (GROUP / SLICES) : 0;
-  const Operand inputs = {x, X_STRIDE, true, !X_TRANSPOSED, first_row, rows, TILE_ROWS};
-  const Operand weights = {w, W_STRIDE, false, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS};
+  const uint2 place = item_place(get_local_id(0) % (GROUP / TEAM));
+  const uint member = TEAM > 1 ? get_local_id(0) / (GROUP / TEAM) : 0;
+  const Slices slices = input_slices(EPILOGUE_ARGUMENTS);
+  const Operand inputs = {x, X_STRIDE, true, !X_TRANSPOSED, first_row, rows, TILE_ROWS, slices};
+  const Operand weights = {w, W_STRIDE, false, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS, slices};
   const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), SPLIT_K);
   const uint first_k = share.part * part_slabs * TILE_DEPTH;
   const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
@@ -139,27 +142,27 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
       fetch(inputs, k + TILE_DEPTH, DEPTH, next_inputs);
       fetch(weights, k + TILE_DEPTH, DEPTH, next_weights);
     }
-    multiply(shared + side + (slice * PITCH(TILE_ROWS) + place.x),
-             shared + side + (X_SLAB + slice * PITCH(TILE_COLUMNS) + place.y), sums);
+    multiply(shared + side + (member * PITCH(TILE_ROWS) + place.x),
+             shared + side + (X_SLAB + member * PITCH(TILE_COLUMNS) + place.y), sums);
   }
 
   y += y_offset;
-  if (SLICES > 1) barrier(CLK_LOCAL_MEM_FENCE);
+  if (TEAM > 1) barrier(CLK_LOCAL_MEM_FENCE);
   UNROLLED (r, ITEM_ROWS)
     UNROLLED (c, ITEM_COLUMNS / 4) {
       const uint row = (r / 4 * ROW_ITEMS + place.x) * 4 + r % 4;
       const uint four = c * COLUMN_ITEMS + place.y;
-      if (SLICES > 1) {
-        shared[slice * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
+      if (TEAM > 1) {
+        shared[member * TILE_FOURS + row * (TILE_COLUMNS / 4) + four] = sums[r][c];
       } else if (first_row + row < rows) {
         deliver_four(y, share, first_row + row, first_column + four * 4, sums[r][c], EPILOGUE_ARGUMENTS);
       }
     }
-#if SLICES > 1
+#if TEAM > 1
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint four = get_local_id(0); four < TILE_FOURS; four += GROUP) {
     real4 total = 0;
-    UNROLLED (s, SLICES) total += shared[s * TILE_FOURS + four];
+    UNROLLED (s, TEAM) total += shared[s * TILE_FOURS + four];
     const uint row = first_row + four / (TILE_COLUMNS / 4);
     if (row < rows)
       deliver_four(y, share, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);

@@ -46,8 +46,7 @@ TEST_CASE("MatMul on a higher rank shares its weights among the vectors", "[host
   const Model model =
       x_to_y({batch, 2, 2}).reals("w", {2, 2}, {1, 2, 3, 4}).node("MatMul", {"x", "w"}, {"y"}).load();
   CHECK(reference(model, {1, 0, 0, 1}) == Reals{1, 2, 3, 4});
-  CHECK(model.graph()[2].numbers.elements().data == model.graph()[4].numbers.elements().data);
-  CHECK(model.graph()[2].numbers.size() == 4);
+  CHECK(model.parameter_count() == 4);
 }
 
 TEST_CASE("Softmax takes in the later axes only before opset 13", "[host]") {

@@ -42,11 +42,6 @@ void check_fused_shapes(const Model& model, std::size_t rows, std::size_t least_
   }
 }
 
-bool has_matrix_unit() {
-  const detail::Device& device = *detail::device_of(shared_context());
-  return device.facts.capabilities.matrix_unit != detail::MatrixUnit::none && !device.portable;
-}
-
 }  // namespace
 
 TEST_CASE("a norm, a gate, skips and a softmax are one launch", "[oclgrind]") {
@@ -63,7 +58,7 @@ TEST_CASE("every shape of the fused tile is right on a narrow chain of odd width
 }
 
 TEST_CASE("every shape of the fused tile is right on every kind of block, in every type") {
-  if (!has_matrix_unit()) LAMINA_SKIP("the device has no tensor cores");
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
   // The widest has layers that work-groups share.
   const Model model = every_kind_of_block(GENERATE(48U, 83U, 272U));
   check_fused_shapes<half>(model, 133, 3);
@@ -73,7 +68,7 @@ TEST_CASE("every shape of the fused tile is right on every kind of block, in eve
 }
 
 TEST_CASE("work-groups that share a tile are right on call after call, and alone if their wait runs out") {
-  if (!has_matrix_unit()) LAMINA_SKIP("the device has no tensor cores");
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
   const Context context{ContextOptions{.cache_dir = std::filesystem::path{}}};
   if (GENERATE(false, true)) detail::device_of(context)->facts.capabilities.patience = 0;
   const Model model = every_kind_of_block(GENERATE(272U, 301U));
@@ -101,7 +96,7 @@ TEST_CASE("a fused tile hands on the values that are needed later, and keeps NaN
   const std::vector<Input> inputs{{"x", rows}};
   reference(model, inputs, outputs(expected));
   for (const std::string strategy : {"fused_tile", "mma_fused_tile"}) {
-    if (strategy != "fused_tile" && !has_matrix_unit()) continue;
+    if (strategy != "fused_tile" && !has_tensor_cores()) continue;
     Network<float> net{shared_context(), model, {.rows = 3, .strategy = strategy}};
     CHECK(uses(net.plan(3), strategy));
     CHECK(net.plan(3).launches() == 1);
@@ -112,7 +107,7 @@ TEST_CASE("a fused tile hands on the values that are needed later, and keeps NaN
 }
 
 TEST_CASE("norms between narrow layers, and a softmax after them, stay in the tensor cores' registers") {
-  if (!has_matrix_unit()) LAMINA_SKIP("the device has no tensor cores");
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
   Model model{14};
   Value x = model.apply(Activation::relu,
                         model.layer_norm(random_dense(model, model.last(), 37, Activation::identity, 1)));

@@ -67,12 +67,14 @@ Model every_kind_of_stage() {
 /// A program of each shape that any device is offered, by "strategy:shape in type".
 std::map<std::string, std::vector<detail::Launch>> every_offer() {
   std::map<std::string, std::vector<detail::Launch>> found;
-  const auto add = [&](const PaperPlan& plan) {
+  const auto add = [&](const PaperPlan& plan, const std::string& with_ends = {}) {
     const detail::Problem problem = plan.problem();
-    for (std::size_t first = 0; first < problem.schedule.stages.size(); ++first) {
+    for (std::size_t first = 0; first < (with_ends.empty() ? problem.schedule.stages.size() : 1); ++first) {
       for (const detail::Choice& choice : detail::choices_at(problem, first, /*vendor=*/true)) {
         const std::string type{problem.precision.fast ? "fast" : name_of(problem.precision.storage)};
-        const std::string name = cat(choice.name(), " in ", type);
+        const std::string name = cat(choice.name(), " in ", type, with_ends);
+        if (!with_ends.empty() && !detail::contains(name, "tiled:") && !detail::contains(name, "_tiles:"))
+          continue;
         if (!found.contains(name)) found[name] = plan.launches(choice);
       }
     }
@@ -83,6 +85,7 @@ std::map<std::string, std::vector<detail::Launch>> every_offer() {
                                               {ElementType::float32, true},
                                               {ElementType::float64}}) {
       for (const std::size_t rows : {1U, 512U}) add({device, every_kind_of_stage(), precision, rows});
+      add({device, sliced_layers(24, 300, Activation::softmax), precision, 512}, " with slices and a norm");
       add({device, random_chain({256, 256, 256}, Activation::relu), precision,
            32});  // Its columns are shared.
     }

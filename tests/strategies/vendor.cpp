@@ -15,11 +15,6 @@ using namespace lamina::test;
 
 namespace {
 
-bool has_tensor_cores() {
-  const detail::Device& device = *detail::device_of(shared_context());
-  return device.facts.capabilities.matrix_unit != detail::MatrixUnit::none && !device.portable;
-}
-
 bool uses_vendor_kernel(const PlanReport& plan) {
   return std::any_of(plan.steps.begin(), plan.steps.end(), [](const PlanStep& step) { return step.vendor; });
 }

@@ -69,4 +69,19 @@ double relative_error(const Got& got, const Expected& expected) {
   return miss == 0 ? 0 : std::sqrt(miss / norm);
 }
 
+/// Two layers and a `norm`, which is a softmax or, for `identity`, a layer norm with a residual around it.
+/// The first reads three slices of the input, whose columns start on multiples of `step`.
+inline Model sliced_layers(std::size_t step, std::size_t width, Activation norm) {
+  Model model{8 * step};
+  const Value x = model.last();
+  const Value joined = model.concat(
+      {model.slice(x, 5 * step, 3 * step), model.slice(x, 0, step), model.slice(x, step, 2 * step + 1)});
+  const Value y = random_dense(model, random_dense(model, joined, 40, Activation::tanh, 1), width,
+                               Activation::identity, 2);
+  if (norm != Activation::identity) return model.output("output", model.apply(norm, y));
+  const Value normal = model.layer_norm(y, random_values(width, 3), random_values(width, 4));
+  return model.output(
+      "output", model.apply(Function::add, {y, random_dense(model, normal, width, Activation::identity, 5)}));
+}
+
 }  // namespace lamina::test

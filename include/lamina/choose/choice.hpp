@@ -70,6 +70,11 @@ inline std::vector<Choice> choices_at(const Problem& problem, std::size_t first,
   return choices;
 }
 
+/// Its share of a pass, in microseconds.
+inline double cost_of(const Problem& problem, const Choice& choice) {
+  return cost::queued(problem, choice.offer.microseconds) - choice.offer.saved;
+}
+
 /// The choices that cover all stages: as many as possible as preferred, then in the least estimated time.
 /// Empty if some stage has none left.
 inline std::vector<Choice> choose(const Problem& problem, const Preferences& preferences) {
@@ -84,9 +89,8 @@ inline std::vector<Choice> choose(const Problem& problem, const Preferences& pre
     for (Choice& choice : choices_at(problem, first, preferences.vendor)) {
       const std::size_t next = first + choice.offer.stages;
       if ((next < count && !routes[next].choice) || preferences.rejects(choice)) continue;
-      const std::pair total{
-          routes[next].cost.first + (preferences.prefers(choice) ? 0 : choice.offer.stages),
-          routes[next].cost.second + cost::queued(problem, choice.offer.microseconds) - choice.offer.saved};
+      const std::pair total{routes[next].cost.first + (preferences.prefers(choice) ? 0 : choice.offer.stages),
+                            routes[next].cost.second + cost_of(problem, choice)};
       if (!routes[first].choice || total < routes[first].cost) routes[first] = {total, std::move(choice)};
     }
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -72,8 +73,7 @@ class Scheduler {
         pass_uses_to_operands(value);
       }
     }
-    std::vector<Stage> stages;
-    for (std::size_t i = drafts_.size(); i-- > 0;) stages.push_back(std::move(drafts_[i].stage));
+    std::vector<Stage> stages = ordered_stages(readers);
     return {std::move(graph_), std::move(stages), std::move(readers)};
   }
 
@@ -128,6 +128,33 @@ class Scheduler {
       }
       return target.copy(node, std::move(parts));
     });
+  }
+
+  /// A slice or a concatenation goes right before its only reader, so that one kernel can take both.
+  std::vector<Stage> ordered_stages(const std::vector<std::size_t>& readers) {
+    std::set<ValueId> layer_inputs;
+    for (const Draft& draft : drafts_) {
+      if (draft.stage.head && graph_[*draft.stage.head].operation == Operation::dense)
+        layer_inputs.insert(graph_[*draft.stage.head].operands.front());
+    }
+    std::vector<Stage> stages;
+    std::map<ValueId, Stage> waiting;
+    for (std::size_t i = drafts_.size(); i-- > 0;) {
+      Stage& stage = drafts_[i].stage;
+      const ValueId result = stage.result;
+      const bool rearranges =
+          graph_[result].operation == Operation::select || graph_[result].operation == Operation::concat;
+      if (rearranges && readers[result] == 1 && layer_inputs.contains(result)) {
+        waiting.emplace(result, std::move(stage));
+        continue;
+      }
+      if (stage.head) {
+        if (auto input = waiting.extract(graph_[*stage.head].operands.front()))
+          stages.push_back(std::move(input.mapped()));
+      }
+      stages.push_back(std::move(stage));
+    }
+    return stages;
   }
 
   [[nodiscard]] bool can_join_users(ValueId value) const {

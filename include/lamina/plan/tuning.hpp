@@ -3,12 +3,12 @@
 
 #include <chrono>
 #include <cstddef>
-#include <map>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <lamina/choose/ranking.hpp>
 #include <lamina/plan/describe.hpp>
 #include <lamina/plan/plan_builder.hpp>
 
@@ -50,7 +50,7 @@ class Tuner {
     consider(tuned_choices(*device_, problem_, allowed_.vendor));
     if (best_.empty()) consider({}, /*portable=*/true);
     report_.microseconds_before = report_.microseconds_after;
-    for (const auto& [promise, candidate] : candidates()) {
+    for (const auto& [promise, candidate] : ranked_choices(problem_, allowed_.vendor)) {
       if (std::chrono::steady_clock::now() - start >= limit) break;
       try {
         consider(best_with(candidate));
@@ -65,25 +65,6 @@ class Tuner {
   }
 
  private:
-  /// By their estimate over that of the best for the same stage, without the hopeless ones.
-  [[nodiscard]] std::multimap<double, Choice> candidates() const {
-    std::multimap<double, Choice> ranked;
-    for (std::size_t first = 0; first < problem_.schedule.stages.size(); ++first) {
-      const std::vector<Choice> choices = choices_at(problem_, first, allowed_.vendor);
-      std::map<std::size_t, double> least;  // By the number of stages.
-      for (const Choice& choice : choices) {
-        double& time = least.try_emplace(choice.offer.stages, choice.offer.microseconds).first->second;
-        if (choice.offer.microseconds < time) time = choice.offer.microseconds;
-      }
-      for (const Choice& choice : choices) {
-        const double ratio = choice.offer.microseconds / least[choice.offer.stages];
-        const bool suits_device = choice.offer.microseconds < least[1] * cost::wrong_device / 10;
-        if (ratio < 4 && suits_device) ranked.emplace(ratio, choice);
-      }
-    }
-    return ranked;
-  }
-
   [[nodiscard]] std::set<std::string> best_with(const Choice& candidate) const {
     std::set<std::string> ids{candidate.id()};
     for (const Choice& choice : best_) {

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include <lamina/strategies/problem.hpp>
+#include <lamina/strategies/layer.hpp>
 
 namespace lamina::detail::cost {
 

@@ -9,7 +9,7 @@
 
 #include <lamina/emit/expression.hpp>
 #include <lamina/emit/launch.hpp>
-#include <lamina/strategies/problem.hpp>
+#include <lamina/strategies/layer.hpp>
 
 namespace lamina::detail {
 
@@ -104,11 +104,16 @@ class LaunchWriter {
     return text + "}\n";
   }
 
-  /// Tensors are numbered within the kernel, so that equal layers share a program.
-  std::string read_tensor(ValueId value, std::string_view row, const std::string& column, std::size_t lanes) {
+  /// Makes `value` an argument of the epilogue. Tensors are numbered within the kernel, so that equal layers
+  /// share a program.
+  std::string tensor_start(ValueId value) {
     const std::string name = cat('v', read_.emplace(value, read_.size()).first->second);
+    return cat(name, " + ", name, "_offset");
+  }
+
+  std::string read_tensor(ValueId value, std::string_view row, const std::string& column, std::size_t lanes) {
     const std::string address =
-        cat(name, " + ", name, "_offset + ", row, " * ", problem_->stride(value), "u + ", column);
+        cat(tensor_start(value), " + ", row, " * ", problem_->stride(value), "u + ", column);
     const Node& node = problem_->graph()[value];
     if (node.kind == Kind::integer || node.wide)
       return lanes == 1 ? cat("*(", address, ')') : cat("vload", lanes, "(0, ", address, ')');

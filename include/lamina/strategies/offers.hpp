@@ -42,16 +42,16 @@ std::vector<Offer> layer_offers(const Problem& problem, std::size_t stage,
   return offers;
 }
 
-/// The same for the chain of plain layers from stage `first` on, and each of its beginnings of `least` to
-/// `most` layers.
+/// The same for the chain of plain layers from stage `first` on, and each of its beginnings, from `least`
+/// layers to `most` stages.
 template <class Shape, std::size_t Count, class Time>
 std::vector<Offer> chain_offers(const Problem& problem, std::size_t first, std::size_t least,
                                 std::size_t most, const std::array<Shape, Count>& shapes,
                                 Time (*estimate)(const Problem&, const std::vector<Layer>&, const Shape&),
-                                Norms norms = Norms::end_the_chain) {
+                                Extras extras = Extras::none) {
   std::vector<Offer> offers;
-  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most, norms); chain.size() >= least;
-       chain.pop_back()) {
+  for (std::vector<Layer> chain = chain_at(problem.schedule, first, most, extras); chain.size() >= least;
+       chain = chain_at(problem.schedule, first, stages_of(chain) - 1, extras)) {
     for (std::size_t i = 0; i < Count; ++i) {
       if (const std::optional<double> time = estimate(problem, chain, shapes[i]))
         offers.push_back({shapes[i].name(), i, *time, stages_of(chain)});

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <lamina/emit/launch.hpp>
-#include <lamina/strategies/problem.hpp>
+#include <lamina/strategies/layer.hpp>
 
 namespace lamina::detail {
 

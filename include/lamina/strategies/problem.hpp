@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <cstdint>
 #include <map>
 #include <span>
 #include <vector>
@@ -73,62 +72,5 @@ struct Problem {
     return group_size <= device.largest_group && local_bytes <= device.local_memory;
   }
 };
-
-/// A stage that begins with a dense layer.
-struct Layer : Product {
-  const Node* node;
-  ValueId input;
-  ValueId result;
-  /// A softmax or a norm of the whole result, in the next stage, whose result is then the layer's.
-  const Node* norm = nullptr;
-};
-
-inline Layer layer_at(const Schedule& schedule, std::size_t stage) {
-  const Node* dense = schedule.head(stage, Operation::dense);
-  return {dense->product, dense, dense->operands.front(), schedule.stages[stage].result};
-}
-
-/// The rows that a layer's kernel sees: each position is one.
-inline std::size_t rows_of(const Problem& problem, const Layer& layer) {
-  return problem.rows * layer.positions;
-}
-
-enum class Norms : std::uint8_t { end_the_chain, join_the_chain };
-
-inline std::size_t stages_of(const std::vector<Layer>& chain) {
-  std::size_t stages = 0;
-  for (const Layer& layer : chain) stages += layer.norm == nullptr ? 1 : 2;
-  return stages;
-}
-
-/// The softmax or norm in `stage`, if it takes all of `value` as one run, and is all that reads it.
-inline const Node* norm_of(const Schedule& schedule, std::size_t stage, ValueId value) {
-  const Node* norm = schedule.head(stage, Operation::softmax);
-  if (norm == nullptr) norm = schedule.head(stage, Operation::layer_norm);
-  const Node& result = schedule.graph[schedule.stages[stage].result];
-  const bool joins = norm != nullptr && norm->operands.front() == value && norm->span == norm->width &&
-                     schedule.readers[value] == 1 && result.kind == Kind::real && !result.wide;
-  return joins ? norm : nullptr;
-}
-
-/// The plain dense layers in the `most` stages from `first` on, as long as each is the only reader of the one
-/// before. The values between them need never be stored. Empty if stage `first` is not one.
-inline std::vector<Layer> chain_at(const Schedule& schedule, std::size_t first, std::size_t most,
-                                   Norms norms = Norms::end_the_chain) {
-  std::vector<Layer> chain;
-  const std::size_t end = smaller(schedule.stages.size(), first + most);
-  for (std::size_t stage = first; stage < end; ++stage) {
-    const Node* dense = schedule.head(stage, Operation::dense);
-    if (dense == nullptr || !is_plain_dense(*dense)) break;
-    const ValueId input = dense->operands.front();
-    if (!chain.empty() && (input != chain.back().result || schedule.readers[input] != 1)) break;
-    Layer layer = layer_at(schedule, stage);
-    if (norms == Norms::join_the_chain && stage + 1 < end)
-      layer.norm = norm_of(schedule, stage + 1, layer.result);
-    if (layer.norm != nullptr) layer.result = schedule.stages[++stage].result;
-    chain.push_back(layer);
-  }
-  return chain;
-}
 
 }  // namespace lamina::detail

@@ -3,9 +3,10 @@
 
 #include <cstddef>
 #include <utility>
+#include <vector>
 
 #include <lamina/strategies/cost.hpp>
-#include <lamina/strategies/launch_writer.hpp>
+#include <lamina/strategies/input_slices.hpp>
 #include <lamina/strategies/packing.hpp>
 
 namespace lamina::detail {
@@ -22,8 +23,11 @@ inline std::size_t split_k_to_fill(const Problem& problem, std::size_t groups, s
 /// Adds the constants and arguments of PRODUCT_PARAMETERS for the dense layer of `stage`. With several
 /// `parts` the result goes to scratch memory, and `split_k_sum_launch` must follow.
 inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem, std::size_t stage,
-                                   Argument weights, std::size_t parts = 1, std::size_t lanes = 1) {
-  const Layer layer = layer_at(problem, stage);
+                                   Argument weights, std::size_t parts = 1, std::size_t lanes = 1,
+                                   std::vector<Slice> slices = {}) {
+  Layer layer = layer_at(problem, stage);
+  layer.slices = std::move(slices);
+  write_input_slices(writer, problem, layer);
   writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns).define("SPLIT_K", parts);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("X_TRANSPOSED", false);
   writer.define("Y_STRIDE", problem.stride(layer.result));
@@ -31,7 +35,7 @@ inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem,
   writer.define("WEIGHT_GROUPS", layer.groups).define("X_GROUP_STEP", layer.group_step);
   writer.define("W_GROUP_STEP", layer.groups > 1 ? weights.parameters.front().layout.group_elements() : 0);
   weights.name = "weights";
-  writer.rows().tensor(layer.input).argument(std::move(weights));
+  writer.rows().tensor(input_tensor(layer)).argument(std::move(weights));
   if (parts == 1) return writer.tensor(layer.result).epilogue(stage, 1, lanes);
   const std::size_t row_bytes = parts * layer.width() * size_of(problem.precision.real());
   return writer.argument({Argument::Type::scratch, 0, row_bytes}).epilogue(stage);
@@ -43,6 +47,7 @@ inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem,
 /// unfinished `parts` go to scratch memory.
 inline LaunchWriter& write_weight_gradient(LaunchWriter& writer, const Problem& problem, std::size_t parts) {
   const Layer layer = layer_at(problem, 0);
+  write_input_slices(writer, problem, layer);
   writer.define("COLUMNS", layer.columns).define("SPLIT_K", parts).define("Y_STRIDE", layer.columns);
   writer.define("X_STRIDE", problem.stride(layer.input)).define("X_TRANSPOSED", true);
   writer.define("W_STRIDE", problem.stride(layer.result));

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include <lamina/emit/launch.hpp>
+#include <lamina/strategies/layer.hpp>
 #include <lamina/strategies/polled_launch.hpp>
-#include <lamina/strategies/problem.hpp>
 
 namespace lamina::detail {
 

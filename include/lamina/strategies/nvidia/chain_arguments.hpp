@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <lamina/strategies/chain.hpp>
+#include <lamina/strategies/input_slices.hpp>
 
 namespace lamina::detail {
 
@@ -21,7 +22,7 @@ struct ChainInput {
 enum class WeightsPlace : std::uint8_t { apart, with_constants };
 
 inline ChainInput stored_input(const Problem& problem, const std::vector<Layer>& chain) {
-  return {{Argument::Type::tensor, chain.front().input}, problem.stride(chain.front().input)};
+  return {{Argument::Type::tensor, input_tensor(chain.front())}, problem.stride(chain.front().input)};
 }
 
 /// `chain` starts at stage `first`.
@@ -33,7 +34,9 @@ inline void write_chain(LaunchWriter& writer, const Problem& problem, std::size_
   const bool apart = place == WeightsPlace::apart || chain.size() == 1;
   writer.rows().argument(input.rows);
   if (apart) writer.argument(weights);
-  writer.tensor(chain.back().result).epilogue(first, stages_of(chain));
+  write_input_slices(writer, problem, chain.front());
+  const std::size_t skipped = chain.front().stages_before();
+  writer.tensor(chain.back().result).epilogue(first + skipped, stages_of(chain) - skipped);
   writer.define("WEIGHTS_APART", apart).define("FIRST_WEIGHT", apart ? 0 : writer.append_to_reals(weights));
 }
 

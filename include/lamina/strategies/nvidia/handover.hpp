@@ -37,7 +37,7 @@ inline void write(LaunchWriter& writer, const Problem& problem, const std::vecto
   const std::size_t stride = results_width(chain) + round_up(divide_up(extra_bytes, element), step);
   writer.define("TILE_WIDTH", tile_width).define("BETWEEN_STEP", step).define("BETWEEN_STRIDE", stride);
   writer.define("PATIENCE", problem.device.capabilities.patience);
-  if (chain.size() > 1) writer.argument({Argument::Type::scratch, between_id, stride * element});
+  if (stride != 0) writer.argument({Argument::Type::scratch, between_id, stride * element});
 }
 
 }  // namespace lamina::detail::handover

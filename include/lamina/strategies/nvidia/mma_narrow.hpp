@@ -82,7 +82,7 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (!tensor_cores::apply_to(problem)) return {};
-  return chain_offers(problem, first, 1, most_layers, shapes, estimate, Norms::join_the_chain);
+  return chain_offers(problem, first, 1, most_layers, shapes, estimate, Extras::norms);
 }
 
 /// For kernels/nvidia/norms.cl.
@@ -101,7 +101,7 @@ inline std::string norms_function(const std::vector<Layer>& chain) {
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
-  const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages, Norms::join_the_chain);
+  const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages, Extras::norms);
   LaunchWriter writer = tensor_cores::writer_for(problem, shape.warp_groups);
   writer.generate("generated/norms.cl", norms_function(chain));
   writer.define("GROUP", shape.group).define("WARP_ROWS", shape.warp_rows);

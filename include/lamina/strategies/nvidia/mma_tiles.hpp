@@ -14,8 +14,6 @@ namespace lamina::detail::mma_tiles_strategy {
 
 struct Shape {
   slabs::Tile tile;
-  /// Blocks of rows for each warp.
-  std::size_t warp_rows;
   /// The share of the peak that its inner loop reaches, in half and in float.
   double half_efficiency;
   double float_efficiency;
@@ -24,11 +22,11 @@ struct Shape {
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
-    {{128, 128, 3, 128}, 4, 0.68, 0.46},
-    {{128, 128, 3, 256}, 4, 0.66, 0.42},
-    {{128, 64, 4, 128}, 4, 0.58, 0.5},
-    {{64, 64, 4, 128}, 2, 0.45, 0.47},
-    {{64, 16, 4, 128}, 1, 0.25, 0.3},
+    {{128, 128, 3, 128, 4}, 0.68, 0.46},
+    {{128, 128, 3, 256, 4}, 0.66, 0.42},
+    {{128, 64, 4, 128, 4}, 0.58, 0.5},
+    {{64, 64, 4, 128, 2}, 0.45, 0.47},
+    {{64, 16, 4, 128, 1}, 0.25, 0.3},
 });
 
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
@@ -40,17 +38,14 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (!tensor_cores::apply_to(problem)) return {};
-  return chain_offers(problem, first, 1, slabs::most_layers(problem), shapes, estimate);
+  return chain_offers(problem, first, 1, slabs::most_stages(problem), shapes, estimate, Extras::ends);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
-  const std::size_t row_warps = shape.tile.rows / (16 * shape.warp_rows);
-  const std::size_t column_warps = shape.tile.group / 32 / row_warps;
   LaunchWriter writer = tensor_cores::writer_for(problem);
-  writer.define("ROW_WARPS", row_warps).define("WARP_ROWS", shape.warp_rows);
-  writer.define("WARP_COLUMNS", shape.tile.columns / (16 * column_warps));
-  return slabs::launches(writer, problem, first, chain_at(problem.schedule, first, offer.stages), shape.tile,
+  return slabs::launches(writer, problem, first,
+                         chain_at(problem.schedule, first, offer.stages, Extras::ends), shape.tile,
                          /*warp_groups=*/false, include("nvidia/mma_tiles.cl"));
 }
 

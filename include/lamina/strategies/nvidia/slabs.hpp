@@ -15,13 +15,19 @@ struct Tile {
   std::size_t columns;
   std::size_t stages;
   std::size_t group;
+  /// Blocks of rows for each warp.
+  std::size_t warp_rows = 1;
 
   [[nodiscard]] std::string name() const { return cat(rows, 'x', columns, 'x', stages, '/', group); }
+  [[nodiscard]] std::size_t row_warps() const { return rows / (16 * warp_rows); }
 };
 
 /// Four layers hide the host's time for a launch, and more would be slow to compile. On many rows one layer
 /// hides it, and a chain would only take more workspace.
 inline std::size_t most_layers(const Problem& problem) { return problem.rows > 16384 ? 1 : 4; }
+
+/// With the slices before the layers, and the norm after them.
+inline std::size_t most_stages(const Problem& problem) { return most_layers(problem) + 2; }
 
 inline std::size_t slab_count(const Problem& problem, const Layer& layer) {
   return divide_up(layer.depth * size_of(problem.precision.storage), 128);
@@ -33,9 +39,17 @@ inline std::size_t tile_blocks(const Layer& layer, const Tile& tile, bool warp_g
                      : tile.columns / 16;
 }
 
+/// The tiles of a norm's rows wait for each other, and so run at the same time.
 inline double tiles_per_unit(const Problem& problem, const Layer& layer, const Tile& tile) {
-  return cost::groups_per_unit(problem,
-                               divide_up(problem.rows, tile.rows) * divide_up(layer.columns, tile.columns));
+  const std::size_t row_tiles = divide_up(problem.rows, tile.rows);
+  const std::size_t column_tiles = divide_up(layer.columns, tile.columns);
+  if (layer.norm == nullptr) return cost::groups_per_unit(problem, row_tiles * column_tiles);
+  return cost::of(divide_up(row_tiles, problem.device.compute_units / column_tiles));
+}
+
+/// Whether the tiles that wait for each other leave most of the device to others.
+inline bool can_exchange(const Problem& problem, const Layer& layer, const Tile& tile) {
+  return layer.norm == nullptr || 4 * divide_up(layer.columns, tile.columns) <= problem.device.compute_units;
 }
 
 /// Microseconds for a layer's tiles, if memory keeps up. `block_time` is that of one product of two blocks.
@@ -48,7 +62,9 @@ inline double busy_time(const Problem& problem, const Layer& layer, const Tile& 
                                    cost::cached_reads(problem, (tile.rows + tile.columns) * depth));
   // With fewer than eight warps, nothing hides a warp's waiting.
   const double starved = cost::longer(1, 1.25 - groups * cost::of(tile.group) / 1024);
-  const double busy = groups * (each + tensor_cores::epilogue_time(problem, blocks)) * starved;
+  const double epilogue = tensor_cores::epilogue_time(problem, blocks);
+  const double norm = layer.norm != nullptr ? epilogue + 4 * problem.rates().round_trip : 0;
+  const double busy = groups * (each + epilogue + norm) * starved;
   const double waiting = cost::of(count) * problem.rates().round_trip / cost::of(tile.stages - 2);
   return cost::longer(busy, waiting);
 }
@@ -63,7 +79,7 @@ struct Unaligned {
 /// Asynchronous copies can also take 8 or 4 bytes, but are slow at it.
 inline Unaligned unaligned_rows(const Problem& problem, const Layer& layer, const Tile& tile) {
   constexpr double short_copy = 85e-6;
-  const std::size_t bytes = problem.stride(layer.input) * size_of(problem.precision.storage);
+  const std::size_t bytes = input_alignment(problem, layer) * size_of(problem.precision.storage);
   if (bytes % 16 == 0) return {};
   const std::size_t copies = slab_count(problem, layer) * tile.rows * (bytes % 8 == 0 ? 16 : 32);
   const double direct = tiles_per_unit(problem, layer, tile) * cost::of(copies) * short_copy;
@@ -73,8 +89,12 @@ inline Unaligned unaligned_rows(const Problem& problem, const Layer& layer, cons
 
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
                                       const Tile& tile, bool warp_groups, double block_time) {
-  if (!tiled_layers::can_share_launch(problem, chain)) return std::nullopt;
+  if (chain.size() > most_layers(problem) || !tiled_layers::can_share_launch(problem, chain) ||
+      !can_exchange(problem, chain.back(), tile))
+    return std::nullopt;
   const Unaligned unaligned = unaligned_rows(problem, chain.front(), tile);
+  // The slices' own stage does the same as padding would.
+  if (unaligned.pads && !chain.front().slices.empty()) return std::nullopt;
   double time = unaligned.time + tiled_layers::overhead(problem, chain);
   for (const Layer& layer : chain) {
     Tile fitted = tile;
@@ -106,11 +126,12 @@ inline std::vector<Launch> launches(LaunchWriter& writer, const Problem& problem
                   input.stride * size_of(problem.precision.storage)};
     result.push_back(pad_rows_launch(problem, chain.front(), input));
   }
-  writer.define("STAGES", tile.stages);
+  writer.define("STAGES", tile.stages).define("ROW_WARPS", tile.row_warps());
   write_chain(writer, problem, first, chain, input,
               tensor_cores::weights(problem, chain, {FragmentOrder::Operand::right, warp_groups}));
-  result.push_back(
-      tiled_layers::launch(writer, problem, chain, {tile.rows, tile.columns, tile.group}, source));
+  result.push_back(tiled_layers::launch(
+      writer, problem, chain, {tile.rows, tile.columns, tile.group, tile.group / 32 / tile.row_warps()},
+      source));
   return result;
 }
 

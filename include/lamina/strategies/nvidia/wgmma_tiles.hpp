@@ -47,7 +47,7 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (!warp_groups::apply_to(problem)) return {};
-  return chain_offers(problem, first, 1, slabs::most_layers(problem), shapes, estimate);
+  return chain_offers(problem, first, 1, slabs::most_stages(problem), shapes, estimate, Extras::ends);
 }
 
 /// In blocks, as `start_step` chooses them in the kernel.
@@ -66,7 +66,7 @@ inline std::set<std::size_t> instruction_widths(const std::vector<Layer>& chain,
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const slabs::Tile& tile = shapes[offer.variant].tile;
-  const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages);
+  const std::vector<Layer> chain = chain_at(problem.schedule, first, offer.stages, Extras::ends);
   LaunchWriter writer = tensor_cores::writer_for(problem, /*warp_groups=*/true);
   warp_groups::write(writer, problem, instruction_widths(chain, tile));
   return slabs::launches(writer, problem, first, chain, tile, /*warp_groups=*/true,

@@ -19,9 +19,22 @@ struct Shape {
 
 inline constexpr auto shapes = std::to_array<Shape>({{256, 256}, {128, 32}, {64, 8}, {64, 1}, {1, 1}});
 
-inline double estimate(const Problem& problem, const Node& head, const Shape& shape) {
+/// Four columns at a time where they are aligned, in the network's own type, and enough for the whole team.
+inline std::size_t lanes(const Problem& problem, const Stage& stage, const Shape& shape) {
+  const Node& head = problem.graph()[*stage.head];
+  const auto is_aligned = [&](ValueId value) {
+    return problem.stride(value) % 4 == 0 &&
+           problem.precision.stored_type(problem.graph()[value]) == problem.precision.storage;
+  };
+  const bool fours = head.span % 4 == 0 && head.span >= 4 * shape.team && is_aligned(head.operands.front());
+  return fours && (head.operation == Operation::reduce || is_aligned(stage.result)) ? 4 : 1;
+}
+
+inline double estimate(const Problem& problem, const Stage& stage, const Shape& shape) {
+  const Node& head = problem.graph()[*stage.head];
   const std::size_t elements = problem.rows * problem.graph()[head.operands.front()].width;
-  const std::size_t steps = divide_up(head.span, shape.team) + std::bit_width(shape.team);
+  const std::size_t steps = divide_up(head.span, shape.team * (lanes(problem, stage, shape) == 4 ? 2 : 1)) +
+                            std::bit_width(shape.team);
   const double groups =
       cost::groups_per_unit(problem, divide_up(elements / head.span, shape.group / shape.team));
   // A lone work-item's loads do not coalesce with its neighbours'.
@@ -40,8 +53,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
     if (!problem.fits(shape.group, shape.group * (size_of(problem.precision.real()) + 4))) continue;
-    result.push_back({cat(shape.group / shape.team, '/', shape.team), i,
-                      estimate(problem, problem.graph()[*stage.head], shape)});
+    result.push_back({cat(shape.group / shape.team, '/', shape.team), i, estimate(problem, stage, shape)});
   }
   return with_sub_groups(problem, shapes, result);
 }
@@ -58,7 +70,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   writer.define("RUNS", runs)
       .define("SPAN", head.span)
       .define("EPSILON", real_literal(head.epsilon, problem.precision.real()));
-  writer.define("WIDE_X", problem.graph()[input].wide);
+  writer.define("WIDE_X", problem.graph()[input].wide).define("LANES", lanes(problem, stage, shape));
   writer.define("X_STRIDE", problem.stride(input)).define("Y_STRIDE", problem.stride(stage.result));
   if (offer.sub_groups) writer.use_sub_groups();
   writer.rows().tensor(input).tensor(stage.result).epilogue(first);

@@ -19,23 +19,23 @@ struct Shape {
   std::size_t depth;
   std::size_t item_rows;
   std::size_t item_columns;
-  std::size_t slices;
+  std::size_t team;
   /// The share of the peak that its inner loop reaches.
   double efficiency;
 
   [[nodiscard]] constexpr std::size_t group() const {
-    return rows / item_rows * (columns / item_columns) * slices;
+    return rows / item_rows * (columns / item_columns) * team;
   }
 
   [[nodiscard]] constexpr std::size_t local_reals() const {
-    return larger(2 * depth * (rows + columns + 8), slices > 1 ? slices * rows * columns : 0);
+    return larger(2 * depth * (rows + columns + 8), team > 1 ? team * rows * columns : 0);
   }
 
   [[nodiscard]] std::string name() const { return cat(rows, 'x', columns, 'x', depth, '/', group()); }
 
   void define_in(LaunchWriter& writer) const {
     writer.define("TILE_ROWS", rows).define("TILE_COLUMNS", columns).define("TILE_DEPTH", depth);
-    writer.define("ITEM_ROWS", item_rows).define("ITEM_COLUMNS", item_columns).define("SLICES", slices);
+    writer.define("ITEM_ROWS", item_rows).define("ITEM_COLUMNS", item_columns).define("TEAM", team);
   }
 };
 
@@ -79,7 +79,15 @@ inline std::optional<double> estimate(const Problem& problem, const Layer& layer
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  return layer_offers(problem, first, shapes, estimate);
+  const std::vector<Layer> sliced = chain_at(problem.schedule, first, 2, Extras::ends);
+  if (sliced.empty() || sliced.front().slices.empty() || problem.trained_weights != nullptr)
+    return layer_offers(problem, first, shapes, estimate);
+  std::vector<Offer> result = layer_offers(problem, first + 1, shapes, estimate);
+  for (Offer& offer : result) {
+    offer.stages = 2;
+    if (input_alignment(problem, sliced.front()) % 4 != 0) offer.microseconds *= 1.15;
+  }
+  return result;
 }
 
 inline Launch build(LaunchWriter& writer, const Layer& layer, const Shape& shape, std::size_t split) {
@@ -98,7 +106,8 @@ inline WeightLayout weight_layout(const Problem& problem, const Layer& layer) {
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
-  const Layer layer = layer_at(problem, first);
+  const std::size_t stage = first + offer.stages - 1;
+  const Layer layer = layer_at(problem, stage);
   const std::size_t split = parts(problem, layer, shape);
   const WeightLayout layout = weight_layout(problem, layer);
   const std::size_t panel = std::get<PanelOrder>(layout.order).panel;
@@ -106,9 +115,10 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
 
   LaunchWriter writer{problem};
   writer.define("W_STRIDE", transposed ? layout.padded_depth : panel).define("W_TRANSPOSED", transposed);
-  write_product(writer, problem, first, packed_weights(layer, layout), split);
+  write_product(writer, problem, stage, packed_weights(layer, layout), split, 1,
+                input_slices(problem.schedule, first));
   std::vector<Launch> result{build(writer, layer, shape, split)};
-  if (split > 1) result.push_back(split_k_sum_launch(problem, first, split, shape.group()));
+  if (split > 1) result.push_back(split_k_sum_launch(problem, stage, split, shape.group()));
   return result;
 }
 
