@@ -4317,6 +4317,78 @@ KERNEL(GROUP) gemv(PRODUCT_PARAMETERS) {
 }
 )lamina"},
 
+{"portable/matmul.cl", R"lamina(// Products of two values within a row. The matrices are small and each row has its own, so the cache serves
+// where a dense kernel would use local memory. A work-item sums a block of four by four.
+
+#include "common/epilogue.cl"
+
+// Where an operand lies, in elements. Its `lines` are the rows of the left side, or the columns of the right.
+typedef struct {
+  uint stride, first, matrix_step, line_step, term_step, lines;
+} Side;
+
+PARAMETER(GROUP);
+PARAMETER(COUNT);  // Pairs of matrices in a row.
+PARAMETER(DEPTH);
+PARAMETER(LEFT);      // A Side.
+PARAMETER(RIGHT);     // Another.
+PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
+
+// Four terms from `term` on, of four lines from `line` on. Terms past the end are zero, and lines past it
+// hold anything.
+INLINE void load_block(global const storage* matrix, Side side, uint line, uint term, real block[4][4]) {
+  const bool aligned = (side.stride | side.first | (COUNT > 1 ? side.matrix_step : 0)) % 4 == 0;
+  UNROLLED (i, 4) {
+    if (side.term_step == 1) {
+      const real4 terms = load_four(matrix + min(line + i, side.lines - 1) * side.line_step, term, DEPTH,
+                                    aligned && side.line_step % 4 == 0);
+      UNROLLED (k, 4) block[i][k] = lane_of(terms, k);
+    } else if (side.line_step == 1) {
+      const real4 lines = load_four(matrix + min(term + i, DEPTH - 1u) * side.term_step, line, side.lines,
+                                    aligned && side.term_step % 4 == 0);
+      UNROLLED (j, 4) block[j][i] = term + i < DEPTH ? lane_of(lines, j) : 0;
+    } else {
+      global const storage* terms = matrix + min(line + i, side.lines - 1) * side.line_step;
+      UNROLLED (k, 4) block[i][k] = term + k < DEPTH ? LOAD(terms + (term + k) * side.term_step) : 0;
+    }
+  }
+}
+
+KERNEL(GROUP)
+matmul(uint rows, global const storage* left, ulong left_offset, global const storage* right,
+       ulong right_offset, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  const Side a = LEFT;
+  const Side b = RIGHT;
+  const uint across = DIVIDE_UP(b.lines, 4);
+  const uint down = DIVIDE_UP(a.lines, 4);
+  const uint index = get_global_id(0);
+  const uint a_line = index / across % down * 4;
+  const uint b_line = index % across * 4;
+  const uint matrix = index / (across * down) % COUNT;
+  const uint row = index / (across * down * COUNT);
+  if (row >= rows) return;
+  left += left_offset + row * a.stride + a.first + matrix * a.matrix_step;
+  right += right_offset + row * b.stride + b.first + matrix * b.matrix_step;
+
+  real sums[4][4] = {{0}};
+  for (uint term = 0; term < DEPTH; term += 4) {
+    real a_block[4][4];
+    real b_block[4][4];
+    load_block(left, a, a_line, term, a_block);
+    load_block(right, b, b_line, term, b_block);
+    UNROLLED (k, 4) {
+      UNROLLED (i, 16) sums[i / 4][i % 4] += a_block[i / 4][k] * b_block[i % 4][k];
+    }
+  }
+
+  UNROLLED (i, 16) {
+    if (a_line + i / 4 >= a.lines || b_line + i % 4 >= b.lines) continue;
+    const uint column = (matrix * a.lines + a_line + i / 4) * b.lines + b_line + i % 4;
+    STORE_RESULT(y + y_offset + row * Y_STRIDE + column, EPILOGUE(0, sums[i / 4][i % 4], row, column));
+  }
+}
+)lamina"},
+
 {"portable/panels.cl", R"lamina(// The product on a CPU: no local memory and no barriers, which only cost there.
 //
 // A work-item is a task for one core. A panel of weights, padded with zeros, stays in the core's cache while

@@ -81,6 +81,9 @@ TEST_CASE("Each function of reals has its known values", "[host]") {
       {mish, {-0.22074377465173, 2.471392304557881}},
       {round_to_half, {-0.5, 2.5}},
       {round_to_float, {-0.5, 2.5}},
+      {atan, {-0.4636476090008061, 1.190289949682532}},
+      {asinh, {-0.4812118250596035, 1.647231146371096}},
+      {fmod, {-0.5, 0.5}},
   };
   for (const detail::FunctionEntry& entry : detail::function_table) {
     if (entry.on_reals.host == nullptr || entry.function == where) continue;
@@ -117,6 +120,9 @@ TEST_CASE("Each function of integers has its known values, and wraps around", "[
   CHECK(applied(less_equal, x, y) == Whole{1, 1, 0, 1});
   CHECK(applied(logical_and, x, y) == Whole{1, 0, 0, 1});
   CHECK(applied(logical_or, x, y) == Whole{1, 0, 1, 1});
+  CHECK(applied(Function::bit_and, x, y) == Whole{0, 0, 0, lowest});
+  CHECK(applied(Function::bit_or, x, y) == Whole{-5, 0, 5, -1});
+  CHECK(applied(Function::bit_xor, x, y) == Whole{-5, 0, 5, -(lowest + 1)});
   CHECK(applied(where, x, y, {9}) == Whole{2, 9, 0, -1});
 }
 

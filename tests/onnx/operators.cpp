@@ -89,7 +89,7 @@ TEST_CASE("Casts truncate, wrap around and test for zero", "[host]") {
                               .output("y")
                               .node("Cast", {"x"}, {"narrow"}, {integer_attribute("to", onnx::code_of(to))})
                               .node("Cast", {"narrow"}, {"y"}, {integer_attribute("to", 1)});
-    return reference(file.load(), {-1.75, 0.5, 300});
+    return reference(file.load(), is_real(from) ? Reals{-1.75, 0.5, 300} : Reals{-1, 0, 300});
   };
   CHECK(cast(ElementType::float32, ElementType::int32) == Reals{-1, 0, 300});
   CHECK(cast(ElementType::float32, ElementType::boolean) == Reals{1, 1, 1});

@@ -61,12 +61,15 @@ TEST_CASE("Requested outputs come in the order asked, or not at all", "[host]") 
   CHECK_THROWS_WITH(file_of_agent().load({.outputs = {"action"}}), ContainsSubstring(R"("greedy")"));
 }
 
-TEST_CASE("One message lists every unsupported operator with its node", "[host]") {
+TEST_CASE("One message lists every obstacle with its node, also behind another", "[host]") {
   const std::string message = refusal(x_to_y({batch, 2})
-                                          .node("Conv", {"x"}, {"a"})
-                                          .node("Tanh", {"a"}, {"b"})
+                                          .reals("kernel", {1, 1, 2, 2}, {1, 2, 3, 4})
+                                          .node("DFT", {"x"}, {"a"})
+                                          .node("Tanh", {"a"}, {"t"})
+                                          .node("Conv", {"t", "kernel"}, {"b"})
                                           .node("com.example:Relu", {"b"}, {"y"}));
-  CHECK_THAT(message, ContainsSubstring(R"(node "a_node" (Conv))"));
+  CHECK_THAT(message, ContainsSubstring(R"(node "a_node" (DFT))"));
+  CHECK_THAT(message, ContainsSubstring(R"(node "b_node" (Conv): it is an image convolution)"));
   CHECK_THAT(message, ContainsSubstring(R"(node "y_node" (com.example.Relu))"));
   CHECK_THAT(message, !ContainsSubstring("Tanh"));
 }

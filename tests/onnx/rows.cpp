@@ -51,6 +51,22 @@ TEST_CASE("A Reshape may put several vectors of one example on the batch axis", 
   CHECK(reference(model, {1, 2, 3, 4, 5, 6}) == Reals{3, 7, 11});
 }
 
+TEST_CASE("The batch is followed where it is merged with the tokens before it", "[host]") {
+  const auto unfolded_to = [](const onnx::Integers& lengths) {
+    return x_to_y({batch, 3, 2})
+        .integers("lines", {-1, 2})
+        .integers("lengths", lengths)
+        .integers("axes", {0})
+        .node("Transpose", {"x"}, {"tokens"}, {integers_attribute("perm", {1, 0, 2})})
+        .node("Reshape", {"tokens", "lines"}, {"merged"})
+        .node("Neg", {"merged"}, {"negated"})
+        .node("Reshape", {"negated", "lengths"}, {"unfolded"})
+        .node("ReduceSum", {"unfolded", "axes"}, {"y"});
+  };
+  CHECK(reference(unfolded_to({3, -1, 2}).load(), {1, 2, 3, 4, 5, 6}) == Reals{-9, -12});
+  CHECK_THAT(refusal(unfolded_to({-1, 3, 2})), ContainsSubstring("do not stay together"));
+}
+
 TEST_CASE("A fixed batch may be spelled out in shapes and constants", "[host]") {
   const auto with_addend = [](const Numbers& addend) {
     return x_to_y({3, 1, 2})
@@ -93,7 +109,10 @@ TEST_CASE("Whatever mixes rows is refused", "[host]") {
   CHECK(mixes("Gather", {"x", "zero"}));
   CHECK(mixes("Slice", {"x", "zero", "one"}));
   CHECK(mixes("Reshape", {"x", "pairs"}));
-  CHECK(mixes("Flatten", {"turned"}, {on_batch}));
+  CHECK(mixes("CumSum", {"x", "zero"}));
+  CHECK(mixes("Trilu", {"x"}));
+  CHECK(mixes("Einsum", {"x", "x"}, {text_attribute("equation", "ai,bi->ab")}));
+  CHECK(mixes("Einsum", {"x", "x"}, {text_attribute("equation", "ai,aj->ij")}));
   CHECK(mixes("Add", {"x", "turned"}));
   CHECK(mixes("MatMul", {"x", "turned"}));
   CHECK(mixes("MatMul", {"w", "x"}));

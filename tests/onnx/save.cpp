@@ -62,9 +62,11 @@ TEST_CASE("A half model with a number beyond half is saved in float", "[host]") 
 TEST_CASE("Saved integer functions keep their edge cases", "[host]") {
   Model model;
   const Value whole = model.apply(Function::to_integer, {model.input("x", 4)});
-  model.output("whole", whole).output("quotient", model.apply(Function::divide, {whole, whole}));
-  const Table inputs{{"x", {NAN, -1e30, INFINITY, -2.5}}};
-  CHECK(reference_answers(round_trip(model), inputs) == reference_answers(model, inputs));
+  model.output("y", model.concat({whole, model.apply(Function::divide, {whole, whole})}));
+  const Reals x{NAN, -1e30, INFINITY, -2.5};
+  std::vector<std::int64_t> y(8);
+  reference(round_trip(model), {{"x", x}}, {{"y", y}});
+  CHECK(y == std::vector<std::int64_t>{0, INT64_MIN, INT64_MAX, -2, 0, 1, 1, 1});
 }
 
 TEST_CASE("Weights too large for one file go to a second", "[host]") {

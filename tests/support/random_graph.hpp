@@ -57,6 +57,28 @@ class RandomGraph {
     return model_.select(x, columns);
   }
 
+  /// Matrices that lie anywhere in the two values, in any order.
+  Value matmul(Value x, Value y) {
+    MatMul shape{1 + below(6), 1 + below(9), 1 + below(6), 1 + below(2)};
+    const auto side_in = [&](Value value, std::size_t lines) {
+      const std::size_t room = value.width() / 3;
+      return MatMul::Side{0, below(room / shape.count + 1), below(room / lines + 1),
+                          below(room / shape.depth + 1)};
+    };
+    shape.left = side_in(x, shape.rows);
+    shape.right = side_in(y, shape.columns);
+    return model_.apply(Function::tanh, {model_.matmul(model_.apply(Function::tanh, {x}),
+                                                       model_.apply(Function::tanh, {y}), shape)});
+  }
+
+  /// Ranks of integers, which no rounding can reorder.
+  Value shuffled(Value x, Value index) {
+    std::vector<std::int64_t> keys(4 * x.width());
+    for (std::int64_t& key : keys) key = static_cast<std::int64_t>(below(9));
+    const std::size_t span = x.width() % 2 == 0 ? x.width() / 2 : x.width();
+    return model_.gather(x, model_.rank(model_.lookup(index, std::move(keys), x.width()), span), span);
+  }
+
   Value over_the_row(Value x) {
     const std::size_t kind = below(x.width() < 8 ? 3 : 5);  // A norm of few values magnifies their errors.
     if (kind < 2) return model_.apply(kind == 0 ? Activation::softmax : Activation::log_softmax, x);
@@ -73,7 +95,7 @@ class RandomGraph {
     constexpr std::array joins{Function::add, Function::multiply, Function::maximum};
     const Function join = joins[below(joins.size())];
     const Value other = earlier();
-    switch (below(12)) {
+    switch (below(15)) {
       case 0:
         return model_.apply(join, {dense(x, other.width()), other});
       case 1:
@@ -88,6 +110,11 @@ class RandomGraph {
       case 6:
       case 7:
         return product(x);
+      case 8:
+      case 9:
+        return matmul(x, other);
+      case 10:
+        return shuffled(x, index);
       default:
         return dense(x, any_width());
     }

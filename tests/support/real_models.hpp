@@ -6,11 +6,14 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include <lamina/model/numbers.hpp>
+#include <lamina/onnx/options.hpp>
 
 #include "support/catch.hpp"
 #include "support/environment.hpp"
@@ -27,6 +30,10 @@ struct RealModel {
   Files outputs;
   /// A clear refusal is right too.
   bool may_refuse;
+  /// For inputs with a free length.
+  InputShapes shapes = {};
+  /// In place of `real_model_tolerance`.
+  std::optional<double> tolerance = {};
 };
 
 /// The object of strings under `key`, as files in `folder`.
@@ -47,24 +54,43 @@ inline RealModel::Files files_under(const std::string& json, const std::string& 
   return files;
 }
 
-/// All of them, by name. Without LAMINA_MODEL_DIR there are none, and the running test counts as skipped.
-inline std::vector<RealModel> real_models() {
-  const auto root = model_dir();
-  if (!root) {
-    report_skip("LAMINA_MODEL_DIR is not set");
-    return {};
+/// The object of lists under "example_shapes", if there is one.
+inline InputShapes shapes_in(const std::string& json) {
+  InputShapes shapes;
+  std::size_t next = json.find('{', json.find("\"example_shapes\""));
+  for (const std::size_t end = json.find('}', next); json.find('"', next) < end;) {
+    const std::size_t first = json.find('"', next) + 1;
+    std::vector<std::size_t>& shape = shapes[json.substr(first, json.find('"', first) - first)];
+    next = json.find('[', first);
+    std::istringstream list{json.substr(next, json.find(']', next) - next)};
+    char mark = 0;
+    for (std::size_t length = 0; list >> mark >> length;) shape.push_back(length);
   }
+  return shapes;
+}
+
+/// Those under `root`, by name.
+inline std::vector<RealModel> real_models_in(const std::filesystem::path& root) {
   std::vector<RealModel> models;
-  for (const std::filesystem::path& folder : std::filesystem::directory_iterator{*root}) {
+  for (const std::filesystem::path& folder : std::filesystem::directory_iterator{root}) {
     if (!exists(folder / "case.json")) continue;
     const std::string json = read_file(folder / "case.json");
     models.push_back({folder.filename().string(), folder / "model.onnx", files_under(json, "inputs", folder),
                       files_under(json, "outputs", folder),
-                      json.find("\"may_refuse\": true") != std::string::npos});
+                      json.find("\"may_refuse\": true") != std::string::npos, shapes_in(json)});
+    if (const std::size_t key = json.find("\"tolerance\""); key != std::string::npos)
+      models.back().tolerance = std::stod(json.substr(json.find(':', key) + 1));
   }
   REQUIRE(!models.empty());
   std::sort(models.begin(), models.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
   return models;
+}
+
+/// Without LAMINA_MODEL_DIR there are none, and the running test counts as skipped.
+inline std::vector<RealModel> real_models() {
+  if (const auto root = model_dir()) return real_models_in(*root);
+  report_skip("LAMINA_MODEL_DIR is not set");
+  return {};
 }
 
 /// The numbers of a little-endian .npy file in C order.

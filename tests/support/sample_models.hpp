@@ -70,7 +70,13 @@ inline Model model_of_operations(ElementType precision) {
   output("concat", graph.concat({x, constant, x}));
   output("lookup", graph.lookup(index, sample_weights(12, 4, precision), 3));
   output("integer_lookup", graph.lookup(index, std::vector<std::int64_t>{3, -7, 1LL << 40U, 0}, 1));
+  output("matmul", graph.matmul(x, graph.map(Function::tanh, {x}), {2, 3, 2}));
+  output("matmul_of_constant", graph.matmul(constant, x, {1, 2, 2, 2, {1, 2, 0, 1}, {0, 1, 1, 3}}));
   for (const std::size_t span : {3U, 6U}) {
+    const detail::ValueId places = graph.rank(x, span);
+    output(detail::cat("rank_", span), places);
+    output(detail::cat("gather_", span), graph.gather(x, graph.slice(places, 1, 2), 6));
+    output(detail::cat("gather_of_constant_", span), graph.gather(constant, places, span));
     for (const int reduction : {0, 1, 2, 3, 4}) {
       output(detail::cat("reduce_", reduction, '_', span),
              graph.reduce(static_cast<Reduction>(reduction), x, span));

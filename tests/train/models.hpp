@@ -63,6 +63,14 @@ inline Model residual_model() {
   return model.output("output", random_dense(model, model.concat({normal, x}), 2, Activation::identity, 5));
 }
 
+/// Two heads on three tokens.
+inline Model attention_model() {
+  return around([](Model& model, Value x) {
+    const Value keys = random_dense(model, x, 12, Activation::tanh, 1);
+    return model.attention(random_dense(model, x, 12, Activation::identity, 2), keys, keys, {2, 2});
+  });
+}
+
 /// Softmax, layer norm and a mean over runs of three columns, as models with tensors of rank 3 have them.
 inline Model model_over_runs() {
   detail::Graph graph;
@@ -95,6 +103,7 @@ inline NamedModels operation_models() {
   };
   return {{"residual", residual_model()},
           {"row_reduce", model_over_runs()},
+          {"attention", attention_model()},
           {"softmax", activated(Activation::softmax)},
           {"log softmax", activated(Activation::log_softmax)},
           {"sum", over_its(Reduction::sum)},

@@ -11,6 +11,7 @@
 #include <lamina/strategies/one_launch/multi_group.hpp>
 #include <lamina/strategies/one_launch/one_group.hpp>
 #include <lamina/strategies/portable/gemv.hpp>
+#include <lamina/strategies/portable/matmul.hpp>
 #include <lamina/strategies/portable/panels.hpp>
 #include <lamina/strategies/portable/pointwise.hpp>
 #include <lamina/strategies/portable/row_reduce.hpp>
@@ -34,6 +35,7 @@ inline constexpr std::array strategies{
     mma_narrow_strategy::strategy,
     fused::matrix_strategy,
     wgmma_tiles_strategy::strategy,
+    matmul_strategy::strategy,
 };
 // clang-format on
 

@@ -60,11 +60,25 @@ class FunctionExporter {
             shape.columns * shape.depth, ", ", to, " + i * ", shape.columns, ", ", shape.columns, ')'));
   }
 
+  static std::string matmul_statement(const Node& node, const std::string& to) {
+    const MatMul& shape = node.matmul;
+    const auto term = [&](std::size_t operand, const MatMul::Side& side, const std::string& line) {
+      return cat('v', node.operands[operand], '[', side.first, " + i / ", shape.rows * shape.columns, " * ",
+                 side.matrix_step, " + ", line, " * ", side.line_step, " + k * ", side.term_step, ']');
+    };
+    return loop(node.width, 1, to + "[i] = 0") +
+           loop(node.width, 1,
+                cat("for (uint k = 0; k < ", shape.depth, "; ++k) ", to,
+                    "[i] += ", term(0, shape.left, cat("i / ", shape.columns, " % ", shape.rows)), " * ",
+                    term(1, shape.right, cat("i % ", shape.columns))));
+  }
+
   /// The statement that fills the array `to` with an operation on whole rows.
   std::string head_statement(const Node& head, const std::string& to) {
     const std::string from = cat('v', head.operands.front());
     const std::size_t width = node(head.operands.front()).width;
     if (head.operation == Operation::dense) return product_statement(head, from, to);
+    if (head.operation == Operation::matmul) return matmul_statement(head, to);
     if (head.operation == Operation::reduce) {
       const std::string function = lower_case(cat("lamina_", run_rule_name(head)));
       return loop(width, head.span,

@@ -91,6 +91,10 @@ class ExpressionWriter {
         return pick_part(node, column);
       case Operation::lookup:
         return look_up(node, column);
+      case Operation::gather:
+        return gather(node, column);
+      case Operation::rank:
+        return rank(node, column);
       default:
         return number(node.kind, node.numbers, column, lanes);
     }
@@ -111,11 +115,18 @@ class ExpressionWriter {
                                   node.exact);
   }
 
-  /// Arithmetic where the columns are evenly spaced, and a table otherwise.
+  /// Arithmetic where the columns follow a pattern, and a table otherwise.
   std::string source_column(const Node& select, const std::string& column) {
-    const std::optional<std::uint32_t> step = column_step(select.columns);
-    return declare("uint", step ? cat(select.columns[0], "u + ", *step, "u * ", column)
-                                : number(Kind::integer, select.numbers, column, 1));
+    const auto axes = column_pattern(select.columns);
+    if (!axes) return declare("uint", number(Kind::integer, select.numbers, column, 1));
+    std::string sum = cat(select.columns[0], 'u');
+    for (std::size_t block = 1; const ColumnAxis& axis : *axes) {
+      const std::string outer = block == 1 ? column : cat('(', column, " / ", block, "u)");
+      block *= axis.count;
+      sum += cat(" + ", axis.step, "u * ",
+                 block == select.width ? outer : cat('(', outer, " % ", axis.count, "u)"));
+    }
+    return declare("uint", sum);
   }
 
   /// Branches, since a part must not be read at another part's column.
@@ -126,29 +137,75 @@ class ExpressionWriter {
     for (const ValueId part : node.operands) {
       const std::size_t width = (*graph_)[part].width;
       const std::string inner = declare("uint", cat(column, " - ", first, 'u'));
-      const auto outer_names = names_;
-      text_ += cat(indent_, "if (", inner, " < ", width, "u) {\n");
-      indent_ += "  ";
-      const std::string piece = at(part, inner);
-      text_ += cat(indent_, result, " = ", piece, ";\n");
-      indent_.resize(indent_.size() - 2);
-      text_ += cat(indent_, "}\n");
-      names_ = outer_names;
+      block(cat("if (", inner, " < ", width, "u)"), [&] { return cat(result, " = ", at(part, inner)); });
       first += width;
     }
     return result;
+  }
+
+  /// `index` counted from the start. It is not below `entries` if it is out of range.
+  std::string checked_entry(const std::string& index, std::size_t entries) {
+    std::string entry = declare("ulong", cat(index, " < 0 ? ", index, " + ", entries, " : ", index));
+    scope_->checks_indices = true;
+    text_ += cat(indent_, "if (", entry, " >= ", entries, ") BAD_INDEX;\n");
+    return entry;
+  }
+
+  static std::string if_within(const std::string& entry, std::size_t entries, const std::string& found,
+                               Kind kind) {
+    return cat(entry, " < ", entries, " ? ", found, " : ", kind == Kind::real ? "NAN" : "0");
   }
 
   std::string look_up(const Node& node, const std::string& column) {
     const std::size_t entries = table_entries(node);
     const std::string index =
         at(node.operands.front(), node.span == 1 ? column : declare("uint", cat(column, " / ", node.span)));
-    const std::string entry = declare("ulong", cat(index, " < 0 ? ", index, " + ", entries, " : ", index));
-    scope_->checks_indices = true;
-    text_ += cat(indent_, "if (", entry, " >= ", entries, ") BAD_INDEX;\n");
+    const std::string entry = checked_entry(index, entries);
     const std::string found =
         number(node.kind, node.numbers, cat(entry, " * ", node.span, " + ", column, " % ", node.span), 1);
-    return cat(entry, " < ", entries, " ? ", found, " : ", node.kind == Kind::real ? "NAN" : "0");
+    return if_within(entry, entries, found, node.kind);
+  }
+
+  std::string gather(const Node& node, const std::string& column) {
+    const ValueId source = node.operands[0];
+    const std::size_t each = node.width / ((*graph_)[source].width / node.span);
+    const std::string entry = checked_entry(at(node.operands[1], column), node.span);
+    const std::string place = declare("uint", cat(column, " / ", each, "u * ", node.span, "u + (", entry,
+                                                  " < ", node.span, " ? (uint)", entry, " : 0u)"));
+    return if_within(entry, node.span, at(source, place), node.kind);
+  }
+
+  /// Counts the columns of the run that come before this one.
+  std::string rank(const Node& node, const std::string& column) {
+    const ValueId source = node.operands[0];
+    const std::string x = at(source, column);
+    const std::string first = declare("uint", cat(column, " / ", node.span, "u * ", node.span, 'u'));
+    std::string count = cat('t', variables_++);
+    const std::string other = cat('t', variables_++);
+    text_ += cat(indent_, "uint ", count, " = 0;\n");
+    block(cat("for (uint ", other, " = ", first, "; ", other, " < ", first, " + ", node.span, "u; ++", other,
+              ')'),
+          [&] {
+            const std::string y = at(source, other);
+            const std::string earlier = cat(other, " < ", column);
+            const std::string ahead = cat(y, " > ", x, " || (", y, " == ", x, " && ", earlier, ')');
+            if ((*graph_)[source].kind == Kind::integer) return cat(count, " += ", ahead);
+            return cat(count, " += isnan(", y, ") ? !isnan(", x, ") || ", earlier, " : ", ahead);
+          });
+    return count;
+  }
+
+  /// `write` returns the block's last statement. The variables that it declares end with the block.
+  template <class Write>
+  void block(const std::string& opening, const Write& write) {
+    const auto outer_names = names_;
+    text_ += cat(indent_, opening, " {\n");
+    indent_ += "  ";
+    const std::string last = write();
+    text_ += cat(indent_, last, ";\n");
+    indent_.resize(indent_.size() - 2);
+    text_ += cat(indent_, "}\n");
+    names_ = outer_names;
   }
 
   std::string number(Kind kind, const Parameter& numbers, const std::string& index, std::size_t lanes) {

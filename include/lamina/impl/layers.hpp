@@ -18,6 +18,9 @@ inline std::string operation_name(const Node& node) {
     case Operation::select: return "select";
     case Operation::concat: return "concat";
     case Operation::lookup: return "lookup";
+    case Operation::gather: return "gather";
+    case Operation::rank: return "rank";
+    case Operation::matmul: return "matmul";
     default: return lower_case(std::string{run_rule_name(node)});
   }
   // clang-format on
@@ -27,9 +30,10 @@ inline std::vector<LayerInfo> layers_of(const Graph& graph) {
   std::vector<LayerInfo> all;
   for (const Node& node : graph.nodes()) {
     if (node.operands.empty()) continue;
-    all.push_back({operation_name(node), graph[node.operands.front()].width, node.width,
-                   node.numbers.size() + node.bias.size(),
-                   node.operation == Operation::dense ? node.width * node.product.depth : 0});
+    all.push_back(
+        {operation_name(node), graph[node.operands.front()].width, node.width,
+         node.numbers.size() + node.bias.size(),
+         node.width * (node.operation == Operation::matmul ? node.matmul.depth : node.product.depth)});
   }
   return all;
 }

@@ -1,10 +1,12 @@
 // What each operation means: one node on one row, on the CPU, in double.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -62,17 +64,51 @@ void evaluate_map(const Node& node, const Form<T>& form, const std::vector<Row>&
   convert_elements(elements_of(values), result.elements());
 }
 
+inline void evaluate_matmul(const MatMul& shape, const std::vector<double>& left,
+                            const std::vector<double>& right, std::vector<double>& y) {
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    const std::size_t line = i / shape.columns;
+    const double* a = &left[shape.left.at(line / shape.rows, line % shape.rows, 0)];
+    const double* b = &right[shape.right.at(line / shape.rows, i % shape.columns, 0)];
+    double sum = 0;
+    for (std::size_t k = 0; k < shape.depth; ++k)
+      sum += a[k * shape.left.term_step] * b[k * shape.right.term_step];
+    y[i] = sum;
+  }
+}
+
+inline std::size_t entry_at(std::int64_t index, std::size_t count) {
+  const auto entries = static_cast<std::int64_t>(count);
+  if (index >= -entries && index < entries)
+    return static_cast<std::size_t>(index < 0 ? index + entries : index);
+  throw ArgumentError(cat("the index ", index, " is outside a table of ", entries,
+                          " entries; pass indices from 0 to ", entries - 1));
+}
+
 inline void evaluate_lookup(const Node& node, const std::vector<std::int64_t>& indices, Elements result) {
-  const auto entries = static_cast<std::int64_t>(table_entries(node));
   for (std::size_t i = 0; i < indices.size(); ++i) {
-    const std::int64_t index = indices[i];
-    if (index < -entries || index >= entries) {
-      throw ArgumentError(cat("the index ", index, " is outside a table of ", entries,
-                              " entries; pass indices from 0 to ", entries - 1));
-    }
-    const auto entry = static_cast<std::size_t>(index < 0 ? index + entries : index);
+    const std::size_t entry = entry_at(indices[i], table_entries(node));
     convert_elements(node.numbers.elements().slice(entry * node.span, node.span),
                      result.slice(i * node.span, node.span));
+  }
+}
+
+inline void evaluate_gather(std::size_t span, ConstElements x, const std::vector<std::int64_t>& indices,
+                            Elements result) {
+  const std::size_t each = indices.size() / (x.size / span);
+  for (std::size_t i = 0; i < indices.size(); ++i)
+    convert_elements(x.slice(i / each * span + entry_at(indices[i], span), 1), result.slice(i, 1));
+}
+
+template <class T>
+void evaluate_rank(std::size_t span, const std::vector<T>& x, std::vector<std::int64_t>& places) {
+  std::vector<std::size_t> order(span);
+  for (std::size_t first = 0; first < x.size(); first += span) {
+    std::iota(order.begin(), order.end(), first);
+    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+      return x[a] > x[b] || (std::isnan(x[a]) && !std::isnan(x[b]));
+    });
+    for (std::int64_t place = 0; const std::size_t column : order) places[column] = place++;
   }
 }
 
@@ -146,6 +182,14 @@ inline void evaluate(const Node& node, const std::vector<Row>& rows, Row& result
       return;
     case Operation::lookup:
       return evaluate_lookup(node, operand().integers, result.elements());
+    case Operation::gather:
+      return evaluate_gather(node.span, rows[node.operands[0]].elements(), operand().integers,
+                             result.elements());
+    case Operation::rank:
+      if (operand().reals.empty()) return evaluate_rank(node.span, operand().integers, result.integers);
+      return evaluate_rank(node.span, operand().reals, result.integers);
+    case Operation::matmul:
+      return evaluate_matmul(node.matmul, rows[node.operands[0]].reals, operand().reals, result.reals);
     case Operation::reduce:
     case Operation::softmax:
     case Operation::layer_norm:

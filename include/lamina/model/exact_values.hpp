@@ -12,8 +12,9 @@ namespace lamina::detail {
 inline bool is_step(const Graph& graph, const Node& node) {
   using enum Function;
   if (node.operation == Operation::reduce) return node.reduction == Reduction::argmax;
+  if (node.operation == Operation::rank) return true;
   if (node.operation != Operation::map || graph[node.operands.back()].kind != Kind::real) return false;
-  for (const Function step : {sign, equal, less, less_equal, to_integer, round, floor, ceil}) {
+  for (const Function step : {sign, equal, less, less_equal, to_integer, round, floor, ceil, fmod}) {
     if (node.function == step) return true;
   }
   return false;

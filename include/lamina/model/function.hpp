@@ -58,6 +58,14 @@ enum class Function : std::uint8_t {
   mish,
   round_to_half,   ///< The nearest number that half holds.
   round_to_float,  ///< The nearest number that float holds.
+  atan,
+  asinh,
+  fmod,  ///< The remainder of x / y, with the sign of x.
+
+  // Integers, bit by bit.
+  bit_and,
+  bit_or,
+  bit_xor,
 };
 
 /// What follows a dense layer. ELU has alpha 1; `Model::apply` takes any other function or parameter.

@@ -124,6 +124,13 @@ inline constexpr auto function_table = std::to_array<FunctionEntry>({
     {Function::mish, "mish", 1, {LAMINA_REAL(x * std::tanh(host::softplus(x))), "x * F(mish_gate)(x)"}},
     {Function::round_to_half, "round_to_half", 1, {LAMINA_REAL(half{static_cast<float>(x)}), "F(round_to_half)(x)"}},
     {Function::round_to_float, "round_to_float", 1, {LAMINA_REAL(static_cast<float>(x)), "F(round_to_float)(x)"}},
+    {Function::atan, "atan", 1, {LAMINA_REAL(std::atan(x)), "atan(x)"}},
+    {Function::asinh, "asinh", 1, {LAMINA_REAL(std::asinh(x)), "asinh(x)"}},
+    {Function::fmod, "fmod", 2, {LAMINA_REAL(std::fmod(x, y)), "fmod(x, y)"}},
+
+    {Function::bit_and, "bit_and", 2, {}, {LAMINA_INTEGER(host::bits(x) & host::bits(y)), "x & y"}},
+    {Function::bit_or, "bit_or", 2, {}, {LAMINA_INTEGER(host::bits(x) | host::bits(y)), "x | y"}},
+    {Function::bit_xor, "bit_xor", 2, {}, {LAMINA_INTEGER(host::bits(x) ^ host::bits(y)), "x ^ y"}},
 });
 // clang-format on
 

@@ -192,6 +192,39 @@ class Graph {
                  .span = entry_width});
   }
 
+  /// `x` is runs of `span` columns, and `indices` has equally many for each.
+  ValueId gather(ValueId x, ValueId indices, std::size_t span) {
+    require_kind(indices, Kind::integer, "gather");
+    require_runs(x, span, "gather");
+    const std::size_t width = nodes_[indices].width;
+    if (const std::size_t runs = nodes_[x].width / span; width % runs != 0)
+      throw ModelError(cat("gather got ", width, " indices for ", runs, " runs; pass equally many for each"));
+    return push({.operation = Operation::gather,
+                 .operands = {x, indices},
+                 .width = width,
+                 .kind = nodes_[x].kind,
+                 .span = span});
+  }
+
+  ValueId rank(ValueId x, std::size_t span) {
+    require_runs(x, span, "rank");
+    return push({.operation = Operation::rank,
+                 .operands = {x},
+                 .width = nodes_[x].width,
+                 .kind = Kind::integer,
+                 .span = span});
+  }
+
+  ValueId matmul(ValueId left, ValueId right, const MatMul& shape) {
+    for (const std::size_t length :
+         {shape.rows, shape.depth, shape.columns, shape.count, shape.rows * shape.columns})
+      require_width(length);
+    require_side(left, shape, shape.left, shape.rows);
+    require_side(right, shape, shape.right, shape.columns);
+    return push(
+        {.operation = Operation::matmul, .operands = {left, right}, .width = shape.width(), .matmul = shape});
+  }
+
   ValueId reduce(Reduction reduction, ValueId x, std::size_t span) {
     Node node = over_spans(Operation::reduce, x, span, "a reduction");
     node.width /= span;
@@ -257,12 +290,25 @@ class Graph {
   [[nodiscard]] Node over_spans(Operation operation, ValueId x, std::size_t span,
                                 std::string_view user) const {
     require_kind(x, Kind::real, user);
-    const std::size_t width = nodes_[x].width;
-    if (span == 0 || width % span != 0) {
-      throw ModelError(
-          cat(user, " got runs of ", span, " columns; their length must divide the width ", width));
+    require_runs(x, span, user);
+    return {.operation = operation, .operands = {x}, .width = nodes_[x].width, .span = span};
+  }
+
+  void require_runs(ValueId x, std::size_t span, std::string_view user) const {
+    const std::size_t width = checked(x).width;
+    if (span != 0 && width % span == 0) return;
+    throw ModelError(
+        cat(user, " got runs of ", span, " columns; their length must divide the width ", width));
+  }
+
+  void require_side(ValueId x, const MatMul& shape, const MatMul::Side& side, std::size_t lines) const {
+    require_kind(x, Kind::real, "matmul");
+    require_width(lines * shape.depth);
+    require_width(lines * shape.depth * shape.count);
+    for (const std::size_t step : {side.first, side.matrix_step, side.line_step, side.term_step}) {
+      if (step > max_width) require_columns(nodes_[x], step, 1);
     }
-    return {.operation = operation, .operands = {x}, .width = width, .span = span};
+    require_columns(nodes_[x], side.at(shape.count - 1, lines - 1, shape.depth - 1), 1);
   }
 
   void require_kind(ValueId value, Kind kind, std::string_view user) const {
@@ -342,10 +388,12 @@ inline std::vector<bool> needed_values(const Graph& graph) {
   return needed_values(graph, graph.output_values());
 }
 
+/// The nodes that an index out of range can reach.
 inline std::vector<ValueId> lookups_of(const Graph& graph) {
   std::vector<ValueId> lookups;
   for (ValueId value = 0; value < graph.size(); ++value) {
-    if (graph[value].operation == Operation::lookup) lookups.push_back(value);
+    const Operation operation = graph[value].operation;
+    if (operation == Operation::lookup || operation == Operation::gather) lookups.push_back(value);
   }
   return lookups;
 }

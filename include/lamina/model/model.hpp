@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/model/attention.hpp>
 #include <lamina/model/rebuild.hpp>
 
 namespace lamina {
@@ -117,6 +118,18 @@ class Model {
     return activate(activation, sums, shape.columns);
   }
 
+  /// Products of the matrices in two values.
+  Value matmul(Value left, Value right, const MatMul& shape) {
+    return added(graph_.matmul(id(left), id(right), shape));
+  }
+
+  /// `bias` is added to the scores: [key], [query][key] or [head][query][key]. Minus infinity masks a key.
+  Value attention(Value queries, Value keys, Value values, const Attention& shape,
+                  std::optional<Value> bias = {}) {
+    return added(detail::add_attention(graph_, id(queries), id(keys), id(values), shape,
+                                       bias ? std::optional{id(*bias)} : std::nullopt));
+  }
+
   /// An activation on its own.
   Value apply(Activation activation, Value x) { return activate(activation, x, x.width()); }
 
@@ -151,6 +164,27 @@ class Model {
   /// For each integer of `indices`, that entry of `table`, which is row-major [entries][entry_width].
   Value lookup(Value indices, Numbers table, std::size_t entry_width) {
     return added(graph_.lookup(id(indices), std::move(table), entry_width));
+  }
+
+  /// For each integer of `indices`, that column of `x`. With a `span`, `x` is runs of that many columns, each
+  /// of which has an equal share of the indices to itself.
+  Value gather(Value x, Value indices, std::optional<std::size_t> span = {}) {
+    return added(graph_.gather(id(x), id(indices), span.value_or(x.width())));
+  }
+
+  /// Each column's place in its row, or in its run of `span` columns, with 0 for the largest.
+  Value rank(Value x, std::optional<std::size_t> span = {}) {
+    return added(graph_.rank(id(x), span.value_or(x.width())));
+  }
+
+  /// One column from each run of `span` columns.
+  Value reduce(Reduction reduction, Value x, std::size_t span) {
+    return added(graph_.reduce(reduction, id(x), span));
+  }
+
+  /// Each run of `span` columns less its mean, over its standard deviation.
+  Value normalize(Value x, std::size_t span, double epsilon = 1e-5) {
+    return added(graph_.layer_norm(id(x), span, epsilon));
   }
 
   /// One column from each row of `x`.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <lamina/model/function_table.hpp>
+#include <lamina/model/matmul.hpp>
 #include <lamina/model/numbers.hpp>
 #include <lamina/model/product.hpp>
 
@@ -33,12 +34,15 @@ struct Parameter : Numbers {
 /// The few operations to which everything is lowered. Each works on one row at a time.
 enum class Operation : std::uint8_t {
   input,
-  constant,    ///< `numbers`, the same in every row.
-  dense,       ///< The `product` of the weights `numbers` and the operand, plus `bias` unless that is empty.
-  map,         ///< `function` of each column. An operand of width 1 serves every column.
-  select,      ///< The operand's `columns`, in that order; they may repeat.
-  concat,      ///< The operands side by side.
-  lookup,      ///< For each integer of the operand, that entry of `numbers`; entries are `span` wide.
+  constant,  ///< `numbers`, the same in every row.
+  dense,     ///< The `product` of the weights `numbers` and the operand, plus `bias` unless that is empty.
+  map,       ///< `function` of each column. An operand of width 1 serves every column.
+  select,    ///< The operand's `columns`, in that order; they may repeat.
+  concat,    ///< The operands side by side.
+  lookup,    ///< For each integer of the operand, that entry of `numbers`; entries are `span` wide.
+  gather,    ///< For each integer of the second operand, that one of `span` columns of the first, run by run.
+  rank,  ///< Each column's place among `span` consecutive ones: NaN, then the largest; of equals, the first.
+  matmul,      ///< The product `matmul` of the two operands.
   reduce,      ///< `reduction` of each `span` consecutive columns.
   softmax,     ///< Over each `span` consecutive columns; its logarithm if `logarithm`.
   layer_norm,  ///< Over each `span` consecutive columns, without scale or shift; RMS norm unless `centered`.
@@ -54,6 +58,7 @@ struct Node {
   Parameter numbers = {};
   Parameter bias = {};
   Product product = {};
+  MatMul matmul = {};
   Function function = Function::identity;
   std::vector<std::uint32_t> columns = {};
   std::size_t span = 0;
@@ -79,6 +84,11 @@ inline bool is_map(const Node& node, Function function) {
 /// Whether the node is one matrix times the whole row: all that code which does not read `product` may take.
 inline bool is_plain_dense(const Node& node) {
   return node.operation == Operation::dense && node.product.is_plain();
+}
+
+/// Whether the node sums products, from operands in the network's own type.
+inline bool multiplies_matrices(const Node& node) {
+  return node.operation == Operation::dense || node.operation == Operation::matmul;
 }
 
 /// Whether the node only moves its operands' numbers.

@@ -40,8 +40,8 @@ inline std::string shapes_of(const Graph& graph) {
 inline bool same_structure(const Graph& left, const Graph& right) {
   const auto structure = [](const Node& node) {
     return std::tie(node.operation, node.operands, node.width, node.kind, node.numbers.id, node.bias.id,
-                    node.product, node.function, node.columns, node.span, node.reduction, node.logarithm,
-                    node.centered, node.epsilon, node.wide);
+                    node.product, node.matmul, node.function, node.columns, node.span, node.reduction,
+                    node.logarithm, node.centered, node.epsilon, node.wide);
   };
   const auto same_node = [&](const Node& a, const Node& b) {
     return structure(a) == structure(b) && a.numbers.size() == b.numbers.size();

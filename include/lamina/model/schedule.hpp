@@ -9,13 +9,15 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/model/column_pattern.hpp>
 #include <lamina/model/rebuild.hpp>
 
 namespace lamina::detail {
 
 /// At most one operation that needs a whole row, then an expression that gives each column of the result.
 struct Stage {
-  /// The dense layer, reduction, softmax or layer norm. Its operand is stored; it has the result's width.
+  /// The dense layer, matmul, reduction, softmax or layer norm. Its operands are stored; it has the result's
+  /// width.
   std::optional<ValueId> head;
   ValueId result = 0;
   /// The stored values that the expression reads.
@@ -39,17 +41,8 @@ struct Schedule {
 
 /// Whether one column of the node depends on many of its operand.
 inline bool needs_whole_row(const Node& node) {
-  return node.operation == Operation::dense || node.operation == Operation::reduce ||
+  return multiplies_matrices(node) || node.operation == Operation::reduce ||
          node.operation == Operation::softmax || node.operation == Operation::layer_norm;
-}
-
-/// The distance between `columns`, modulo 2³², if they are evenly spaced.
-inline std::optional<std::uint32_t> column_step(const std::vector<std::uint32_t>& columns) {
-  const std::uint32_t step = columns.size() > 1 ? columns[1] - columns[0] : 0;
-  for (std::size_t i = 1; i < columns.size(); ++i) {
-    if (columns[i] - columns[i - 1] != step) return std::nullopt;
-  }
-  return step;
 }
 
 /// Works from the outputs back. A value joins the expression of its users if they all want the same column of
@@ -68,7 +61,7 @@ class Scheduler {
       if (readers[value] != 0 || !can_join_users(value)) readers[value] += store(value);
       if (needs_whole_row(node)) {
         drafts_[uses_[value].begin()->stage].stage.head = value;
-        ++readers[node.operands.front()];
+        for (const ValueId operand : node.operands) ++readers[operand];
       } else {
         pass_uses_to_operands(value);
       }
@@ -109,7 +102,7 @@ class Scheduler {
   /// Gives each selection that arithmetic cannot describe its columns as a parameter.
   static Graph with_column_tables(const Graph& graph) {
     return rebuild(graph, [](Graph& target, Node node, std::vector<ValueId> operands) {
-      if (!column_step(node.columns)) node.numbers = Numbers{node.columns};
+      if (!column_pattern(node.columns)) node.numbers = Numbers{node.columns};
       return target.copy(std::move(node), std::move(operands));
     });
   }
@@ -201,6 +194,11 @@ class Scheduler {
         const bool lone_index = node.operation == Operation::lookup && node.span == 1;
         const Use passed{use.stage, same_column || lone_index ? use.indexing : ++indexings_};
         draft.operands += uses_[operand].insert(passed).second ? 1U : 0U;
+        // A rank reads its own column, and then all of its run.
+        if (node.operation == Operation::rank) {
+          uses_[operand].insert({use.stage, ++indexings_});
+          ++draft.operands;
+        }
       }
     }
   }

@@ -110,19 +110,25 @@ inline std::optional<std::size_t> likely_batch_axis(const Dimensions& axes) {
   return found;
 }
 
+inline std::string shape_remedy(std::string_view input, const Dimensions& axes,
+                                std::optional<std::size_t> batch_axis) {
+  std::vector<std::string> example;
+  for (std::size_t i = 0; i < smaller(axes.size(), max_rank); ++i)
+    example.push_back(axes[i].length ? cat(*axes[i].length) : i == batch_axis ? "1" : "LENGTH");
+  return cat("give the length of the sequence with --shape ", excerpt(input), '=', join(example, ","),
+             " or OnnxOptions::shapes");
+}
+
 [[noreturn]] inline void refuse_free_lengths(std::string_view input, const Dimensions& axes,
                                              const Indices& free_axes) {
   const std::size_t batch_axis = likely_batch_axis(axes).value_or(free_axes.front());
   std::vector<std::string> unknown;
-  std::vector<std::string> example;
-  for (std::size_t i = 0; i < smaller(axes.size(), max_rank); ++i) {
-    if (!axes[i].length && i != batch_axis) unknown.push_back(cat(i));
-    example.push_back(axes[i].length ? cat(*axes[i].length) : i == batch_axis ? "1" : "LENGTH");
+  for (const std::size_t axis : free_axes) {
+    if (axis != batch_axis) unknown.push_back(cat(axis));
   }
   throw Unsupported(cat("its shape ", shape_text(axes), " has no fixed length on axis ",
-                        join(unknown, " and "),
-                        ", and only the batch may vary; give the length of the sequence with --shape ",
-                        excerpt(input), '=', join(example, ","), " or OnnxOptions::shapes"));
+                        join(unknown, " and "), ", and only the batch may vary; ",
+                        shape_remedy(input, axes, batch_axis)));
 }
 
 }  // namespace lamina::detail::onnx

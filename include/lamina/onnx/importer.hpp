@@ -109,13 +109,18 @@ class Importer {
     if (op == nullptr && tests_batch_size(inputs) && is_optional_squeeze(node))
       return branch(scope, node, false);
     Arguments arguments;
+    Indices blocked;
     for (const Binding& input : inputs) {
-      if (input.problem) return Bindings(node.outputs.size(), {.problem = input.problem});
+      if (input.problem) blocked.push_back(arguments.size());
       arguments.push_back(input.tensor);
     }
     if (node.domain.empty() && !model_->opset) refuse_damaged("it names no opset for ONNX's own operators");
-    const Call::Site site{workspace_, storage_, model_->opset.value_or(0), node.outputs,
-                          attributes_of(scope, node)};
+    const Call::Site site{
+        workspace_, storage_, model_->opset.value_or(0), node.outputs, attributes_of(scope, node), blocked};
+    if (!blocked.empty()) {
+      if (op != nullptr) look_for_obstacle(*op, site, std::move(arguments));
+      return Bindings(node.outputs.size(), {.problem = inputs[blocked.front()].problem});
+    }
     if (op == nullptr) return branch(scope, node, known_scalar(Call{site, arguments}[0]) != 0);
     Bindings outputs;
     for (const Tensor& result : lower_node(*op, site, std::move(arguments)))

@@ -98,6 +98,7 @@ class Loader {
     const auto check = [&] {
       if (!binding.tensor) throw Unsupported("its node does not give it");
       if (binding.tensor->counts_rows()) refuse_mixing("it holds the size of the batch");
+      if (numbers_rows(binding.tensor)) refuse_mixing("it holds the number of the row");
       if (binding.tensor->size() == 0) throw Unsupported("it is empty");
     };
     return importer_.attempt([&] { return cat("the output ", in_quotes(name)); }, check);
@@ -128,7 +129,23 @@ class Loader {
     if (importer_.problems().empty())
       throw ModelError("no output depends on an input; include one that does");
     throw ModelError(cat("lamina cannot run this model:\n  ", join(importer_.problems(), "\n  "),
-                         "\nExport it without these, or request only outputs that do not need them."));
+                         "\nExport it without these, or request only outputs that do not need them.",
+                         advice_on_lengths()));
+  }
+
+  /// What seems to mix rows may work along a free length that was taken for the batch.
+  [[nodiscard]] std::string advice_on_lengths() const {
+    const std::vector<std::string>& problems = importer_.problems();
+    if (workspace_.batch != symbolic_batch || std::none_of(problems.begin(), problems.end(), is_about_mixing))
+      return {};
+    for (const NamedMessage& input : file_.graph.inputs) {
+      const Dimensions axes = declared_dimensions(input).value_or(Dimensions{});
+      const auto is_free = [](const Dimension& axis) { return axis.was_free; };
+      if (likely_batch_axis(axes) || std::count_if(axes.begin(), axes.end(), is_free) != 1) continue;
+      return cat("\nIf the free axis of ", in_quotes(input.name), ", ", shape_text(axes),
+                 ", is not the batch, ", shape_remedy(input.name, axes, std::nullopt), '.');
+    }
+    return {};
   }
 
   /// The model of `outputs`, without the inputs and nodes that only others needed.

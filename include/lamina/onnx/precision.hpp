@@ -45,7 +45,7 @@ class NeededTypes {
     for (ValueId value = 0; value < graph_->size(); ++value) {
       const Node& node = (*graph_)[value];
       if (!needed_[value]) continue;
-      if (computes(node) && (node.operation == Operation::dense || fits_[value] == ElementType::float64))
+      if (computes(node) && (multiplies_matrices(node) || fits_[value] == ElementType::float64))
         widen(widest, fits_[value]);
       if (node.kind != Kind::real) continue;
       has_reals = true;

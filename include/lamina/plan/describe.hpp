@@ -14,6 +14,8 @@ inline std::string describe_head(const Graph& graph, const Node& head) {
   const std::size_t inputs = graph[head.operands.front()].width;
   if (head.operation == Operation::dense)
     return cat("dense ", head.product.depth, 'x', head.product.columns, repeats_text(head.product));
+  if (const MatMul& shape = head.matmul; head.operation == Operation::matmul)
+    return cat("matmul ", shape.count, " of ", shape.rows, 'x', shape.depth, 'x', shape.columns);
   return cat(lower_case(std::string(run_rule_name(head))), ' ', inputs);
 }
 

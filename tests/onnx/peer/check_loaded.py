@@ -15,6 +15,7 @@ import onnx
 from numpy.typing import NDArray
 from random_graphs import BATCH, STEPS, Chain
 from reference_client import Lamina, RefusedError, difference, open_session
+from token_steps import TOKEN_STEPS
 
 LARGEST_TENSOR = 3000
 
@@ -32,7 +33,7 @@ def grow(chain: Chain, x: NDArray[Any]) -> None:
     """Adds a few steps, and takes back each that gives nothing to compare."""
     for _ in range(chain.choose(1, 2, 4, 8)):
         previous, node_count = chain.x, len(chain.nodes)
-        chain.x = chain.choose(*STEPS)(chain)
+        chain.x = chain.choose(*STEPS, *TOKEN_STEPS)(chain)
         [y] = run_batches(chain, [x]) or [np.empty(0)]
         shows_batch = chain.touches_batch or sum(length % BATCH == 0 for length in y.shape) == 1
         if shows_batch and 0 < y.size <= LARGEST_TENSOR and y.ndim > 0 and 1e-2 < np.abs(y).max() < 1e3:

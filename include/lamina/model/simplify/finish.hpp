@@ -7,11 +7,12 @@
 #include <vector>
 
 #include <lamina/model/rebuild.hpp>
+#include <lamina/model/simplify/matmul.hpp>
 #include <lamina/model/simplify/norms.hpp>
 
 namespace lamina::detail {
 
-/// Dense layers and the caller take a value in the network's own type, so they get a copy of a wide one.
+/// Matrix products and the caller take a value in the network's own type, so they get a copy of a wide one.
 inline ValueId in_storage_type(Graph& graph, ValueId value) {
   return graph[value].wide ? graph.map(Function::identity, {value}) : value;
 }
@@ -32,7 +33,10 @@ inline Graph finish_rewriting(const Graph& graph) {
   Graph result = rebuild(graph, [](Graph& target, const Node& node, std::vector<ValueId> operands) {
     if (is_mean(node) && node.exact && !std::has_single_bit(node.span))
       return exact_mean(target, node, std::move(operands));
-    if (node.operation == Operation::dense) operands[0] = in_storage_type(target, operands[0]);
+    if (multiplies_matrices(node)) {
+      for (ValueId& operand : operands) operand = in_storage_type(target, operand);
+    }
+    if (node.operation == Operation::matmul) return add_matmul_in_place(target, node, std::move(operands));
     return target.copy(node, std::move(operands));
   });
   for (std::size_t i = 0; i < result.outputs().size(); ++i)

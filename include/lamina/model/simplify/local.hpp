@@ -27,6 +27,11 @@ inline std::string fingerprint(const Node& node) {
   for (const ValueId operand : node.operands) key += cat(' ', operand);
   if (const Product& shape = node.product; !shape.is_plain())
     key += cat('/', shape.positions, ' ', shape.step, ' ', shape.groups, ' ', shape.group_step);
+  if (const MatMul& shape = node.matmul; node.operation == Operation::matmul) {
+    key += cat('/', shape.rows, ' ', shape.depth, ' ', shape.columns);
+    for (const MatMul::Side& side : {shape.left, shape.right})
+      key += cat(' ', side.first, ' ', side.matrix_step, ' ', side.line_step, ' ', side.term_step);
+  }
   const bool by_content = node.operation == Operation::constant;
   key += by_content ? ":" : cat('@', node.numbers.id, '@', node.bias.id, ':');
   const ConstElements content = by_content ? node.numbers.elements() : elements_of(node.columns);

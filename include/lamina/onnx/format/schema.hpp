@@ -50,18 +50,31 @@ inline std::string column_key(std::string_view port, std::size_t column) {
 }
 
 inline constexpr std::int64_t string_code = 8;
+inline constexpr std::int64_t bfloat16_code = 16;
+inline constexpr std::int64_t uint4_code = 21;
+inline constexpr std::int64_t int4_code = 22;
 
 /// In the order of ElementType.
 inline constexpr std::array<std::int64_t, 12> type_codes{9, 3, 2, 5, 4, 6, 12, 7, 13, 10, 1, 11};
 
 constexpr std::int64_t code_of(ElementType type) { return type_codes[static_cast<std::size_t>(type)]; }
 
+/// A bfloat16 is the upper half of a float, and is taken as one.
 inline ElementType type_of_code(std::int64_t code) {
+  if (code == bfloat16_code) return ElementType::float32;
   for (std::size_t i = 0; i < type_codes.size(); ++i) {
     if (type_codes[i] == code) return static_cast<ElementType>(i);
   }
   throw Unsupported(cat(code == string_code ? "text" : cat("ONNX's data type ", code),
-                        " is not supported here; use float16, float, double, integers or bool"));
+                        " is not supported here; use float16, bfloat16, float, double, integers or bool"));
+}
+
+constexpr bool has_four_bits(std::int64_t code) { return code == uint4_code || code == int4_code; }
+
+/// As `type_of_code`, with integers of four bits in a byte each.
+inline ElementType widened_type(std::int64_t code) {
+  if (!has_four_bits(code)) return type_of_code(code);
+  return code == int4_code ? ElementType::int8 : ElementType::uint8;
 }
 
 }  // namespace lamina::detail::onnx

@@ -1,6 +1,7 @@
 // Decoding a TensorProto, in any of its storage forms, into a constant.
 #pragma once
 
+#include <bit>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -110,6 +111,25 @@ inline Numbers as_numbers(const SharedBytes& bytes, ElementType type) {
   return bytes.view.size() <= largest_copy ? Numbers{elements} : Numbers{elements, bytes.owner};
 }
 
+inline std::vector<float> from_bfloat16(const Numbers& bits) {
+  std::vector<float> numbers;
+  numbers.reserve(bits.size());
+  for (const std::uint16_t upper : bits.to_vector<std::uint16_t>())
+    numbers.push_back(std::bit_cast<float>(std::uint32_t{upper} << 16U));
+  return numbers;
+}
+
+/// Two to a byte, the first in its low bits.
+inline std::vector<std::int8_t> from_four_bits(std::string_view bytes, std::size_t count, bool is_signed) {
+  std::vector<std::int8_t> numbers(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const unsigned byte = static_cast<unsigned char>(bytes[i / 2]);
+    const auto number = static_cast<int>(i % 2 == 0 ? byte % 16 : byte / 16);
+    numbers[i] = static_cast<std::int8_t>(is_signed && number >= 8 ? number - 16 : number);
+  }
+  return numbers;
+}
+
 inline Tensor decode_tensor(std::string_view message, Storage& storage, Workspace& workspace) {
   const Shape shape = checked_shape(integers_in(message, TensorField::dims));
   const std::size_t size = product(shape);
@@ -119,15 +139,20 @@ inline Tensor decode_tensor(std::string_view message, Storage& storage, Workspac
     if (texts.size() == size) return text_constant(workspace, texts).with_layout({shape});
     throw ModelError(cat("it holds ", texts.size(), " texts, and its shape is ", shape_text(shape)));
   }
-  const ElementType type = type_of_code(code);
-  const std::size_t expected_bytes = size * size_of(type);
+  const ElementType type = code == bfloat16_code ? ElementType::uint16 : widened_type(code);
+  const std::size_t expected_bytes = has_four_bits(code) ? divide_up(size, 2) : size * size_of(type);
   const SharedBytes bytes = stored_bytes(message, storage, type, expected_bytes);
   if (bytes.view.size() != expected_bytes) {
     throw ModelError(cat("it holds ", bytes.view.size(), " bytes, and ", name_of(type), " of shape ",
                          shape_text(shape), " takes ", expected_bytes));
   }
   workspace.spend(size);
-  return constant(workspace, as_numbers(bytes, type), shape);
+  if (code == bfloat16_code) return constant(workspace, from_bfloat16(as_numbers(bytes, type)), shape);
+  if (!has_four_bits(code)) return constant(workspace, as_numbers(bytes, type), shape);
+  Tensor result =
+      constant(workspace, from_four_bits(bytes.view, size, code == int4_code), shape).with_type(type);
+  result.has_four_bits = true;
+  return result;
 }
 
 }  // namespace lamina::detail::onnx

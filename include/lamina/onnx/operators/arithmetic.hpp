@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <utility>
 
 #include <lamina/onnx/operators/call.hpp>
-#include <lamina/onnx/tensor/elementwise.hpp>
+#include <lamina/onnx/tensor/gather.hpp>
 
 namespace lamina::detail::onnx {
 
@@ -88,9 +90,40 @@ inline Tensors lower_pow(Call& call) {
 }
 
 inline Tensors lower_mod(Call& call) {
-  const bool sign_of_dividend = call.flag("fmod");
-  if (is_real(call[0].type)) throw Unsupported("it takes the remainder of reals; write that with Floor");
-  return {sign_of_dividend ? call[0] - call[0] / call[1] * call[1] : floor_remainder(call[0], call[1])};
+  const Tensor& x = call[0];
+  const Tensor& divisor = call[1];
+  if (!call.flag("fmod")) return {floor_remainder(x, divisor)};
+  return {is_real(x.type) ? map(Function::fmod, {x, divisor}) : x - x / divisor * divisor};
+}
+
+/// `x` without the bits that its unsigned type does not have.
+inline Tensor within_type(const Tensor& x) {
+  if (x.type != ElementType::uint32) return wrap_around(x);
+  return map(Function::bit_and, x, 0x1p32 - 1);
+}
+
+inline Tensors lower_bitwise_not(Call& call) {
+  return {
+      within_type(map(Function::bit_xor, call[0].with_type(ElementType::int64), -1).with_type(call[0].type))};
+}
+
+inline Tensors lower_bit_shift(Call& call) {
+  const bool to_left = call.text("direction", "") == "LEFT";
+  const Tensor x = call[0].with_type(ElementType::int64);
+  // Index 64 serves all longer shifts.
+  Integers powers(65);
+  Integers kept(65);
+  for (unsigned bits = 0; bits < 64; ++bits) {
+    powers[bits] = static_cast<std::int64_t>(std::uint64_t{1} << bits);
+    kept[bits] = static_cast<std::int64_t>(UINT64_MAX >> bits);
+  }
+  const Tensor count = map(Function::minimum, call[1].with_type(ElementType::int64), 64);
+  const Tensor power = gather(constant(call.workspace(), std::move(powers)), 0, count);
+  if (to_left) return {within_type((x * power).with_type(call[0].type))};
+  // The division has no remainder to round, and the mask clears what the sign would leave.
+  const Tensor quotient = map(Function::bit_and, {x, -power}) / power;
+  return {map(Function::bit_and, {quotient, gather(constant(call.workspace(), std::move(kept)), 0, count)})
+              .with_type(call[0].type)};
 }
 
 inline Tensors lower_clip(Call& call) {
@@ -100,10 +133,6 @@ inline Tensors lower_clip(Call& call) {
   if (call.has("max")) x = map(Function::minimum, x, call.real("max", 0));
   if (call.has(2)) x = map(Function::minimum, {x, call[2]});
   return {x};
-}
-
-inline Tensors lower_tan(Call& call) {
-  return {map(Function::sin, {call[0]}) / map(Function::cos, {call[0]})};
 }
 
 /// Not in ONNX, but Keras writes it for GELU.
@@ -125,6 +154,7 @@ inline Tensors lower_is_inf(Call& call) {
 
 inline Tensors lower_cast(Call& call) {
   const std::int64_t code = call.integer("to");
+  if (code != string_code) type_of_code(code);
   return {code == string_code && call[0].labels ? call[0] : cast(call[0], type_of_code(code))};
 }
 
@@ -136,11 +166,15 @@ inline constexpr auto arithmetic_operators = std::to_array<Operator>({
     {"Abs", lower_unary<Function::abs>},
     {"Add", lower_binary<Function::add>},
     {"And", lower_binary<Function::logical_and>},
+    {"BitShift", lower_bit_shift},
+    {"BitwiseAnd", lower_binary<Function::bit_and>},
+    {"BitwiseNot", lower_bitwise_not},
+    {"BitwiseOr", lower_binary<Function::bit_or>},
+    {"BitwiseXor", lower_binary<Function::bit_xor>},
     {"Cast", lower_cast},
     {"CastLike", lower_cast_like},
     {"Ceil", lower_rounding<Function::ceil>},
     {"Clip", lower_clip},
-    {"Cos", lower_unary<Function::cos>},
     {"Div", lower_binary<Function::divide>},
     {"Equal", lower_binary<Function::equal>},
     {"Erf", lower_unary<Function::erf>},
@@ -166,11 +200,9 @@ inline constexpr auto arithmetic_operators = std::to_array<Operator>({
     {"Reciprocal", lower_unary<Function::reciprocal>},
     {"Round", lower_rounding<Function::round>},
     {"Sign", lower_unary<Function::sign>},
-    {"Sin", lower_unary<Function::sin>},
     {"Sqrt", lower_unary<Function::sqrt>},
     {"Sub", lower_binary<Function::subtract>},
     {"Sum", lower_variadic<Function::add>},
-    {"Tan", lower_tan},
     {"Where", [](Call& call) { return Tensors{where(call[0], call[1], call[2])}; }},
     {"Xor", lower_xor},
 });

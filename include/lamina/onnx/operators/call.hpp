@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -36,6 +37,11 @@ inline bool counts_rows(const std::optional<Tensor>& input) { return input && in
   throw Unsupported(mixing_message("it computes with the size of the batch"), /*about_batch_size=*/true);
 }
 
+[[noreturn]] inline void refuse_row_number() { refuse_mixing("it computes with the number of the row"); }
+
+/// Thrown by an input that an earlier obstacle keeps from being computed.
+class Blocked : public std::exception {};
+
 /// One use of an operator, as its lowering sees it: the inputs, the attributes and the opset.
 class Call {
  public:
@@ -45,6 +51,8 @@ class Call {
     std::int64_t opset;
     Names outputs;
     std::vector<NamedMessage> attributes;
+    /// The inputs that throw Blocked. What a lowering checks before it reads them is still reported.
+    Indices blocked = {};
   };
 
   Call(Site site, Arguments inputs) : site_(std::move(site)), inputs_(std::move(inputs)) {}
@@ -56,12 +64,21 @@ class Call {
     return output < output_count() && !site_.outputs[output].empty();
   }
 
-  [[nodiscard]] bool has(std::size_t input) const { return input < inputs_.size() && inputs_[input]; }
+  [[nodiscard]] bool has(std::size_t input) const {
+    return (input < inputs_.size() && inputs_[input]) || includes(site_.blocked, input);
+  }
 
   /// An input that may hold the size of the batch.
   [[nodiscard]] const Tensor& shape_input(std::size_t input) const {
-    if (!has(input)) throw ModelError(cat("its input ", input, " is missing"));
-    return *inputs_[input];
+    if (!given(input).row_steps.empty()) refuse_row_number();
+    return given(input);
+  }
+
+  /// An input that may hold the numbers of the rows.
+  [[nodiscard]] const Tensor& index_input(std::size_t input) const {
+    if (given(input).counts_rows()) refuse_batch_size();
+    if (!given(input).grows_evenly()) refuse_row_number();
+    return given(input);
   }
 
   [[nodiscard]] const Tensor& operator[](std::size_t input) const {
@@ -122,6 +139,12 @@ class Call {
   }
 
  private:
+  [[nodiscard]] const Tensor& given(std::size_t input) const {
+    if (includes(site_.blocked, input)) throw Blocked{};
+    if (!has(input)) throw ModelError(cat("its input ", input, " is missing"));
+    return *inputs_[input];
+  }
+
   std::optional<std::string_view> find(std::string_view name) {
     read_.push_back(name);
     for (const NamedMessage& attribute : site_.attributes) {

@@ -6,9 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <string_view>
 
 #include <lamina/onnx/operators/call.hpp>
-#include <lamina/onnx/tensor/elementwise.hpp>
+#include <lamina/onnx/tensor/gather.hpp>
 
 namespace lamina::detail::onnx {
 
@@ -80,59 +81,11 @@ inline Tensors lower_slice(Call& call) {
   return {x};
 }
 
-/// The entries of a constant, along its first axis, at indices that vary with the row.
-inline Tensor look_up(const Tensor& table, const Tensor& indices) {
-  const Layout layout = splice(table, 0, 1, indices);
-  Tensor result = compute({indices}, layout, table.type, [&](Graph& graph, const Values& values) {
-    return graph.lookup(values[0], table.numbers, product(table.shape, 1));
-  });
-  result.labels = table.labels;
-  return result;
-}
-
-inline Tensor gather(const Tensor& source, std::size_t axis, const Tensor& indices) {
-  const Tensor x = free_axis(source, axis, "picks from");
-  if (is_real(indices.type)) throw ModelError("its indices are reals");
-  if (x.has_rows() && indices.has_rows()) {
-    throw Unsupported("both its data and its indices vary with the row; make one of them a constant");
-  }
-  if (indices.is_constant()) {
-    Indices places;
-    for (const std::int64_t index : known_integers(indices.with_layout({indices.shape}))) {
-      places.push_back(from_either_end(index, x.shape[axis], "index"));
-    }
-    return pick(x, axis, places).with_layout(splice(x, axis, axis + 1, indices));
-  }
-  // A look-up wants the indexed axis first. Afterwards the axes that were in front of it go back there.
-  Indices order = counting(0, x.rank());
-  std::rotate(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(axis),
-              order.begin() + static_cast<std::ptrdiff_t>(axis + 1));
-  const Tensor found = look_up(transpose(x, order), indices);
-  order = counting(0, found.rank());
-  std::rotate(order.begin(), order.begin() + static_cast<std::ptrdiff_t>(indices.rank()),
-              order.begin() + static_cast<std::ptrdiff_t>(indices.rank() + axis));
-  return transpose(found, order);
-}
-
-inline Tensors lower_gather(Call& call) {
-  return {gather(call[0], call[0].axis(call.integer("axis", 0)), call[1])};
-}
-
-/// PyTorch writes x[:, [0, 2]] as this between two transpositions.
-inline Tensors lower_gather_nd(Call& call) {
-  const std::size_t last = call[1].axis(-1);
-  if (call.flag("batch_dims") || call[1].lengths()[last] != 1) {
-    throw Unsupported("it indexes several axes at once; index one at a time");
-  }
-  return {gather(call[0], call[0].axis(0), squeeze(call[1], last))};
-}
-
 inline Tensors lower_one_hot(Call& call) {
   const Tensor indices = cast(call[0], ElementType::int64);
   const Shape depth = checked_shape(Integers{convert_element<std::int64_t>(known_scalar(call[1]))});
   const std::size_t axis = from_either_end(call.integer("axis", -1), indices.rank() + 1, "axis");
-  call.workspace().spend(depth[0]);
-  const Tensor places = constant(call.workspace(), counting(0, depth[0])).with_type(ElementType::int64);
+  const Tensor places = numbers_below(call.workspace(), depth[0]);
   const Tensor place = call.opset() < 11
                            ? indices
                            : where(is_negative(indices), indices + static_cast<double>(depth[0]), indices);
@@ -142,13 +95,105 @@ inline Tensors lower_one_hot(Call& call) {
   return {where(hot, slice(values, 0, 1, 1), slice(values, 0, 0, 1))};
 }
 
+/// Where the element at `place`, which may lie before or after an axis, comes from. `length` stands for the
+/// fill.
+inline std::int64_t padded_place(std::string_view mode, std::int64_t place, std::int64_t length) {
+  if (place >= 0 && place < length) return place;
+  if (mode == "constant" || length == 0) return length;
+  if (mode == "edge" || length == 1) return place < 0 ? 0 : length - 1;
+  const std::int64_t period = mode == "wrap" ? length : 2 * (length - 1);
+  const std::int64_t phase = (place % period + period) % period;
+  return phase < length ? phase : period - phase;
+}
+
+/// A negative amount cuts, before the rest is padded.
+inline Tensor pad_axis(const Tensor& source, std::size_t axis, std::int64_t before, std::int64_t after,
+                       std::string_view mode, const Tensor& fill) {
+  if (before == 0 && after == 0) return source;
+  const Tensor x =
+      strided_slice(free_axis(source, axis, "pads"), axis, before < 0 ? -(std::max)(before, -INT64_MAX) : 0,
+                    after < 0 ? after : INT64_MAX, 1);
+  before = (std::max<std::int64_t>)(before, 0);
+  const std::size_t count =
+      x.shape[axis] + checked_length(before) + checked_length((std::max<std::int64_t>)(after, 0));
+  x.workspace->spend(count);
+  Indices places(count);
+  for (std::int64_t place = -before; std::size_t & from : places)
+    from = static_cast<std::size_t>(padded_place(mode, place++, static_cast<std::int64_t>(x.shape[axis])));
+  return pick_or(x, axis, places, fill);
+}
+
+inline Tensors lower_pad(Call& call) {
+  const std::string_view mode = call.text("mode", "constant");
+  if (!is_among(mode, {"constant", "edge", "reflect", "wrap"}))
+    throw Unsupported(cat("its mode ", in_quotes(mode), " is unknown"));
+  const Integers pads = call.integers("pads", 1);
+  Tensor x = call[0];
+  const Tensor fill = call.has(2) ? call[2] : scalar_like(x, call.real("value", 0));
+  const Integers axes = known_integers(call.has(3) ? call[3] : numbers_below(call.workspace(), x.rank()));
+  if (pads.size() != 2 * axes.size())
+    throw ModelError(cat("it has ", pads.size(), " pads for ", axes.size(), " axes"));
+  if (fill.batch_axis && !call.workspace().single_example()) refuse_mixing("it pads with one row's value");
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    x = pad_axis(x, x.axis(axes[i]), pads[i], pads[axes.size() + i], mode, fill);
+  return {x};
+}
+
+/// For the last two axes of `x`: how far each element lies to the right of the diagonal.
+inline Tensor diagonal_offsets(const Tensor& x) {
+  for (const std::size_t axis : {x.axis(-2), x.axis(-1)}) free_axis(x, axis, "draws a diagonal across");
+  return numbers_below(*x.workspace, x.shape[x.axis(-1)]) -
+         unsqueeze(numbers_below(*x.workspace, x.shape[x.axis(-2)]), 1);
+}
+
+inline Tensors lower_trilu(Call& call) {
+  const Tensor offsets = diagonal_offsets(call[0]);
+  const Tensor edge = scalar_like(offsets, call.has(1) ? known_scalar(call[1]) : 0);
+  const Tensor kept =
+      map(Function::less_equal, call.flag("upper", true) ? Tensors{edge, offsets} : Tensors{offsets, edge});
+  return {where(kept, call[0], scalar_like(call[0], 0))};
+}
+
+/// The places of a constant's elements that are not zero.
+inline Indices non_zero_places(const Tensor& mask) {
+  if (!mask.is_constant() || (mask.batch_axis && !mask.workspace->single_example()))
+    throw Unsupported(
+        "the size of its result depends on the data; keep all elements, and mask them with Where");
+  mask.workspace->spend(mask.size() * (mask.rank() + 1));
+  Indices places;
+  for (std::size_t i = 0; i < mask.size(); ++i) {
+    if (mask.numbers[i] != 0) places.push_back(i);
+  }
+  return places;
+}
+
+inline Tensors lower_non_zero(Call& call) {
+  const Tensor& x = call[0];
+  const Indices places = non_zero_places(x);
+  Integers coordinates;
+  for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+    for (const std::size_t place : places)
+      coordinates.push_back(static_cast<std::int64_t>(place / product(x.shape, axis + 1) % x.shape[axis]));
+  }
+  return {constant(call.workspace(), std::move(coordinates), {x.rank(), places.size()})};
+}
+
+inline Tensors lower_compress(Call& call) {
+  const Indices places = non_zero_places(call[1]);
+  const Tensor x = call.has("axis") ? call[0] : reshape(call[0], {-1});
+  const std::size_t axis = x.axis(call.integer("axis", 0));
+  return {gather(x, axis, constant(call.workspace(), places).with_type(ElementType::int64))};
+}
+
 inline constexpr auto indexing_operators = std::to_array<Operator>({
+    {"Compress", lower_compress},
     {"Concat", lower_concat},
-    {"Gather", lower_gather},
-    {"GatherND", lower_gather_nd},
+    {"NonZero", lower_non_zero},
     {"OneHot", lower_one_hot},
+    {"Pad", lower_pad},
     {"Slice", lower_slice},
     {"Split", lower_split},
+    {"Trilu", lower_trilu},
 });
 
 }  // namespace lamina::detail::onnx

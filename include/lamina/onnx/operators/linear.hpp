@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include <lamina/onnx/operators/attention.hpp>
 #include <lamina/onnx/operators/call.hpp>
+#include <lamina/onnx/operators/einsum.hpp>
 #include <lamina/onnx/tensor/product.hpp>
 
 namespace lamina::detail::onnx {
@@ -38,6 +40,8 @@ inline Tensors lower_gemm(Call& call) {
 }
 
 inline constexpr auto linear_operators = std::to_array<Operator>({
+    {"Attention", lower_attention},
+    {"Einsum", lower_einsum},
     {"Gemm", lower_gemm},
     {"MatMul", [](Call& call) { return Tensors{matmul(call[0], call[1])}; }},
 });

@@ -48,6 +48,21 @@ inline Tensors lower_instance_normalization(Call& call) {
   return {normal * by_channel(call, 1) + by_channel(call, 2)};
 }
 
+/// The scale and the bias are for each group in opset 18, and for each channel later.
+inline Tensors lower_group_normalization(Call& call) {
+  const std::size_t groups = checked_length(call.integer("num_groups"));
+  const Tensor x = free_axis(call[0], call[0].axis(1), "groups");
+  if (groups == 0 || x.shape[1] % groups != 0)
+    throw ModelError(cat(shape_text(x), " has no ", groups, " equal groups"));
+  const Tensor grouped = x.with_layout(splice(x, 1, 2, {{groups, x.shape[1] / groups}}));
+  const auto parameter = [&](std::size_t input) {
+    return pad_rank(reshape(cast(call[input], x.type), {static_cast<std::int64_t>(groups), -1}), x.rank());
+  };
+  const Tensor normal = layer_norm(grouped, counting(2, grouped.rank()), epsilon_of(call));
+  const Tensor y = normal * parameter(1) + parameter(2);
+  return {y.with_layout(splice(y, 1, 3, {{product(y.shape, 1, 3)}}))};
+}
+
 inline Indices normalized_axes(Call& call) {
   return counting(call[0].axis(call.integer("axis", -1)), call[0].rank());
 }
@@ -78,6 +93,7 @@ inline Tensors lower_lp_normalization(Call& call) {
 
 inline constexpr auto normalization_operators = std::to_array<Operator>({
     {"BatchNormalization", lower_batch_normalization},
+    {"GroupNormalization", lower_group_normalization},
     {"InstanceNormalization", lower_instance_normalization},
     {"LayerNormalization", lower_layer_normalization},
     {"LpNormalization", lower_lp_normalization},

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 
 #include <lamina/onnx/operators/normalization.hpp>
+#include <lamina/onnx/tensor/gather.hpp>
 
 namespace lamina::detail::onnx {
 
@@ -59,11 +59,56 @@ Tensors lower_arg_extreme(Call& call) {
   const std::size_t axis = x.axis(call.integer("axis", 0));
   if (!call.flag("select_last_index"))
     return {drop_unless_kept(call, reduce(Reduction::argmax, x, {axis}), {axis})};
-  call.workspace().spend(x.shape[axis]);
-  Indices backwards = counting(0, x.shape[axis]);
-  std::reverse(backwards.begin(), backwards.end());
-  const Tensor from_end = reduce(Reduction::argmax, pick(x, axis, backwards), {axis});
+  const Tensor from_end = reduce(Reduction::argmax, reversed(x, axis), {axis});
   return {drop_unless_kept(call, -from_end + static_cast<double>(x.shape[axis] - 1), {axis})};
+}
+
+/// The places of the `count` largest along `axis`, in falling order. Of equals, the first comes first.
+inline Tensor largest_places(const Tensor& x, std::size_t axis, std::size_t count) {
+  if (count == 1) return reduce(Reduction::argmax, x, {axis});
+  const Runs runs = runs_along(x, {axis});
+  const Tensor ranks =
+      compute({runs.moved}, runs.moved, ElementType::int64,
+              [&](Graph& graph, const Values& values) { return graph.rank(values[0], runs.span); });
+  const std::size_t last = x.rank();
+  const Tensor hits =
+      map(Function::equal, {unsqueeze(ranks, last - 1), unsqueeze(numbers_below(*x.workspace, count), 1)});
+  const Tensor places = squeeze(reduce(Reduction::argmax, cast(hits, ElementType::float16), {last}), last);
+  return transpose(places, inverse(runs.order));
+}
+
+inline Tensors lower_top_k(Call& call) {
+  call.has("sorted");  // The result always is.
+  const std::size_t count =
+      checked_length(call.has(1) ? convert_element<std::int64_t>(known_scalar(call[1])) : call.integer("k"));
+  const std::size_t axis = call[0].axis(call.integer("axis", -1));
+  const Tensor x = free_axis(call[0], axis, "sorts along");
+  if (count > x.shape[axis])
+    throw ModelError(cat("axis ", axis, " of ", shape_text(x), " is shorter than ", count));
+  const Tensor places = largest_places(call.flag("largest", true) ? x : order_reversed(x), axis, count);
+  return {gather_elements(x, axis, places), places};
+}
+
+/// `x` moved `distance` places up `axis`, behind zeros.
+inline Tensor shifted(const Tensor& x, std::size_t axis, std::size_t distance) {
+  x.workspace->spend(x.shape[axis]);
+  Indices places(x.shape[axis]);
+  for (std::size_t i = 0; i < places.size(); ++i) places[i] = i < distance ? places.size() : i - distance;
+  return pick_or(x, axis, places, scalar_like(x, 0));
+}
+
+/// Each step doubles the length of the sums. A product with a triangle would spread NaN backwards.
+inline Tensors lower_cumulative_sum(Call& call) {
+  const std::size_t axis = call[0].axis(convert_element<std::int64_t>(known_scalar(call[1])));
+  const bool from_end = call.flag("reverse");
+  Tensor x = free_axis(call[0], axis, "sums along");
+  if (from_end) x = reversed(x, axis);
+  if (call.flag("exclusive")) x = shifted(x, axis, 1);
+  for (std::size_t distance = 1; distance < x.shape[axis]; distance *= 2) {
+    x = x + shifted(x, axis, distance);
+    if (is_real(x.type) && !x.is_constant()) call.workspace().graph.mark_wide(*x.value);
+  }
+  return {from_end ? reversed(x, axis) : x};
 }
 
 /// tf2onnx writes a mean or a maximum over the trailing axes as pooling.
@@ -75,6 +120,7 @@ Tensors lower_global_pool(Call& call) {
 inline constexpr auto reduction_operators = std::to_array<Operator>({
     {"ArgMax", lower_arg_extreme<false>},
     {"ArgMin", lower_arg_extreme<true>},
+    {"CumSum", lower_cumulative_sum},
     {"GlobalAveragePool", lower_global_pool<Reduction::mean>},
     {"GlobalMaxPool", lower_global_pool<Reduction::maximum>},
     {"ReduceL1", lower_reduce<l1_norm>},
@@ -87,6 +133,7 @@ inline constexpr auto reduction_operators = std::to_array<Operator>({
     {"ReduceProd", lower_reduce<product_along>},
     {"ReduceSum", lower_reduce<plain_reduction<Reduction::sum>>},
     {"ReduceSumSquare", lower_reduce<sum_of_squares>},
+    {"TopK", lower_top_k},
 });
 
 }  // namespace lamina::detail::onnx

@@ -64,12 +64,6 @@ inline Layout spelled_layout(const Tensor& lengths) {
   return {checked_shape(at_one), batch_axis};
 }
 
-inline Tensor filled(const Tensor& scalar, const Layout& layout) {
-  if (scalar.size() != 1)
-    throw ModelError(cat("its value has shape ", shape_text(scalar), " and should be one number"));
-  return expand(scalar.with_layout({Shape(layout.rank(), 1)}), layout);
-}
-
 inline Tensors lower_constant_of_shape(Call& call) {
   const Tensor value = call.has("value") ? call.tensor("value") : constant(call.workspace(), {0.0});
   return {filled(value, spelled_layout(call.shape_input(0)))};
@@ -93,7 +87,21 @@ inline Tensors lower_tile(Call& call) {
   return {x.with_layout({x.shape, repeats.batch_axis})};
 }
 
+/// Counts from 0 to a multiple of the batch: see onnx/row_numbers.hpp.
+inline Tensor range_over_batch(Call& call) {
+  const Tensor& limit = call.shape_input(1);
+  if (is_real(limit.type) || limit.size() != 1 || known_scalar(call[0]) != 0) refuse_batch_size();
+  const std::int64_t each = limit.at_one_row.to_vector<std::int64_t>().front();
+  const auto step = convert_element<std::int64_t>(known_scalar(call[2]));
+  if (each <= 0 || step <= 0 || each % step != 0) refuse_batch_size();
+  Tensor numbers = numbers_below(call.workspace(), checked_length(each / step)) * static_cast<double>(step);
+  numbers.batch_axis = 0;
+  numbers.row_steps = Integers(numbers.size(), each);
+  return numbers.with_type(limit.type);
+}
+
 inline Tensors lower_range(Call& call) {
+  if (call.shape_input(1).counts_rows()) return {range_over_batch(call)};
   const double start = known_scalar(call[0]);
   const double step = known_scalar(call[2]);
   const double count = std::ceil((known_scalar(call[1]) - start) / step);

@@ -85,7 +85,7 @@ class Exporter {
 
   /// An RMS norm is spelled out, squares and all.
   [[nodiscard]] ElementType computed_type(const Node& node) const {
-    if (node.operation == Operation::dense) return precision_;
+    if (multiplies_matrices(node)) return precision_;
     const bool reads_wide = std::any_of(node.operands.begin(), node.operands.end(),
                                         [&](ValueId operand) { return graph_[operand].wide; });
     return reads_wide || (node.operation == Operation::layer_norm && (!node.centered || has_backward_pass_))
@@ -160,10 +160,13 @@ class Exporter {
   std::string write(const Node& node) {
     if (node.operation == Operation::map) return write_map(node);
     if (node.operation == Operation::concat) return write_concat(node);
+    if (node.operation == Operation::gather) return write_gather(node);
     const std::string x = tensor_of(node.operands.front());
     switch (node.operation) {
       case Operation::dense:
         return write_product(op_, node, x);
+      case Operation::matmul:
+        return write_matmul(op_, node.matmul, x, tensor_of(node.operands.back()));
       case Operation::select:
         return op_("Gather", {x, op_.tensor(node.columns, {node.width})}, {integer_attribute("axis", 1)});
       case Operation::lookup:
@@ -189,6 +192,28 @@ class Exporter {
     return op_("Concat", parts, {integer_attribute("axis", 1)});
   }
 
+  std::string write_gather(const Node& node) {
+    const bool has_rows = any_has_rows(node.operands);
+    const std::size_t runs = graph_[node.operands[0]].width / node.span;
+    Texts operands;
+    for (const ValueId operand : node.operands)
+      operands.push_back(
+          op_("Reshape", {has_rows ? with_rows(operand) : tensor_of(operand),
+                          op_.integers({0, length(runs), length(graph_[operand].width / runs)})}));
+    return op_("Flatten", {op_("GatherElements", operands, {integer_attribute("axis", 2)})});
+  }
+
+  /// The places are the inverse of the order, and sorting an order inverts it.
+  std::string write_rank(const Node& node, const std::string& x) {
+    const auto order = [&](const std::string& of, bool falling) {
+      return op_
+          .outputs("TopK", {of, op_.integers({length(node.span)})}, 2,
+                   {integer_attribute("largest", falling ? 1 : 0)})
+          .back();
+    };
+    return order(order(x, true), false);
+  }
+
   /// Where a row has several runs, they get an axis of their own for the while.
   std::string write_runs(const Node& node, const std::string& x) {
     const std::size_t runs = graph_[node.operands.front()].width / node.span;
@@ -200,6 +225,7 @@ class Exporter {
   std::string along_last_axis(const Node& node, const std::string& x) {
     if (node.operation == Operation::softmax) return op_(node.logarithm ? "LogSoftmax" : "Softmax", {x});
     if (node.operation == Operation::layer_norm) return write_norm(node, x);
+    if (node.operation == Operation::rank) return write_rank(node, x);
     if (node.reduction == Reduction::argmax) return op_("ArgMax", {x}, {integer_attribute("axis", -1)});
     constexpr std::array<std::string_view, 4> op_types{"ReduceSum", "ReduceMean", "ReduceMin", "ReduceMax"};
     return op_(op_types[static_cast<std::size_t>(node.reduction)], {x, op_.integers({-1})});

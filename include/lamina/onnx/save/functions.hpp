@@ -46,6 +46,11 @@ constexpr std::string_view operator_for(Function function) {
     case Function::tanh: return "Tanh";
     case Function::sigmoid: return "Sigmoid";
     case Function::relu: return "Relu";
+    case Function::atan: return "Atan";
+    case Function::asinh: return "Asinh";
+    case Function::bit_and: return "BitwiseAnd";
+    case Function::bit_or: return "BitwiseOr";
+    case Function::bit_xor: return "BitwiseXor";
     default: return {};
   }
   // clang-format on
@@ -91,6 +96,7 @@ class FunctionWriter {
       case Function::to_integer: return to_integer(x);
       case Function::round_to_half: return op_.cast(op_.cast(x, float16), op_.precision());
       case Function::round_to_float: return op_.cast(op_.cast(x, float32), op_.precision());
+      case Function::fmod: return op_("Mod", {x, last}, {integer_attribute("fmod", 1)});
       case Function::erf: return erf(x);
       case Function::leaky_relu: return leaky_relu(x, operands[1]);
       case Function::elu: return elu(x, operands[1]);

@@ -43,6 +43,15 @@ class GraphWriter {
     return result;
   }
 
+  /// The same for a node with `count` results.
+  Texts outputs(std::string_view op_type, const Texts& inputs, std::size_t count,
+                const Attributes& attributes) {
+    Texts results(count);
+    for (std::string& result : results) result = new_name();
+    add(GraphField::node, encode_node(op_type, inputs, results, attributes));
+    return results;
+  }
+
   std::string cast(const std::string& x, ElementType type) {
     return (*this)("Cast", {x}, {integer_attribute("to", code_of(type))});
   }

@@ -1,4 +1,4 @@
-// A dense node as ONNX operators, which load as one node again.
+// A dense node or a matmul as ONNX operators, which load as one node again.
 #pragma once
 
 #include <cstddef>
@@ -50,6 +50,19 @@ inline std::string write_product(GraphWriter& op, const Node& dense, const std::
       op("MatMul", {windows, op("Transpose", {stack}, {integers_attribute("perm", {0, 2, 1})})});
   if (!dense.bias.empty()) sums = op("Add", {sums, op.tensor(dense.bias, {shape.groups, 1, shape.columns})});
   return op("Flatten", {sums});
+}
+
+inline std::string write_matmul(GraphWriter& op, const MatMul& shape, const std::string& left,
+                                const std::string& right) {
+  const auto matrices = [&](const std::string& x, const MatMul::Side& side, std::size_t height,
+                            std::size_t width) {
+    const std::string columns =
+        op.tensor(columns_of(side, shape.count, height, width), {shape.count, height, width});
+    return op("Gather", {x, columns}, {integer_attribute("axis", 1)});
+  };
+  return op("Flatten",
+            {op("MatMul", {matrices(left, shape.left, shape.rows, shape.depth),
+                           matrices(right, shape.right.transposed(), shape.depth, shape.columns)})});
 }
 
 }  // namespace lamina::detail::onnx

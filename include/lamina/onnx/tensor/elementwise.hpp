@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 #include <lamina/onnx/tensor/combine.hpp>
@@ -13,6 +15,34 @@ inline ElementType result_type(Function function, ElementType operands) {
   return entry_of(function).result == ResultKind::integer ? ElementType::boolean : operands;
 }
 
+/// A reordering of columns, and the one that undoes it.
+struct Permutation {
+  Columns forward;
+  Columns back;
+};
+
+/// The permutation from which all of `operands` come, but for constants and scalars.
+inline std::optional<Permutation> shared_permutation(const Tensors& operands) {
+  const Columns* shared = nullptr;
+  for (const Tensor& x : operands) {
+    if (x.is_constant() || x.size() == 1) continue;
+    const Graph& graph = x.workspace->graph;
+    const Node& node = graph[*x.value];
+    const bool keeps_width =
+        node.operation == Operation::select && graph[node.operands[0]].width == node.width;
+    if (!keeps_width || (shared != nullptr && *shared != node.columns)) return std::nullopt;
+    shared = &node.columns;
+  }
+  if (shared == nullptr) return std::nullopt;
+  Columns back(shared->size(), UINT32_MAX);
+  for (std::uint32_t i = 0; i < back.size(); ++i) {
+    if (std::exchange(back[(*shared)[i]], i) != UINT32_MAX) return std::nullopt;
+  }
+  return Permutation{*shared, std::move(back)};
+}
+
+/// A function of transposed values is computed before the transposition. There it joins the layer that gave
+/// them, and the transposition meets the next one.
 inline Tensor map(Function function, Tensors operands) {
   const Layout layout = broadcast(operands);
   ElementType type = operands.back().type;
@@ -20,8 +50,14 @@ inline Tensor map(Function function, Tensors operands) {
     if (x.size() != 1) x = expand(x, layout);
     if (is_real(type) && x.type > type) type = x.type;
   }
-  return compute(operands, layout, result_type(function, type),
-                 [&](Graph& graph, const Values& values) { return graph.map(function, values); });
+  const std::optional<Permutation> order = shared_permutation(operands);
+  for (Tensor& x : operands) {
+    if (order && x.size() != 1) x = select(x, layout, order->back);
+  }
+  const Tensor result =
+      compute(operands, layout, result_type(function, type),
+              [&](Graph& graph, const Values& values) { return graph.map(function, values); });
+  return order ? select(result, layout, order->forward) : result;
 }
 
 inline Tensor map(Function function, const Tensor& x, double y) {
@@ -44,9 +80,9 @@ inline Tensor where(const Tensor& condition, const Tensor& yes, const Tensor& no
 inline Tensor is_zero(const Tensor& x) { return map(Function::equal, x, 0); }
 inline Tensor is_negative(const Tensor& x) { return map(Function::less, x, 0); }
 
-/// The remainder of integers, with the sign of the divisor.
+/// The remainder with the sign of the divisor.
 inline Tensor floor_remainder(const Tensor& x, const Tensor& divisor) {
-  const Tensor remainder = x - x / divisor * divisor;
+  const Tensor remainder = is_real(x.type) ? map(Function::fmod, {x, divisor}) : x - x / divisor * divisor;
   return where(is_negative(remainder * map(Function::sign, {divisor})), remainder + divisor, remainder);
 }
 

@@ -21,10 +21,16 @@ inline Tensor select(const Tensor& x, const Layout& layout, Columns columns) {
   if (x.is_constant() || columns.empty()) {
     result.value.reset();
     result.numbers = picked(x.numbers, columns);
-  } else {
-    x.workspace->spend_on_nodes(1);
-    result.value = x.workspace->graph.select(*x.value, std::move(columns));
+    return result;
   }
+  Graph& graph = x.workspace->graph;
+  if (const Node& earlier = graph[*x.value]; earlier.operation == Operation::select) {
+    for (std::uint32_t& column : columns) column = earlier.columns[column];
+    result.value = earlier.operands.front();
+  }
+  x.workspace->spend_on_nodes(1);
+  if (!selects_all(columns, graph[*result.value].width))
+    result.value = graph.select(*result.value, std::move(columns));
   return result;
 }
 
@@ -44,7 +50,7 @@ inline Tensor restride(const Tensor& x, const Layout& layout, const Indices& str
 
 /// Axis i of the result is axis `order[i]` of `source`.
 inline Layout permuted(const Layout& source, const Indices& order) {
-  Layout layout;
+  Layout layout{.batch_passes = source.batch_passes};
   for (const std::size_t axis : order) {
     if (source.batch_axis == axis) layout.batch_axis = layout.rank();
     layout.shape.push_back(source.shape[axis]);
@@ -103,6 +109,13 @@ inline Tensor slice(const Tensor& x, std::size_t axis, std::size_t first, std::s
   if (count == x.shape[axis]) return x;
   x.workspace->spend(count);
   return pick(x, axis, counting(first, first + count));
+}
+
+inline Tensor reversed(const Tensor& x, std::size_t axis) {
+  x.workspace->spend(x.shape[axis]);
+  Indices backwards = counting(0, x.shape[axis]);
+  std::reverse(backwards.begin(), backwards.end());
+  return pick(x, axis, backwards);
 }
 
 /// `count` copies of `x`, one after the other along `axis`.

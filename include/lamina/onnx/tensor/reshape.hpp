@@ -12,7 +12,7 @@ namespace lamina::detail::onnx {
 
 /// `layout` with the axes from `first` up to `last` replaced by those of `middle`.
 inline Layout splice(const Layout& layout, std::size_t first, std::size_t last, const Layout& middle) {
-  Layout result;
+  Layout result{.batch_passes = (middle.batch_axis ? middle : layout).batch_passes};
   for (std::size_t axis = 0; axis <= layout.rank(); ++axis) {
     if (axis == first) {
       if (middle.batch_axis) result.batch_axis = first + *middle.batch_axis;
@@ -22,6 +22,7 @@ inline Layout splice(const Layout& layout, std::size_t first, std::size_t last, 
     if (layout.batch_axis == axis) result.batch_axis = result.rank();
     result.shape.push_back(layout.shape[axis]);
   }
+  if (!result.batch_axis) result.batch_passes = 1;
   result.shape = checked_shape(result.shape);
   return result;
 }
@@ -61,34 +62,36 @@ inline bool infer_length(Integers& lengths, std::int64_t total) {
   return unknown != nullptr || rest == 1;
 }
 
-/// The axis of `lengths` on which the examples of `x` lie one after the other, if there is one.
-inline std::optional<std::size_t> batch_axis_after_reshape(const Tensor& x, const Integers& lengths) {
+/// The batch axis and its passes, if each example of `x` has places of its own on one axis of `lengths`.
+inline Layout batch_after_reshape(const Tensor& x, const Integers& lengths) {
   const auto batch = static_cast<std::int64_t>(x.workspace->batch);
-  const auto outer = static_cast<std::int64_t>(product(x.shape, 0, *x.batch_axis));
+  const auto outer = static_cast<std::int64_t>(product(x.shape, 0, *x.batch_axis) * x.batch_passes);
   // Among several axes of length 1, nothing tells the batch from the others; only the usual place is trusted.
   if (batch == 1) {
     const bool stays_first = x.batch_axis == 0 && lengths.size() > 1 && lengths.front() == 1;
-    return stays_first ? x.batch_axis : std::nullopt;
+    return {{}, stays_first ? x.batch_axis : std::nullopt};
   }
   std::int64_t before = 1;
-  for (std::size_t axis = 0; axis < lengths.size() && x.size() != 0; ++axis) {
-    if (before == outer && lengths[axis] % batch == 0) return axis;
+  for (std::size_t axis = 0; axis < lengths.size() && x.size() != 0 && outer % before == 0; ++axis) {
+    if (lengths[axis] % (outer / before * batch) == 0)
+      return {{}, axis, static_cast<std::size_t>(outer / before)};
     before *= lengths[axis];
   }
-  return std::nullopt;
+  return {};
 }
 
 /// `lengths` are as the file sees them, for the whole batch; one may be -1.
 inline Tensor reshape(const Tensor& x, Integers lengths) {
   const auto batch = static_cast<std::int64_t>(x.batch_axis ? x.workspace->batch : 1);
   const bool fits = infer_length(lengths, static_cast<std::int64_t>(x.size()) * batch);
-  const auto batch_axis = fits && x.batch_axis ? batch_axis_after_reshape(x, lengths) : std::nullopt;
-  if (batch != 1 && !batch_axis) {
+  Layout layout = fits && x.batch_axis ? batch_after_reshape(x, lengths) : Layout{};
+  if (batch != 1 && !layout.batch_axis) {
     refuse_mixing(cat("it reshapes ", shape_text(x), " so that an example's values do not stay together"));
   }
   if (!fits) throw ModelError(cat(shape_text(x), " cannot be reshaped to ", shape_text(lengths)));
-  if (batch_axis) lengths[*batch_axis] /= batch;
-  return x.with_layout({checked_shape(lengths), batch_axis});
+  if (layout.batch_axis) lengths[*layout.batch_axis] /= batch;
+  layout.shape = checked_shape(lengths);
+  return x.with_layout(layout);
 }
 
 /// A matrix of the axes before `axis` by the rest.

@@ -37,6 +37,8 @@ Shape checked_shape(const std::vector<Length>& lengths) {
                        " axes and ", max_numbers, " numbers"));
 }
 
+inline std::size_t checked_length(std::int64_t length) { return checked_shape(Integers{length}).front(); }
+
 /// Of the lengths from axis `first` up to `last`.
 inline std::size_t product(const Shape& shape, std::size_t first = 0, std::size_t last = max_rank) {
   std::size_t size = 1;

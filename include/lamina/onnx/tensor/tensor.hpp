@@ -6,6 +6,7 @@
 #include <cstring>
 #include <functional>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
@@ -23,6 +24,8 @@ struct Layout {
   /// The axis that grows with the batch, one example after the other. An example usually takes one place on
   /// it, and more after a Reshape such as [batch, 4, 8] to [-1, 8].
   std::optional<std::size_t> batch_axis = {};
+  /// How often that axis goes through the batch: 6 times after a Reshape from [6, batch, 8] to [-1, 8].
+  std::size_t batch_passes = 1;
 
   [[nodiscard]] std::size_t rank() const { return shape.size(); }
   [[nodiscard]] std::size_t size() const { return product(shape); }
@@ -42,10 +45,16 @@ struct Tensor : Layout {
   Numbers at_one_row = {};
   /// For text, whose elements are indices into this list.
   Labels labels = {};
+  /// What each element gains from one row to the next; empty unless some do. See onnx/row_numbers.hpp.
+  Numbers row_steps = {};
+  /// The file holds it in four bits, which are the range that is quantised to.
+  bool has_four_bits = false;
 
   [[nodiscard]] bool is_constant() const { return !value; }
   [[nodiscard]] bool has_rows() const { return value || batch_axis; }
   [[nodiscard]] bool counts_rows() const { return !at_one_row.empty(); }
+  /// Steps that are reals stand for unknown ones.
+  [[nodiscard]] bool grows_evenly() const { return row_steps.empty() || !is_real(row_steps.type()); }
 
   /// The shape as the file sees it.
   [[nodiscard]] Integers lengths(std::size_t batch) const {
@@ -60,8 +69,12 @@ struct Tensor : Layout {
     Tensor result = *this;
     result.shape = checked_shape(layout.shape);
     result.batch_axis = layout.batch_axis;
+    result.batch_passes = layout.batch_passes;
     return result;
   }
+
+  /// One row's elements, in a shape that has no batch axis.
+  [[nodiscard]] Tensor viewed_as(Shape lengths) const { return with_layout({std::move(lengths)}); }
 
   [[nodiscard]] Tensor with_labels(Labels new_labels) const {
     Tensor result = *this;
@@ -105,6 +118,14 @@ inline ElementType storage_for(ElementType type) {
 inline Tensor scalar_like(const Tensor& model, double number) {
   const Numbers stored{elements_of(std::array{number}), storage_for(model.type)};
   return constant(*model.workspace, stored, {}).with_type(model.type);
+}
+
+/// The integers from 0 up to `count`.
+inline Tensor numbers_below(Workspace& workspace, std::size_t count) {
+  workspace.spend(count);
+  Integers numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return constant(workspace, std::move(numbers));
 }
 
 /// The port that shows `x` to the caller. Its width is that of a row.
@@ -152,6 +173,8 @@ inline Tensor compute(const Tensors& operands, const Layout& layout, ElementType
 inline std::string mixing_message(std::string_view deed) {
   return cat("it mixes the rows of a batch: ", deed, "; each example must be computed on its own");
 }
+
+inline bool is_about_mixing(std::string_view message) { return contains(message, "it mixes the rows"); }
 
 [[noreturn]] inline void refuse_mixing(std::string_view deed) { throw Unsupported(mixing_message(deed)); }
 

@@ -101,6 +101,9 @@ class RowLayout {
     for (const auto& [stage, slicing] : dense_) {
       if (shape_.multi_group && !shape_.for_cpu() && slicing.steps() > unroll()) return false;
     }
+    for (std::size_t stage = 0; stage < problem_.schedule.stages.size(); ++stage) {
+      if (problem_.schedule.head(stage, Operation::matmul) != nullptr) return false;
+    }
     const std::size_t parameter_bytes = 16 * (4 + port_values(problem_.graph()).size());
     return problem_.schedule.stages.size() <= most_stages && problem_.fits(shape_.group, local_bytes()) &&
            weight_bytes() <= most_weight_bytes && parameter_bytes <= problem_.device.parameter_bytes;

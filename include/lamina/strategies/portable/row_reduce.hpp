@@ -49,7 +49,7 @@ inline double estimate(const Problem& problem, const Stage& stage, const Shape& 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   const Stage& stage = problem.schedule.stages[first];
-  if (!stage.head || problem.graph()[*stage.head].operation == Operation::dense) return result;
+  if (!stage.head || multiplies_matrices(problem.graph()[*stage.head])) return result;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
     if (!problem.fits(shape.group, shape.group * (size_of(problem.precision.real()) + 4))) continue;

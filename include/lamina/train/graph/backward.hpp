@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -82,6 +83,9 @@ class Backward {
       case Operation::dense: return add(x, through_dense(node, gradient));
       case Operation::select: return add(x, through_select(node, gradient));
       case Operation::reduce: return add(x, through_reduce(node, result, gradient));
+      case Operation::matmul: return through_matmul(node, gradient);
+      case Operation::gather: refuse("a gather at computed indices");
+      case Operation::rank: refuse("a rank, as in TopK");
       case Operation::softmax: return add(x, through_softmax(node, result, gradient));
       case Operation::layer_norm: return add(x, through_layer_norm(node, result, gradient));
       default: refuse("a look-up");
@@ -122,6 +126,22 @@ class Backward {
     Numbers& transpose = transposes_[matrix.key()];
     if (transpose.empty()) transpose = tied_transpose(matrix.numbers, matrix.columns);
     return transpose;
+  }
+
+  /// Each side's gradient is the result's times the other side. It goes back as through a selection.
+  void through_matmul(const Node& node, ValueId gradient) {
+    const auto [rows, depth, columns, count, left, right] = node.matmul;
+    const MatMul::Side by_rows{0, rows * columns, columns, 1};
+    const std::array shapes{MatMul{rows, columns, depth, count, by_rows, right.transposed()},
+                            MatMul{columns, rows, depth, count, by_rows.transposed(), left.transposed()}};
+    for (std::size_t i = 0; i < 2; ++i) {
+      if (!varies_[node.operands[i]]) continue;
+      const Node select{.operands = {node.operands[i]},
+                        .width = shapes[i].width(),
+                        .columns = columns_of(i == 0 ? left : right, count, shapes[i].rows, depth)};
+      add(node.operands[i],
+          through_select(select, graph_->matmul(gradient, node.operands[1 - i], shapes[i])));
+    }
   }
 
   /// Gathers, for each column of the operand, the gradients of its copies, padded with zeros, and sums them.

@@ -84,6 +84,9 @@ inline std::optional<Symbol> chain_rule(Function function, std::size_t operand, 
     case Function::log: return use.times(1 / x);
     case Function::sin: return use.times(apply(Function::cos, {x}));
     case Function::cos: return use.times(-apply(Function::sin, {x}));
+    case Function::atan: return use.times(1 / (1 + x * x));
+    case Function::asinh: return use.times(1 / apply(Function::sqrt, {1 + x * x}));
+    case Function::fmod: return first ? gradient : use.times((f - x) / y);
     case Function::erf: return use.times(1.1283791670955126 * exp(-x * x));
     case Function::tanh: return use.times(1 - f * f);
     case Function::sigmoid: return use.times(f * (1 - f));

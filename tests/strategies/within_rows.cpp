@@ -1,0 +1,54 @@
+// Products of two values, computed indices and ranks, under each kernel that takes them.
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "forcing.hpp"
+#include "support/errors.hpp"
+
+using namespace lamina;
+using namespace lamina::test;
+
+namespace {
+
+/// Heads that are sliced out of one value, and a bias that needs the true column.
+Model self_attention(std::size_t tokens, std::size_t features) {
+  const std::size_t width = tokens * 2 * features;
+  Model model{3 * width};
+  const auto part = [&](std::size_t i) { return model.slice(model.last(), i * width, width); };
+  return model.output("output", model.attention(part(0), part(1), part(2), {features, 2},
+                                                model.constant(random_values(tokens * tokens, 1))));
+}
+
+}  // namespace
+
+TEST_CASE("attention is right on odd sizes, and on aligned ones in half", "[oclgrind]") {
+  const std::string kernel = shared_context().device().largest_group < 128 ? "matmul:1" : "matmul:128";
+  const auto error = [&]<class T>(const Model& model, T /*type*/) {
+    const std::vector<T> x = random_values<T>(3 * model.input_width(), 3);
+    return relative_error(run_between_guards(model, x, {.rows = 3, .strategy = kernel}), reference(model, x));
+  };
+  CHECK(error(self_attention(5, 3), float{}) <= tolerance<float>);
+  CHECK(error(self_attention(8, 4), half{}) <= tolerance<half>);
+}
+
+TEST_CASE("every strategy sorts by rank, with ties and NaN, and reports a bad index", "[oclgrind]") {
+  Model model{8};
+  const Value places = model.rank(model.last(), 4);
+  const Value shift = model.apply(Function::to_integer, {model.slice(model.last(), 0, 1)});
+  const Value ramp = model.apply(
+      Function::add, {model.constant({0, 10, 20, 30, 40, 50, 60, 70}), model.slice(model.last(), 0, 1)});
+  model.output("output", model.gather(ramp, model.apply(Function::add, {places, shift}), 4));
+  std::vector<float> x{0, 3, 0, -1, 2, NAN, INFINITY, NAN};
+  for (const std::string& kernel : kernels_to_try<float>(model, 1, Coverage::every_strategy)) {
+    CAPTURE(kernel);
+    Network<float> net{shared_context(), model, {.rows = 1, .strategy = kernel}};
+    x[0] = 0;
+    CHECK(net.run(x) == std::vector<float>{10, 0, 20, 30, 70, 40, 60, 50});
+    x[0] = 1;
+    CHECK_THAT(message_thrown_by<ArgumentError>([&] { return net.run(x); }),
+               Catch::Matchers::ContainsSubstring("index 4"));
+  }
+}
