@@ -199,15 +199,6 @@ TEST_CASE("One step of a GRU takes its state as an input", "[host]") {
   CHECK(relative_difference(y, {step(0.5, 1), step(-2, 0.25)}) < 1e-15);
 }
 
-TEST_CASE("A longer or unfixed sequence is refused as such", "[host]") {
-  CHECK_THAT(refusal(file_of_recurrent_step("LSTM", {5, batch, 1})),
-             ContainsSubstring("sequence has 5 time steps"));
-  CHECK_THAT(refusal(file_of_recurrent_step("LSTM", {batch, 1, 1})),
-             ContainsSubstring("sequence has no fixed length"));
-  CHECK_THAT(refusal(file_of_recurrent_step("GRU", {batch, batch, 1})),
-             ContainsSubstring("the length of the sequence with --shape"));
-}
-
 TEST_CASE("An If on a length is decided while loading", "[host]") {
   CHECK(reference(file_with_branch(2).load(), {1, -2}) == Reals{-1, 2});
   CHECK(reference(file_with_branch(1).load(), {1, -2}) == Reals{1, 2});

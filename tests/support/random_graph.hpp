@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/networks.hpp"
+#include "support/recurrent_models.hpp"
 
 namespace lamina::test {
 
@@ -51,8 +52,18 @@ class RandomGraph {
                           static_cast<unsigned>(random_()));
   }
 
-  Value columns_of(Value x) {
-    std::vector<std::uint32_t> columns(any_width());
+  /// Long enough to be found again in a saved file, where its steps are written out.
+  Value recurrence(Value x) {
+    const ScanOptions options{.steps = 6 + below(3), .reversed = below(2) == 0};
+    const std::size_t features = 1 + below(3);
+    const std::size_t units = 1 + below(widest_ / 4);
+    const Model sequence =
+        scan_of(random_lstm_step(features, units, static_cast<unsigned>(random_())), options);
+    return model_.apply(sequence, {columns_of(x, sequence.input_width())}).front();
+  }
+
+  Value columns_of(Value x, std::size_t count) {
+    std::vector<std::uint32_t> columns(count);
     for (std::uint32_t& column : columns) column = static_cast<std::uint32_t>(below(x.width()));
     return model_.select(x, columns);
   }
@@ -95,7 +106,7 @@ class RandomGraph {
     constexpr std::array joins{Function::add, Function::multiply, Function::maximum};
     const Function join = joins[below(joins.size())];
     const Value other = earlier();
-    switch (below(15)) {
+    switch (below(16)) {
       case 0:
         return model_.apply(join, {dense(x, other.width()), other});
       case 1:
@@ -103,7 +114,7 @@ class RandomGraph {
       case 2:
         return model_.concat({other, x});
       case 3:
-        return model_.concat({columns_of(x), model_.lookup(index, numbers(12), 3)});
+        return model_.concat({columns_of(x, any_width()), model_.lookup(index, numbers(12), 3)});
       case 4:
       case 5:
         return over_the_row(x);
@@ -115,6 +126,8 @@ class RandomGraph {
         return matmul(x, other);
       case 10:
         return shuffled(x, index);
+      case 11:
+        return recurrence(x);
       default:
         return dense(x, any_width());
     }

@@ -15,6 +15,7 @@
 #include <lamina/strategies/portable/panels.hpp>
 #include <lamina/strategies/portable/pointwise.hpp>
 #include <lamina/strategies/portable/row_reduce.hpp>
+#include <lamina/strategies/portable/scan.hpp>
 #include <lamina/strategies/portable/tiled.hpp>
 
 namespace lamina::detail {
@@ -26,6 +27,7 @@ inline constexpr std::array strategies{
     gemv_strategy::strategy,
     tiled_strategy::strategy,
     panels_strategy::strategy,
+    scan_strategy::strategy,
     fused::portable_strategy,
     one_group_strategy::strategy,
     multi_group_strategy::strategy,

@@ -4,6 +4,7 @@
 
 #include <lamina/emit/export.hpp>
 #include <lamina/export.hpp>
+#include <lamina/model/scan/unroll.hpp>
 #include <lamina/model/simplify.hpp>
 
 namespace lamina {
@@ -18,8 +19,8 @@ LAMINA_API std::string export_opencl(const Model& model, const ExportOptions& op
                                     "; use float32 or float64"));
   }
   detail::require_ports(model.graph());
-  return detail::FunctionExporter{detail::schedule(detail::simplify(model.graph(), options.precision)),
-                                  options}
+  const detail::Graph graph = detail::with_unrolled_scans(model.graph());
+  return detail::FunctionExporter{detail::schedule(detail::simplify(graph, options.precision)), options}
       .text();
 }
 

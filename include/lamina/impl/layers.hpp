@@ -14,6 +14,7 @@ inline std::string operation_name(const Node& node) {
   // clang-format off
   switch (node.operation) {
     case Operation::dense: return "dense" + repeats_text(node.product);
+    case Operation::scan: return cat("scan over ", node.scan.steps, " steps");
     case Operation::map: return std::string{entry_of(node.function).name};
     case Operation::select: return "select";
     case Operation::concat: return "concat";
@@ -26,14 +27,17 @@ inline std::string operation_name(const Node& node) {
   // clang-format on
 }
 
+inline std::size_t multiply_adds(const Node& node) {
+  if (node.operation == Operation::scan) return node.numbers.size() * node.scan.steps;
+  return node.width * (node.operation == Operation::matmul ? node.matmul.depth : node.product.depth);
+}
+
 inline std::vector<LayerInfo> layers_of(const Graph& graph) {
   std::vector<LayerInfo> all;
   for (const Node& node : graph.nodes()) {
     if (node.operands.empty()) continue;
-    all.push_back(
-        {operation_name(node), graph[node.operands.front()].width, node.width,
-         node.numbers.size() + node.bias.size(),
-         node.width * (node.operation == Operation::matmul ? node.matmul.depth : node.product.depth)});
+    all.push_back({operation_name(node), graph[node.operands.front()].width, node.width,
+                   node.numbers.size() + node.bias.size(), multiply_adds(node)});
   }
   return all;
 }

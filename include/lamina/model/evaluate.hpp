@@ -8,9 +8,11 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <lamina/model/graph.hpp>
+#include <lamina/model/scan/evaluate.hpp>
 
 namespace lamina::detail {
 
@@ -154,6 +156,13 @@ inline void evaluate_runs(const Node& node, std::span<const double> x, Row& resu
   }
 }
 
+inline void evaluate_scan(const Node& node, const std::vector<Row>& rows, Row& result) {
+  std::vector<std::span<const double>> operands;
+  operands.reserve(node.operands.size());
+  for (const ValueId operand : node.operands) operands.emplace_back(rows[operand].reals);
+  ScanEvaluator{node, std::move(operands)}.run(result.reals);
+}
+
 /// Computes `node` into `result`, which is sized for it, from its operands' entries in `rows`.
 inline void evaluate(const Node& node, const std::vector<Row>& rows, Row& result) {
   const auto operand = [&]() -> const Row& { return rows[node.operands.back()]; };
@@ -164,6 +173,8 @@ inline void evaluate(const Node& node, const std::vector<Row>& rows, Row& result
       return convert_elements(node.numbers.elements(), result.elements());
     case Operation::dense:
       return evaluate_dense(node, operand().reals, result.reals);
+    case Operation::scan:
+      return evaluate_scan(node, rows, result);
     case Operation::map:
       if (operand().reals.empty())
         return evaluate_map(node, entry_of(node.function).on_integers, rows, result);

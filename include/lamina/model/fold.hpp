@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -30,6 +31,10 @@ inline bool identical(const Numbers& a, const Numbers& b) {
          (left.data == right.data || std::memcmp(left.data, right.data, left.bytes()) == 0);
 }
 
+inline bool same_numbers(const Node& a, const Node& b) {
+  return identical(a.numbers, b.numbers) && identical(a.bias, b.bias);
+}
+
 /// The runs of `source` at the given indices, in its own type. A run is `span` numbers long.
 inline Numbers picked(const Numbers& source, std::span<const std::uint32_t> indices, std::size_t span = 1) {
   const std::size_t bytes = span * size_of(source.type());
@@ -38,6 +43,28 @@ inline Numbers picked(const Numbers& source, std::span<const std::uint32_t> indi
     std::memcpy(result->data() + i * bytes, source.elements().data + indices[i] * bytes, bytes);
   }
   return {ConstElements{result->data(), indices.size() * span, source.type()}, result};
+}
+
+/// `count` numbers from `first` on, in place, so that nodes which shared `numbers` share these too.
+inline Numbers run_of(const Numbers& numbers, std::size_t first, std::size_t count) {
+  return {numbers.elements().slice(first, count), std::make_shared<const Numbers>(numbers)};
+}
+
+/// `parts`, which are of one kind, one after the other in the widest of their types.
+inline Numbers joined_numbers(const std::vector<Numbers>& parts) {
+  if (parts.size() == 1) return parts.front();
+  std::size_t size = 0;
+  for (const Numbers& part : parts) size += part.size();
+  if (size == 0) return {};
+  ElementType type = is_real(parts.front().type()) ? ElementType::float16 : ElementType::int64;
+  for (const Numbers& part : parts) type = is_real(part.type()) && part.type() > type ? part.type() : type;
+  auto bytes = std::make_shared<std::vector<std::byte>>(size * size_of(type));
+  const Elements all{bytes->data(), size, type};
+  for (std::size_t first = 0; const Numbers& part : parts) {
+    convert_elements(part.elements(), all.slice(first, part.size()));
+    first += part.size();
+  }
+  return {as_const(all), bytes};
 }
 
 /// Whether `columns` takes every one of `width` columns, in order.

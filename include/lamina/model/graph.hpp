@@ -31,6 +31,8 @@ class Graph {
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
   [[nodiscard]] const Node& operator[](ValueId value) const { return nodes_[value]; }
+  /// `node` is one of `nodes()`, and no copy.
+  [[nodiscard]] ValueId id_of(const Node& node) const { return static_cast<ValueId>(&node - nodes_.data()); }
 
   [[nodiscard]] const std::vector<Port>& inputs() const { return inputs_; }
   [[nodiscard]] const std::vector<Port>& outputs() const { return outputs_; }

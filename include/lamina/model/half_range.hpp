@@ -25,8 +25,7 @@ inline void require_half_range(const Node& dense) {
 /// Throws if storing the dense layers in half would make a weight infinite. Other numbers stay in float.
 inline void require_half_range(const Graph& graph) {
   for (const Node& node : graph.nodes()) {
-    if (node.operation == Operation::dense && node.numbers.type() != ElementType::float16)
-      require_half_range(node);
+    if (has_matrices(node) && node.numbers.type() != ElementType::float16) require_half_range(node);
   }
 }
 

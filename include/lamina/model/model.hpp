@@ -10,6 +10,7 @@
 
 #include <lamina/model/attention.hpp>
 #include <lamina/model/rebuild.hpp>
+#include <lamina/model/scan/recurrence.hpp>
 
 namespace lamina {
 namespace detail {
@@ -141,11 +142,14 @@ class Model {
   /// All of `inner` as one layer, which shares its weights: from a value for each of its inputs, one for each
   /// of its outputs.
   std::vector<Value> apply(const Model& inner, const std::vector<Value>& operands) {
-    std::vector<Value> results;
-    for (const detail::ValueId result : detail::embed(graph_, inner.graph_, ids(operands)))
-      results.push_back(added(result));
-    if (inner.precision_ > precision_) precision_ = inner.precision_;
-    return results;
+    return added(detail::embed(graph_, inner.graph_, ids(operands)), inner);
+  }
+
+  /// `step` along a sequence. Its last inputs are the states, and its outputs their next values. `operands`
+  /// has a value for each input: the first value of a state, a sequence as [steps][width], or one value for
+  /// all steps. Returns each state after every step, as [steps][width].
+  std::vector<Value> scan(const Model& step, const std::vector<Value>& operands, const ScanOptions& options) {
+    return added(detail::add_recurrence(graph_, {options, step.graph_, ids(operands)}), step);
   }
 
   /// The values side by side.
@@ -236,6 +240,15 @@ class Model {
   Value added(detail::ValueId id) {
     note_origins();
     return value(id);
+  }
+
+  /// The results of nodes that came from `inner`.
+  std::vector<Value> added(const std::vector<detail::ValueId>& ids, const Model& inner) {
+    std::vector<Value> results;
+    results.reserve(ids.size());
+    for (const detail::ValueId id : ids) results.push_back(added(id));
+    if (inner.precision_ > precision_) precision_ = inner.precision_;
+    return results;
   }
 
   [[nodiscard]] detail::ValueId id(Value x) const {

@@ -11,6 +11,7 @@
 #include <lamina/model/matmul.hpp>
 #include <lamina/model/numbers.hpp>
 #include <lamina/model/product.hpp>
+#include <lamina/model/scan/scan.hpp>
 
 namespace lamina::detail {
 
@@ -34,15 +35,16 @@ struct Parameter : Numbers {
 /// The few operations to which everything is lowered. Each works on one row at a time.
 enum class Operation : std::uint8_t {
   input,
-  constant,  ///< `numbers`, the same in every row.
-  dense,     ///< The `product` of the weights `numbers` and the operand, plus `bias` unless that is empty.
-  map,       ///< `function` of each column. An operand of width 1 serves every column.
-  select,    ///< The operand's `columns`, in that order; they may repeat.
-  concat,    ///< The operands side by side.
-  lookup,    ///< For each integer of the operand, that entry of `numbers`; entries are `span` wide.
-  gather,    ///< For each integer of the second operand, that one of `span` columns of the first, run by run.
-  rank,  ///< Each column's place among `span` consecutive ones: NaN, then the largest; of equals, the first.
+  constant,    ///< `numbers`, the same in every row.
+  dense,       ///< The `product` of the weights `numbers` and the operand, plus `bias` unless that is empty.
+  map,         ///< `function` of each column. An operand of width 1 serves every column.
+  select,      ///< The operand's `columns`, in that order; they may repeat.
+  concat,      ///< The operands side by side.
+  lookup,      ///< For each integer of the operand, that entry of `numbers`; entries are `span` wide.
+  gather,      ///< For each integer of the second operand, that column of the first, in runs of `span`.
+  rank,        ///< Each column's place in its run of `span`: NaN, then the largest; of equals, the first.
   matmul,      ///< The product `matmul` of the two operands.
+  scan,        ///< The recurrence `scan`, on `numbers` and `bias`. `product` is all its matrices as one.
   reduce,      ///< `reduction` of each `span` consecutive columns.
   softmax,     ///< Over each `span` consecutive columns; its logarithm if `logarithm`.
   layer_norm,  ///< Over each `span` consecutive columns, without scale or shift; RMS norm unless `centered`.
@@ -67,6 +69,8 @@ struct Node {
   bool centered = false;
   double epsilon = 0;
 
+  Scan scan = {};
+
   /// Stored in float where the network stores half: see model/wide_values.hpp.
   bool wide = false;
   /// A step function depends on it, so its last bit counts: see model/exact_values.hpp.
@@ -86,9 +90,14 @@ inline bool is_plain_dense(const Node& node) {
   return node.operation == Operation::dense && node.product.is_plain();
 }
 
+/// Whether the node's `numbers` are matrices, which lie on the device in the network's own type.
+inline bool has_matrices(const Node& node) {
+  return node.operation == Operation::dense || node.operation == Operation::scan;
+}
+
 /// Whether the node sums products, from operands in the network's own type.
 inline bool multiplies_matrices(const Node& node) {
-  return node.operation == Operation::dense || node.operation == Operation::matmul;
+  return has_matrices(node) || node.operation == Operation::matmul;
 }
 
 /// Whether the node only moves its operands' numbers.

@@ -3,11 +3,10 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
 #include <utility>
 #include <vector>
 
-#include <lamina/model/rebuild.hpp>
+#include <lamina/model/scan/unroll.hpp>
 
 namespace lamina::detail {
 
@@ -15,7 +14,7 @@ namespace lamina::detail {
 inline Numbers part_of(const Numbers& numbers, std::size_t group, std::size_t groups) {
   if (numbers.empty()) return {};
   const std::size_t count = numbers.size() / groups;
-  return {numbers.elements().slice(group * count, count), std::make_shared<const Numbers>(numbers)};
+  return run_of(numbers, group * count, count);
 }
 
 inline ValueId add_plain_layers(Graph& graph, const Node& dense, ValueId x) {
@@ -34,8 +33,9 @@ inline ValueId add_plain_layers(Graph& graph, const Node& dense, ValueId x) {
   return graph.concat(std::move(parts));
 }
 
-/// `graph` with a layer for each position and group. A group's layers share their weights.
-inline Graph with_plain_layers(const Graph& graph) {
+/// `graph` with a layer for each position, group and step. A group's layers share their weights.
+inline Graph with_plain_layers(const Graph& source) {
+  Graph graph = with_unrolled_scans(source);
   const auto stays = [](const Node& node) { return node.product.is_plain(); };
   if (std::all_of(graph.nodes().begin(), graph.nodes().end(), stays)) return graph;
   return rebuild(graph, [&](Graph& target, const Node& node, std::vector<ValueId> operands) {

@@ -16,8 +16,7 @@ namespace lamina::detail {
 
 /// At most one operation that needs a whole row, then an expression that gives each column of the result.
 struct Stage {
-  /// The dense layer, matmul, reduction, softmax or layer norm. Its operands are stored; it has the result's
-  /// width.
+  /// The product, scan, reduction, softmax or norm. Its operands are stored; it has the result's width.
   std::optional<ValueId> head;
   ValueId result = 0;
   /// The stored values that the expression reads.
@@ -152,7 +151,7 @@ class Scheduler {
 
   [[nodiscard]] bool can_join_users(ValueId value) const {
     const Node& node = graph_[value];
-    if (node.operation == Operation::input) return false;
+    if (node.operation == Operation::input || node.operation == Operation::scan) return false;
     // Selecting costs nothing, so it may be repeated.
     if (uses_[value].size() > (node.operation == Operation::select ? most_parts : 1)) return false;
     for (const Use use : uses_[value]) {

@@ -5,6 +5,7 @@
 
 #include <lamina/model/exact_values.hpp>
 #include <lamina/model/rebuild.hpp>
+#include <lamina/model/scan/trim.hpp>
 #include <lamina/model/simplify/absorb.hpp>
 #include <lamina/model/simplify/finish.hpp>
 #include <lamina/model/simplify/local.hpp>
@@ -16,7 +17,7 @@ namespace lamina::detail {
 struct Simplification {
   Simplification(const Graph& graph, ElementType precision) {
     RewriteState state;
-    rewritten = rebuild(rewrite_locally(graph, precision, state), copy_node);
+    rewritten = rebuild(rewrite_locally(with_trimmed_scans(graph), precision, state), copy_node);
     pinned = std::move(state.pinned);
     mark_exact_values(rewritten);
     if (precision == ElementType::float16) mark_wide_sums(rewritten);

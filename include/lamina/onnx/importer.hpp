@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/onnx/loops.hpp>
 #include <lamina/onnx/lower_node.hpp>
 #include <lamina/onnx/operators/table.hpp>
 #include <lamina/onnx/order.hpp>
@@ -101,7 +102,7 @@ class Importer {
     const Operator* op = find_operator(node.domain, node.op_type);
     if (op == nullptr && function != model_->functions.end())
       return call(scope, node, function->second, inputs);
-    if (op == nullptr && (node.op_type != "If" || !node.domain.empty())) {
+    if (op == nullptr && (!is_among(node.op_type, {"If", "Loop", "Scan"}) || !node.domain.empty())) {
       throw Unsupported(node.op_type.starts_with("Random") ? "it is random"
                                                            : "this operator is not supported");
     }
@@ -121,6 +122,7 @@ class Importer {
       if (op != nullptr) look_for_obstacle(*op, site, std::move(arguments));
       return Bindings(node.outputs.size(), {.problem = inputs[blocked.front()].problem});
     }
+    if (op == nullptr && node.op_type != "If") return repeat(scope, node, {site, std::move(arguments)});
     if (op == nullptr) return branch(scope, node, known_scalar(Call{site, arguments}[0]) != 0);
     Bindings outputs;
     for (const Tensor& result : lower_node(*op, site, std::move(arguments)))
@@ -154,6 +156,42 @@ class Importer {
       return lower_body({&scope, scope.depth + 1, scope.attributes}, subgraph);
     }
     throw ModelError("one of its branches is missing");
+  }
+
+  /// A Loop or a Scan. What no step changes is lowered once, so that the steps share their weights.
+  Bindings repeat(Scope& scope, const NodeMessage& node, Call call) {
+    const bool is_loop = node.op_type == "Loop";
+    if (node.subgraphs.size() != 1 || node.subgraphs.front().inputs.size() != node.inputs.size())
+      throw ModelError("it needs a body with an input for each of its own");
+    const GraphMessage& body = node.subgraphs.front();
+    Scope outer{&scope, scope.depth + 1, scope.attributes};
+    outer.bind_initializers(body);
+    NameSet varying;
+    for (std::size_t i = 0; i < body.inputs.size(); ++i) {
+      const std::string_view name = body.inputs[i].name;
+      const bool is_passed_on = is_loop && i >= 2 && i <= body.outputs.size() && body.outputs[i - 1] == name;
+      if (is_passed_on) outer.bind(name, {.tensor = call.shape_input(i)});
+      if (!is_passed_on) varying.insert(name);
+    }
+    const BodyNodes nodes{body, varying};
+    lower(outer, nodes.fixed);
+    const LoopBody step = [&](const Tensors& inputs) {
+      workspace_->spend_on_nodes(1 + inputs.size() + body.outputs.size() + scope.attributes.size());
+      Scope inner{&outer, outer.depth, scope.attributes};
+      for (std::size_t i = 0; i < inputs.size(); ++i) inner.bind(body.inputs[i].name, {.tensor = inputs[i]});
+      lower(inner, nodes.varying);
+      Tensors outputs;
+      for (const std::string_view name : body.outputs) {
+        const std::optional<Tensor>& output = resolve(inner, name).tensor;
+        if (!output) throw Unsupported("its body cannot be computed");
+        outputs.push_back(*output);
+      }
+      return outputs;
+    };
+    Bindings outputs;
+    for (const Tensor& result : (is_loop ? lower_loop : lower_scan)(call, node.inputs.size(), step))
+      outputs.push_back({.tensor = result});
+    return outputs;
   }
 
   Bindings call(const Scope& scope, const NodeMessage& node, const GraphMessage& body, Bindings inputs) {

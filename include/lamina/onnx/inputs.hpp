@@ -22,17 +22,18 @@ struct DeclaredInput {
   Labels labels;
 };
 
+inline bool puts_batch_first(const NamedMessage& attribute) {
+  return attribute.name == "layout" && integer_in(attribute.message, AttributeField::integer) != 0;
+}
+
 /// The tensors that reach a recurrent node with the batch on axis 1: its states, and the input beside them.
 inline NameSet time_major_tensors(const Nodes& nodes) {
   NameSet names;
   for (std::size_t i = nodes.size(); i-- > 0;) {
     const NodeMessage& node = *nodes[i];
     const auto is_marked = [&](std::string_view name) { return names.contains(name); };
-    const auto swaps_axes = [](const NamedMessage& attribute) {
-      return attribute.name == "layout" && integer_in(attribute.message, AttributeField::integer) != 0;
-    };
     if (is_among(node.op_type, {"LSTM", "GRU", "RNN"}) && node.inputs.size() > 5 &&
-        std::none_of(node.attributes.begin(), node.attributes.end(), swaps_axes)) {
+        std::none_of(node.attributes.begin(), node.attributes.end(), puts_batch_first)) {
       names.insert({node.inputs[0], node.inputs[5], node.inputs[smaller(6, node.inputs.size() - 1)]});
     } else if (is_among(node.op_type, {"Slice", "Split", "Gather", "Identity", "Cast"}) &&
                !node.inputs.empty() && std::any_of(node.outputs.begin(), node.outputs.end(), is_marked)) {

@@ -18,6 +18,7 @@
 #include <lamina/onnx/importer.hpp>
 #include <lamina/onnx/inputs.hpp>
 #include <lamina/onnx/precision.hpp>
+#include <lamina/onnx/sequence_inputs.hpp>
 
 namespace lamina::detail::onnx {
 
@@ -86,6 +87,7 @@ class Loader {
           });
       if (problem) scope_.bind(input.name, {.problem = problem});
     }
+    place_batch_of_sequences(sorted_, declared);
     workspace_.batch = saved_batch(declared);
     for (const DeclaredInput& input : declared)
       scope_.bind(input.name, {.tensor = add_input(workspace_, input, file_)});

@@ -12,6 +12,8 @@ namespace lamina::detail {
 
 inline std::string describe_head(const Graph& graph, const Node& head) {
   const std::size_t inputs = graph[head.operands.front()].width;
+  if (head.operation == Operation::scan)
+    return cat("scan ", head.scan.units, " over ", head.scan.steps, " steps");
   if (head.operation == Operation::dense)
     return cat("dense ", head.product.depth, 'x', head.product.columns, repeats_text(head.product));
   if (const MatMul& shape = head.matmul; head.operation == Operation::matmul)

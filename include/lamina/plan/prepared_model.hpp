@@ -8,6 +8,7 @@
 #include <lamina/model/half_range.hpp>
 #include <lamina/model/model.hpp>
 #include <lamina/model/recipe.hpp>
+#include <lamina/model/repeats.hpp>
 #include <lamina/model/schedule.hpp>
 
 namespace lamina::detail {
@@ -16,15 +17,16 @@ namespace lamina::detail {
 class PreparedModel {
  public:
   PreparedModel(const Model& model, ElementType storage)
-      : PreparedModel(model, storage, Simplification{model.graph(), storage}) {}
+      : PreparedModel(model, with_merged_repeats(model.graph()), storage) {}
 
   /// The same stages with the weights of `model`, so that the same launches serve. Null if that needs others.
   [[nodiscard]] std::shared_ptr<PreparedModel> with_weights_of(const Model& model) const {
-    std::optional<Graph> graph = recipe_->apply(source.graph(), model.graph(), schedule.graph);
+    Graph merged = with_merged_repeats(model.graph());
+    std::optional<Graph> graph = recipe_->apply(merged_, merged, schedule.graph);
     if (!graph) return nullptr;
     // NOLINTNEXTLINE(modernize-make-shared): the constructor is private
-    return std::shared_ptr<PreparedModel>{
-        new PreparedModel{model, storage_, {std::move(*graph), schedule.stages, schedule.readers}, recipe_}};
+    return std::shared_ptr<PreparedModel>{new PreparedModel{
+        model, std::move(merged), storage_, {std::move(*graph), schedule.stages, schedule.readers}, recipe_}};
   }
 
   Model source;
@@ -33,22 +35,28 @@ class PreparedModel {
   WeightStore weights;
 
  private:
-  PreparedModel(const Model& model, ElementType storage, const Simplification& steps)
-      : PreparedModel(model, storage, detail::schedule(steps.result), nullptr) {
-    recipe_ = std::make_shared<const ParameterRecipe>(source.graph(), steps, schedule.graph, storage);
+  PreparedModel(const Model& model, const Graph& merged, ElementType storage)
+      : PreparedModel(model, merged, storage, Simplification{merged, storage}) {}
+
+  PreparedModel(const Model& model, const Graph& merged, ElementType storage, const Simplification& steps)
+      : PreparedModel(model, merged, storage, detail::schedule(steps.result), nullptr) {
+    recipe_ = std::make_shared<const ParameterRecipe>(merged_, steps, schedule.graph, storage);
   }
 
-  PreparedModel(Model model, ElementType storage, Schedule stages,
+  PreparedModel(Model model, Graph merged, ElementType storage, Schedule stages,
                 std::shared_ptr<const ParameterRecipe> recipe)
       : source(std::move(model)),
         schedule(std::move(stages)),
         has_lookups(!lookups_of(schedule.graph).empty()),
         weights(schedule.graph),
+        merged_(std::move(merged)),
         storage_(storage),
         recipe_(std::move(recipe)) {
     if (storage == ElementType::float16) require_half_range(schedule.graph);
   }
 
+  /// What was simplified.
+  Graph merged_;
   ElementType storage_;
   std::shared_ptr<const ParameterRecipe> recipe_;
 };

@@ -19,6 +19,18 @@
 
 namespace lamina::detail {
 
+inline std::string fingerprint(const Scan& scan) {
+  std::string key = cat('/', scan.steps, ' ', scan.reversed);
+  for (const ScanTerm& term : scan.terms) {
+    key += cat('/', static_cast<int>(term.type), ' ', static_cast<int>(term.function), ' ', term.index, ' ',
+               term.first, ' ', term.step, ' ', term.broadcast);
+    for (const std::size_t operand : term.operands) key += cat(' ', operand);
+  }
+  for (const ScanState& state : scan.states)
+    key += cat('/', state.initial, ' ', state.next, ' ', static_cast<int>(state.kept));
+  return key;
+}
+
 /// Equal for two nodes of one graph only if they compute the same. Weights are compared by their id.
 inline std::string fingerprint(const Node& node) {
   std::string key = cat(static_cast<int>(node.operation), ' ', static_cast<int>(node.function), ' ',
@@ -32,6 +44,7 @@ inline std::string fingerprint(const Node& node) {
     for (const MatMul::Side& side : {shape.left, shape.right})
       key += cat(' ', side.first, ' ', side.matrix_step, ' ', side.line_step, ' ', side.term_step);
   }
+  if (node.operation == Operation::scan) key += fingerprint(node.scan);
   const bool by_content = node.operation == Operation::constant;
   key += by_content ? ":" : cat('@', node.numbers.id, '@', node.bias.id, ':');
   const ConstElements content = by_content ? node.numbers.elements() : elements_of(node.columns);

@@ -1,209 +1,219 @@
-// LSTM, GRU and RNN for one time step.
+// LSTM, GRU and RNN: one product for the inputs of all steps, and a scan for each direction.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
-#include <functional>
+#include <cstdint>
 #include <optional>
-#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
-#include <lamina/onnx/operators/activation.hpp>
-#include <lamina/onnx/operators/shaping.hpp>
-#include <lamina/onnx/tensor/product.hpp>
+#include <lamina/model/scan/recurrence.hpp>
+#include <lamina/onnx/operators/recurrent_cell.hpp>
 
 namespace lamina::detail::onnx {
 
-using GateFunction = std::function<Tensor(const Tensor&)>;
-
-/// Hands out an attribute's numbers to the activations that take one, in turn.
-struct ParameterQueue {
-  Numbers numbers;
-  std::size_t next = 0;
-
-  double take(double fallback) { return next < numbers.size() ? numbers[next++] : fallback; }
+struct CellKind {
+  Tensors (*step)(const Cell& cell, const Tensor& from_input, const Tensors& states);
+  std::size_t states;
+  Names default_functions;
 };
 
-inline GateFunction gate_function(std::string_view name, ParameterQueue& alphas, ParameterQueue& betas) {
-  using enum Function;
-  const std::string lower = lower_case(std::string{name});
-  for (const Function function : {sigmoid, tanh, relu, softsign, softplus}) {
-    if (lower == entry_of(function).name) return [=](const Tensor& x) { return map(function, {x}); };
-  }
-  if (lower == "leakyrelu") return [a = alphas.take(0.01)](const Tensor& x) { return map(leaky_relu, x, a); };
-  if (lower == "elu") return [a = alphas.take(1)](const Tensor& x) { return map(elu, x, a); };
-  if (lower == "hardsigmoid") {
-    return
-        [a = alphas.take(0.2), b = betas.take(0.5)](const Tensor& x) { return onnx::hard_sigmoid(x, a, b); };
-  }
-  if (lower == "affine")
-    return [a = alphas.take(1), b = betas.take(0)](const Tensor& x) { return x * a + b; };
-  if (lower == "scaledtanh") {
-    return [a = alphas.take(1), b = betas.take(1)](const Tensor& x) { return map(tanh, {x * b}) * a; };
-  }
-  throw Unsupported(cat("its activation ", in_quotes(name), " is not supported"));
-}
-
-/// One direction of a recurrent node. Rows have the shape [batch, features].
-class Cell {
+/// While it lives, tensors are computed in a new graph.
+class InnerGraph {
  public:
-  Cell(Call& call, std::size_t direction, const Names& default_functions)
-      : call_(&call),
-        direction_(direction),
-        state_axis_(call.flag("layout") ? 1 : 0),
-        hidden_(call[2].shape[call[2].axis(2)]) {
-    if (call.integer("hidden_size", static_cast<std::int64_t>(hidden_)) !=
-        static_cast<std::int64_t>(hidden_)) {
-      throw ModelError(cat("its hidden_size does not match weights of shape ", shape_text(call[2])));
-    }
-    const Names names = call.texts("activations");
-    ParameterQueue alphas{call.reals("activation_alpha")};
-    ParameterQueue betas{call.reals("activation_beta")};
-    const std::size_t count = default_functions.size();
-    for (std::size_t i = 0; i < (direction + 1) * count; ++i) {
-      GateFunction function =
-          gate_function(i < names.size() ? names[i] : default_functions[i % count], alphas, betas);
-      if (i >= direction * count) functions_.push_back(std::move(function));
-    }
-    if (call.has("clip")) clip_ = call.real("clip", 0);
+  explicit InnerGraph(Workspace& workspace)
+      : workspace_(&workspace),
+        outer_(std::exchange(workspace.graph, {})),
+        outer_types_(std::exchange(workspace.types, {})) {}
+  InnerGraph(const InnerGraph&) = delete;
+  InnerGraph& operator=(const InnerGraph&) = delete;
+  ~InnerGraph() {
+    workspace_->graph = std::move(outer_);
+    workspace_->types = std::move(outer_types_);
   }
 
-  [[nodiscard]] Call& call() const { return *call_; }
-
-  /// This direction's part of the weights at `input`.
-  [[nodiscard]] Tensor own(std::size_t input) const {
-    return squeeze(slice(call()[input], call()[input].axis(0), direction_, 1), 0);
+  /// Of shape [1, the last length of `like`].
+  Tensor input(const Tensor& like) {
+    Graph& graph = workspace_->graph;
+    const std::size_t width = like.shape.back();
+    return {{{1, width}}, workspace_, like.type, graph.input({cat(graph.inputs().size()), width, like.type})};
   }
 
-  /// The state at `input`, or zeros.
-  [[nodiscard]] Tensor state(std::size_t input) const {
-    if (!call().has(input)) return filled(scalar_like(call()[0], 0), {{1, hidden_}});
-    const Tensor& all = call()[input];
-    if (all.rank() != 3 || all.shape[2] != hidden_) {
-      throw ModelError(cat("its state has shape ", shape_text(all), " and should end in ", hidden_));
-    }
-    return squeeze(slice(all, state_axis_, direction_, 1), state_axis_);
-  }
-
-  /// `count` gates' worth of `x` along `axis`, from gate `first` on.
-  [[nodiscard]] Tensor gates(const Tensor& x, std::int64_t axis, std::size_t first,
-                             std::size_t count = 1) const {
-    return slice(x, x.axis(axis), first * hidden_, count * hidden_);
-  }
-
-  /// The input's contribution to all the gates.
-  [[nodiscard]] Tensor from_input() const {
-    const Tensor weights = own(1);
-    const Tensor x = squeeze(call()[0], state_axis_);
-    return dense(x, weights, bias(0, weights.shape[weights.axis(0)]));
-  }
-
-  /// The contribution of `h` to `count` gates, from gate `first` on.
-  [[nodiscard]] Tensor from_state(const Tensor& h, std::size_t first, std::size_t count) const {
-    const Tensor weights = own(2);
-    return dense(h, gates(weights, 0, first, count),
-                 bias(weights.shape[0] + first * hidden_, count * hidden_));
-  }
-
-  [[nodiscard]] Tensor activate(std::size_t function, const Tensor& x) const {
-    return functions_[function](x);
-  }
-
-  /// The same for the sum that feeds a gate, which the attribute "clip" limits.
-  [[nodiscard]] Tensor activate_gate(std::size_t function, const Tensor& x) const {
-    return activate(function, clip_ ? map(Function::minimum, map(Function::maximum, x, -*clip_), *clip_) : x);
+  Graph finish(const Tensors& outputs) {
+    Graph& graph = workspace_->graph;
+    for (const Tensor& x : outputs)
+      graph.output({cat(graph.outputs().size()), 0, x.type}, value_in(graph, x));
+    return std::move(graph);
   }
 
  private:
-  [[nodiscard]] Numbers bias(std::size_t first, std::size_t count) const {
-    if (!call().has(3)) return {};
-    if (call()[3].has_rows()) throw Unsupported("its bias is not constant; export it as an initializer");
-    const Tensor all = own(3);
-    return slice(all, all.axis(0), first, count).numbers;
-  }
-
-  Call* call_;
-  std::size_t direction_;
-  std::size_t state_axis_;
-  std::size_t hidden_;
-  std::vector<GateFunction> functions_;
-  std::optional<double> clip_;
+  Workspace* workspace_;
+  Graph outer_;
+  std::vector<ElementType> outer_types_;
 };
 
-/// The gates are stored as input, output, forget and cell; the peepholes as the first three.
-inline Tensors lstm_step(const Cell& cell) {
-  const Tensor sums = cell.from_input() + cell.from_state(cell.state(5), 0, 4);
-  const auto gate = [&](std::size_t index, const Tensor& memory) {
-    const Tensor sum = cell.gates(sums, 1, index);
-    return cell.activate_gate(0, cell.call().has(7) ? sum + cell.gates(cell.own(7), 0, index) * memory : sum);
-  };
-  const Tensor previous = cell.state(6);
-  const Tensor input = gate(0, previous);
-  const Tensor forget = cell.call().flag("input_forget") ? -input + 1 : gate(2, previous);
-  const Tensor memory = forget * previous + input * cell.activate_gate(1, cell.gates(sums, 1, 3));
-  return {gate(1, memory) * cell.activate(2, memory), memory};
+/// `x` for each of the `sequences`, whose first axis they lie on.
+inline Tensor for_each_sequence(const Tensor& x, const Tensor& sequences) {
+  const Layout wanted = splice(sequences, 1, sequences.rank(), {{x.shape.begin() + 1, x.shape.end()}});
+  Tensors both{x, sequences.with_layout(wanted)};
+  if (broadcast(both).shape != wanted.shape)
+    throw ModelError(cat(shape_text(x), " does not fit sequences of shape ", shape_text(sequences)));
+  return expand(both.front(), wanted);
 }
 
-/// The gates are stored as update, reset and hidden.
-inline Tensors gru_step(const Cell& cell) {
-  const bool resets_last = cell.call().flag("linear_before_reset");
-  const Tensor h = cell.state(5);
-  const Tensor from_input = cell.from_input();
-  const Tensor from_state = cell.from_state(h, 0, resets_last ? 3 : 2);
-  const auto gate = [&](std::size_t index) {
-    return cell.activate_gate(0, cell.gates(from_input, 1, index) + cell.gates(from_state, 1, index));
-  };
-  const Tensor update = gate(0);
-  const Tensor reset = gate(1);
-  const Tensor recalled =
-      resets_last ? reset * cell.gates(from_state, 1, 2) : cell.from_state(reset * h, 2, 1);
-  const Tensor candidate = cell.activate_gate(1, cell.gates(from_input, 1, 2) + recalled);
-  return {(-update + 1) * candidate + update * h};
+/// Whether each step lies within its sequence, as [sequences, steps, 1]. Nothing if all do.
+inline std::optional<Tensor> steps_within_lengths(Call& call, const Tensor& sequences) {
+  if (!call.has(4)) return std::nullopt;
+  const Tensor& lengths = call[4];
+  const std::size_t steps = sequences.shape[1];
+  if (lengths.rank() != 1 || is_real(lengths.type))
+    throw ModelError(
+        cat("its lengths have shape ", shape_text(lengths), " and should be a list of integers"));
+  if (lengths.is_constant() &&
+      lengths.numbers.to_vector<std::int64_t>() == Integers(lengths.size(), static_cast<std::int64_t>(steps)))
+    return std::nullopt;
+  const Indices places = counting(0, steps);
+  const Tensor step = constant(call.workspace(), Integers(places.begin(), places.end()), {1, steps, 1});
+  return map(Function::less, {step, for_each_sequence(pad_rank(lengths, 3), sequences)});
 }
 
-inline Tensors rnn_step(const Cell& cell) {
-  return {cell.activate_gate(0, cell.from_input() + cell.from_state(cell.state(5), 0, 1))};
+/// The operands are the inputs' sums, whether each step counts if some may not, and the states.
+inline Graph step_graph(const Cell& cell, const CellKind& kind, const Tensors& operands) {
+  if (cell.call().has(7) && cell.call()[7].has_rows())
+    throw Unsupported("its peepholes are not constant; export them as an initializer");
+  InnerGraph inner{cell.call().workspace()};
+  Tensors inputs;
+  for (const Tensor& operand : operands) inputs.push_back(inner.input(operand));
+  const Tensors states(inputs.end() - static_cast<std::ptrdiff_t>(kind.states), inputs.end());
+  Tensors next = kind.step(cell, inputs.front(), states);
+  if (inputs.size() > kind.states + 1) {
+    for (std::size_t i = 0; i < next.size(); ++i) next[i] = where(inputs[1], next[i], states[i]);
+  }
+  return inner.finish(next);
 }
 
-inline void require_one_step(Call& call) {
+/// Every state after every step, as [sequences, states, steps, hidden].
+inline Tensor scan_sequences(const Tensors& operands, Recurrence loop, std::size_t hidden) {
+  const Tensor& sums = operands.front();
+  const std::size_t count = sums.shape[0];
+  const Layout layout = splice(sums, 1, 3, {{loop.step.outputs().size(), loop.steps, hidden}});
+  sums.workspace->spend(layout.size());
+  sums.workspace->spend_on_nodes(count * loop.step.size());
+  return compute(operands, layout, sums.type, [&](Graph& graph, const Values& values) {
+    Values parts;
+    for (std::size_t sequence = 0; sequence < count; ++sequence) {
+      loop.operands = values;
+      for (ValueId& value : loop.operands) {
+        const std::size_t width = graph[value].width / count;
+        if (count > 1) value = graph.slice(value, sequence * width, width);
+      }
+      for (const ValueId state : add_recurrence(graph, loop)) parts.push_back(state);
+    }
+    return graph.concat(std::move(parts));
+  });
+}
+
+/// For `x` of [sequences, steps, features]: the output as [sequences, steps, hidden], and the last states as
+/// [sequences, hidden]. Past its length a sequence keeps its states, so a reversed one starts at its own end.
+inline Tensors run_direction(const Cell& cell, const CellKind& kind, const Tensor& x, bool reversed) {
+  const std::size_t steps = x.shape[1];
+  const std::optional<Tensor> counts = steps_within_lengths(cell.call(), x);
+  Tensors states;
+  for (std::size_t i = 0; i < kind.states; ++i) states.push_back(cell.state(5 + i));
+  if (steps == 1 && !counts) {
+    Tensors results = kind.step(cell, cell.from_input(squeeze(x, 1)), states);
+    results.insert(results.begin(), unsqueeze(results.front(), 1));
+    return results;
+  }
+  Tensors operands{cell.from_input(x)};
+  if (counts) operands.push_back(*counts);
+  for (const Tensor& state : states) operands.push_back(for_each_sequence(state, x));
+  const Tensor all =
+      scan_sequences(operands, {{steps, reversed}, step_graph(cell, kind, operands), {}}, cell.hidden());
+  const Tensor output = squeeze(slice(all, 1, 0, 1), 1);
+  const Tensor last = squeeze(slice(all, 2, reversed ? 0 : steps - 1, 1), 2);
+  Tensors results{counts ? where(*counts, output, scalar_like(output, 0)) : output};
+  for (std::size_t i = 0; i < kind.states; ++i) results.push_back(squeeze(slice(last, 1, i, 1), 1));
+  return results;
+}
+
+/// The input as [sequences, steps, features].
+inline Tensor sequences_of(Call& call) {
   const Tensor& x = call[0];
-  if (x.rank() != 3) throw ModelError(cat("its input has shape ", shape_text(x), " and should have 3 axes"));
-  const auto steps = static_cast<std::size_t>(x.lengths()[call.flag("layout") ? 1 : 0]);
-  if (steps % symbolic_batch == 0)
-    throw Unsupported(cat("its sequence has no fixed length; ", one_step_remedy));
-  if (steps != 1) throw Unsupported(cat("its sequence has ", steps, " time steps; ", one_step_remedy));
-  if (!call.has(4)) return;
-  const Integers lengths = call[4].numbers.to_vector<std::int64_t>();
-  if (!call[4].is_constant() || lengths != Integers(lengths.size(), 1)) {
-    throw Unsupported(cat("the length of its sequence varies with the row; ", one_step_remedy));
+  if (x.rank() != 3 || x.size() == 0)
+    throw ModelError(
+        cat("its input has shape ", shape_text(x), " and should have 3 axes, none of them empty"));
+  const std::size_t time = call.flag("layout") ? 1 : 0;
+  if (x.batch_axis == time && !call.workspace().single_example()) {
+    throw Unsupported(
+        cat("its steps lie on the axis of ", shape_text(x),
+            " that was taken for the batch; export it with an axis for each, and give the number of steps "
+            "with --shape or OnnxOptions::shapes"));
   }
+  if (x.shape[time] > max_steps)
+    throw Unsupported(
+        cat("its sequence has ", x.shape[time], " steps; cut it into parts of at most ", max_steps));
+  return transpose(free_axis(free_axis(x, time, "steps along"), 2, "sums over"), time, 1);
 }
 
-/// Over one step, running backwards is the same as running forwards.
-inline Tensors lower_recurrent(Call& call, Tensors (*step)(const Cell&), const Names& default_functions) {
-  require_one_step(call);
-  const std::size_t axis = call.flag("layout") ? 1 : 0;
-  Tensors states = step(Cell{call, 0, default_functions});
-  for (Tensor& state : states) state = unsqueeze(state, axis);
-  if (call.text("direction", "forward") == "bidirectional") {
-    const Tensors backward = step(Cell{call, 1, default_functions});
-    for (std::size_t i = 0; i < states.size(); ++i)
-      states[i] = concat({states[i], unsqueeze(backward[i], axis)}, axis);
+inline Tensors lower_recurrent(Call& call, const CellKind& kind) {
+  const std::string_view direction = call.text("direction", "forward");
+  if (!is_among(direction, {"forward", "reverse", "bidirectional"}))
+    throw ModelError(
+        cat("its direction ", in_quotes(direction), " is not forward, reverse or bidirectional"));
+  const Tensor x = sequences_of(call);
+  Tensors results = run_direction({call, 0, kind.default_functions}, kind, x, direction == "reverse");
+  const Tensors backward = direction == "bidirectional"
+                               ? run_direction({call, 1, kind.default_functions}, kind, x, /*reversed=*/true)
+                               : Tensors{};
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const std::size_t axis = results[i].rank() - 1;
+    results[i] = unsqueeze(results[i], axis);
+    if (!backward.empty()) results[i] = concat({results[i], unsqueeze(backward[i], axis)}, axis);
+    if (!call.flag("layout"))
+      results[i] = transpose(results[i], i == 0 ? Indices{1, 2, 0, 3} : Indices{1, 0, 2});
   }
-  states.insert(states.begin(), unsqueeze(states.front(), axis));
-  return states;
+  return results;
 }
 
-inline Tensors lower_gru(Call& call) { return lower_recurrent(call, gru_step, {"Sigmoid", "Tanh"}); }
+/// With lengths that are known while loading. Keras reverses whole sequences with it.
+inline Tensors lower_reverse_sequence(Call& call) {
+  const Tensor& x = call[0];
+  const std::size_t time = x.axis(call.integer("time_axis", 0));
+  const std::size_t across = x.axis(call.integer("batch_axis", 1));
+  if (!call[1].is_constant()) throw Unsupported("its lengths vary with the row; reverse whole sequences");
+  const Integers lengths = call[1].numbers.to_vector<std::int64_t>();
+  const auto reversed = [&](const Tensor& sequences, std::int64_t length) {
+    if (length < 0 || std::cmp_greater(length, x.shape[time]) || time == across)
+      throw ModelError(cat("it reverses ", length, " places of axis ", time, " of ", shape_text(x)));
+    Indices places = counting(0, x.shape[time]);
+    std::reverse(places.begin(), places.begin() + length);
+    return pick(sequences, time, places);
+  };
+  if (!lengths.empty() && lengths == Integers(lengths.size(), lengths.front()))
+    return {reversed(x, lengths.front())};
+  if (lengths.empty() || std::cmp_not_equal(lengths.size(), x.lengths()[across]))
+    throw ModelError(cat("it has ", lengths.size(), " lengths for ", shape_text(x)));
+  Tensors parts;
+  for (std::size_t i = 0; i < lengths.size(); ++i)
+    parts.push_back(reversed(pick(x, across, {i}), lengths[i]));
+  return {concat(parts, across)};
+}
+
+inline Tensors lower_gru(Call& call) { return lower_recurrent(call, {gru_step, 1, {"Sigmoid", "Tanh"}}); }
 inline Tensors lower_lstm(Call& call) {
-  return lower_recurrent(call, lstm_step, {"Sigmoid", "Tanh", "Tanh"});
+  return lower_recurrent(call, {lstm_step, 2, {"Sigmoid", "Tanh", "Tanh"}});
 }
-inline Tensors lower_rnn(Call& call) { return lower_recurrent(call, rnn_step, {"Tanh"}); }
+inline Tensors lower_rnn(Call& call) { return lower_recurrent(call, {rnn_step, 1, {"Tanh"}}); }
 
 inline constexpr auto recurrent_operators = std::to_array<Operator>({
     {"GRU", lower_gru},
     {"LSTM", lower_lstm},
     {"RNN", lower_rnn},
+    {"ReverseSequence", lower_reverse_sequence},
 });
 
 }  // namespace lamina::detail::onnx

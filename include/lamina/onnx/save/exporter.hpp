@@ -12,6 +12,7 @@
 
 #include <lamina/model/model.hpp>
 #include <lamina/model/precision_limits.hpp>
+#include <lamina/model/scan/unroll.hpp>
 #include <lamina/model/wide_values.hpp>
 #include <lamina/onnx/save/functions.hpp>
 #include <lamina/onnx/save/gradients.hpp>
@@ -50,7 +51,8 @@ class Exporter {
  public:
   explicit Exporter(const Model& model)
       : has_backward_pass_(has_tied_weights(model.graph())),
-        graph_(has_backward_pass_ ? with_unfoldable_products(model.graph()) : model.graph()),
+        graph_(with_unrolled_scans(has_backward_pass_ ? with_unfoldable_products(model.graph())
+                                                      : model.graph())),
         precision_(written_precision(model)),
         op_(free_prefix(graph_), precision_),
         names_(graph_.size()),

@@ -48,7 +48,7 @@ inline bool can_fuse(const Problem& problem, std::size_t index) {
   };
   if (!stage.head) return is_plain(stage.result);
   const Node& head = problem.graph()[*stage.head];
-  if (head.operation == Operation::matmul) return false;
+  if (head.operation == Operation::matmul || head.operation == Operation::scan) return false;
   return head.product.is_plain() && is_plain(stage.result) && head.kind == Kind::real &&
          is_plain(head.operands.front());
 }

@@ -98,11 +98,11 @@ class RowLayout {
   [[nodiscard]] bool fits() const {
     constexpr std::size_t most_stages = 64;  // Bounds the time to compile.
     constexpr std::size_t most_weight_bytes = std::size_t{1} << 25U;
+    for (const Node& node : problem_.graph().nodes()) {
+      if (node.operation == Operation::scan || node.operation == Operation::matmul) return false;
+    }
     for (const auto& [stage, slicing] : dense_) {
       if (shape_.multi_group && !shape_.for_cpu() && slicing.steps() > unroll()) return false;
-    }
-    for (std::size_t stage = 0; stage < problem_.schedule.stages.size(); ++stage) {
-      if (problem_.schedule.head(stage, Operation::matmul) != nullptr) return false;
     }
     const std::size_t parameter_bytes = 16 * (4 + port_values(problem_.graph()).size());
     return problem_.schedule.stages.size() <= most_stages && problem_.fits(shape_.group, local_bytes()) &&
