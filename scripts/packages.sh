@@ -51,6 +51,24 @@ need_tests() {
   need_packages catch2 oclgrind libonnx-testdata locales-all clang-16 libclc-16
 }
 
+# need_unpacked FOLDER PACKAGE...: unpacks them there. Installed, a driver could become the default device.
+need_unpacked() (
+  local folder=$1 package
+  shift
+  if [[ -d $folder/usr ]] || ! has_apt; then return; fi
+  mkdir -p "$folder/packages"
+  cd "$folder/packages" || return
+  run_apt update || true
+  apt-get --quiet --quiet download "$@"
+  for package in ./*.deb; do dpkg-deb --extract "$package" ..; done
+)
+
+# need_gpu_compilers FOLDER: clang and the built-ins for AMD, and ocloc for Intel.
+need_gpu_compilers() {
+  need_packages clang-19 libclang-cpp14
+  need_unpacked "$1" rocm-device-libs intel-opencl-icd libigc1 libigdfcl1 libigdgmm12 libopencl-clang14 libllvmspirvlib14
+}
+
 # need_python REQUIREMENTS: installs them in .venv, if that file exists.
 need_python() {
   if [[ ! -x .venv/bin/pip ]]; then

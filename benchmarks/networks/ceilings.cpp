@@ -117,7 +117,7 @@ detail::ProgramSource repeating_in_warp_groups(bool half) {
 
 void time_tensor_cores(Case& running, bool half) {
   const detail::MatrixUnit unit = detail::device_of(context())->facts.capabilities.matrix_unit;
-  if (unit == detail::MatrixUnit::none) throw Skipped("it needs NVIDIA's tensor cores");
+  if (unit < detail::MatrixUnit::nvidia_mma) throw Skipped("it needs NVIDIA's tensor cores");
   const std::string_view step = half ? R"(MMA("m16n8k16.row.col.f32.f16.f16.f32", c))"
                                      : R"(MMA("m16n8k8.row.col.f32.tf32.tf32.f32", c))";
   time_arithmetic(running,

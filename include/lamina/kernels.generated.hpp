@@ -372,6 +372,78 @@ INLINE OUTCOME outcome(State state, ulong width) {
 }
 )lamina"},
 
+{"calibration/matrix.cl", R"lamina(// As rates.cl, for the matrix instruction in half whose file the host includes first.
+
+#include "matrix/instruction.cl"
+
+PARAMETER(GROUP);
+
+#define CHAINS (32 / LANE_RESULTS)
+
+// 512 multiply-adds in a step, for each work-item.
+KERNEL(GROUP) matrix_products(global float* data, uint steps) {
+  const Left left = ((global const Left*)data)[get_local_id(0)];
+  const Right right = ((global const Right*)data)[get_local_id(0)];
+  LaneResults sums[CHAINS];
+  UNROLLED (i, CHAINS) sums[i].all = i;
+  for (uint step = 0; step < steps; ++step) {
+    UNROLLED (i, CHAINS) sums[i].all = instruction(left, right, sums[i].all);
+  }
+  float total = 0;
+  UNROLLED (i, 32) total += sums[i / LANE_RESULTS].each[i % LANE_RESULTS];
+  if (total == -1) *data = total;
+}
+)lamina"},
+
+{"calibration/rates.cl", R"lamina(// Kernels that each keep one part of the device busy for `steps` steps. `data` holds zeros, which the
+// compiler cannot know.
+
+#include "common/storage.cl"
+
+PARAMETER(GROUP);
+
+#define RATE_PARAMETERS global real4 *data, uint steps
+
+// Never stores, but keeps the work from being left out.
+INLINE void use(global real4* data, real4 total) {
+  if (total.x + total.y + total.z + total.w == -1) *data = total;
+}
+
+// 64 multiply-adds in a step.
+KERNEL(GROUP) products(RATE_PARAMETERS) {
+  const real4 factors = data[get_local_id(0)];
+  real4 sums[4];
+  UNROLLED (i, 4) sums[i] = data[get_local_id(0) + i];
+  for (uint step = 0; step < steps; ++step) {
+    UNROLLED (i, 16) sums[i % 4] = sums[i % 4] * factors.x + factors.y;
+  }
+  use(data, sums[0] + sums[1] + sums[2] + sums[3]);
+}
+
+// The same, of 8 by 8 numbers from local memory, as in a tiled product.
+KERNEL(GROUP) staged_products(RATE_PARAMETERS) {
+  local real4 slab[2 * GROUP];
+  UNROLLED (i, 2) slab[i * GROUP + get_local_id(0)] = data[i * GROUP + get_local_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  real4 sums[16];
+  UNROLLED (i, 16) sums[i] = 0;
+  for (uint step = 0; step < steps; ++step) {
+    local const real4* inputs = slab + (step + get_local_id(0) / 8) % GROUP;
+    local const real4* weights = slab + (step + get_local_id(0) % 8) % GROUP + 2;
+    UNROLLED (i, 16) sums[i] += lane_of(inputs[i / 8], i / 2 % 4) * weights[i % 2];
+  }
+  UNROLLED (i, 15) sums[15] += sums[i];
+  use(data, sums[15]);
+}
+
+// 16 reals for each work-item, whatever the steps: a loop would read them from a cache.
+KERNEL(GROUP) reads(RATE_PARAMETERS) {
+  real4 total = 0;
+  UNROLLED (i, 4) total += data[(4 * get_group_id(0) + i) * GROUP + get_local_id(0)];
+  use(data, total);
+}
+)lamina"},
+
 {"common/chain.cl", R"lamina(// A chain: dense layers of which each is the only reader of the one before.
 #pragma once
 
@@ -765,7 +837,13 @@ static inline T F(pow)(T x, T y) {
   UNROLLED (i, most)                   \
     if (i < (int)(count))
 
+// The host defines FIXED_LANES where it does not leave the size of a sub-group to the compiler.
+#ifdef FIXED_LANES
+#define KERNEL(group_size) \
+  kernel __attribute__((reqd_work_group_size(group_size, 1, 1), intel_reqd_sub_group_size(FIXED_LANES))) void
+#else
 #define KERNEL(group_size) kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
+#endif
 
 #define DIVIDE_UP(count, step) (((count) + (step)-1) / (step))
 #define ROUND_UP(count, step) (DIVIDE_UP(count, step) * (step))
@@ -1241,11 +1319,11 @@ INLINE void finish_strip(int stage, Tile own, Value result, uint column, const r
     real4 results[8];
     UNROLLED (i, batch) {
       const int r = first * batch + i;
-      results[i] = results_of(stage, own, result, row_offset(r), column, ITEM_COLUMNS, sums_of_row(sums, r),
+      results[i] = results_of(stage, own, result, row_offset(r), column, RUN_COLUMNS, sums_of_row(sums, r),
                               EPILOGUE_ARGUMENTS);
     }
     UNROLLED (i, batch)
-      keep_value(own, result, row_offset(first * batch + i), column, ITEM_COLUMNS, results[i]);
+      keep_value(own, result, row_offset(first * batch + i), column, RUN_COLUMNS, results[i]);
   }
 }
 
@@ -1264,7 +1342,11 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
     UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
       UNROLLED (i, ITEM_SUMS) sums[strip][i] = 0;
     if (works) {
+#ifdef __AMDGCN__  // That compiler would start all the loads of a layer at once, and spill them.
+#pragma unroll 1
+#else
 #pragma unroll 2
+#endif
       for (uint step = 0; step < part_steps(layer) - last_steps; step += AHEAD) {
         const Weights current = *next;
         fetch(next, layer, pass, step + AHEAD);
@@ -1286,7 +1368,9 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
       const uint index = strip_in_pass(layer, pass, strip);
       const uint column = index * STRIP_COLUMNS + item_column();
       if (index >= own.y || column >= padded_width(result) || depth_part(layer) != 0) continue;
-      finish_strip(stage, from_row(tile, item_row()), result, column, sums[strip], EPILOGUE_ARGUMENTS);
+      UNROLLED (run, ITEM_RUNS)
+        finish_strip(stage, from_row(tile, item_row()), result, column + 4 * run, sums[strip] + 4 * run,
+                     EPILOGUE_ARGUMENTS);
     }
     pass += pass_strips;
   } while (pass < own.y);
@@ -1651,7 +1735,239 @@ INLINE REALS_SPACE const real* fetch_reals(local uint4* room, global const real*
 #include "generated/epilogue.cl"
 )lamina"},
 
-{"matrix/interface.cl", R"lamina(// What a fused tile asks of a matrix unit. Each other file here provides it for one kind of device.
+{"matrix/amd_mfma.cl", R"lamina(// The matrix units of AMD's Instinct cards, in half and in true float: MFMA, on waves of 64 lanes. Each
+// quarter of a wave has a quarter of the depth, with a lane for every row of the inputs and for every column
+// of the weights.
+
+#define LANES 64
+#define BLOCK_ROWS 16
+#define BLOCK_COLUMNS 16
+#define LANE_COLUMNS 4
+
+#if STORAGE_BITS == 16
+typedef uint2 Left;
+#else
+typedef float Left;
+#endif
+typedef Left Right;
+typedef float4 Results;
+
+#include "matrix/instruction.cl"
+
+INLINE Left left_of(uint lane, global const storage* block) { return ((global const Left*)block)[lane]; }
+
+INLINE Right right_of(uint lane, local const uint4* block, int pitch) {
+  const uint in_packet = 16 / sizeof(Right);
+  return ((local const Right*)(block + lane / 16 / in_packet * pitch + lane % 16))[lane / 16 % in_packet];
+}
+
+INLINE uint lane_row(uint lane) { return lane % 16; }
+INLINE uint lane_column(uint lane) { return lane / 16 * 4; }
+
+#if !EMULATED
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+INLINE Results instruction(Left left, Right right, Results sums) {
+#if STORAGE_BITS == 16
+  return __builtin_amdgcn_mfma_f32_16x16x16f16(as_half4(left), as_half4(right), sums, 0, 0, 0);
+#else
+  return __builtin_amdgcn_mfma_f32_16x16x4f32(left, right, sums, 0, 0, 0);
+#endif
+}
+#endif
+)lamina"},
+
+{"matrix/amd_wmma.cl", R"lamina(// The matrix units of AMD's Radeons, in half: WMMA, on waves of 32 lanes. Each half of a wave has a lane for
+// every row of the inputs and for every column of the weights. On gfx11 both halves hold the whole depth, and
+// on gfx12 they share it.
+
+#define LANES 32
+#define BLOCK_ROWS 16
+#define BLOCK_COLUMNS 16
+#define LANE_COLUMNS 8
+
+#if GFX == 11
+typedef uint8 Left;
+#else
+typedef uint4 Left;
+#endif
+typedef Left Right;
+typedef float8 Results;
+
+#include "matrix/instruction.cl"
+
+PARAMETER(GFX);  // 11 or 12.
+
+#if GFX == 11
+// The halves get alternate results, so the columns go in interleaved.
+INLINE Left left_of(uint lane, global const storage* block) {
+  return ((global const Left*)block)[lane % 2 * 8 + lane % 16 / 2];
+}
+
+INLINE Right right_of(uint lane, local const uint4* block, int pitch) {
+  return (Right)(block[lane % 16], block[pitch + lane % 16]);
+}
+#else
+INLINE Left left_of(uint lane, global const storage* block) { return ((global const Left*)block)[lane]; }
+
+INLINE Right right_of(uint lane, local const uint4* block, int pitch) {
+  return block[lane / 16 * pitch + lane % 16];
+}
+#endif
+
+INLINE uint lane_row(uint lane) { return lane % 16; }
+INLINE uint lane_column(uint lane) { return lane / 16 * 8; }
+
+#if !EMULATED
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+INLINE Results instruction(Left left, Right right, Results sums) {
+#if GFX == 11
+  return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(as_half16(left), as_half16(right), sums);
+#else
+  return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(as_half8(left), as_half8(right), sums);
+#endif
+}
+#endif
+)lamina"},
+
+{"matrix/emulated.cl", R"lamina(// Any vendor's instruction in plain OpenCL C, for tests: D[m][n] += A[m][k] B[k][n], with each number in the
+// lane and the element where the vendor's manual has it. Work-items cannot pass registers to each other
+// without a barrier, so each loads for itself what another lane would hold.
+#pragma once
+
+#include "matrix/instruction.cl"
+
+#if EMULATED
+
+// The host names the layout.
+#define INTEL 1
+#define WMMA_GFX11 2
+#define WMMA_GFX12 3
+#define MFMA 4
+#define MMA_SYNC 5
+PARAMETER(LAYOUT);
+
+// (lane, element) of A[m][k] and of B[k][n], as `reader` gets them; and (m, n) of a lane's result `e`.
+#if LAYOUT == INTEL
+#define A_AT(m, k, reader) (LANES == 8 ? (uint2)(k / 2, 2 * m + k % 2) : (uint2)(k, m))
+#define B_AT(n, k, reader) (uint2)(n, k)
+#define D_OF(lane, e) (uint2)(e, lane)
+#elif LAYOUT == WMMA_GFX11
+#define A_AT(m, k, reader) (uint2)(reader / 16 * 16 + m, k)
+#define B_AT A_AT
+#define D_OF(lane, e) (uint2)(2 * e + lane / 16, lane % 16)
+#elif LAYOUT == WMMA_GFX12
+#define A_AT(m, k, reader) (uint2)(k / 4 % 2 * 16 + m, k / 8 * 4 + k % 4)
+#define B_AT A_AT
+#define D_OF(lane, e) (uint2)(lane / 16 * 8 + e, lane % 16)
+#elif LAYOUT == MFMA
+#define A_AT(m, k, reader) (uint2)(k / (STEP_DEPTH / 4) * 16 + m, k % (STEP_DEPTH / 4))
+#define B_AT A_AT
+#define D_OF(lane, e) (uint2)(lane / 16 * 4 + e, lane % 16)
+#elif LAYOUT == MMA_SYNC
+#define A_AT(m, k, reader) (uint2)(m % 8 * 4 + k % 8 / 2, k / 8 * 4 + m / 8 * 2 + k % 2)
+#define B_AT(n, k, reader) (uint2)(n * 4 + k % 8 / 2, k / 8 * 2 + k % 2)
+#define D_OF(lane, e) (uint2)(e / 2 * 8 + lane / 4, lane % 4 * 2 + e % 2)
+#endif
+
+// Not inlined: there are hundreds of calls.
+static __attribute__((noinline)) Results emulate(uint lane, global const storage* weights,
+                                                 local const uint4* inputs, int pitch, Results sums) {
+  LaneResults results = {sums};
+  for (uint e = 0; e < LANE_RESULTS; ++e) {
+    const uint2 d = D_OF(lane, e);
+    for (uint k = 0; k < STEP_DEPTH; ++k) {
+      const uint2 a = A_AT(d.x, k, lane);
+      const uint2 b = B_AT(d.y, k, lane);
+      const Left left = left_of(a.x, weights);
+      const Right right = right_of(b.x, inputs, pitch);
+      results.each[e] += LOAD((const storage*)&left + a.y) * LOAD((const storage*)&right + b.y);
+    }
+  }
+  return results.all;
+}
+
+#endif
+)lamina"},
+
+{"matrix/instruction.cl", R"lamina(// A matrix instruction, as a vendor's file describes it to lanes.cl.
+//
+// The lanes of a sub-group multiply a block together, one step deep. Its left operand is the weights, so
+// that a lane's results are neighbouring columns, which go to local memory in one piece. The order of the
+// depth is free as long as both operands agree on it; weights are [block][k / run][column][k % run].
+#pragma once
+
+#include "common/storage.cl"
+
+PARAMETER(EMULATED);  // Whether emulated.cl stands in for `instruction`.
+
+// The vendor's file defines these before it includes this one.
+PARAMETER(LANES);
+PARAMETER(BLOCK_ROWS);
+PARAMETER(BLOCK_COLUMNS);  // 16, or 8 if a lane has results in them all.
+PARAMETER(LANE_COLUMNS);   // Result `e` of a lane is its column `e / LANE_ROWS`, in its row `e % LANE_ROWS`.
+PARAMETER(Left);           // A lane's part of the weights,
+PARAMETER(Right);          // of the inputs,
+PARAMETER(Results);        // and of the sums.
+
+#define LANE_RESULTS (BLOCK_ROWS * BLOCK_COLUMNS / LANES)
+#define LANE_ROWS (LANE_RESULTS / LANE_COLUMNS)
+
+typedef union {
+  Results all;
+  float each[LANE_RESULTS];
+} LaneResults;
+
+INLINE Left left_of(uint lane, global const storage* block);
+
+// `block` is the packet of its first row and first k. The next packet of that row is `pitch` further.
+INLINE Right right_of(uint lane, local const uint4* block, int pitch);
+
+// Where a lane's results start in the block.
+INLINE uint lane_row(uint lane);
+INLINE uint lane_column(uint lane);
+
+#if !EMULATED
+INLINE Results instruction(Left left, Right right, Results sums);
+#endif
+)lamina"},
+
+{"matrix/intel.cl", R"lamina(// The matrix engines of Intel's GPUs, in half: cl_intel_subgroup_matrix_multiply_accumulate. A lane has one
+// row of the inputs and of the results, and one or two k of every column of the weights.
+
+// LANES, 8 or 16, comes from the host, as does FIXED_LANES: both must be the device's smallest sub-group.
+#define BLOCK_ROWS LANES
+#define BLOCK_COLUMNS 8
+#define LANE_COLUMNS 8
+
+#if LANES == 8
+typedef int8 Left;
+#else
+typedef short8 Left;
+#endif
+typedef int8 Right;
+typedef float8 Results;
+
+#include "matrix/instruction.cl"
+
+INLINE Left left_of(uint lane, global const storage* block) { return ((global const Left*)block)[lane]; }
+
+INLINE Right right_of(uint lane, local const uint4* block, int pitch) {
+  return as_int8((uint8)(block[lane], block[pitch + lane]));
+}
+
+INLINE uint lane_row(uint lane) { return lane; }
+INLINE uint lane_column(uint lane) { return 0; }
+
+#if !EMULATED
+INLINE Results instruction(Left left, Right right, Results sums) {
+  return intel_sub_group_f16_f16_matrix_mad_k16(left, right, sums);
+}
+#endif
+)lamina"},
+
+{"matrix/interface.cl", R"lamina(// What a tile asks of a matrix unit. portable.cl, lanes.cl, nvidia_mma.cl and nvidia_wgmma.cl provide it.
 //
 // A team of work-items multiplies all the rows of the tile by a strip of columns, one step of depth after the
 // other. The rows come from local memory, and the weights straight from global memory into registers. So
@@ -1673,6 +1989,9 @@ PARAMETER(Step);          // The type of a work-item's weights for one step of o
 
 #define TEAM (ITEM / TEAM_DISTANCE % TEAMS)
 #define ITEM_SUMS (ITEM_ROWS * ITEM_COLUMNS)
+// Those columns are finished in runs of at most four.
+#define ITEM_RUNS DIVIDE_UP(ITEM_COLUMNS, 4)
+#define RUN_COLUMNS (ITEM_COLUMNS / ITEM_RUNS)
 
 typedef struct {
   global const storage* weights;
@@ -1696,7 +2015,7 @@ typedef struct {
 } Weights;
 
 // The work-item's first column within a strip, and its first row. Then, of its row number `r`, how far that
-// is from the first, and the sums.
+// is from the first, and the sums of its first run. Those of the next run are given by `sums + 4`.
 INLINE uint item_column(void);
 INLINE uint item_row(void);
 INLINE int row_offset(int r);
@@ -1717,6 +2036,78 @@ INLINE real4 rests_of(real4 values);
 
 // Two numbers, rounded and packed.
 INLINE uint two_halves(float2 values);
+)lamina"},
+
+{"matrix/lanes.cl", R"lamina(// The matrix interface on any instruction of instruction.cl, a sub-group to a team. The host includes the
+// vendor's file first. A work-group's consecutive work-items are taken to be a sub-group's lanes.
+
+#include "fused/tile.cl"
+#include "matrix/emulated.cl"
+
+#define LANE (ITEM % LANES)
+#define TEAM_DISTANCE LANES
+#define TEAMS (GROUP / LANES)
+#define STRIP_COLUMNS 16
+#define STRIP_BLOCKS (STRIP_COLUMNS / BLOCK_COLUMNS)
+#define ITEM_COLUMNS (STRIP_BLOCKS * LANE_COLUMNS)
+#define ITEM_ROWS (TILE_ROWS / BLOCK_ROWS * LANE_ROWS)
+
+// The emulation keeps a block's address where the hardware has its numbers.
+#if EMULATED
+typedef global const storage* HeldBlock;
+#define HOLD(block) (block)
+#define MULTIPLY(held, inputs, sums) emulate(LANE, held, inputs, PITCH, sums)
+#else
+typedef Left HeldBlock;
+#define HOLD(block) left_of(LANE, block)
+#define MULTIPLY(held, inputs, sums) instruction(held, right_of(LANE, inputs, PITCH), sums)
+#endif
+
+typedef struct {
+  HeldBlock blocks[STRIP_BLOCKS];
+} Step;
+
+#include "matrix/plain_operands.cl"
+
+INLINE uint item_column(void) { return lane_column(LANE); }
+INLINE uint item_row(void) { return lane_row(LANE); }
+INLINE int row_offset(int r) { return r / LANE_ROWS * BLOCK_ROWS + r % LANE_ROWS; }
+
+INLINE real4 sums_of_row(const real* sums, int r) {
+  const real* row = sums + r * ITEM_COLUMNS;
+  return RUN_COLUMNS == 2 ? (real4)(row[0], row[1], 0, 0) : (real4)(row[0], row[1], row[2], row[3]);
+}
+
+INLINE Step fetch_step(Dense layer, uint strip, uint step) {
+  Step weights;
+  UNROLLED (i, STRIP_BLOCKS) {
+    const uint block = min(strip * STRIP_BLOCKS + i, (uint)DIVIDE_UP(layer.columns, BLOCK_COLUMNS) - 1);
+    weights.blocks[i] = HOLD(layer.weights + (block * steps_of(layer) + step) * (BLOCK_COLUMNS * STEP_DEPTH));
+  }
+  return weights;
+}
+
+// `sums` starts at the block's first row and column.
+INLINE void add_block(real* sums, HeldBlock weights, local const uint4* inputs) {
+  LaneResults results;
+  UNROLLED (e, LANE_RESULTS) results.each[e] = sums[e % LANE_ROWS * ITEM_COLUMNS + e / LANE_ROWS];
+  results.all = MULTIPLY(weights, inputs, results.all);
+  UNROLLED (e, LANE_RESULTS) sums[e % LANE_ROWS * ITEM_COLUMNS + e / LANE_ROWS] = results.each[e];
+}
+
+INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
+                     real sums[MOST_STRIPS][ITEM_SUMS]) {
+  UNROLLED_UP_TO (step, steps, AHEAD) {
+    if (!has_step(layer, first + step)) continue;
+    local const uint4* inputs =
+        tile.memory + (operand.place + (first + step) * (STEP_DEPTH / PACKET)) * PITCH;
+    UNROLLED (block, TILE_ROWS / BLOCK_ROWS)
+      UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
+        UNROLLED (i, STRIP_BLOCKS)
+          add_block(sums[strip] + block * LANE_ROWS * ITEM_COLUMNS + i * LANE_COLUMNS,
+                    weights->steps[step][strip].blocks[i], inputs + block * BLOCK_ROWS);
+  }
+}
 )lamina"},
 
 {"matrix/nvidia.cl", R"lamina(// What NVIDIA's forms of the matrix interface share. The weights are the instructions' left operand, so a
@@ -1855,6 +2246,46 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
 INLINE void publish_operands(void) {}
 )lamina"},
 
+{"matrix/nvidia_turing.cl", R"lamina(// NVIDIA's tensor cores in half, with `mma.sync` and no other instruction of NVIDIA's own. Lane 4g + t has
+// k = 4t to 4t + 3 of row g of the inputs, and of columns 2g and 2g + 1 of the weights.
+
+#define LANES 32
+#define BLOCK_ROWS 8
+#define BLOCK_COLUMNS 16
+#define LANE_COLUMNS 2
+
+typedef uint4 Left;
+typedef uint2 Right;
+typedef float4 Results;
+
+#include "matrix/instruction.cl"
+
+INLINE Left left_of(uint lane, global const storage* block) {
+  return ((global const Left*)block)[lane % 4 * 8 + lane / 4].xzyw;
+}
+
+INLINE Right right_of(uint lane, local const uint4* block, int pitch) {
+  return ((local const Right*)(block + lane % 4 / 2 * pitch + lane / 4))[lane % 2];
+}
+
+INLINE uint lane_row(uint lane) { return lane % 4 * 2; }
+INLINE uint lane_column(uint lane) { return lane / 4 * 2; }
+
+#if !EMULATED
+// Turing has m16n8k16 only as its two halves.
+INLINE Results instruction(Left left, Right right, Results sums) {
+  float a = sums.x, b = sums.y, c = sums.z, d = sums.w;
+  UNROLLED (i, 2) {
+    const uint2 weights = i == 0 ? left.lo : left.hi;
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+f"(a), "+f"(b), "+f"(c), "+f"(d)
+        : "r"(weights.x), "r"(weights.y), "r"(i == 0 ? right.x : right.y));
+  }
+  return (Results)(a, b, c, d);
+}
+#endif
+)lamina"},
+
 {"matrix/nvidia_wgmma.cl", R"lamina(// The matrix interface on Hopper's tensor cores, a warp group to a team. While one team waits for its
 // products, another starts its own.
 
@@ -1902,6 +2333,21 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
 INLINE void publish_operands(void) { publish_to_products(); }
 )lamina"},
 
+{"matrix/plain_operands.cl", R"lamina(// The part of the matrix interface that is the same wherever operands are plain numbers in local memory.
+#pragma once
+
+#include "matrix/interface.cl"
+
+INLINE void publish_operands(void) {}
+INLINE real4 rests_of(real4 values) { return 0; }
+
+INLINE uint two_halves(float2 values) {
+  ushort2 bits;
+  vstore_half2(values, 0, (half*)&bits);
+  return as_uint(bits);
+}
+)lamina"},
+
 {"matrix/portable.cl", R"lamina(// The matrix interface in plain multiply-adds. A team is the work-items that share a strip of four columns;
 // neighbouring work-items are of different teams, so their loads of weights coalesce. Weights are
 // [k][column], padded to fours both ways.
@@ -1917,7 +2363,7 @@ typedef struct {
   real4 lines[4];
 } Step;
 
-#include "matrix/interface.cl"
+#include "matrix/plain_operands.cl"
 
 INLINE uint item_column(void) { return 0; }
 INLINE uint item_row(void) { return ITEM / TEAMS; }
@@ -1948,14 +2394,108 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
     }
   }
 }
+)lamina"},
 
-INLINE void publish_operands(void) {}
-INLINE real4 rests_of(real4 values) { return 0; }
+{"matrix/tiled.cl", R"lamina(// A layer of any size on the matrix interface. The host includes a unit first.
+//
+// A work-group computes a tile of the result, and each team some strips of it. The inputs pass through local
+// memory in slabs, of which the next is fetched while this one is multiplied. Weights are padded to whole
+// slabs.
 
-INLINE uint two_halves(float2 values) {
-  ushort2 bits;
-  vstore_half2(values, 0, (half*)&bits);
-  return as_uint(bits);
+#include "matrix/interface.cl"
+#include "portable/product.cl"
+
+#define SLAB_PACKETS (PACKETS / 2)
+#define SLAB_DEPTH (SLAB_PACKETS * PACKET)
+#define SLAB_STEPS (SLAB_DEPTH / STEP_DEPTH)
+#define SLAB_SIZE (TILE_ROWS * SLAB_PACKETS)
+#define FETCHES DIVIDE_UP(SLAB_SIZE, GROUP)
+#define TILE_STRIPS (TEAMS * MOST_STRIPS)
+#define IN_PACKETS ((X_STRIDE | X_STEP | X_GROUP_STEP | DEPTH) % PACKET == 0)
+
+// With zeros from DEPTH on.
+INLINE uint4 packet_at(global const storage* row, uint k) {
+  if (IN_PACKETS) return DEPTH % SLAB_DEPTH == 0 || k < DEPTH ? *(global const uint4*)(row + k) : (uint4)(0);
+  const float4 low = load_four(row, k, DEPTH, X_ALIGNED);
+  if (PACKET == 4) return as_uint4(low);
+  const float4 high = load_four(row, k + 4, DEPTH, X_ALIGNED);
+  return (uint4)(two_halves(low.lo), two_halves(low.hi), two_halves(high.lo), two_halves(high.hi));
+}
+
+INLINE void fetch_slab(Tile tile, global const storage* x, uint slab, uint4* packets) {
+  UNROLLED (i, FETCHES) {
+    const uint packet = (i * GROUP + ITEM) % SLAB_SIZE;
+    packets[i] = packet_at(x + input_start(batch_row(tile, packet / SLAB_PACKETS)),
+                           slab * SLAB_DEPTH + packet % SLAB_PACKETS * PACKET);
+  }
+}
+
+INLINE void stash_slab(Tile tile, Value slab, const uint4* packets) {
+  UNROLLED (i, FETCHES) {
+    const uint packet = i * GROUP + ITEM;
+    if (SLAB_SIZE % GROUP == 0 || packet < SLAB_SIZE)
+      tile.memory[(slab.place + packet % SLAB_PACKETS) * PITCH + packet / SLAB_PACKETS] = packets[i];
+  }
+}
+
+INLINE void fetch_weights(Weights* weights, Dense layer, uint first_strip, uint first_step) {
+  UNROLLED (step, AHEAD)
+    UNROLLED (strip, MOST_STRIPS)
+      weights->steps[step][strip] = fetch_step(layer, first_strip + strip, first_step + step);
+}
+
+INLINE void deliver_run(global storage* y, Share share, uint row, uint column, real4 sums,
+                        EPILOGUE_PARAMETERS) {
+  if (RUN_COLUMNS == 4) deliver_four(y, share, row, column, sums, EPILOGUE_ARGUMENTS);
+  UNROLLED (i, RUN_COLUMNS % 4) {
+    if (column + i < COLUMNS) deliver(y, share, row, column + i, lane_of(sums, i), EPILOGUE_ARGUMENTS);
+  }
+}
+
+KERNEL(GROUP) matrix_tiled(PRODUCT_PARAMETERS) {
+  local uint4 memory[LOCAL_SIZE];
+  const uint slabs = DIVIDE_UP(DEPTH, SLAB_DEPTH);
+  const Share share = own_share(DIVIDE_UP(COLUMNS, TILE_STRIPS * STRIP_COLUMNS));
+  const Tile tile = {.memory = memory, .first_row = share.row_tile * TILE_ROWS, .rows = rows * POSITIONS};
+  const Dense layer = {.weights = w + (size_t)share.group * W_GROUP_STEP,
+                       .depth = slabs * SLAB_DEPTH,
+                       .columns = COLUMNS,
+                       .strips = MOST_STRIPS,
+                       .split_k = 1};
+  const uint first_strip = share.column_tile * TILE_STRIPS + TEAM * MOST_STRIPS;
+  x += x_offset + share.group * X_GROUP_STEP;
+
+  real sums[MOST_STRIPS][ITEM_SUMS];
+  UNROLLED (strip, MOST_STRIPS)
+    UNROLLED (i, ITEM_SUMS) sums[strip][i] = 0;
+  uint4 packets[FETCHES];
+  Weights next;
+  fetch_slab(tile, x, 0, packets);
+  fetch_weights(&next, layer, first_strip, 0);
+#pragma unroll 1
+  for (uint slab = 0; slab < slabs; ++slab) {
+    const Value operand = {.width = SLAB_DEPTH, .place = slab % 2 * SLAB_PACKETS, .rest = NOWHERE};
+    stash_slab(tile, operand, packets);
+    publish_operands();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    fetch_slab(tile, x, min(slab + 1, slabs - 1), packets);
+#pragma unroll 1
+    for (uint step = 0; step < SLAB_STEPS; step += AHEAD) {
+      const Weights current = next;
+      fetch_weights(&next, layer, first_strip,
+                    min(slab * SLAB_STEPS + step + AHEAD, slabs * SLAB_STEPS - AHEAD));
+      multiply(tile, layer, operand, step, AHEAD, &current, sums);
+    }
+  }
+
+  UNROLLED (r, ITEM_ROWS) {
+    const uint row = tile.first_row + item_row() + row_offset(r);
+    if (row >= tile.rows) continue;
+    UNROLLED (strip, MOST_STRIPS)
+      UNROLLED (run, ITEM_RUNS)
+        deliver_run(y + y_offset, share, row, (first_strip + strip) * STRIP_COLUMNS + item_column() + 4 * run,
+                    sums_of_row(sums[strip] + 4 * run, r), EPILOGUE_ARGUMENTS);
+  }
 }
 )lamina"},
 
@@ -4389,22 +4929,25 @@ matmul(uint rows, global const storage* left, ulong left_offset, global const st
 }
 )lamina"},
 
-{"portable/panels.cl", R"lamina(// The product on a CPU: no local memory and no barriers, which only cost there.
+{"portable/panels.cl", R"lamina(// The product with no local memory and no barriers, which only cost on a CPU and on the GPUs of phones.
 //
-// A work-item is a task for one core. A panel of weights, padded with zeros, stays in the core's cache while
-// the rows pass by. With few rows, each sum is split into chains, so that no multiply-add waits for the one
-// before.
+// On a CPU, a work-group is one work-item, and a task for one core. A panel of weights, padded with zeros,
+// stays in the core's cache while the rows pass by. With few rows, each sum is split into chains, so that no
+// multiply-add waits for the one before. On a GPU, neighbouring work-items share their loads in its cache.
 
 #include "portable/product.cl"
 
 PARAMETER(LANES);           // Columns in a vector.
 PARAMETER(VECTORS);         // Vectors in a panel.
 PARAMETER(W_PANEL_STRIDE);  // Elements from one panel to the next.
-PARAMETER(BLOCK_PANELS);    // Panels for each work-item.
-PARAMETER(BLOCK_ROWS);      // Rows for each work-item.
+PARAMETER(BLOCK_PANELS);    // Panels for each work-group.
+PARAMETER(BLOCK_ROWS);      // Rows for each work-group.
+PARAMETER(PANEL_ITEMS);     // Work-items that share those panels,
+PARAMETER(ROW_ITEMS);       // and those rows.
 PARAMETER(ITEM_ROWS);       // Rows at a time.
 PARAMETER(CHAINS);          // Parts of each sum, which alternate along the depth.
 
+#define GROUP (PANEL_ITEMS * ROW_ITEMS)
 #define PANEL (VECTORS * LANES)
 #define PANELS DIVIDE_UP(COLUMNS, PANEL)
 #define COLUMN_BLOCKS DIVIDE_UP(PANELS, BLOCK_PANELS)
@@ -4430,10 +4973,14 @@ INLINE void deliver_lanes(global storage* y, Share share, uint row, uint column,
     return;
   }
 #endif
+#if GROUP > 1
+  deliver_four(y, share, row, column, sums, EPILOGUE_ARGUMENTS);
+#else
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
   for (uint i = 0; i < LANES && column + i < COLUMNS; ++i)
     deliver(y, share, row, column + i, each[i], EPILOGUE_ARGUMENTS);
+#endif
 }
 
 INLINE void compute_tile(Share share, uint first_row, uint panel, uint rows, global const storage* x,
@@ -4462,21 +5009,27 @@ INLINE void compute_tile(Share share, uint first_row, uint panel, uint rows, glo
       totals[r * VECTORS + v] = sums[0][r][v];
       UNROLLED (chain, CHAINS - 1) totals[r * VECTORS + v] += sums[chain + 1][r][v];
     }
-  for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i) {
+#if GROUP > 1  // There, such a copy would lie in global memory.
+  UNROLLED_UP_TO (i, min((uint)ITEM_ROWS, rows - first_row) * VECTORS, ITEM_ROWS * VECTORS)
+#else
+  for (uint i = 0; i < min((uint)ITEM_ROWS, rows - first_row) * VECTORS; ++i)
+#endif
     deliver_lanes(y, share, first_row + i / VECTORS, panel * PANEL + i % VECTORS * LANES, totals[i],
                   EPILOGUE_ARGUMENTS);
-  }
 }
 
-KERNEL(1) dense_panels(PRODUCT_PARAMETERS) {
+KERNEL(GROUP) dense_panels(PRODUCT_PARAMETERS) {
   const Share share = own_share(COLUMN_BLOCKS);
   const uint first_panel = share.column_tile * BLOCK_PANELS;
   const uint first_row = share.row_tile * BLOCK_ROWS;
   rows *= POSITIONS;
   x += x_offset + share.group * X_GROUP_STEP;
   w += (size_t)share.group * W_GROUP_STEP;
-  for (uint panel = first_panel; panel < min(first_panel + BLOCK_PANELS, (uint)PANELS); ++panel) {
-    for (uint row = first_row; row < min(first_row + BLOCK_ROWS, rows); row += ITEM_ROWS) {
+  const uint end_panel = min(first_panel + BLOCK_PANELS, (uint)PANELS);
+  const uint end_row = min(first_row + BLOCK_ROWS, rows);
+  const uint item = get_local_id(0) % GROUP;
+  for (uint panel = first_panel + item % PANEL_ITEMS; panel < end_panel; panel += PANEL_ITEMS) {
+    for (uint row = first_row + item / PANEL_ITEMS * ITEM_ROWS; row < end_row; row += ROW_ITEMS * ITEM_ROWS) {
       compute_tile(share, row, panel, rows, x, w, y + y_offset, EPILOGUE_ARGUMENTS);
     }
   }

@@ -112,6 +112,9 @@ class AnyNetwork {
   /// The OpenCL C of each launch of `plan(rows)`, in order, with lamina's own files written in place.
   LAMINA_API std::vector<std::string> source(std::size_t rows = 1);
 
+  /// Every "strategy:shape" that could run a part of the network for `rows` rows here. It builds nothing.
+  LAMINA_API std::vector<std::string> offered_kernels(std::size_t rows = 1);
+
   /// Times other kernels and tile shapes for `rows` rows for about `seconds`, and keeps the fastest right
   /// ones, for this Network and, through the cache, for later ones.
   LAMINA_API TuningReport tune(std::size_t rows, double seconds);

@@ -19,7 +19,13 @@
   UNROLLED (i, most)                   \
     if (i < (int)(count))
 
+// The host defines FIXED_LANES where it does not leave the size of a sub-group to the compiler.
+#ifdef FIXED_LANES
+#define KERNEL(group_size) \
+  kernel __attribute__((reqd_work_group_size(group_size, 1, 1), intel_reqd_sub_group_size(FIXED_LANES))) void
+#else
 #define KERNEL(group_size) kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
+#endif
 
 #define DIVIDE_UP(count, step) (((count) + (step)-1) / (step))
 #define ROUND_UP(count, step) (DIVIDE_UP(count, step) * (step))

@@ -63,11 +63,11 @@ INLINE void finish_strip(int stage, Tile own, Value result, uint column, const r
     real4 results[8];
     UNROLLED (i, batch) {
       const int r = first * batch + i;
-      results[i] = results_of(stage, own, result, row_offset(r), column, ITEM_COLUMNS, sums_of_row(sums, r),
+      results[i] = results_of(stage, own, result, row_offset(r), column, RUN_COLUMNS, sums_of_row(sums, r),
                               EPILOGUE_ARGUMENTS);
     }
     UNROLLED (i, batch)
-      keep_value(own, result, row_offset(first * batch + i), column, ITEM_COLUMNS, results[i]);
+      keep_value(own, result, row_offset(first * batch + i), column, RUN_COLUMNS, results[i]);
   }
 }
 
@@ -86,7 +86,11 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
     UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
       UNROLLED (i, ITEM_SUMS) sums[strip][i] = 0;
     if (works) {
+#ifdef __AMDGCN__  // That compiler would start all the loads of a layer at once, and spill them.
+#pragma unroll 1
+#else
 #pragma unroll 2
+#endif
       for (uint step = 0; step < part_steps(layer) - last_steps; step += AHEAD) {
         const Weights current = *next;
         fetch(next, layer, pass, step + AHEAD);
@@ -108,7 +112,9 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
       const uint index = strip_in_pass(layer, pass, strip);
       const uint column = index * STRIP_COLUMNS + item_column();
       if (index >= own.y || column >= padded_width(result) || depth_part(layer) != 0) continue;
-      finish_strip(stage, from_row(tile, item_row()), result, column, sums[strip], EPILOGUE_ARGUMENTS);
+      UNROLLED (run, ITEM_RUNS)
+        finish_strip(stage, from_row(tile, item_row()), result, column + 4 * run, sums[strip] + 4 * run,
+                     EPILOGUE_ARGUMENTS);
     }
     pass += pass_strips;
   } while (pass < own.y);

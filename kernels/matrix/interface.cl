@@ -1,4 +1,4 @@
-// What a fused tile asks of a matrix unit. Each other file here provides it for one kind of device.
+// What a tile asks of a matrix unit. portable.cl, lanes.cl, nvidia_mma.cl and nvidia_wgmma.cl provide it.
 //
 // A team of work-items multiplies all the rows of the tile by a strip of columns, one step of depth after the
 // other. The rows come from local memory, and the weights straight from global memory into registers. So
@@ -20,6 +20,9 @@ PARAMETER(Step);          // The type of a work-item's weights for one step of o
 
 #define TEAM (ITEM / TEAM_DISTANCE % TEAMS)
 #define ITEM_SUMS (ITEM_ROWS * ITEM_COLUMNS)
+// Those columns are finished in runs of at most four.
+#define ITEM_RUNS DIVIDE_UP(ITEM_COLUMNS, 4)
+#define RUN_COLUMNS (ITEM_COLUMNS / ITEM_RUNS)
 
 typedef struct {
   global const storage* weights;
@@ -43,7 +46,7 @@ typedef struct {
 } Weights;
 
 // The work-item's first column within a strip, and its first row. Then, of its row number `r`, how far that
-// is from the first, and the sums.
+// is from the first, and the sums of its first run. Those of the next run are given by `sums + 4`.
 INLINE uint item_column(void);
 INLINE uint item_row(void);
 INLINE int row_offset(int r);

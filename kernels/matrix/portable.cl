@@ -13,7 +13,7 @@ typedef struct {
   real4 lines[4];
 } Step;
 
-#include "matrix/interface.cl"
+#include "matrix/plain_operands.cl"
 
 INLINE uint item_column(void) { return 0; }
 INLINE uint item_row(void) { return ITEM / TEAMS; }
@@ -43,13 +43,4 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
             sums[strip][4 * r + c] += lane_of(inputs, k) * lane_of(weights->steps[step][strip].lines[k], c);
     }
   }
-}
-
-INLINE void publish_operands(void) {}
-INLINE real4 rests_of(real4 values) { return 0; }
-
-INLINE uint two_halves(float2 values) {
-  ushort2 bits;
-  vstore_half2(values, 0, (half*)&bits);
-  return as_uint(bits);
 }

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -35,6 +36,8 @@ struct Pretence {
   /// The call with this number fails, counting from 1.
   std::size_t failing_call = 0;
   cl_int failure = CL_OUT_OF_RESOURCES;
+  /// Sees each program's source, and may change it.
+  std::function<void(std::string&)> compiler = {};
 
   template <class Value>
   Pretence& answer(cl_uint key, const Value& value) {
@@ -127,9 +130,20 @@ class Watched<text, function> {
       if (const std::string* answer = answer_to(call)) return reply(call, *answer);
     }
     if (const cl_int status = admit(call); status != CL_SUCCESS) return fail(call, status);
-    const Result result = std::apply(function, call);
+    const Result result = call_driver(call);
     observe(call, result);
     return result;
+  }
+
+  static Result call_driver(const Call& call) {
+    if constexpr (name == "clCreateProgramWithSource") {
+      std::string source = *std::get<2>(call);
+      if (driver().pretence.compiler) driver().pretence.compiler(source);
+      const char* text = source.c_str();
+      return function(std::get<0>(call), 1, &text, nullptr, std::get<last>(call));
+    } else {
+      return std::apply(function, call);
+    }
   }
 
   static const std::string* answer_to(const Call& call) {

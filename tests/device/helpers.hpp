@@ -33,6 +33,17 @@ inline Context fresh_context(const ContextOptions& options = {}) {
   return Context{shared_context().queue(), options};
 }
 
+/// One that takes its device for a GPU with an emulated matrix unit.
+inline Context emulating_context(const ContextOptions& options) {
+  const Context context = fresh_context(options);
+  detail::DeviceProfile& device = detail::device_of(context)->facts;
+  device.kind = DeviceKind::gpu;
+  device.compute_units = 2;
+  device.capabilities = {.matrix_unit = detail::MatrixUnit::amd_gfx12, .emulates_matrix_unit = true};
+  device.rates = {};
+  return context;
+}
+
 /// A program that costs little to build.
 inline const detail::ProgramSource answer_source{"kernel void answer(global int* y) { *y = 42; }"};
 

@@ -2,6 +2,8 @@
 #include "helpers.hpp"
 
 #include <array>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,6 +50,61 @@ TEST_CASE("a kernel that builds and is then refused at its launch gives way to a
   CHECK(error_on_random_rows(net, model, 1) <= tolerance<float>);
 }
 
+TEST_CASE("a kernel that is refused only when it is created, as by Apple's driver, gives way to another") {
+  const Context context = fresh_context({.portable = true, .cache_dir = ""});
+  const Watch watch{{.compiler = [builds = 0](std::string&) mutable {
+    driver().pretence.refusals.clear();
+    if (++builds == 1) driver().pretence.refusals = {{"clCreateKernel", CL_INVALID_KERNEL}};
+  }}};
+  detail::device_of(context)->facts.capabilities.parallel_builds = false;
+  Network<float> net{context, random_chain({4, 1}, Activation::tanh), {.rows = 100}};
+  CHECK_THAT(detail::join(net.plan(100).notes), Catch::Matchers::ContainsSubstring("OpenCL status -48"));
+  CHECK(error_on_random_rows(net, random_chain({4, 1}, Activation::tanh), 100) <= tolerance<float>);
+}
+
+TEST_CASE("under a watchdog, a batch that would take long goes in several launches") {
+  const Context context = fresh_context({.portable = true, .cache_dir = ""});
+  detail::DeviceProfile& device = detail::device_of(context)->facts;
+  device.rates.float_products = 1e-2;
+  const auto launches = [&](bool has_watchdog) {
+    device.capabilities.has_watchdog = has_watchdog;
+    Network<float> net{context, tiny_model(), {.rows = 500, .strategy = "panels:6/96"}};
+    const Watch watch;
+    CHECK(is_right(net, 500));
+    return watch.calls("clEnqueueNDRangeKernel");
+  };
+  CHECK(launches(false) == 2);
+  CHECK(launches(true) > 4);
+}
+
+TEST_CASE(
+    "the caller's memory is wrapped only where the driver would use it in place, and anew on each call") {
+  const Context context = fresh_context({.portable = true, .cache_dir = ""});
+  detail::DeviceProfile& device = detail::device_of(context)->facts;
+  device.shares_host_memory = true;
+  device.capabilities = {.wrap_alignment = 64, .wrap_size_step = 64};
+  constexpr std::size_t rows = 1U << 16U;
+  struct alignas(64) Memory {
+    std::array<float, 4 * rows + 16> x;
+    std::array<float, rows + 16> y;
+  };
+  const auto memory = std::make_unique<Memory>();
+  Network<float> net{context, tiny_model(), {.rows = rows, .strategy = "panels:6/96"}};
+  const auto wraps = [&](std::size_t offset, std::size_t count) {
+    const std::span x = std::span(memory->x).subspan(offset, 4 * count);
+    const std::span y = std::span(memory->y).first(count);
+    net.run(x, y);
+    x.back() += 1;
+    const Watch watch;
+    net.run(x, y);
+    CHECK(relative_error(y.last(1), reference(tiny_model(), x.last(4))) <= tolerance<float>);
+    return watch.calls("clCreateBuffer") == 2;
+  };
+  CHECK(wraps(0, rows));
+  CHECK(!wraps(4, rows));
+  CHECK(!wraps(0, rows - 4));
+}
+
 TEST_CASE("a shortage of resources that passes leaves nothing behind") {
   // Work-groups of one leave few kernels to try.
   const Watch small{Pretence{}.answer(CL_DEVICE_MAX_WORK_GROUP_SIZE, std::size_t{1})};
@@ -66,6 +123,9 @@ TEST_CASE("a driver that lists sub-groups and cannot build them keeps its kernel
   Network<float> net{fresh_context({.cache_dir = ""}), model, {.strategy = "gemv:1x8/8"}};
   CHECK(uses(net.plan(1), "gemv:1x8/8"));
   CHECK(error_on_random_rows(net, model, 1) <= tolerance<float>);
+  CHECK_THAT(detail::join(net.offered_kernels(1)), Catch::Matchers::ContainsSubstring("sub_groups"));
+  Network<float> portable{fresh_context({.portable = true, .cache_dir = ""}), tiny_model()};
+  CHECK_THAT(detail::join(portable.offered_kernels(1)), !Catch::Matchers::ContainsSubstring("sub_groups"));
 }
 
 TEST_CASE("layers are not fused beyond what a kernel's parameters allow") {

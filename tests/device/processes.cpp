@@ -63,6 +63,34 @@ TEST_CASE("eight processes start on an empty cache at once") {
   CHECK(detail::device_of(context)->programs.compiled() == 0);
 }
 
+/// The notes on a plan that would be a vendor kernel's.
+std::string notes_on_vendor_plan() {
+  const Model model = random_chain({16, 16}, Activation::relu);
+  Network<half> net{emulating_context({}), model, {.rows = 20, .strategy = "mma_tiles:64x64/64"}};
+  CHECK(error_on_random_rows(net, model, 20) <= tolerance<half>);
+  return detail::join(net.plan(20).notes);
+}
+
+TEST_CASE("child: a compiler that crashes", "[.]") {
+  const Watch watch{{.compiler = [](std::string& source) {
+    if (detail::contains(source, "#define EMULATED")) std::_Exit(1);
+  }}};
+  notes_on_vendor_plan();
+}
+
+TEST_CASE(
+    "a vendor kernel whose build killed a process is not built again, but one that a process builds is") {
+  const TempDir cache;
+  const ScopedEnv variable{"LAMINA_CACHE_DIR", cache.path().string()};
+  const ScopedEnv vendor_kernels{"LAMINA_PORTABLE", std::nullopt};
+  CHECK_THROWS(child_passes("child: a compiler that crashes"));
+  CHECK_THAT(notes_on_vendor_plan(), Catch::Matchers::ContainsSubstring("a process ended while it built"));
+
+  const detail::CrashMark living{cache / "mark"};
+  CHECK(!detail::CrashMark{cache / "mark"}.was_left());
+  CHECK(std::filesystem::exists(cache / "mark"));
+}
+
 // It exists before the driver is loaded, so it is destroyed after the driver's own globals are.
 std::optional<Network<float>> global_network;
 

@@ -62,8 +62,9 @@ TEST_CASE("a warm run of a large batch or of arrays creates and allocates nothin
   std::vector<double> wide_y(many_rows);
   const Array<float> from{shared_context(), x, 4};
   Array<float> to{shared_context(), Shape{many_rows, 1}};
-  // An integrated GPU wraps the caller's memory anew for each call.
-  if (!is_real_gpu() || !shared_context().device().shares_host_memory) {
+  // A driver that might copy the caller's memory wraps it anew for each call.
+  const detail::DeviceFacts& device = detail::device_of(shared_context())->facts;
+  if (device.capabilities.wraps_without_copy || !device.shares_host_memory) {
     check_creates_nothing([&] { net.run(x, y); }, true);
   }
   check_creates_nothing([&] { net.run(x, wide_y); }, true);

@@ -1,16 +1,14 @@
 // Every strategy's kernels, compiled with no device: by clang, and NVIDIA's by ptxas too.
 #include <cstddef>
-#include <cstdlib>
-#include <filesystem>
 #include <map>
 #include <regex>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "compilers.hpp"
 #include "profiles.hpp"
 #include "support/catch.hpp"
-#include "support/files.hpp"
 #include "support/networks.hpp"
 #include "support/recurrent_models.hpp"
 
@@ -20,41 +18,7 @@ using detail::cat;
 
 namespace {
 
-constexpr const char* clang =
-    "clang-16 -x cl -cl-std=CL1.2 -target nvptx64--nvidiacl -Dasm=__asm__ -Werror -Wundef "
-    "-Wno-constant-logical-operand ";
-constexpr const char* built_ins = "/usr/lib/clc/nvptx64--nvidiacl.bc";
-
-struct Outcome {
-  bool passed;
-  std::string log;
-};
-
-/// Runs `command` on a file that holds `text`, and returns what it prints.
-Outcome run_on(const std::string& command, const std::string& text) {
-  const TempDir folder;
-  const std::filesystem::path input = folder.path() / "input";
-  const std::filesystem::path log = folder.path() / "log";
-  write_file(input, text);
-  const int status =
-      std::system(cat(command, " \"", input.string(), "\" >\"", log.string(), "\" 2>&1").c_str());
-  return {status == 0, read_file(log)};
-}
-
-bool is_installed(const std::string& program) { return run_on(program + " --version", {}).passed; }
-
-Outcome check_syntax(const std::string& text) { return run_on(cat(clang, "-fsyntax-only"), text); }
-
-Outcome make_machine_code(const detail::ProgramSource& source) {
-  const std::string options = "-O2 -S -o - -march=sm_90 -Xclang -target-feature -Xclang +ptx78 -w ";
-  Outcome ptx =
-      run_on(cat(clang, options, "-Xclang -mlink-builtin-bitcode -Xclang ", built_ins), source.text);
-  if (!ptx.passed) return ptx;
-  ptx.log.replace(ptx.log.find(".version 7.8"), 12, ".version 8.3");
-  // Only OpenCL's driver lets a kernel have more than 48 KiB of local memory.
-  ptx.log = std::regex_replace(ptx.log, std::regex{R"((\.shared [^\n]*)\[\d+\])"}, "$1[1024]");
-  return run_on("ptxas -arch=sm_90a -O0 -o /dev/null", source.patch ? source.patch(ptx.log) : ptx.log);
-}
+Outcome check_syntax(const std::string& text) { return run_on(cat(nvidia_clang, "-fsyntax-only"), text); }
 
 /// Has a stage for every strategy, with widths that fill no tile.
 Model every_kind_of_stage() {
@@ -114,19 +78,32 @@ TEST_CASE("every shape of every strategy is valid OpenCL C, with no macro left u
 }
 
 TEST_CASE("NVIDIA's assembler takes the instructions of every vendor strategy, in every type") {
-  if (!is_installed("clang-16") || !std::filesystem::exists(built_ins) || !is_installed("ptxas"))
-    LAMINA_SKIP("clang-16, libclc or ptxas is not installed");
+  if (!has_nvidia_compiler()) LAMINA_SKIP("clang-16, libclc or ptxas is not installed");
   std::set<std::string> done;
   for (const auto& [name, launches] : every_offer()) {
     const detail::ProgramSource& source = launches.back().source;
     if (!detail::contains(source.text, "\"nvidia/warps.cl\"")) continue;
     if (!done.insert(cat(strategy_of(name), source.patch != nullptr, name.substr(name.find(' ')))).second)
       continue;
-    const Outcome outcome = make_machine_code(source);
+    const Outcome outcome = compile_for_nvidia(source, "sm_90a", "-O0");
     INFO(name << '\n' << outcome.log);
     CHECK(outcome.passed);
   }
   CHECK(done.size() >= 18);
+}
+
+TEST_CASE("clang turns the products for AMD's cards into their matrix instructions") {
+  if (!is_installed("clang-16")) LAMINA_SKIP("clang-16 is not installed");
+  const auto check = [](const Card& card, ElementType type, const char* target, const char* instruction) {
+    const PaperPlan plan{card, random_chain({32, 16}, Activation::relu), {type}, 32};
+    const Outcome outcome =
+        run_on(cat("clang-16 ", amd_options, target), plan.launches("mma_tiles").back().source.text);
+    INFO(outcome.log.substr(0, 2000));
+    CHECK((outcome.passed && detail::contains(outcome.log, instruction)));
+  };
+  check(rx_7900_xtx, ElementType::float16, "gfx1100", "v_wmma_f32_16x16x16_f16");
+  check(mi300x, ElementType::float16, "gfx90a", "v_mfma_f32_16x16x16f16");
+  check(mi300x, ElementType::float32, "gfx90a", "v_mfma_f32_16x16x4f32");
 }
 
 TEST_CASE("a parameter that the host forgot fails the build, which names it with its file and line") {
@@ -135,7 +112,8 @@ TEST_CASE("a parameter that the host forgot fails the build, which names it with
   const std::string text = plan.launches("mma_tiles").back().source.text;
   for (const std::string parameter : {"WARP_GROUPS", "INTEGER_RESULT", "STAGES"}) {
     const std::regex definition{"#define " + parameter + " [^\n]*"};
-    const Outcome outcome = run_on(cat(clang, "-w -fsyntax-only"), std::regex_replace(text, definition, ""));
+    const Outcome outcome =
+        run_on(cat(nvidia_clang, "-w -fsyntax-only"), std::regex_replace(text, definition, ""));
     INFO(outcome.log);
     CHECK(!outcome.passed);
     CHECK(std::regex_search(outcome.log, std::regex{R"(^\w+/\w+\.cl:\d+:\d+: error: [^\n]*)" + parameter}));

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "main_cases.hpp"
 #include "profiles.hpp"
 #include "support/catch.hpp"
 #include "support/networks.hpp"
@@ -11,21 +12,6 @@ using namespace lamina;
 using namespace lamina::test;
 
 namespace {
-
-Model residual_blocks(std::size_t width) {
-  Model model{100};
-  Value x = random_dense(model, model.last(), width, Activation::identity, 1);
-  for (const unsigned block : {10U, 20U, 30U}) {
-    const Value hidden = random_dense(model, model.layer_norm(x), 2 * width, Activation::gelu, block);
-    x = model.apply(Function::add, {x, random_dense(model, hidden, width, Activation::identity, block + 1)});
-  }
-  return model.output("output", random_dense(model, x, 8, Activation::softmax, 2));
-}
-
-Model classifier(const std::vector<std::size_t>& widths) {
-  Model model = random_chain(widths, Activation::relu);
-  return model.output("output", random_dense(model, model.last(), 3, Activation::softmax, 2));
-}
 
 std::string plan_of(const detail::DeviceProfile& device, const Model& model, ElementType type,
                     std::size_t rows) {

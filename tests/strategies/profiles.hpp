@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <lamina/choose/choice.hpp>
+#include <lamina/device/families.hpp>
 #include <lamina/model/model.hpp>
 #include <lamina/model/simplify.hpp>
 
@@ -24,14 +25,55 @@ inline detail::DeviceProfile plain_gpu(std::size_t compute_units = 40) {
   return profile;
 }
 
-inline detail::DeviceProfile nvidia_gpu(unsigned version, std::size_t compute_units) {
-  detail::DeviceProfile profile = plain_gpu(compute_units);
-  profile.capabilities = detail::nvidia_capabilities(version);
-  return profile;
+/// A card as its driver reports it.
+struct Card {
+  const char* name;
+  std::size_t compute_units;
+  std::size_t local_kibibytes;
+  std::size_t largest_group;
+  detail::GpuReport report;
+  bool shares_host_memory = false;
+
+  operator detail::DeviceProfile() const {
+    detail::DeviceProfile profile = plain_gpu(compute_units);
+    profile.name = name;
+    profile.local_memory = local_kibibytes << 10U;
+    profile.largest_group = largest_group;
+    profile.shares_host_memory = shares_host_memory;
+    detail::describe_gpu(profile, report);
+    return profile;
+  }
+};
+
+inline detail::DeviceProfile nvidia_gpu(unsigned version, std::size_t compute_units, unsigned megahertz = 0) {
+  return Card{"",
+              compute_units,
+              48,
+              1024,
+              {.megahertz = megahertz, .has_watchdog = false, .nvidia_version = version}};
+}
+
+constexpr detail::GpuReport intel(unsigned megahertz, unsigned lanes, bool matrices) {
+  return {.megahertz = megahertz,
+          .intel_lanes = lanes,
+          .intel_execution_units = 128 / lanes,
+          .intel_matrices = matrices};
 }
 
 inline detail::DeviceProfile h200() { return nvidia_gpu(90, 132); }
 inline detail::DeviceProfile a100() { return nvidia_gpu(80, 108); }
+inline constexpr Card rtx_3090{"GeForce RTX 3090", 82, 48, 1024, {.megahertz = 1695, .nvidia_version = 86}};
+inline constexpr Card rtx_2080{"GeForce RTX 2080", 46, 48, 1024, {.megahertz = 1710, .nvidia_version = 75}};
+inline constexpr Card rx_7900_xtx{"gfx1100", 48, 64, 256, {.megahertz = 2500, .amd_wave_lanes = 32}};
+inline constexpr Card rx_9070_xt{"gfx1201", 32, 64, 256, {.megahertz = 2970, .amd_wave_lanes = 32}};
+inline constexpr Card mi300x{
+    "gfx942:sramecc+:xnack-", 304, 64, 256, {.megahertz = 2100, .amd_wave_lanes = 64}};
+inline constexpr Card arc_b580{"Arc B580", 160, 128, 1024, intel(2850, 16, true)};
+inline constexpr Card arc_a770{"Arc A770", 512, 64, 1024, intel(2400, 8, true)};
+inline constexpr Card iris_xe{"Iris Xe", 96, 64, 512, intel(1300, 8, false), true};
+inline constexpr Card mali_g610{"Mali-G610", 4, 32, 1024, {.megahertz = 1000, .has_own_local_memory = false},
+                                true};
+inline constexpr Card apple_m1{"Apple M1", 8, 32, 256, {.megahertz = 1000}, true};
 
 inline detail::DeviceProfile eight_cores() {
   detail::DeviceProfile profile = plain_gpu(8);

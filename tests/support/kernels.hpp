@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <set>
 #include <string>
+#include <vector>
 
 #include <lamina/plan/plan_cache.hpp>
 
@@ -18,12 +19,8 @@ std::set<std::string> kernels_for(const Model& model, std::size_t rows, bool fas
   const detail::PreparedModel prepared{model, detail::element_type_of<T>()};
   const detail::Problem problem{
       prepared.schedule, device.facts, {detail::element_type_of<T>(), fast}, std::bit_ceil(rows)};
-  std::set<std::string> names;
-  for (std::size_t first = 0; first < prepared.schedule.stages.size(); ++first) {
-    for (const detail::Choice& choice : detail::choices_at(problem, first, !device.portable))
-      names.insert(choice.name());
-  }
-  return names;
+  const std::vector<std::string> names = detail::offered_names(problem, !device.portable);
+  return {names.begin(), names.end()};
 }
 
 }  // namespace lamina::test

@@ -117,6 +117,14 @@ TEST_CASE_METHOD(ToolFolder, "devices, inspect, bench and tune report on the mod
              ContainsSubstring("2 rows: ") && ContainsSubstring(" tried"));
 }
 
+TEST_CASE_METHOD(ToolFolder, "doctor checks each strategy and times the device, and names no path") {
+  const std::string report = output_of("doctor --precision float");
+  for (const char* part : {"float32 gemv: ok (", "float32 pointwise: ok (", "float32 panels: ok (",
+                           "float32 512-512-512, 1 row: ", "All results were right."})
+    CHECK_THAT(report, ContainsSubstring(part));
+  CHECK_THAT(report, !ContainsSubstring(" /") && !ContainsSubstring("float16"));
+}
+
 TEST_CASE_METHOD(ToolFolder, "without a device, the tool says what to install, and still inspects") {
   std::filesystem::create_directory(*this / "vendors");
   const ScopedEnv vendors{"OCL_ICD_VENDORS", (*this / "vendors").string()};

@@ -7,6 +7,7 @@
 namespace lamina::cli {
 
 void add_devices_command(CLI::App& app);
+void add_doctor_command(CLI::App& app);
 void add_run_command(CLI::App& app);
 void add_inspect_command(CLI::App& app);
 void add_bench_command(CLI::App& app);

@@ -24,6 +24,7 @@ int run_tool(int argc, char** argv) {
   app.set_version_flag("--version", "lamina " LAMINA_TOOL_VERSION);
   app.require_subcommand(0, 1);  // With a minimum, a mistyped command would be reported as a missing one.
   add_devices_command(app);
+  add_doctor_command(app);
   add_run_command(app);
   add_inspect_command(app);
   add_bench_command(app);

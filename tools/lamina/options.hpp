@@ -31,6 +31,13 @@ inline void add_device_option(CLI::App& command, std::string& device) {
   command.add_option("-d,--device", device, "An index, gpu or cpu, or part of a name; default: the best");
 }
 
+inline void add_precision_option(CLI::App& command, std::optional<ElementType>& precision,
+                                 const std::string& help) {
+  const std::map<std::string, ElementType> types{
+      {"half", ElementType::float16}, {"float", ElementType::float32}, {"double", ElementType::float64}};
+  add_choice(command, "-p,--precision", precision, types, help);
+}
+
 /// Where and how precisely to compute.
 struct DeviceOptions {
   std::string device;
@@ -41,9 +48,7 @@ struct DeviceOptions {
 
   void add_to(CLI::App& command) {
     add_device_option(command, device);
-    const std::map<std::string, ElementType> types{
-        {"half", ElementType::float16}, {"float", ElementType::float32}, {"double", ElementType::float64}};
-    add_choice(command, "-p,--precision", precision, types, "Default: the model's own");
+    add_precision_option(command, precision, "Default: the model's own");
     command.add_flag("--fast", fast, "In float, trade accuracy (to 2e-3) for speed");
   }
 

@@ -22,6 +22,8 @@ struct Choice {
 
   /// As NetworkOptions::strategy takes it.
   [[nodiscard]] std::string name() const { return cat(strategy->name, ':', offer.shape); }
+  /// Whether it goes beyond OpenCL 1.2.
+  [[nodiscard]] bool is_vendor() const { return strategy->vendor || offer.sub_groups; }
   /// Tells it from every other choice for the same problem.
   [[nodiscard]] std::string id() const { return cat(first, '+', offer.stages, ' ', name()); }
 };
@@ -38,15 +40,18 @@ struct Preferences {
   std::string forced = {};
   /// Ids of choices to take whatever their estimate, such as those that tuning found.
   std::set<std::string> pinned = {};
-  /// Strategies, and "strategy:shape" names, that failed on this device.
+  /// The "strategy:shape" names that failed on this device.
   std::set<std::string> rejected = {};
+  /// Whether the pinned choices are the only vendor kernels to use.
+  bool others_are_portable = false;
 
   [[nodiscard]] bool prefers(const Choice& choice) const {
     return forced == choice.strategy->name || forced == choice.name() || pinned.contains(choice.id());
   }
 
   [[nodiscard]] bool rejects(const Choice& choice) const {
-    return rejected.contains(std::string(choice.strategy->name)) || rejected.contains(choice.name());
+    return rejected.contains(choice.name()) ||
+           (others_are_portable && choice.is_vendor() && !prefers(choice));
   }
 };
 
@@ -64,8 +69,9 @@ inline std::vector<Choice> choices_at(const Problem& problem, std::size_t first,
   std::vector<Choice> choices;
   for (const Strategy& strategy : strategies) {
     if ((strategy.vendor && !vendor) || (problem.trained_weights != nullptr && !strategy.trains)) continue;
-    for (Offer& offer : strategy.offers(problem, first))
-      choices.push_back({&strategy, first, std::move(offer)});
+    for (Offer& offer : strategy.offers(problem, first)) {
+      if (vendor || !offer.sub_groups) choices.push_back({&strategy, first, std::move(offer)});
+    }
   }
   return choices;
 }
@@ -73,6 +79,15 @@ inline std::vector<Choice> choices_at(const Problem& problem, std::size_t first,
 /// Its share of a pass, in microseconds.
 inline double cost_of(const Problem& problem, const Choice& choice) {
   return cost::queued(problem, choice.offer.microseconds) - choice.offer.saved;
+}
+
+/// The names of all choices for any stage, in order, and each once.
+inline std::vector<std::string> offered_names(const Problem& problem, bool vendor) {
+  std::set<std::string> names;
+  for (std::size_t first = 0; first < problem.schedule.stages.size(); ++first) {
+    for (const Choice& choice : choices_at(problem, first, vendor)) names.insert(choice.name());
+  }
+  return {names.begin(), names.end()};
 }
 
 /// The choices that cover all stages: as many as possible as preferred, then in the least estimated time.

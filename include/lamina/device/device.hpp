@@ -32,6 +32,7 @@ struct Device {
         disk(options.cache_dir.value_or(default_cache_folder()), facts.identity(), options.cache_limit),
         programs(context(), facts.id, disk),
         results(disk) {
+    if (portable) facts.capabilities.fixed_lanes = 0;
     if (facts.lacks().empty()) return;
     throw DeviceError(cat("the device \"", facts.name, "\" (", facts.version, ") lacks ", facts.lacks(),
                           "; update its driver, or choose another device with LAMINA_DEVICE"));

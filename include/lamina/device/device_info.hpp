@@ -24,6 +24,7 @@ struct DeviceInfo {
   std::string version;
   std::string driver;
   DeviceKind kind = DeviceKind::cpu;
+  /// On an Intel GPU, sub-slices, where its driver counts their execution units.
   std::size_t compute_units = 0;
   std::size_t memory = 0;
   std::size_t largest_buffer = 0;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <exception>
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include <lamina/device/facts.hpp>
@@ -69,12 +69,18 @@ inline bool matches(const DeviceInfo& device, std::size_t index, const std::stri
   return contains(lower_case(join({device.name, device.vendor, device.platform}, "\n")), wanted);
 }
 
-/// One that can run lamina's kernels first, then a GPU before a CPU, one with its own memory before an
-/// integrated one, then the larger.
+/// Large batches wait for arithmetic, and small ones for memory, so both count alike. An integrated GPU
+/// shares its memory and its power with the CPU.
+inline double likely_speed(const DeviceProfile& device) {
+  return static_cast<double>(device.compute_units) *
+         std::sqrt(device.rates.float_products * device.rates.memory_bytes) /
+         (device.shares_host_memory ? 2 : 1);
+}
+
+/// One that can run lamina's kernels first, then a GPU before a CPU, then the faster.
 inline bool is_better(const DeviceFacts& a, const DeviceFacts& b) {
   if (a.lacks().empty() != b.lacks().empty()) return a.lacks().empty();
-  return std::tie(a.kind, a.shares_host_memory, b.compute_units) <
-         std::tie(b.kind, b.shares_host_memory, a.compute_units);
+  return a.kind != b.kind ? a.kind < b.kind : likely_speed(a) > likely_speed(b);
 }
 
 /// The best device that `wanted` describes: an index, a kind, part of a name, or nothing for any.

@@ -78,6 +78,11 @@ class DiskCache {
     // A full or read-only disk only costs the next process a build.
   }
 
+  /// A place for the CrashMark of `key`; empty if there is none.
+  [[nodiscard]] std::filesystem::path mark_path(std::string_view key) const {
+    return prepare() ? path_of(heading_of(key)).replace_extension(".building") : std::filesystem::path{};
+  }
+
  private:
   static std::string checksum_line(std::string_view body) { return cat(stable_hash(body), '\n'); }
 

@@ -1,6 +1,8 @@
 // Asking the driver what a device is.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -8,8 +10,8 @@
 #include <vector>
 
 #include <lamina/base/arithmetic.hpp>
+#include <lamina/device/families.hpp>
 #include <lamina/device/opencl.hpp>
-#include <lamina/device/profile.hpp>
 
 namespace lamina::detail {
 
@@ -70,6 +72,38 @@ inline std::string sub_group_options(const DeviceFacts& device) {
   return device.has_extension("cl_intel_subgroups") ? "-DSUB_GROUPS=1" : "";
 }
 
+inline unsigned smallest_intel_sub_group(cl_device_id device) {
+  constexpr cl_device_info sizes_key = 0x4108;
+  std::array<std::size_t, 8> sizes{};
+  sizes.fill(32);
+  check(clGetDeviceInfo(device, sizes_key, sizeof sizes, sizes.data(), nullptr), "clGetDeviceInfo");
+  return static_cast<unsigned>(*std::min_element(sizes.begin(), sizes.end()));
+}
+
+inline GpuReport read_gpu_report(const DeviceFacts& device) {
+  const auto number = [&](cl_device_info key) { return device_query<cl_uint>(device.id, key); };
+  GpuReport report{.megahertz = number(CL_DEVICE_MAX_CLOCK_FREQUENCY),
+                   .has_own_local_memory = number(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL};
+  if (device.has_extension("cl_nv_device_attribute_query")) {
+    constexpr cl_device_info major_key = 0x4000;
+    constexpr cl_device_info minor_key = 0x4001;
+    constexpr cl_device_info timeout_key = 0x4005;
+    report.nvidia_version = 10 * number(major_key) + number(minor_key);
+    report.has_watchdog = number(timeout_key) != 0;
+  } else if (device.has_extension("cl_amd_device_attribute_query")) {
+    constexpr cl_device_info wavefront_key = 0x4043;
+    report.amd_wave_lanes = number(wavefront_key);
+  } else if (device.has_extension("cl_intel_required_subgroup_size") && contains(device.vendor, "Intel")) {
+    constexpr cl_device_info execution_units_key = 0x4254;
+    report.intel_lanes = smallest_intel_sub_group(device.id);
+    report.intel_execution_units = device.has_extension("cl_intel_device_attribute_query")
+                                       ? std::max(1U, number(execution_units_key))
+                                       : 8;
+    report.intel_matrices = device.has_extension("cl_intel_subgroup_matrix_multiply_accumulate");
+  }
+  return report;
+}
+
 inline DeviceFacts read_facts(cl_device_id device) {
   const auto text = [device](cl_device_info key) { return query_text(clGetDeviceInfo, device, key); };
   DeviceFacts facts;
@@ -94,15 +128,12 @@ inline DeviceFacts read_facts(cl_device_id device) {
   facts.parameter_bytes = device_query<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
   facts.has_double = facts.has_extension("cl_khr_fp64");
   facts.shares_host_memory = device_query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-  if (facts.has_extension("cl_nv_device_attribute_query")) {
-    constexpr cl_device_info major_key = 0x4000;
-    constexpr cl_device_info minor_key = 0x4001;
-    facts.capabilities = nvidia_capabilities(10 * device_query<cl_uint>(device, major_key) +
-                                             device_query<cl_uint>(device, minor_key));
-  }
   // Not a simulator, which claims every type.
-  facts.capabilities.parallel_builds =
-      (device_query<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0;
+  if ((device_query<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0) {
+    describe_gpu(facts, read_gpu_report(facts));
+    facts.capabilities.parallel_builds = true;
+  }
+  facts.capabilities.wraps_without_copy = facts.is_cpu() && facts.platform == "Portable Computing Language";
   facts.capabilities.sub_group_options = sub_group_options(facts);
   return facts;
 }

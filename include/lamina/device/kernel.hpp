@@ -18,8 +18,17 @@ struct Grid {
 class Kernel {
  public:
   Kernel() = default;
-  Kernel(cl_program program, const std::string& name)
-      : kernel_(create<cl::Kernel>("clCreateKernel", clCreateKernel, program, name.c_str())) {}
+  Kernel(cl_program program, const std::string& name) {
+    cl_int status = CL_SUCCESS;
+    kernel_() = clCreateKernel(program, name.c_str(), &status);
+    // Apple's driver makes the machine code only now.
+    if (status == CL_INVALID_KERNEL || status == CL_INVALID_PROGRAM_EXECUTABLE) {
+      throw BuildError(cat("the device's compiler refused the kernel \"", name, "\" (OpenCL status ", status,
+                           "); update the driver, or choose another device with LAMINA_DEVICE"),
+                       status);
+    }
+    check(status, "clCreateKernel");
+  }
 
   void set_bytes(cl_uint index, const void* value, std::size_t size) {
     check(clSetKernelArg(kernel_(), index, size, value), "clSetKernelArg");

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include <lamina/device/crash_mark.hpp>
 #include <lamina/device/disk_cache.hpp>
 #include <lamina/device/opencl.hpp>
 
@@ -21,6 +22,8 @@ struct ProgramSource {
   std::string options = {};
   /// It follows from the text, and so is no part of the program's key.
   BinaryPatch patch = nullptr;
+  /// Whether it might crash the compiler, and there is another program to use in its place.
+  bool is_risky = false;
 };
 
 /// Builds each program once: it looks in memory, then on disk, and only then compiles. Safe to share.
@@ -36,6 +39,12 @@ class ProgramCache {
     const std::lock_guard lock{entry.building};
     if (entry.program() == nullptr) entry.program = load(key, source.options);
     if (entry.program() == nullptr) {
+      const CrashMark mark{source.is_risky ? disk_->mark_path(key) : std::filesystem::path{}};
+      if (mark.was_left()) {
+        throw BuildError(
+            cat("a process ended while it built this kernel, which may have crashed the compiler",
+                "; to try again, delete ", mark.name(), " from the cache folder"));
+      }
       entry.program = compile(source);
       save(key, entry.program);
     }

@@ -94,6 +94,10 @@ class Engine {
     return texts;
   }
 
+  [[nodiscard]] std::vector<std::string> offered_kernels(std::size_t rows) const {
+    return offered_names(plans_.problem(rows), !device_->portable);
+  }
+
   PlanReport profile(std::size_t rows) {
     PlanReport report = plan(rows);
     device_->queue.finish();  // The plan's kernels keep state, so they must not run on two queues at once.

@@ -56,7 +56,7 @@ class ChunkedRunner {
   /// The most rows of `row_bytes` that one pass may take.
   [[nodiscard]] std::size_t chunk_rows(const Executable& plan, std::size_t row_bytes) const {
     const auto rows_in = [&](std::size_t bytes) { return bytes / larger(row_bytes, 1); };
-    std::size_t most = smaller(plan.most_rows(), rows_in(byte_limit_));
+    std::size_t most = smaller(plan.timely_rows(), rows_in(byte_limit_));
     // On a CPU, the values between layers should stay in its cache, as long as every core has work.
     const std::size_t cores = device_->facts.compute_units;
     if (device_->facts.is_cpu()) most = smaller(most, cores * larger(rows_in(std::size_t{1} << 20U), 1024));

@@ -20,6 +20,7 @@ class Executable {
     most_rows_ = smaller(device.facts.largest_buffer, std::size_t{1} << 31U) / placement.widest_row();
     for (std::size_t step = 0; step < steps.size(); ++step) {
       choices_.push_back(steps[step].choice);
+      timely_rows_ = smaller(timely_rows_, cost::timely_rows(problem, steps[step].choice.offer.microseconds));
       const Binding binding{&weights,
                             [&](const Argument& argument) { return placement.place(step, argument); }};
       for (const Launch& launch : steps[step].launches) {
@@ -44,6 +45,9 @@ class Executable {
 
   /// The most rows that one `enqueue` takes.
   [[nodiscard]] std::size_t most_rows() const { return larger(most_rows_, 1); }
+
+  /// The most of those that keep every launch short.
+  [[nodiscard]] std::size_t timely_rows() const { return smaller(timely_rows_, most_rows()); }
 
   /// Bytes of workspace for each row.
   [[nodiscard]] std::size_t row_bytes() const {
@@ -101,6 +105,7 @@ class Executable {
   std::vector<std::size_t> launch_steps_;
   std::vector<std::size_t> slot_bytes_;
   std::size_t most_rows_;
+  std::size_t timely_rows_ = SIZE_MAX;
   /// Kept between calls only so that a call allocates nothing.
   std::vector<TensorAddress> places_;
 };

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <lamina/context.hpp>
-#include <lamina/device/device.hpp>
+#include <lamina/plan/calibration.hpp>
 
 namespace lamina {
 namespace detail {
@@ -37,6 +37,7 @@ LAMINA_API Context::Context(std::string_view device, const ContextOptions& optio
                                              &facts.id, nullptr, nullptr);
   cl::CommandQueue queue = detail::make_queue(context(), facts.id);
   device_ = std::make_shared<detail::Device>(std::move(facts), std::move(context), std::move(queue), options);
+  detail::calibrate(*device_);
 }
 
 LAMINA_API Context::Context(const cl::CommandQueue& queue, const ContextOptions& options) {
@@ -49,6 +50,7 @@ LAMINA_API Context::Context(const cl::CommandQueue& queue, const ContextOptions&
   detail::check(clRetainContext(context), "clRetainContext");
   cl::Context retained{context};
   device_ = std::make_shared<detail::Device>(std::move(facts), std::move(retained), queue, options);
+  detail::calibrate(*device_);
 }
 
 LAMINA_API const DeviceInfo& Context::device() const { return device_->facts; }

@@ -114,6 +114,10 @@ LAMINA_API std::vector<std::string> AnyNetwork::source(std::size_t rows) {
   return state().engine.lock()->source(rows);
 }
 
+LAMINA_API std::vector<std::string> AnyNetwork::offered_kernels(std::size_t rows) {
+  return state().engine.lock()->offered_kernels(rows);
+}
+
 LAMINA_API TuningReport AnyNetwork::tune(std::size_t rows, double seconds) {
   return state().engine.lock()->tune(rows, seconds);
 }

@@ -39,8 +39,8 @@ inline std::string describe_stages(const Schedule& schedule, std::size_t first, 
 inline std::vector<PlanStep> describe_plan(const Schedule& schedule, const Executable& plan) {
   std::vector<PlanStep> steps;
   for (const Choice& choice : plan.choices()) {
-    steps.push_back({describe_stages(schedule, choice.first, choice.offer.stages), choice.name(),
-                     choice.strategy->vendor, 0});
+    steps.push_back(
+        {describe_stages(schedule, choice.first, choice.offer.stages), choice.name(), choice.is_vendor(), 0});
   }
   for (const std::size_t step : plan.launch_steps()) ++steps[step].launches;
   return steps;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,8 +16,8 @@
 
 namespace lamina::detail {
 
-/// Finds steps that work on the device. What fails to build or to launch, or (for a vendor kernel) disagrees
-/// with the portable kernels, gives way to the next best choice.
+/// Finds steps that work on the device. A shape that fails to build or to launch, or (for a vendor kernel)
+/// disagrees with the portable kernels or is slower than they are, gives way to the next best choice.
 class PlanBuilder {
  public:
   using LaunchesOf = std::function<std::vector<Launch>(const Choice&)>;
@@ -30,18 +31,24 @@ class PlanBuilder {
   /// `has_run` before, for other weights, is not tried out again.
   Executable working_plan(Preferences& preferences, WeightStore& weights, bool has_run = false) {
     if (!has_run && device_->facts.capabilities.parallel_builds) build_ahead(preferences);
-    for (;;) {
+    constexpr std::size_t most_lost_trials = 3;  // Each costs a build.
+    const bool must_win =
+        !device_->facts.has_tried_estimates && preferences.forced.empty() && preferences.pinned.empty();
+    for (std::size_t lost_trials = 0;;) {
       const std::vector<Step> steps = built_steps(preferences);
       Executable plan{*device_, problem_, steps, weights};
       if (const Choice* refused = has_run ? nullptr : refused_choice(plan)) {
         notes_.push_back(cat(refused->name(), " needs more of the device's resources than it has"));
         preferences.rejected.insert(refused->name());
-      } else if (has_vendor_kernel(steps) && !plan_passes_self_check(steps, plan, weights)) {
-        notes_.emplace_back("the vendor kernels disagreed with the portable ones, so the portable ones run");
+        continue;
+      }
+      const std::string fault = fault_in_trial(steps, plan, weights, must_win);
+      if (fault.empty()) return plan;
+      has_run = false;
+      if (!reject_culprits(steps, fault, preferences, weights, must_win) ||
+          ++lost_trials == most_lost_trials) {
+        notes_.push_back(cat("only portable kernels run, since a plan with vendor kernels ", fault));
         preferences.vendor = false;
-        has_run = false;
-      } else {
-        return plan;
       }
     }
   }
@@ -53,10 +60,8 @@ class PlanBuilder {
       if (steps.empty()) give_up(*device_, first_failure_);
       const std::size_t rejected = preferences.rejected.size();
       for (const Step& step : steps) {
-        if (preferences.rejects(step.choice) || builds(step)) continue;
-        // A driver that lacks a vendor kernel's instructions lacks them for every shape.
-        const Strategy& strategy = *step.choice.strategy;
-        preferences.rejected.insert(strategy.vendor ? std::string(strategy.name) : step.choice.name());
+        if (!preferences.rejects(step.choice) && !builds(step))
+          preferences.rejected.insert(step.choice.name());
       }
       if (preferences.rejected.size() == rejected) return steps;
     }
@@ -87,6 +92,7 @@ class PlanBuilder {
     for (Choice& choice : choose(problem_, preferences)) {
       std::vector<Launch> launches =
           write ? write(choice) : choice.strategy->launches(problem_, choice.first, choice.offer);
+      for (Launch& launch : launches) launch.source.is_risky = choice.is_vendor();
       steps.push_back({std::move(choice), std::move(launches)});
     }
     return steps;
@@ -141,7 +147,7 @@ class PlanBuilder {
       } catch (const DeviceError& error) {
         const bool too_large =
             error.code() == CL_OUT_OF_RESOURCES || error.code() == CL_INVALID_WORK_GROUP_SIZE;
-        if (!too_large && !choice.strategy->vendor) throw;
+        if (!too_large && !choice.is_vendor()) throw;
         if (!first_failure_) first_failure_ = std::current_exception();
         return &choice;
       }
@@ -149,12 +155,53 @@ class PlanBuilder {
     return nullptr;
   }
 
-  bool plan_passes_self_check(const std::vector<Step>& steps, Executable& plan, WeightStore& weights) try {
+  /// Either answer is kept, so that later starts neither wait for it nor get another plan.
+  bool beats_portable_plan(const std::vector<Step>& steps, Executable& plan, WeightStore& weights) {
+    const std::string key =
+        cat("race of ", size_class(problem_.rows), ' ', self_check_key(sources_of(steps)));
+    if (!device_->results.recall(key)) {
+      Executable portable = portable_plan(weights);
+      device_->results.record(key, is_faster(*device_, problem_, plan, portable) ? "won" : "lost");
+    }
+    return device_->results.recall(key) == "won";
+  }
+
+  /// What speaks against the vendor kernels of a plan; empty if nothing does.
+  std::string fault_in_trial(const std::vector<Step>& steps, Executable& plan, WeightStore& weights,
+                             bool must_win) try {
+    if (!has_vendor_kernel(steps)) return {};
     const auto run = [&plan](TestRun& test_run) { return test_run.run(plan); };
-    return passes_self_check({sources_of(steps), plan.most_rows(), run}, weights);
+    if (!passes_self_check({sources_of(steps), plan.most_rows(), run}, weights))
+      return "disagreed with the portable kernels";
+    return must_win && !beats_portable_plan(steps, plan, weights) ? "was slower than the portable kernels"
+                                                                  : "";
   } catch (const DeviceError& error) {
-    notes_.emplace_back(error.what());
-    return false;
+    return cat("failed in its trial: ", error.what());
+  }
+
+  /// The same of one choice among portable ones.
+  std::string fault_alone(const Choice& choice, WeightStore& weights, bool must_win) {
+    Preferences alone{.vendor = true, .pinned = {choice.id()}, .others_are_portable = true};
+    const std::vector<Step> steps = PlanBuilder{*device_, problem_}.built_steps(alone);
+    Executable plan{*device_, problem_, steps, weights};
+    return fault_in_trial(steps, plan, weights, must_win);
+  }
+
+  /// Rejects the shapes that are to blame for the `fault` of `steps`, and returns whether it found any.
+  bool reject_culprits(const std::vector<Step>& steps, const std::string& fault, Preferences& preferences,
+                       WeightStore& weights, bool must_win) {
+    std::map<std::string, const Choice*> suspects;
+    for (const Step& step : steps) {
+      if (step.choice.is_vendor()) suspects.emplace(step.choice.name(), &step.choice);
+    }
+    const std::size_t rejected = preferences.rejected.size();
+    for (const auto& [name, choice] : suspects) {
+      const std::string own = suspects.size() == 1 ? fault : fault_alone(*choice, weights, must_win);
+      if (own.empty()) continue;
+      notes_.push_back(cat(name, ' ', own));
+      preferences.rejected.insert(name);
+    }
+    return preferences.rejected.size() > rejected;
   }
 
   Device* device_;

@@ -1,4 +1,4 @@
-// A vendor kernel runs only once it has agreed with the portable ones on this device.
+// A vendor kernel runs only once it has agreed with the portable ones on this device, and has beaten them.
 #pragma once
 
 #include <algorithm>
@@ -14,8 +14,7 @@
 namespace lamina::detail {
 
 inline bool has_vendor_kernel(const std::vector<Step>& steps) {
-  return std::any_of(steps.begin(), steps.end(),
-                     [](const Step& step) { return step.choice.strategy->vendor; });
+  return std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.choice.is_vendor(); });
 }
 
 /// Vendor kernels that are to prove themselves: a plan, or a way to run one.
@@ -57,6 +56,20 @@ inline bool agrees_with(Device& device, const Problem& problem, const Candidate&
     test_run.renew_inputs();
   }
   return true;
+}
+
+/// Times both on as many of the problem's rows as take little memory.
+inline bool is_faster(Device& device, const Problem& problem, Executable& candidate, Executable& rival) {
+  constexpr std::size_t most_bytes = std::size_t{64} << 20U;
+  std::size_t row_bytes = larger(candidate.row_bytes(), rival.row_bytes());
+  for (const ValueId port : port_values(problem.graph()))
+    row_bytes += problem.graph()[port].width * size_of(problem.precision.stored_type(problem.graph()[port]));
+  const std::size_t most_rows = smaller(smaller(candidate.timely_rows(), rival.timely_rows()),
+                                        smaller(most_bytes, device.facts.memory / 8) / row_bytes);
+  TestRun test_run{device, problem, larger(1, smaller(problem.rows, most_rows))};
+  test_run.time(rival);  // An idle GPU takes a while to raise its clock.
+  const double time = test_run.time(candidate);
+  return time < test_run.time(rival);
 }
 
 }  // namespace lamina::detail

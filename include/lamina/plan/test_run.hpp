@@ -58,6 +58,16 @@ class TestRun {
     return elapsed.count() / static_cast<double>(count);
   }
 
+  /// Microseconds for a pass: the best of three spells of about five milliseconds.
+  double time(Executable& plan) {
+    double best = repeat(plan, 1);
+    const auto passes = static_cast<std::size_t>(1 + 5000 / (best + 1));
+    for (int spell = 0; spell < 3; ++spell) {
+      if (const double each = repeat(plan, passes); each < best) best = each;
+    }
+    return best;
+  }
+
   /// Runs one of the launches of `plan`, after those before it.
   void run_launch(Executable& plan, std::size_t launch) {
     plan.reserve(workspace_, rows_);

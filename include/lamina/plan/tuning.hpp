@@ -89,21 +89,11 @@ class Tuner {
       ++report_.rejected;
       return;
     }
-    const double time = measure(plan);
+    const double time = test_run_.time(plan);
     // A gain within the noise is not worth leaving the default for.
     if (!best_.empty() && time > 0.98 * report_.microseconds_after) return;
     best_ = plan.choices();
     report_.microseconds_after = time;
-  }
-
-  /// The best of three spells of about five milliseconds.
-  double measure(Executable& plan) {
-    double best = test_run_.repeat(plan, 1);
-    const auto passes = static_cast<std::size_t>(1 + 5000 / (best + 1));
-    for (int spell = 0; spell < 3; ++spell) {
-      if (const double time = test_run_.repeat(plan, passes); time < best) best = time;
-    }
-    return best;
   }
 
   Device* device_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include <lamina/strategies/layer.hpp>
 
@@ -23,6 +24,11 @@ inline double groups_per_unit(const Problem& problem, std::size_t groups) {
 inline double products(const Problem& problem, std::size_t count) {
   const bool is_double = problem.precision.storage == ElementType::float64;
   return of(count) / (is_double ? problem.rates().double_products : problem.rates().float_products);
+}
+
+/// The same, with operands that pass through local memory.
+inline double staged_products(const Problem& problem, std::size_t count) {
+  return problem.rates().local_slowness * products(problem, count);
 }
 
 /// Stored elements that one compute unit reads from the shared cache.
@@ -55,6 +61,14 @@ inline double queued(const Problem& problem, double time) {
 /// What one launch for a whole graph saves where the host can poll for its row: the copies in and out.
 inline double saved_by_polling(const Problem& problem) {
   return problem.rows == 1 && problem.device.capabilities.host_visible_memory ? 8 : 0;
+}
+
+/// The most rows to give one launch of a step whose estimate is `time`. An estimate may be several times too
+/// low, and the display waits meanwhile, so this stays far below a watchdog's limit.
+inline std::size_t timely_rows(const Problem& problem, double time) {
+  constexpr double longest = 100e3;
+  if (!problem.device.capabilities.has_watchdog) return SIZE_MAX;
+  return larger(1, static_cast<std::size_t>(of(problem.rows) * longest / longer(time, longest / 1024)));
 }
 
 inline double shaped_for_gpu(const Problem& problem, double time) {

@@ -40,11 +40,13 @@ class LaunchWriter {
     return *this;
   }
 
-  /// Lets kernels/common/team.cl use sub-groups.
-  LaunchWriter& use_sub_groups() {
-    launch_.source.options = problem_->device.capabilities.sub_group_options;
+  LaunchWriter& build_options(std::string_view options) {
+    launch_.source.options = options;
     return *this;
   }
+
+  /// Lets kernels/common/team.cl use sub-groups.
+  LaunchWriter& use_sub_groups() { return build_options(problem_->device.capabilities.sub_group_options); }
 
   /// For instructions that pass through the compiler in disguise.
   LaunchWriter& patch_binary(BinaryPatch patch) {
@@ -83,7 +85,8 @@ class LaunchWriter {
   /// Makes `functions`, which `stage_function` wrote, the kernel's epilogue, and adds their arguments.
   LaunchWriter& custom_epilogue(const std::string& functions) {
     add_epilogue_arguments();
-    return generate("generated/epilogue.cl", scope_.functions.definitions(math_) + functions);
+    return generate("generated/epilogue.cl",
+                    "#pragma once\n" + scope_.functions.definitions(math_) + functions);
   }
 
   /// A function of `layer`, `head` and the parameters `where`, which include `column`, and then those of the
@@ -135,6 +138,7 @@ class LaunchWriter {
   /// `text` is the `include` of the kernel's file.
   Launch build(std::string kernel, const std::string& text, Geometry geometry) {
     define("STORAGE_BITS", 8 * size_of(problem_->precision.storage));
+    if (const std::size_t lanes = problem_->device.capabilities.fixed_lanes) define("FIXED_LANES", lanes);
     launch_.source.text = assemble(constants_ + text, generated_);
     launch_.kernel = std::move(kernel);
     launch_.geometry = geometry;

@@ -19,8 +19,8 @@ class InPlaceTransfer final : public HostTransfer {
     Executable& plan = target.plans.plan(call.rows());
     wrappers_.resize(tensors.size());
     views_.resize(tensors.size());
-    // A GPU pins the pages that it wraps, and they may be other pages by the next call.
-    const Unwrap unwrap{device.facts.is_cpu() ? nullptr : &wrappers_};
+    // OpenCL has no way to say that wrapped memory has changed, but to wrap it anew.
+    const Unwrap unwrap{device.facts.capabilities.wraps_without_copy ? nullptr : &wrappers_};
     const DrainOnFailure drain{device.queue};
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       const HostTensor& tensor = tensors[i];
@@ -28,7 +28,7 @@ class InPlaceTransfer final : public HostTransfer {
     }
     target.runner.enqueue(plan, views_, nullptr);
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-      if (tensors[i].is_result()) wrappers_[i].synchronise(device.queue, CL_MAP_READ);
+      if (tensors[i].is_result()) wrappers_[i].read_back(device.queue);
     }
     device.queue.finish();
     return true;
@@ -46,19 +46,15 @@ class InPlaceTransfer final : public HostTransfer {
         const cl_mem_flags access = tensor.is_input ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
         buffer = make_buffer(device, host.bytes(), access | CL_MEM_USE_HOST_PTR, host.data);
         wrapped = host;
-      } else if (tensor.is_input) {
-        // Not a write from the wrapped memory: Intel's CPU driver would copy it onto itself, read-only or
-        // not.
-        synchronise(device.queue, CL_MAP_WRITE_INVALIDATE_REGION);
       }
       return buffer();
     }
 
-    /// Copies nothing, and only tells the driver who has the latest values of the wrapped memory.
-    void synchronise(Queue& queue, cl_map_flags flags) {
+    /// Brings the wrapped memory up to date, if the driver has worked on a copy.
+    void read_back(Queue& queue) {
       // If unmapping fails, the next call must not use this wrapper.
       const Elements host = std::exchange(wrapped, {});
-      queue.unmap(buffer, queue.map(buffer, host.bytes(), flags));
+      queue.unmap(buffer, queue.map(buffer, host.bytes(), CL_MAP_READ));
       wrapped = host;
     }
 
@@ -77,7 +73,9 @@ class InPlaceTransfer final : public HostTransfer {
     if (!device.shares_host_memory) return false;
     for (const HostTensor& tensor : tensors) {
       if (!tensor.is_wanted()) continue;
-      const bool aligned = reinterpret_cast<std::uintptr_t>(tensor.elements.data) % 16 == 0;
+      const bool aligned =
+          reinterpret_cast<std::uintptr_t>(tensor.elements.data) % device.capabilities.wrap_alignment == 0 &&
+          tensor.elements.bytes() % device.capabilities.wrap_size_step == 0;
       if (!aligned || tensor.wire != tensor.elements.type || tensor.elements.bytes() > device.largest_buffer)
         return false;
       // OpenCL leaves buffers that wrap the same memory undefined.

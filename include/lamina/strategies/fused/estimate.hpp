@@ -20,7 +20,8 @@ struct TileTime {
 /// For `count` multiply-adds on the shape's unit.
 inline double product_time(const Problem& problem, const Shape& shape, std::size_t count) {
   const ElementType type = problem.precision.storage;
-  if (shape.is_portable()) return 0.82 * cost::products(problem, count);
+  if (shape.is_portable()) return 0.82 * cost::staged_products(problem, count);
+  if (shape.has_lanes()) return matrix::product_time(problem, count);
   if (type == ElementType::float64) return 0.41 * cost::products(problem, count);
   const bool splits = shape.splits(problem.precision);
   const double blocks = cost::of(count) / 4096;

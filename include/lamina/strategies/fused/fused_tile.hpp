@@ -31,6 +31,24 @@ inline constexpr auto shapes = std::to_array<OfferedShape>({
     {{MatrixUnit::none, 32, 256, 1, 1, 8}, coarse | floats},
     {{MatrixUnit::none, 16, 256, 1, 1, 4}, coarse | floats | doubles},
     {{MatrixUnit::none, 32, 64, 1, 1, 4}, coarse | floats | doubles},
+    {{MatrixUnit::intel_8, 64, 128, 1, 1}, coarse},
+    {{MatrixUnit::intel_8, 32, 128, 1, 2}, coarse},
+    {{MatrixUnit::intel_8, 32, 32, 1, 2}, coarse},
+    {{MatrixUnit::intel_16, 64, 128, 2, 1}, coarse},
+    {{MatrixUnit::intel_16, 32, 256, 1, 4}, coarse},
+    {{MatrixUnit::intel_16, 64, 64, 1, 2}, coarse},
+    {{MatrixUnit::amd_gfx11, 128, 256, 1, 2}, coarse},
+    {{MatrixUnit::amd_gfx11, 32, 256, 2, 2}, coarse},
+    {{MatrixUnit::amd_gfx11, 64, 64, 2, 1}, coarse},
+    {{MatrixUnit::amd_gfx12, 128, 256, 1, 4}, coarse},
+    {{MatrixUnit::amd_gfx12, 32, 256, 2, 4}, coarse},
+    {{MatrixUnit::amd_gfx12, 64, 64, 2, 2}, coarse},
+    {{MatrixUnit::amd_mfma, 128, 256, 2, 4}, coarse | floats},
+    {{MatrixUnit::amd_mfma, 32, 256, 4, 4}, coarse | floats},
+    {{MatrixUnit::amd_mfma, 32, 64, 4, 2}, coarse | floats},
+    {{MatrixUnit::nvidia_turing, 128, 128, 2, 2}, coarse},
+    {{MatrixUnit::nvidia_turing, 32, 256, 2, 4}, coarse},
+    {{MatrixUnit::nvidia_turing, 64, 64, 2, 2}, coarse},
     {{MatrixUnit::nvidia_mma, 64, 256, 2, 4}, coarse},
     {{MatrixUnit::nvidia_mma, 64, 256, 1, 4}, floats | doubles},
     {{MatrixUnit::nvidia_mma, 32, 512, 2, 4}, coarse},
@@ -61,7 +79,12 @@ inline bool suits(const Problem& problem, const OfferedShape& offered) {
                           : precision.storage == ElementType::float32 && !precision.fast ? floats
                                                                                          : coarse;
   if ((offered.products & wanted) == 0) return false;
-  if (shape.is_portable()) return shape.group <= problem.device.largest_group;
+  const bool group_fits = shape.group <= problem.device.largest_group;
+  if (shape.is_portable())
+    return group_fits && shape.registers(precision) < problem.device.capabilities.item_registers;
+  if (shape.has_lanes())
+    return group_fits && shape.unit == problem.device.capabilities.matrix_unit &&
+           matrix::instruction_of(problem) != nullptr;
   return shape.unit <= problem.device.capabilities.matrix_unit &&
          (!is_double || problem.device.capabilities.double_matrix_unit);
 }
@@ -78,7 +101,8 @@ inline std::optional<TileLayout> layout_for(const Problem& problem, const Region
 
 /// The work-groups for each tile that fill the device, and share the widest layer evenly.
 inline std::size_t shares_to_fill(const Problem& problem, const Region& region, const Shape& shape) {
-  if (shape.is_portable() || !problem.device.capabilities.forward_progress || shape.rows > 32) return 1;
+  if (shape.unit < MatrixUnit::nvidia_mma || !problem.device.capabilities.forward_progress || shape.rows > 32)
+    return 1;
   std::size_t strips = 1;
   for (const RegionStage& stage : region.stages()) {
     if (is_worth_sharing(problem, stage))

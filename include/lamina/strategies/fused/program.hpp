@@ -19,7 +19,7 @@ class TileWriter {
   explicit TileWriter(const TileLayout& layout)
       : layout_(&layout),
         problem_(&layout.problem()),
-        writer_(shape().is_portable()
+        writer_(shape().unit < MatrixUnit::nvidia_mma
                     ? LaunchWriter{*problem_}
                     : tensor_cores::writer_for(*problem_, shape().unit == MatrixUnit::nvidia_wgmma)) {}
 
@@ -50,11 +50,8 @@ class TileWriter {
 
   /// Returns the include of the unit's file.
   std::string describe_unit() {
-    const Precision precision = problem_->precision;
-    writer_.define("GROUP", shape().group).define("TILE_ROWS", shape().rows);
-    writer_.define("KEPT_BITS", 8 * shape().kept_bytes(precision))
-        .define("STEP_DEPTH", shape().step_depth(precision));
-    writer_.define("AHEAD", shape().ahead).define("MOST_STRIPS", shape().most_strips);
+    shape().define_in(writer_, problem_->precision);
+    if (shape().has_lanes()) return matrix::write(writer_, *problem_);
     if (shape().is_portable()) {
       writer_.define("ITEM_ROWS", shape().item_rows);
       return include("matrix/portable.cl");
@@ -83,6 +80,10 @@ class TileWriter {
 
   [[nodiscard]] WeightLayout weight_layout(const Layer& layer) const {
     if (shape().is_portable()) return layout_of(*problem_, layer, PanelOrder{round_up(layer.columns, 4)}, 4);
+    if (shape().has_lanes()) {
+      const matrix::Instruction& instruction = shape().instruction(problem_->precision);
+      return layout_of(*problem_, layer, instruction.order, instruction.depth);
+    }
     return layout_of(*problem_, layer,
                      FragmentOrder{FragmentOrder::Operand::left, false, problem_->precision.fast}, 16);
   }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include <lamina/strategies/problem.hpp>
+#include <lamina/strategies/matrix/instructions.hpp>
 
 namespace lamina::detail::fused {
 
@@ -20,11 +20,22 @@ struct Shape {
 
   [[nodiscard]] bool is_portable() const { return unit == MatrixUnit::none; }
 
+  /// Whether it runs on kernels/matrix/lanes.cl, as all units do but NVIDIA's newer ones.
+  [[nodiscard]] bool has_lanes() const { return !is_portable() && unit < MatrixUnit::nvidia_mma; }
+  [[nodiscard]] const matrix::Instruction& instruction(Precision precision) const {
+    return *matrix::instruction_of(unit, precision.storage);
+  }
+
   [[nodiscard]] std::size_t team_size() const {
+    if (has_lanes()) return instruction({ElementType::float16}).lanes;
     return is_portable() ? rows / item_rows : unit == MatrixUnit::nvidia_wgmma ? 128 : 32;
   }
   [[nodiscard]] std::size_t teams() const { return group / team_size(); }
-  [[nodiscard]] std::size_t strip_columns() const { return is_portable() ? 4 : team_size() / 2; }
+  [[nodiscard]] std::size_t strip_columns() const {
+    return is_portable() ? 4 : unit == MatrixUnit::nvidia_wgmma ? 64 : 16;
+  }
+  /// Those that the work-group takes at once.
+  [[nodiscard]] std::size_t columns() const { return teams() * most_strips * strip_columns(); }
   /// A work-item's sums for one strip.
   [[nodiscard]] std::size_t item_sums() const { return rows * strip_columns() / team_size(); }
 
@@ -32,16 +43,19 @@ struct Shape {
     return size_of(is_portable() ? precision.real() : precision.storage);
   }
   [[nodiscard]] std::size_t step_depth(Precision precision) const {
+    if (has_lanes()) return instruction(precision).depth;
     return is_portable() ? 4 : 32 / kept_bytes(precision);
   }
   /// Whether a float is two numbers to the matrix unit, to keep its accuracy.
   [[nodiscard]] bool splits(Precision precision) const {
-    return !is_portable() && precision.storage == ElementType::float32 && !precision.fast;
+    return unit >= MatrixUnit::nvidia_mma && precision.storage == ElementType::float32 && !precision.fast;
   }
   /// For sums and weights alone.
   [[nodiscard]] std::size_t registers(Precision precision) const {
     const std::size_t words = size_of(precision.real()) / 4;
-    const std::size_t step = is_portable() ? 16 * words : 4;
+    const std::size_t step = is_portable() ? 16 * words
+                             : has_lanes() ? instruction(precision).step_registers
+                                           : 4;
     const std::size_t parts = splits(precision) ? 1 : 0;
     return most_strips * (item_sums() * (words + parts) + ahead * step * (2 + parts));
   }
@@ -50,14 +64,19 @@ struct Shape {
     return larger(1, 65536 / (group * (registers(precision) + 32)));
   }
   [[nodiscard]] std::size_t local_memory(const DeviceProfile& device) const {
-    return is_portable() ? device.local_memory : device.capabilities.vendor_local_memory;
+    return unit < MatrixUnit::nvidia_mma ? device.local_memory : device.capabilities.vendor_local_memory;
   }
   /// One packet of every row: the unit in which local memory is given out.
   [[nodiscard]] std::size_t packet_bytes() const { return 16 * (rows + 1); }
 
+  void define_in(LaunchWriter& writer, Precision precision) const {
+    writer.define("GROUP", group).define("TILE_ROWS", rows);
+    writer.define("KEPT_BITS", 8 * kept_bytes(precision)).define("STEP_DEPTH", step_depth(precision));
+    writer.define("AHEAD", ahead).define("MOST_STRIPS", most_strips);
+  }
+
   [[nodiscard]] std::string name() const {
-    return cat(unit == MatrixUnit::nvidia_wgmma ? "hopper" : "", rows, 'x',
-               teams() * most_strips * strip_columns(), '/', group);
+    return cat(unit == MatrixUnit::nvidia_wgmma ? "hopper" : "", rows, 'x', columns(), '/', group);
   }
 };
 

@@ -1,4 +1,5 @@
-// Large layers on NVIDIA's tensor cores: kernels/nvidia/mma_tiles.cl.
+// Large layers on NVIDIA's tensor cores: kernels/nvidia/mma_tiles.cl. Other matrix units have
+// strategies/matrix/tiled.hpp under the same name.
 #pragma once
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <lamina/strategies/matrix/tiled.hpp>
 #include <lamina/strategies/nvidia/slabs.hpp>
 #include <lamina/strategies/offers.hpp>
 
@@ -37,11 +39,12 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  if (!tensor_cores::apply_to(problem)) return {};
+  if (!tensor_cores::apply_to(problem)) return matrix::tiled::offers(problem, first);
   return chain_offers(problem, first, 1, slabs::most_stages(problem), shapes, estimate, Extras::ends);
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
+  if (!tensor_cores::apply_to(problem)) return matrix::tiled::launches(problem, first, offer);
   const Shape& shape = shapes[offer.variant];
   LaunchWriter writer = tensor_cores::writer_for(problem);
   return slabs::launches(writer, problem, first,

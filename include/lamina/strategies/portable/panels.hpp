@@ -1,8 +1,9 @@
-// Packed panels and register tiles for CPU devices: kernels/portable/panels.cl.
+// Packed panels and register tiles for CPUs, and for GPUs with slow local memory: kernels/portable/panels.cl.
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,19 @@ struct Shape {
   std::size_t block_rows;
   /// The share of the peak that its inner loop reaches.
   double efficiency;
+  /// Work-items along the columns, on a GPU.
+  std::size_t panel_items = 0;
 
-  [[nodiscard]] std::string name() const { return cat(item_rows, '/', block_rows); }
+  [[nodiscard]] bool for_gpu() const { return panel_items != 0; }
+  [[nodiscard]] std::size_t group() const { return for_gpu() ? panel_items * block_rows / item_rows : 1; }
+  [[nodiscard]] std::string name() const {
+    return for_gpu() ? cat(block_rows, 'x', 8 * panel_items, '/', group()) : cat(item_rows, '/', block_rows);
+  }
 };
 
 // Twelve sums and two weights fit the 16 vector registers that every x86-64 core has.
-inline constexpr auto shapes = std::to_array<Shape>({{1, 4, 1, 0.2}, {6, 1, 12, 0.7}, {6, 1, 96, 0.85}});
+inline constexpr auto shapes = std::to_array<Shape>(
+    {{1, 4, 1, 0.2}, {6, 1, 12, 0.7}, {6, 1, 96, 0.85}, {4, 1, 32, 0.5, 8}, {4, 1, 128, 0.45, 2}});
 
 /// A shape, fitted to one layer.
 struct Fit {
@@ -35,6 +43,7 @@ struct Fit {
 };
 
 inline Fit fit(const Problem& problem, const Layer& layer, const Shape& shape) {
+  if (shape.for_gpu()) return {4, 2, shape.panel_items, divide_up(layer.columns, 8 * shape.panel_items)};
   const std::size_t lanes = vector_lanes(problem.device, problem.precision);
   const std::size_t vectors = layer.columns > lanes ? 2 : 1;
   const std::size_t panels = divide_up(layer.columns, lanes * vectors);
@@ -47,23 +56,28 @@ inline Fit fit(const Problem& problem, const Layer& layer, const Shape& shape) {
   return {lanes, vectors, block_panels, divide_up(panels, block_panels)};
 }
 
-inline double estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+inline std::optional<double> estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
+  if (shape.for_gpu() && (problem.rates().local_slowness <= 1 || !problem.fits(shape.group(), 0)))
+    return std::nullopt;
   const Fit fitted = fit(problem, layer, shape);
   const std::size_t blocks =
       divide_up(rows_of(problem, layer), shape.block_rows) * layer.groups * fitted.column_blocks;
   const std::size_t rows = round_up(smaller(rows_of(problem, layer), shape.block_rows), shape.item_rows);
   const double block = cost::products(problem, rows * fitted.block_panels * fitted.panel() * layer.depth);
-  const double time =
-      problem.rates().launch + 5 * cost::groups_per_unit(problem, blocks) * block / shape.efficiency;
-  return cost::shaped_for_cpu(problem, time);
+  const double busy = cost::groups_per_unit(problem, blocks) * block / shape.efficiency;
+  if (!shape.for_gpu()) return cost::shaped_for_cpu(problem, problem.rates().launch + 5 * busy);
+  const double waiting = cost::of(layer.depth) / 16 * problem.rates().round_trip;
+  return problem.rates().launch + cost::longer(busy + waiting, cost::tiled_traffic(problem, layer));
 }
 
 inline Launch build(LaunchWriter& writer, const Layer& layer, const Shape& shape, const Fit& fitted) {
   writer.define("LANES", fitted.lanes).define("VECTORS", fitted.vectors).define("CHAINS", shape.chains);
   writer.define("ITEM_ROWS", shape.item_rows).define("BLOCK_ROWS", shape.block_rows);
+  const std::size_t panel_items = larger(1, shape.panel_items);
   writer.define("BLOCK_PANELS", fitted.block_panels);
+  writer.define("PANEL_ITEMS", panel_items).define("ROW_ITEMS", shape.group() / panel_items);
   return writer.build("dense_panels", include("portable/panels.cl"),
-                      product_geometry(layer, 1, shape.block_rows, fitted.column_blocks));
+                      product_geometry(layer, shape.group(), shape.block_rows, fitted.column_blocks));
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {

@@ -63,12 +63,16 @@ inline std::size_t parts(const Problem& problem, const Layer& layer, const Shape
 inline std::optional<double> estimate(const Problem& problem, const Layer& layer, const Shape& shape) {
   if (!problem.fits(shape.group(), shape.local_reals() * size_of(problem.precision.real())))
     return std::nullopt;
+  // The operands and the addresses take as many registers again as the sums.
+  if (2 * shape.item_rows * shape.item_columns >= problem.device.capabilities.item_registers)
+    return std::nullopt;
   const std::size_t split = parts(problem, layer, shape);
   const std::size_t slabs = divide_up(layer.depth, shape.depth * split);
   const double groups = cost::groups_per_unit(problem, tiles(problem, layer, shape) * split);
   constexpr std::size_t epilogue_depth = 24;  // Finishing a value costs about as much as this many products.
   const double busy =
-      groups * cost::products(problem, shape.rows * shape.columns * (slabs * shape.depth + epilogue_depth)) /
+      groups *
+      cost::staged_products(problem, shape.rows * shape.columns * (slabs * shape.depth + epilogue_depth)) /
       shape.efficiency;
   // A compute unit needs about 256 work-items to hide the latency of its own arithmetic.
   const double starved = cost::longer(1, 1.5 - groups * cost::of(shape.group()) / 512);
