@@ -4929,6 +4929,32 @@ matmul(uint rows, global const storage* left, ulong left_offset, global const st
 }
 )lamina"},
 
+{"portable/pack.cl", R"lamina(// Puts weights into another layout and type. `sources` says where each element comes from.
+
+#include "common/storage.cl"
+
+PARAMETER(FROM);           // The type that they have.
+PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item.
+
+#define PADDING 0
+
+// As tf32_weight in parameters/fragments.hpp.
+INLINE float to_tf32(float weight) {
+  return as_float(isnan(weight) ? 0x7fc00000u : (as_uint(weight) + 0x1000u) & 0xffffe000u);
+}
+
+// A source counts from 1. `tf32_factor` is 0 for weights that stay as they are.
+kernel void pack_weights(uint count, float tf32_factor, global const uint* restrict sources,
+                         global const FROM* restrict from, ulong from_offset, global storage* restrict to,
+                         ulong to_offset) {
+  const uint first = get_global_id(0) * ITEM_ELEMENTS;
+  for (uint i = first; i < min(first + ITEM_ELEMENTS, count); ++i) {
+    const real weight = sources[i] == PADDING ? 0 : from[from_offset + sources[i] - 1];
+    STORE(to + to_offset + i, tf32_factor == 0 ? weight : to_tf32((float)weight * tf32_factor));
+  }
+}
+)lamina"},
+
 {"portable/panels.cl", R"lamina(// The product with no local memory and no barriers, which only cost on a CPU and on the GPUs of phones.
 //
 // On a CPU, a work-group is one work-item, and a task for one core. A panel of weights, padded with zeros,
@@ -5937,8 +5963,16 @@ INLINE real cross_entropy(LossRow row, real scale, local real* shared) {
   return loss;
 }
 
+// The host has not seen the class numbers of an array.
+INLINE bool has_bad_label(LossRow row) {
+  const real label = row.targets[0];
+  return row.has_label && row.end_column != 0 &&
+         !(label >= 0 && label < row.end_column && label == floor(label));
+}
+
 INLINE real row_loss(LossRow row, real scale, local real* shared) {
-  return LOSS == CROSS_ENTROPY ? cross_entropy(row, scale, shared) : sum_over_columns(row, scale);
+  const real loss = LOSS == CROSS_ENTROPY ? cross_entropy(row, scale, shared) : sum_over_columns(row, scale);
+  return has_bad_label(row) ? NAN : loss;
 }
 
 // Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no
@@ -5981,24 +6015,6 @@ kernel void measure_loss(LOSS_PARAMETERS, uint first_column, uint columns, uint 
   add_across_team(&loss, 1, get_local_size(0), shared);
 #endif
   if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
-}
-)lamina"},
-
-{"train/pack.cl", R"lamina(// Copies a matrix, or its transpose, into the panels that portable/panels.cl reads. A work-item takes one
-// panel.
-
-#include "common/storage.cl"
-
-KERNEL(1)
-pack_panels(uint depth, uint columns, uint panel, uint k_stride, uint column_stride,
-            global const real* restrict matrix, global real* restrict panels) {
-  const uint first = get_group_id(0) * panel;
-  const uint count = min(panel, columns - first);
-  matrix += (size_t)first * column_stride;
-  panels += (size_t)first * depth;
-  for (size_t k = 0; k < depth; ++k) {
-    for (size_t i = 0; i < count; ++i) panels[k * panel + i] = matrix[k * k_stride + i * column_stride];
-  }
 }
 )lamina"},
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <lamina/array.hpp>
+#include <lamina/device_weights.hpp>
 #include <lamina/model/model.hpp>
 #include <lamina/network_options.hpp>
 #include <lamina/reports.hpp>
@@ -87,6 +88,10 @@ class AnyNetwork {
 
   /// Takes the weights of a model of the same shapes, and builds nothing.
   LAMINA_API void update(const Model& model);
+
+  /// Takes a Trainer's weights as they are after the steps so far, without their leaving the device. The
+  /// first call plans again; later ones only enqueue, and the host does not wait.
+  LAMINA_API void update(const DeviceWeights& weights);
 
   /// Another Network that shares these weights on the device, until `update` gives either its own.
   [[nodiscard]] LAMINA_API AnyNetwork clone() const;

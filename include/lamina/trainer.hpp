@@ -6,7 +6,9 @@
 #include <memory>
 #include <vector>
 
+#include <lamina/array.hpp>
 #include <lamina/context.hpp>
+#include <lamina/device_weights.hpp>
 #include <lamina/model/model.hpp>
 #include <lamina/train/options.hpp>
 
@@ -54,8 +56,23 @@ class AnyTrainer {
   /// stops being finite.
   LAMINA_API std::vector<Epoch> fit(std::size_t epochs, const FitCallbacks& callbacks = {});
 
+  /// One step on all the rows of two arrays, of any element types, that are as `set_data` takes them. It
+  /// comes after the Context's earlier work, and the host does not wait. A batch that is larger than any
+  /// before builds kernels first.
+  template <class X, class Y>
+  void step(const Array<X>& x, const Array<Y>& y) {
+    enqueue_step({"x", x}, {"y", y});
+  }
+
+  /// Waits for the calls of `step` since the last call of this, and returns their mean loss. If it stopped
+  /// being finite, the next of `collect_loss`, `model` and `fit` throws a DivergenceError.
+  LAMINA_API double collect_loss();
+
   /// The model with its present weights: to run, to save, or to pass to `Network::update`.
   [[nodiscard]] LAMINA_API Model model() const;
+
+  /// For `Network::update`, without a trip through the host.
+  [[nodiscard]] LAMINA_API DeviceWeights weights() const;
 
   /// Values in a row of `x`, and in a row of targets.
   [[nodiscard]] LAMINA_API std::size_t input_width() const;
@@ -70,6 +87,7 @@ class AnyTrainer {
   [[nodiscard]] LAMINA_API State& state() const;
   LAMINA_API void upload_data(detail::ConstElements x, detail::ConstElements y);
   LAMINA_API void upload_validation(detail::ConstElements x, detail::ConstElements y);
+  LAMINA_API void enqueue_step(const ArrayInput& x, const ArrayInput& y);
 
   std::unique_ptr<State> state_;
 };

@@ -103,8 +103,16 @@ INLINE real cross_entropy(LossRow row, real scale, local real* shared) {
   return loss;
 }
 
+// The host has not seen the class numbers of an array.
+INLINE bool has_bad_label(LossRow row) {
+  const real label = row.targets[0];
+  return row.has_label && row.end_column != 0 &&
+         !(label >= 0 && label < row.end_column && label == floor(label));
+}
+
 INLINE real row_loss(LossRow row, real scale, local real* shared) {
-  return LOSS == CROSS_ENTROPY ? cross_entropy(row, scale, shared) : sum_over_columns(row, scale);
+  const real loss = LOSS == CROSS_ENTROPY ? cross_entropy(row, scale, shared) : sum_over_columns(row, scale);
+  return has_bad_label(row) ? NAN : loss;
 }
 
 // Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no

@@ -17,7 +17,7 @@ namespace lamina::test {
 
 inline bool has_tensor_cores() {
   const detail::Device& device = *detail::device_of(shared_context());
-  return device.facts.capabilities.matrix_unit != detail::MatrixUnit::none && !device.portable;
+  return device.facts.capabilities.matrix_unit >= detail::MatrixUnit::nvidia_mma && !device.portable;
 }
 
 /// What to try on a CPU or a simulator, which are slow to compile. A GPU always gets every shape.

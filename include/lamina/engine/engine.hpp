@@ -49,6 +49,9 @@ class Engine {
   void run(std::span<const Input> inputs, std::span<const Output> outputs) {
     call_.assign(model(), inputs, outputs, runner_.native());
     if (call_.rows() == 0) return;
+    // A single row may take a queue of its own.
+    if (is_repacking_) device_->queue.finish_own();
+    is_repacking_ = false;
     const HostTransfer& taken = transfers_.run(call_, target());
     if (plans_.model()->has_lookups && !taken.declines_bad_indices()) report_bad_index();
   }
@@ -74,9 +77,18 @@ class Engine {
       return plans_.take_weights(std::move(same_stages), update);
     }
     // Its functions differ, or its constants change what simplifies.
-    PlanCache plans = plans_.for_model(std::make_shared<PreparedModel>(model, plans_.precision().storage));
-    if (transfers_.has_single_row()) transfers_.replace_single_row({*device_, plans, runner_});
-    plans_ = std::move(plans);
+    plan_for(std::make_shared<PreparedModel>(model, plans_.precision().storage));
+  }
+
+  /// The first time, and while a clone shares the weights, it plans again. Otherwise it only enqueues.
+  void update(const std::shared_ptr<const LiveWeights>& live) {
+    if (plans_.model()->live.lock() != live || plans_.model().use_count() > 1) {
+      require_same_shape(model().graph(), live->model.graph());
+      return plan_for(std::make_shared<PreparedModel>(live, plans_.precision().storage));
+    }
+    transfers_.stop();
+    is_repacking_ = true;
+    plans_.model()->weights.repack(&live->buffer, live->bytes);
   }
 
   PlanReport plan(std::size_t rows) {
@@ -131,6 +143,12 @@ class Engine {
             options.rows};
   }
 
+  void plan_for(std::shared_ptr<PreparedModel> model) {
+    PlanCache plans = plans_.for_model(std::move(model));
+    if (transfers_.has_single_row()) transfers_.replace_single_row({*device_, plans, runner_});
+    plans_ = std::move(plans);
+  }
+
   TransferTarget target() { return {*device_, plans_, runner_}; }
 
   /// The device only raises a flag, which an earlier `enqueue` may have done; the CPU finds the row and the
@@ -183,6 +201,7 @@ class Engine {
   RunSettings settings_;
   ChunkedRunner runner_;
   TransferList transfers_;
+  bool is_repacking_ = false;
   // Kept between calls only so that a call allocates nothing.
   HostCall call_;
   std::vector<std::optional<DeviceView>> named_views_;

@@ -5,11 +5,13 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include <lamina/device/memory.hpp>
 #include <lamina/emit/launch.hpp>
+#include <lamina/execute/device_packer.hpp>
 #include <lamina/model/graph.hpp>
 
 namespace lamina::detail {
@@ -23,28 +25,55 @@ class WeightStore {
   /// `graph` is the one that the plans are made for.
   explicit WeightStore(const Graph& graph) : parameters_(graph.parameters()) {}
 
-  /// Packs and uploads on first use.
+  /// Before the first `get`: the parameters that `packer` has come from there, and not from the graph.
+  void follow(DevicePacker packer) { packer_ = std::move(packer); }
+
+  /// Enqueues packing those again, in place. `changed`, if given, first replaces the packer's source.
+  void repack(const DeviceBuffer* changed = nullptr, std::size_t bytes = 0) {
+    const std::lock_guard lock{mutex_};
+    if (changed != nullptr) packer_->device().queue.copy(*changed, 0, packer_->source(), 0, bytes);
+    for (const auto& [contents, stored] : buffers_) {
+      if (const HeldWeights held = stored.lock()) packer_->enqueue(contents, *held);
+    }
+  }
+
+  /// Packs and uploads on first use. The buffer is ready for any queue.
   HeldWeights get(Device& device, const ParameterBuffer& contents) {
     const std::lock_guard lock{mutex_};
     std::weak_ptr<const DeviceBuffer>& stored = buffers_[contents];
-    if (HeldWeights held = stored.lock()) return held;
-    const Bytes bytes = pack(contents, parameters_);
-    // Drivers hand out more than they have, and fail later or not at all.
-    if (this->bytes() + bytes.size() > device.facts.memory) {
-      throw MemoryError(
-          cat("the weights need at least ", this->bytes() + bytes.size(), " bytes, and \"", device.facts.name,
-              "\" has ", device.facts.memory, "; use half precision, a smaller model or another device"),
-          CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    HeldWeights held = stored.lock();
+    if (!held) {
+      held = upload(device, contents);
+      if (packer_) packer_->enqueue(contents, *held);
+      stored = held;
     }
-    const auto upload = std::make_shared<Upload>(make_constant_buffer(device, bytes), bytes.size(), bytes_);
-    HeldWeights held{upload, &upload->buffer};
-    stored = held;
+    if (packer_) device.queue.finish_own();
     return held;
   }
 
-  [[nodiscard]] std::size_t bytes() const { return *bytes_; }
+  [[nodiscard]] std::size_t bytes() const {
+    const std::lock_guard lock{mutex_};
+    return *bytes_ + (packer_ ? packer_->bytes() : 0);
+  }
 
  private:
+  HeldWeights upload(Device& device, const ParameterBuffer& contents) {
+    Bytes bytes = pack(contents, parameters_);
+    // Drivers hand out more than they have, and fail later or not at all.
+    if (*bytes_ + bytes.size() > device.facts.memory) {
+      throw MemoryError(
+          cat("the weights need at least ", *bytes_ + bytes.size(), " bytes, and \"", device.facts.name,
+              "\" has ", device.facts.memory, "; use half precision, a smaller model or another device"),
+          CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    }
+    DeviceBuffer buffer =
+        packer_ && !bytes.empty()
+            ? make_buffer(device, bytes.size(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.data())
+            : make_constant_buffer(device, bytes);
+    const auto made = std::make_shared<Upload>(std::move(buffer), bytes.size(), bytes_);
+    return {made, &made->buffer};
+  }
+
   using Total = std::shared_ptr<std::atomic<std::size_t>>;
 
   /// It counts towards `total` while it lives, which may be longer than the store does.
@@ -63,7 +92,8 @@ class WeightStore {
   };
 
   std::vector<Numbers> parameters_;
-  std::mutex mutex_;
+  std::optional<DevicePacker> packer_;
+  mutable std::mutex mutex_;
   std::map<ParameterBuffer, std::weak_ptr<const DeviceBuffer>> buffers_;
   Total bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
 };

@@ -95,6 +95,14 @@ LAMINA_API void AnyNetwork::update(const Model& model) {
   detail::refresh_ports(state_->outputs, model.outputs());
 }
 
+LAMINA_API void AnyNetwork::update(const DeviceWeights& weights) {
+  const auto engine = state().engine.lock();
+  detail::require_same_context(*weights.live()->device, *engine->device(), "the Trainer");
+  engine->update(weights.live());
+  detail::refresh_ports(state_->inputs, engine->model().inputs());
+  detail::refresh_ports(state_->outputs, engine->model().outputs());
+}
+
 LAMINA_API AnyNetwork AnyNetwork::clone() const {
   const auto engine = state().engine.lock();
   return AnyNetwork{std::make_unique<State>(state_->precision, engine->model(), *engine)};

@@ -56,6 +56,14 @@ LAMINA_API std::vector<Epoch> AnyTrainer::fit(std::size_t epochs, const FitCallb
   return state().impl.lock()->fit(epochs, callbacks);
 }
 
+LAMINA_API void AnyTrainer::enqueue_step(const ArrayInput& x, const ArrayInput& y) {
+  state().impl.lock()->step(x, y);
+}
+
+LAMINA_API double AnyTrainer::collect_loss() { return state().impl.lock()->collect_loss(); }
+LAMINA_API DeviceWeights AnyTrainer::weights() const {
+  return DeviceWeights{state().impl.lock()->live_weights()};
+}
 LAMINA_API Model AnyTrainer::model() const { return state().impl.lock()->model(); }
 LAMINA_API std::size_t AnyTrainer::input_width() const { return state().impl.lock()->shape().input_width; }
 LAMINA_API std::size_t AnyTrainer::output_width() const {

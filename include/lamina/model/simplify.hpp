@@ -42,4 +42,16 @@ inline Graph simplify(const Graph& graph, ElementType precision) {
   return Simplification{graph, precision}.result;
 }
 
+/// As `simplify` gives it to the kernels, but with every parameter as it is, so that any values may take its
+/// place.
+inline Graph without_simplifying(const Graph& graph, ElementType precision) {
+  Graph result = rebuild(graph, [&](Graph& target, Node node, std::vector<ValueId> operands) {
+    node.wide = node.wide && precision == ElementType::float16;
+    return target.copy(std::move(node), std::move(operands));
+  });
+  mark_exact_values(result);
+  if (precision == ElementType::float16) mark_wide_sums(result);
+  return finish_rewriting(result);
+}
+
 }  // namespace lamina::detail

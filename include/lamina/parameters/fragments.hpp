@@ -36,13 +36,17 @@ constexpr PieceSource piece_source(FragmentOrder order, std::size_t element_byte
   return {column, half ? 8 * deep + lane % 4 * 2 + element % 2 : 8 * step + 4 * deep + lane % 4};
 }
 
-/// A weight for TF32 products: rounded to nearest, which the tensor cores would not do. Inputs that reach
-/// them straight from local memory are cut toward zero, on average by 3.5e-4 of their size, and the weights
-/// make up for it.
-inline std::uint32_t tf32_weight(std::uint32_t bits, FragmentOrder order) {
+/// Inputs that reach the tensor cores straight from local memory are cut toward zero, on average by 3.5e-4 of
+/// their size, and the weights make up for it.
+inline float tf32_factor(FragmentOrder order) {
   using enum FragmentOrder::Operand;
   const bool inputs_are_cut = order.operand == left || (order.operand == right && order.for_warp_groups);
-  const float weight = std::bit_cast<float>(bits) * (inputs_are_cut ? 1.00035F : 1);
+  return inputs_are_cut ? 1.00035F : 1;
+}
+
+/// A weight for TF32 products: rounded to nearest, which the tensor cores would not do.
+inline std::uint32_t tf32_weight(std::uint32_t bits, FragmentOrder order) {
+  const float weight = std::bit_cast<float>(bits) * tf32_factor(order);
   return std::isnan(weight) ? 0x7fc00000U : (std::bit_cast<std::uint32_t>(weight) + 0x1000U) & 0xffffe000U;
 }
 

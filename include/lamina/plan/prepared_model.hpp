@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include <lamina/execute/live_weights.hpp>
 #include <lamina/execute/weight_store.hpp>
 #include <lamina/model/half_range.hpp>
 #include <lamina/model/model.hpp>
@@ -19,8 +20,19 @@ class PreparedModel {
   PreparedModel(const Model& model, ElementType storage)
       : PreparedModel(model, with_merged_repeats(model.graph()), storage) {}
 
+  /// With a copy of the weights as they are now. `weights.repack` takes later ones.
+  PreparedModel(const std::shared_ptr<const LiveWeights>& from, ElementType storage)
+      : PreparedModel(from->model, Graph{}, storage,
+                      detail::schedule(without_simplifying(from->model.graph(), storage)), nullptr) {
+    live = from;
+    weights.follow(
+        {*from->device, make_buffer(*from->device, from->bytes), from->contents_for(schedule.graph)});
+    weights.repack(&from->buffer, from->bytes);
+  }
+
   /// The same stages with the weights of `model`, so that the same launches serve. Null if that needs others.
   [[nodiscard]] std::shared_ptr<PreparedModel> with_weights_of(const Model& model) const {
+    if (!recipe_) return nullptr;
     Graph merged = with_merged_repeats(model.graph());
     std::optional<Graph> graph = recipe_->apply(merged_, merged, schedule.graph);
     if (!graph) return nullptr;
@@ -33,6 +45,8 @@ class PreparedModel {
   Schedule schedule;
   bool has_lookups;
   WeightStore weights;
+  /// Where its weights came from, if from the device.
+  std::weak_ptr<const LiveWeights> live;
 
  private:
   PreparedModel(const Model& model, const Graph& merged, ElementType storage)

@@ -9,13 +9,14 @@ namespace lamina::detail {
 
 /// How the rows are cut up: into a batch for each step, and each batch into chunks that fit the workspace.
 struct Batching {
+  /// With `copies`, each chunk is copied even if it is not shuffled.
   Batching(const PassSetting& setting, const TrainerOptions& options, std::size_t rows,
-           std::size_t data_row_bytes)
+           std::size_t data_row_bytes, bool copies = false)
       : batch(smaller(options.batch_rows, rows)) {
     const DeviceFacts& device = setting.device.facts;
     const bool shuffles = options.shuffle && batch < rows;
     const std::size_t limit = byte_limit(device, options);
-    const std::size_t row_bytes = setting.layout.row_bytes() + (shuffles ? data_row_bytes : 0);
+    const std::size_t row_bytes = setting.layout.row_bytes() + (shuffles || copies ? data_row_bytes : 0);
     const std::size_t most = larger(1, smaller(limit / row_bytes, most_chunk_rows(device, setting.layout)));
     chunk = divide_up(batch, divide_up(batch, most));
     if (shuffles) {

@@ -7,30 +7,26 @@
 #include <optional>
 #include <utility>
 
-#include <lamina/train/batching.hpp>
-#include <lamina/train/device/loss.hpp>
 #include <lamina/train/device/shuffler.hpp>
-#include <lamina/train/device/update.hpp>
+#include <lamina/train/step_runner.hpp>
 
 namespace lamina::detail {
 
 class EpochRunner {
  public:
-  EpochRunner(const PassSetting& setting, const TrainerOptions& options, Weights& weights, Dataset data)
+  EpochRunner(const PassSetting& setting, const TrainerOptions& options, Dataset data)
       : device_(&setting.device),
-        weights_(&weights),
+        weights_(&setting.weights),
         data_(std::move(data)),
         batching_(setting, options, data_.rows, data_.bytes() / data_.rows),
-        pass_(setting, batching_.chunk),
-        meter_(setting, pass_, weights.faults, batching_.chunk),
-        update_(setting, pass_, weights, batching_.chunk < batching_.batch) {
+        steps_(setting, batching_) {
     if (batching_.window != 0) shuffler_.emplace(*device_, setting.shape, data_, batching_.window);
   }
 
   EpochRunner(const EpochRunner&) = delete;
   EpochRunner& operator=(const EpochRunner&) = delete;
 
-  [[nodiscard]] const LossMeter& meter() const { return meter_; }
+  [[nodiscard]] const LossMeter& meter() { return steps_.meter(); }
   [[nodiscard]] std::size_t rows() const { return data_.rows; }
 
   /// Enqueues an epoch in the order that `key` stands for. If `on_progress` stops it, it is undone and the
@@ -53,13 +49,14 @@ class EpochRunner {
   void validate(const Dataset& data, std::size_t account) {
     for (std::size_t first = 0; first < data.rows; first += batching_.chunk) {
       bound_queue();
-      meter_.measure({&data, first, smaller(batching_.chunk, data.rows - first)}, account);
+      steps_.meter().measure({&data, first, smaller(batching_.chunk, data.rows - first)}, account);
     }
   }
 
-  [[nodiscard]] TrainerMemory memory() const {
-    return {data_.bytes(), update_.bytes(),
-            pass_.bytes() + meter_.bytes() + (shuffler_ ? shuffler_->bytes() : 0)};
+  void add_to(TrainerMemory& memory) const {
+    steps_.add_to(memory);
+    memory.data += data_.bytes();
+    memory.workspace += shuffler_ ? shuffler_->bytes() : 0;
   }
 
  private:
@@ -70,9 +67,7 @@ class EpochRunner {
     const std::size_t count = smaller(batching_.chunk, batch_end - first);
     const DataRows rows = shuffler_ ? shuffler_->rows(first, count) : DataRows{&data_, first, count};
     bound_queue();
-    meter_.start_step(rows, batch_end - batch_first, account);
-    pass_.backward(rows);
-    update_.enqueue(optimizer, {first == batch_first, first + count == batch_end});
+    steps_.learn(optimizer, rows, first - batch_first, batch_end - batch_first, account);
     return count;
   }
 
@@ -98,9 +93,7 @@ class EpochRunner {
   Weights* weights_;
   Dataset data_;
   Batching batching_;
-  Pass pass_;
-  LossMeter meter_;
-  OptimizerStep update_;
+  StepRunner steps_;
   std::optional<Shuffler> shuffler_;
   std::size_t chunks_ = 0;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <memory>
@@ -9,7 +11,9 @@
 #include <variant>
 #include <vector>
 
-#include <lamina/model/model.hpp>
+#include <lamina/array/port_checks.hpp>
+#include <lamina/execute/live_weights.hpp>
+#include <lamina/train/array_runner.hpp>
 #include <lamina/train/device/upload.hpp>
 #include <lamina/train/epoch_runner.hpp>
 #include <lamina/train/random_model.hpp>
@@ -38,9 +42,7 @@ class TrainerImpl {
 
   void set_data(ConstElements x, ConstElements y) {
     require_idle("set_data");
-    const PassSetting setting{*device_,         step_,  parameters_,      layout_,
-                              weights_.current, shape_, options_.strategy};
-    runner_ = std::make_unique<EpochRunner>(setting, options_, weights_,
+    runner_ = std::make_unique<EpochRunner>(setting(), options_,
                                             DataUploader{*device_, shape_, "training"}.upload(x, y));
   }
 
@@ -58,6 +60,7 @@ class TrainerImpl {
   std::vector<Epoch> fit(std::size_t epochs, const FitCallbacks& callbacks) {
     require_idle("fit");
     if (!runner_) throw ArgumentError("the trainer has no rows to learn from; call set_data first");
+    settle_steps();
     std::vector<Epoch> history;
     while (history.size() < epochs) {
       const std::size_t wanted =
@@ -69,15 +72,46 @@ class TrainerImpl {
     return history;
   }
 
-  [[nodiscard]] Model model() const {
+  void step(const ArrayInput& x, const ArrayInput& y) {
+    require_idle("step");
+    require_arrays(*device_, std::array{x, y}, {});
+    const bool has_labels = require_batch(shape_, x.array.view, y.array.view);
+    const std::size_t rows = x.array.view.rows;
+    if (!arrays_ || rows > arrays_->most_rows()) {
+      settle_steps();
+      const std::size_t room = arrays_ ? std::bit_ceil(rows) : rows;
+      arrays_.reset();
+      arrays_ = std::make_unique<ArrayRunner>(setting(), options_, room);
+    }
+    has_unsettled_steps_ = true;
+    arrays_->step(options_.optimizer, x.array.view, y.array.view, has_labels);
+    stepped_rows_ += rows;
+  }
+
+  double collect_loss() {
+    settle_steps();
+    if (stepped_rows_ == 0) throw ArgumentError("there is no loss to collect; call step first");
+    return measured(std::exchange(stepped_totals_, {}), std::exchange(stepped_rows_, 0)).loss;
+  }
+
+  std::shared_ptr<const LiveWeights> live_weights() {
+    if (live_) return live_;
+    const Model model{parameters_.with_numbers(parameters_.first_numbers()), shape_.type};
+    return live_ = std::make_shared<const LiveWeights>(
+               LiveWeights{device_, model, weights_.current.shared(), weights_.current.bytes(),
+                           parameters_.contents(model.graph(), shape_.type)});
+  }
+
+  [[nodiscard]] Model model() {
+    settle_steps();
     const std::vector<std::byte> bytes = weights_.current.read(*device_, weights_.current.bytes());
     return {parameters_.unpack({bytes.data(), parameters_.size(), shape_.type}), shape_.type};
   }
 
   [[nodiscard]] TrainerMemory memory() const {
-    TrainerMemory memory = runner_ ? runner_->memory() : TrainerMemory{};
-    memory.data += validation_ ? validation_->bytes() : 0;
-    memory.weights += weights_.bytes();
+    TrainerMemory memory{validation_ ? validation_->bytes() : 0, weights_.bytes()};
+    if (runner_) runner_->add_to(memory);
+    if (arrays_) arrays_->add_to(memory);
     return memory;
   }
 
@@ -115,6 +149,29 @@ class TrainerImpl {
       epoch.loss += part.weight * epoch.terms.back();
     }
     return epoch;
+  }
+
+  PassSetting setting() {
+    return {*device_, step_, parameters_, layout_, weights_, shape_, options_.strategy};
+  }
+
+  /// Waits for the calls of `step`, and takes over their losses.
+  void settle_steps() {
+    if (!has_unsettled_steps_) return;
+    const bool has_fault = weights_.has_fault();
+    const std::vector<double> totals = arrays_->take_totals();
+    stepped_totals_.resize(totals.size());
+    for (std::size_t i = 0; i < totals.size(); ++i) stepped_totals_[i] += totals[i];
+    if (has_fault) {
+      stepped_totals_.clear();
+      stepped_rows_ = 0;
+      weights_.return_to_kept();
+    }
+    has_unsettled_steps_ = false;
+    if (!has_fault) return;
+    throw DivergenceError(
+        "the loss or a weight stopped being finite in a step, and the last good weights were kept; look for "
+        "NaN and for class numbers out of range in the arrays, or lower the learning rate");
   }
 
   void require_idle(std::string_view call) const {
@@ -170,6 +227,12 @@ class TrainerImpl {
   std::optional<Dataset> validation_;
   std::size_t epochs_ = 0;
   bool in_epoch_ = false;
+  std::unique_ptr<ArrayRunner> arrays_;
+  bool has_unsettled_steps_ = false;
+  /// Of the steps since `collect_loss`.
+  std::vector<double> stepped_totals_;
+  std::size_t stepped_rows_ = 0;
+  std::shared_ptr<const LiveWeights> live_;
 };
 
 }  // namespace lamina::detail

@@ -22,6 +22,7 @@ class ZeroedBuffer {
   }
 
   [[nodiscard]] const cl::Buffer& buffer() const { return buffer_; }
+  [[nodiscard]] const DeviceBuffer& shared() const { return buffer_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
   void fill(Device& device, ElementType type, double value) const {

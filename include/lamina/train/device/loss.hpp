@@ -15,8 +15,9 @@ namespace lamina::detail {
 /// Measures losses into numbered accounts, which stay on the device until they are collected.
 class LossMeter {
  public:
-  LossMeter(const PassSetting& setting, Pass& pass, const ZeroedBuffer& faults, std::size_t rows)
+  LossMeter(const PassSetting& setting, Pass& pass, std::size_t rows)
       : device_(&setting.device), pass_(&pass), shape_(setting.shape), shares_(pass.fused_groups()) {
+    const ZeroedBuffer& faults = setting.weights.faults;
     for (const LossPart& part : shape_.losses) {
       measures_.push_back(measure_for(setting, part, faults));
       shares_ = larger(shares_, measures_.back().groups(rows));

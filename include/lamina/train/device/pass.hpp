@@ -7,7 +7,6 @@
 #include <optional>
 #include <span>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include <lamina/train/device/step_plan.hpp>
@@ -30,9 +29,11 @@ class Pass {
         constants_(setting.step.schedule.graph),
         values_(setting.layout.allocate(setting.device, rows)),
         places_(setting.step.schedule.graph.size()) {
+    constants_.follow({device(), setting.weights.current.shared(),
+                       setting.parameters.contents(step().schedule.graph, type())});
     for (const auto& [id, buffer] : values_) places_[id] = {buffer.buffer()()};
     for (const auto& [id, parameter] : step().row_parameters)
-      places_[id] = {setting.weights.buffer()(), setting.parameters.all()[parameter].first};
+      places_[id] = {setting.weights.current.buffer()(), setting.parameters.all()[parameter].first};
     const StepPlan plan{setting, rows};
     for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
       if (stage == plan.prediction_stage) hidden_end_ = launches_.size();
@@ -67,6 +68,9 @@ class Pass {
   [[nodiscard]] const ZeroedBuffer& gradients() const { return gradients_; }
   [[nodiscard]] const std::vector<GradientPlace>& gradient_places() const { return gradient_places_; }
 
+  /// The constants, and the copies of weights in other layouts.
+  [[nodiscard]] std::size_t packed_bytes() const { return constants_.bytes(); }
+
   [[nodiscard]] std::size_t bytes() const {
     std::size_t total = gradients_.bytes();
     for (const auto& [value, buffer] : values_) total += buffer.bytes();
@@ -80,6 +84,8 @@ class Pass {
   [[nodiscard]] ElementType type() const { return setting_.shape.type; }
 
   void enqueue(std::span<BoundLaunch> launches, const DataRows& rows) {
+    if (packed_version_ != setting_.weights.version) constants_.repack();
+    packed_version_ = setting_.weights.version;
     places_[step().data] = {rows.data->inputs.buffer()(), rows.first * setting_.shape.stride()};
     for (BoundLaunch& launch : launches) launch.enqueue(device().queue, rows.count, places_);
   }
@@ -92,7 +98,7 @@ class Pass {
     return {device(), launch, {&constants_, place}};
   }
 
-  /// The weights change on the device, so they do not come from a WeightStore.
+  /// A kernel that takes the weights as they are stored reads them in place.
   void add_stage(const StepPlan& plan, std::size_t stage) {
     std::optional<std::size_t> scratch;
     for (Launch launch : plan.stages[stage].launches) {
@@ -101,8 +107,9 @@ class Pass {
         if (argument.type == Argument::Type::scratch && !scratch)
           scratch = add_place({new_scratch(rows_ * argument.bytes / size_of(type())).buffer()()});
         if (argument.name != "weights") continue;
-        const WeightLayout& stored = plan.layouts.at(step().schedule.stages[stage].result);
-        weights = in_layout(weights_of(stage), stored, argument.parameters.front().layout);
+        if (argument.parameters.front().layout != plan.layouts.at(step().schedule.stages[stage].result))
+          continue;
+        weights = weights_of(stage);
         argument = supplied_argument("weights");
       }
       launches_.push_back(bind(launch, scratch.value_or(0)));
@@ -113,26 +120,10 @@ class Pass {
   /// The products take no offset for their weights.
   cl::Buffer weights_of(std::size_t stage) {
     const Node& dense = *step().schedule.head(stage, Operation::dense);
-    const TrainedParameter& parameter = setting_.parameters.all()[setting_.parameters.index_of(dense)];
+    const TrainedParameter& parameter = *setting_.parameters.find(dense.numbers);
     const std::size_t size = size_of(type());
     return sub_buffers_.emplace_back(
-        part_of(setting_.weights.buffer(), parameter.first * size, parameter.size() * size));
-  }
-
-  /// `matrix` itself, or a copy that a launch of kernels/train/pack.cl renews for each step.
-  cl::Buffer in_layout(const cl::Buffer& matrix, const WeightLayout& stored, const WeightLayout& wanted) {
-    if (stored == wanted) return matrix;
-    const std::size_t line = std::get<PanelOrder>(stored.order).panel;
-    const std::size_t panel = std::get<PanelOrder>(wanted.order).panel;
-    Launch launch = helper_launch(device().facts, type(), "pack_panels", include("train/pack.cl"),
-                                  supplied_arguments({"depth"}));
-    launch.geometry = Geometry::fixed({divide_up(wanted.columns, panel), 1});
-    cl::Buffer panels = new_scratch(wanted.elements()).buffer();
-    launches_.emplace_back(device(), launch)
-        .supply("depth")
-        .set(to_uint(wanted.depth), to_uint(wanted.columns), to_uint(panel), to_uint(line),
-             to_uint(line == 1 ? stored.padded_depth : 1), matrix, panels);
-    return panels;
+        part_of(setting_.weights.current.buffer(), parameter.first * size, parameter.size() * size));
   }
 
   void add_weight_gradients(const StepPlan& plan) {
@@ -177,6 +168,7 @@ class Pass {
   PassSetting setting_;
   std::size_t rows_;
   WeightStore constants_;
+  std::size_t packed_version_ = setting_.weights.version;
   std::map<ValueId, ZeroedBuffer> values_;
   std::vector<ZeroedBuffer> scratch_;
   std::vector<cl::Buffer> sub_buffers_;

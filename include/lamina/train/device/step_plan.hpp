@@ -11,6 +11,7 @@
 #include <lamina/plan/plan_builder.hpp>
 #include <lamina/train/device/fused_loss_layer.hpp>
 #include <lamina/train/device/values.hpp>
+#include <lamina/train/device/weights.hpp>
 
 namespace lamina::detail {
 
@@ -20,7 +21,7 @@ struct PassSetting {
   const StepGraph& step;
   const TrainedParameters& parameters;
   const ValueLayout& layout;
-  const ZeroedBuffer& weights;
+  Weights& weights;
   const DataShape& shape;
   std::string strategy;
 };
@@ -41,8 +42,8 @@ class StepPlan {
       const ValueId result = schedule.stages[stage].result;
       if (result == setting.step.prediction) prediction_stage = stage;
       if (const Node* dense = schedule.head(stage, Operation::dense)) {
-        layouts[result] = setting.parameters.all()[setting.parameters.index_of(*dense)].layout(
-            setting.shape.type, is_tied_transpose(*dense));
+        layouts[result] =
+            setting.parameters.find(dense->numbers)->layout(setting.shape.type, is_tied_transpose(*dense));
       }
     }
     const Problem problem{schedule, setting.device.facts,     {setting.shape.type},

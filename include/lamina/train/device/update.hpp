@@ -24,30 +24,33 @@ struct ChunkRole {
 class OptimizerStep {
  public:
   /// Only if `has_chunks` can a batch be more than one chunk.
-  OptimizerStep(const PassSetting& setting, const Pass& pass, Weights& weights, bool has_chunks)
+  OptimizerStep(const PassSetting& setting, const Pass& pass, bool has_chunks)
       : device_(&setting.device),
         type_(setting.shape.type),
-        weights_(&weights),
+        weights_(&setting.weights),
         update_(*device_, helper_launch(device_->facts, type_, "update_weights", include("train/update.cl"),
                                         supplied_arguments({"optimizer", "settings", "is_first_chunk",
                                                             "is_last_chunk", "tasks"}))),
         group_(update_.largest_group()),
         totals_(*device_, type_, has_chunks ? setting.parameters.size() : 4) {
     write_tables(setting, pass);
+    const Weights& weights = *weights_;
     update_.supply("tasks").set(tasks_, terms_, pass.gradients().buffer(), totals_.buffer(),
                                 weights.current.buffer(), weights.kept.buffer(), weights.states.buffer(),
                                 weights.faults.buffer());
   }
 
   void enqueue(const Optimizer& optimizer, ChunkRole role) {
-    if (role.is_last) ++weights_->steps;
-    const auto step = static_cast<double>(larger(weights_->steps, 1));
+    const auto step = static_cast<double>(weights_->steps + 1);
     ArgumentCursor cursor = update_.supply("optimizer");
     cursor.set(to_uint(optimizer.index()));
     set_reals(cursor, std::visit([&](const auto& each) { return kernel_settings(each, step); }, optimizer),
               type_);
     cursor.set(to_flag(role.is_first), to_flag(role.is_last));
     update_.enqueue_grid(device_->queue, {groups_, group_});
+    if (!role.is_last) return;
+    ++weights_->steps;
+    ++weights_->version;
   }
 
   [[nodiscard]] std::size_t bytes() const { return totals_.bytes(); }

@@ -34,6 +34,7 @@ class Weights {
   }
 
   void return_to_kept() {
+    ++version;
     current.copy_from(*device_, kept);
     faults.clear(*device_);
     forget_steps();
@@ -51,6 +52,7 @@ class Weights {
   }
 
   void undo() {
+    ++version;
     current.copy_from(*device_, marked_current_);
     kept.copy_from(*device_, marked_current_);
     states.copy_from(*device_, marked_states_);
@@ -69,6 +71,8 @@ class Weights {
   ZeroedBuffer faults;
   /// Since the optimizer's state was last cleared.
   std::size_t steps = 0;
+  /// Counts the changes of `current`, for those who keep a copy.
+  std::size_t version = 0;
 
  private:
   Device* device_;

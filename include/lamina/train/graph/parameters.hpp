@@ -46,11 +46,10 @@ class TrainedParameters {
       }
     }
     if (all_.empty()) throw ModelError("the model has nothing to train; add a dense layer");
-    for (ValueId value = 0; value < graph_.size(); ++value) {
-      ParameterUse& use = uses_.emplace_back(trained.uses[value]);
+    for (const ParameterUse& found : trained.uses) {
+      ParameterUse& use = uses_.emplace_back(found);
       if (use.weights) use.weights = indices[*use.weights];
       if (use.row) use.row = indices[*use.row];
-      if (use.weights) matrices_[LayerMatrix{graph_[value]}.key()] = *use.weights;
     }
   }
 
@@ -60,20 +59,36 @@ class TrainedParameters {
   /// Elements in the buffer.
   [[nodiscard]] std::size_t size() const { return size_; }
 
-  /// For a dense layer of any graph that has this one's weights, or their transposes.
-  [[nodiscard]] std::size_t index_of(const Node& dense) const {
-    return matrices_.at(LayerMatrix{dense}.key());
+  /// For numbers that are those of `all()`, or their tied transpose.
+  [[nodiscard]] const TrainedParameter* find(const Numbers& numbers) const {
+    const auto found = indices_.find((numbers.tie() ? numbers.tie()->original : numbers).elements().data);
+    return found == indices_.end() ? nullptr : &all_[found->second];
+  }
+
+  /// Where the buffer holds those of the parameters of `graph`.
+  [[nodiscard]] ParameterBuffer contents(const Graph& graph, ElementType type) const {
+    ParameterBuffer buffer;
+    for (ParameterId id = 0; id < graph.parameters().size(); ++id) {
+      const Numbers& numbers = graph.parameters()[id];
+      if (const TrainedParameter* each = find(numbers))
+        buffer.push_back({id, each->layout(type, numbers.tie() != nullptr), each->first * size_of(type)});
+    }
+    return buffer;
   }
 
   /// The buffer's first contents.
   [[nodiscard]] Bytes pack(ElementType type) const {
     ParameterBuffer buffer;
+    for (const TrainedParameter& each : all_)
+      buffer.push_back({buffer.size(), each.layout(type), each.first * size_of(type)});
+    return detail::pack(buffer, first_numbers());
+  }
+
+  [[nodiscard]] std::vector<Numbers> first_numbers() const {
     std::vector<Numbers> numbers;
-    for (const TrainedParameter& each : all_) {
-      buffer.push_back({numbers.size(), each.layout(type), each.first * size_of(type)});
-      numbers.push_back(each.numbers);
-    }
-    return detail::pack(buffer, numbers);
+    numbers.reserve(all_.size());
+    for (const TrainedParameter& each : all_) numbers.push_back(each.numbers);
+    return numbers;
   }
 
   /// The graph, with the numbers that `buffer` holds.
@@ -81,6 +96,11 @@ class TrainedParameters {
     std::vector<Numbers> numbers;
     numbers.reserve(all_.size());
     for (const TrainedParameter& each : all_) numbers.push_back(unpack(each, buffer));
+    return with_numbers(numbers);
+  }
+
+  /// The graph, with these for `all()`.
+  [[nodiscard]] Graph with_numbers(const std::vector<Numbers>& numbers) const {
     std::vector<Numbers> transposes(all_.size());
     Graph result;
     std::vector<ValueId> moved(graph_.size());
@@ -137,8 +157,11 @@ class TrainedParameters {
     return replaced;
   }
 
-  std::size_t add(const TrainedUses::Found& found, std::size_t alignment) {
-    all_.push_back({found, size_});
+  /// With a copy of the numbers, so that they stand for this parameter and nothing else.
+  std::size_t add(TrainedUses::Found found, std::size_t alignment) {
+    found.numbers = Numbers{found.numbers.elements()};
+    indices_[found.numbers.elements().data] = all_.size();
+    all_.push_back({std::move(found), size_});
     size_ += round_up(all_.back().size(), alignment);
     return all_.size() - 1;
   }
@@ -146,7 +169,7 @@ class TrainedParameters {
   Graph graph_;
   std::vector<ParameterUse> uses_;
   std::vector<TrainedParameter> all_;
-  std::map<LayerMatrix::Key, std::size_t> matrices_;
+  std::map<const std::byte*, std::size_t> indices_;
   std::size_t size_ = 0;
 };
 

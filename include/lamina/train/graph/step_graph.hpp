@@ -121,6 +121,9 @@ class StepGraphBuilder {
       if (use.row) operands[use.operand] = row_input(*use.row);
       return graph_.copy(std::move(node), std::move(operands));
     }
+    const TrainedParameter& weights = parameters_->all()[*use.weights];
+    node.numbers =
+        is_tied_transpose(node) ? tied_transpose(weights.numbers, weights.columns) : weights.numbers;
     node.bias = {};
     const ValueId layer = graph_.copy(std::move(node), std::move(operands));
     layers_[layer] = *use.weights;

@@ -1,0 +1,79 @@
+// Steps on rows that the application has on the device.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <lamina/execute/row_copier.hpp>
+#include <lamina/train/step_runner.hpp>
+
+namespace lamina::detail {
+
+/// Whether `y` holds class numbers. Throws unless it and `x` are a batch for `shape`.
+inline bool require_batch(const DataShape& shape, const DeviceView& x, const DeviceView& y) {
+  if (x.width != shape.input_width || x.rows == 0) {
+    throw ArgumentError(cat("the inputs are ", x.rows, " rows of ", x.width, "; pass at least one row of ",
+                            shape.input_width));
+  }
+  const bool may_have_labels = shape.may_have_labels(y.type);
+  const bool has_labels = may_have_labels && y.width == shape.target_width(true);
+  if (y.rows == x.rows && (has_labels || y.width == shape.output_width())) return has_labels;
+  throw ArgumentError(cat(
+      "the targets are ", y.rows, " rows of ", y.width, "; pass ", x.rows, " rows of ", shape.output_width(),
+      may_have_labels ? cat(", or of ", shape.target_width(true), " with class numbers") : ""));
+}
+
+/// Copies each chunk of a batch into the layout of a Dataset, and learns from it. The host never waits.
+class ArrayRunner {
+ public:
+  /// For batches of up to `rows` rows.
+  ArrayRunner(const PassSetting& setting, const TrainerOptions& options, std::size_t rows)
+      : device_(&setting.device),
+        shape_(&setting.shape),
+        batching_(setting, {.batch_rows = rows, .workspace_limit = options.workspace_limit}, rows,
+                  (shape_->stride() + shape_->output_width()) * size_of(shape_->type), /*copies=*/true),
+        steps_(setting, batching_),
+        chunk_{{*device_, shape_->type, batching_.chunk * shape_->stride()},
+               {*device_, shape_->type, batching_.chunk * shape_->output_width()}} {
+    chunk_.inputs.fill(*device_, shape_->type, 1);
+  }
+
+  [[nodiscard]] std::size_t most_rows() const { return batching_.batch; }
+
+  void step(const Optimizer& optimizer, const DeviceView& x, const DeviceView& y, bool has_labels) {
+    chunk_.has_labels = has_labels;
+    chunk_.target_width = y.width;
+    for (std::size_t first = 0; first < x.rows; first += batching_.chunk) {
+      const std::size_t count = smaller(batching_.chunk, x.rows - first);
+      copy(x.slice(first, count), chunk_.inputs, shape_->stride());
+      copy(y.slice(first, count), chunk_.targets, y.width);
+      steps_.learn(optimizer, {&chunk_, 0, count}, first, x.rows, 0);
+    }
+  }
+
+  /// Waits for the total of each part of the loss, over the steps since the last call.
+  std::vector<double> take_totals() {
+    std::vector<double> totals = steps_.meter().totals(1).front();
+    steps_.meter().clear();
+    return totals;
+  }
+
+  void add_to(TrainerMemory& memory) const {
+    steps_.add_to(memory);
+    memory.workspace += chunk_.bytes();
+  }
+
+ private:
+  void copy(const DeviceView& from, const ZeroedBuffer& to, std::size_t stride) {
+    copier_.enqueue(*device_, from, {to.buffer()(), shape_->type, from.rows, from.width, 0, stride});
+  }
+
+  Device* device_;
+  const DataShape* shape_;
+  Batching batching_;
+  StepRunner steps_;
+  Dataset chunk_;
+  RowCopier copier_;
+};
+
+}  // namespace lamina::detail
