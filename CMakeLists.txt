@@ -6,7 +6,12 @@ option(LAMINA_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LAMINA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LAMINA_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(LAMINA_INSTALL "Add lamina to the install target" ${PROJECT_IS_TOP_LEVEL})
+option(LAMINA_BUILD_C "Build the C binding, lamina::c" OFF)
+option(LAMINA_BUILD_FORTRAN "Build the Fortran module, lamina::fortran, and the C binding under it" OFF)
 
+if(LAMINA_BUILD_FORTRAN)
+  enable_language(Fortran)
+endif()
 include(cmake/dependencies.cmake)
 
 add_library(lamina INTERFACE)
@@ -27,6 +32,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(bindings)
 
 if(LAMINA_BUILD_TOOL)
   add_subdirectory(tools/lamina)

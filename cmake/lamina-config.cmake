@@ -1,5 +1,6 @@
 # find_package(lamina) gives lamina::lamina, lamina::onnx and lamina::compiled. Only the second needs protozero; to
-# insist on it, ask for find_package(lamina REQUIRED COMPONENTS onnx).
+# insist on it, ask for find_package(lamina REQUIRED COMPONENTS onnx). The components c and fortran insist on
+# lamina::c and lamina::fortran, which are there if they were built.
 include(CMakeFindDependencyMacro)
 find_dependency(OpenCL)
 find_dependency(Threads)
@@ -25,3 +26,11 @@ if(NOT TARGET lamina::lamina)
     target_include_directories(lamina::onnx INTERFACE "${LAMINA_PROTOZERO_INCLUDE_DIR}")
   endif()
 endif()
+
+foreach(lamina_binding IN ITEMS c fortran)
+  if(lamina_FIND_REQUIRED_${lamina_binding} AND NOT TARGET lamina::${lamina_binding})
+    string(TOUPPER "LAMINA_BUILD_${lamina_binding}" lamina_option)
+    set(lamina_FOUND FALSE)
+    set(lamina_NOT_FOUND_MESSAGE "lamina::${lamina_binding} is not installed: build lamina with -D${lamina_option}=ON")
+  endif()
+endforeach()

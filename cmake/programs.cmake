@@ -1,4 +1,5 @@
-# How lamina's own programs (the tool, examples, tests and benchmarks) are built. None of it reaches users' targets.
+# How lamina's own programs (the tool, bindings, examples, tests and benchmarks) are built.
+# None of it reaches users' targets.
 
 function(lamina_enable_warnings target)
   if(MSVC)
@@ -6,6 +7,24 @@ function(lamina_enable_warnings target)
   else()
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
                                              $<$<BOOL:${LAMINA_WERROR}>:-Werror>)
+  endif()
+endfunction()
+
+function(lamina_enable_fortran_warnings target)
+  if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${target} PRIVATE -std=f2018 -Wall -Wextra $<$<BOOL:${LAMINA_WERROR}>:-Werror>)
+  endif()
+endfunction()
+
+# Makes the shared library `target`, of the sources after it, hold lamina::compiled and show none of it.
+function(lamina_wrap_compiled target)
+  target_link_libraries(${target} PRIVATE lamina::compiled)
+  target_link_options(${target} PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>")
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden
+                                             UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  lamina_enable_warnings(${target})
+  if(COMMAND lamina_lint_program)
+    lamina_lint_program(${target} ${ARGN})
   endif()
 endfunction()
 

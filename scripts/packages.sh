@@ -48,7 +48,7 @@ need_benchmarks() {
 
 need_tests() {
   need_benchmarks
-  need_packages catch2 oclgrind libonnx-testdata locales-all clang-16 libclc-16
+  need_packages catch2 gfortran pkg-config oclgrind libonnx-testdata locales-all clang-16 libclc-16
 }
 
 # need_unpacked FOLDER PACKAGE...: unpacks them there. Installed, a driver could become the default device.
@@ -80,6 +80,6 @@ need_python() {
 
 need_lint() {
   need_benchmarks
-  need_packages catch2 clang-format-16 clang-tidy-16 shellcheck
+  need_packages catch2 gfortran clang-format-16 clang-tidy-16 shellcheck
   need_python .ci/requirements.txt
 }

@@ -18,3 +18,8 @@ foreach(name IN ITEMS plain_compiler one_source_file single_header subdirectory 
                       headers_gcc headers_clang headers_windows)
   lamina_add_consumer_test(${name} slow CONFIGURATIONS slow)
 endforeach()
+if(LAMINA_BUILD_FORTRAN)
+  lamina_add_consumer_test(c consumer)
+  lamina_add_consumer_test(fortran consumer)
+  lamina_add_consumer_test(mpi slow CONFIGURATIONS slow)
+endif()

@@ -17,6 +17,9 @@ build_project() {
   cmake --build project
 }
 
+# code_of PAGE LANGUAGE: the blocks of that language in a page of the manual.
+code_of() { awk -v start="\`\`\`$2" '/^```/ { inside = $0 == start; next } inside' "$root/$1"; }
+
 # use_prefix FOLDER: the tool and the example host project, from an installation, compiled and header-only.
 use_prefix() {
   "$1/bin/lamina" devices
@@ -93,11 +96,53 @@ check_released() {
   LD_LIBRARY_PATH=$build/src${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ./present
 }
 
-# shellcheck disable=SC2016 # the backquotes are Markdown's
 check_readme() {
-  sed -n '/^```cpp$/,/^```$/{/^```/d;p}' "$root/README.md" >readme.cpp
+  code_of README.md cpp >readme.cpp
   grep -q 'int main' readme.cpp
   "$CXX" "${flags[@]}" -fsyntax-only -I "$root/include" readme.cpp
+}
+
+# Installs into $prefix. The model is a layer from 10 to 8 of ONNX's own tests, and `expected` its answer to ones.
+prepare_bindings() {
+  export prefix=$PWD/prefix
+  cmake --install "$build" --prefix first
+  mv first "$prefix"
+  cp /usr/share/libonnx-testdata/data/pytorch-converted/test_Linear/model.onnx .
+  echo 1,1,1,1,1,1,1,1,1,1 | "$prefix/bin/lamina" run model.onnx - | tr , '\n' >expected
+}
+
+prints_expected() {
+  "$@" | paste - expected | awk 'NF != 2 || ($1 - $2) ^ 2 > 1e-10 { wrong = 1 } END { exit wrong || NR != 8 }'
+}
+
+check_c() {
+  prepare_bindings
+  code_of docs/c.md c >app.c
+  prints_expected bash -euc "$(code_of docs/c.md sh)"
+  build_project "$root/examples/c" -DCMAKE_PREFIX_PATH="$prefix" \
+    -DCMAKE_C_FLAGS="-std=c99 -Wall -Wextra -Wpedantic -Wconversion -Werror"
+  prints_expected project/own_queue model.onnx
+}
+
+check_fortran() {
+  prepare_bindings
+  code_of docs/fortran.md fortran >app.f90
+  prints_expected bash -euc "$(code_of docs/fortran.md sh)"
+  build_project "$root/examples/fortran" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
+  project/forces model.onnx | awk 'NR > 1 && $NF >= before { wrong = 1 } { before = $NF } END { exit wrong || NR != 3 }'
+}
+
+# Two ranks start together on empty caches, each on one of two devices of PoCL. One rank then reads what they left.
+check_mpi() {
+  local mpirun=(mpirun --allow-run-as-root --oversubscribe)
+  prepare_bindings
+  build_project "$root/examples/fortran" -DCMAKE_PREFIX_PATH="$prefix"
+  export LAMINA_CACHE_DIR=$PWD/cache POCL_CACHE_DIR=$PWD/pocl-cache POCL_DEVICES="basic pthread" LAMINA_DEVICE=portable
+  "${mpirun[@]}" -n 2 project/mpi_cells model.onnx | tee two
+  "${mpirun[@]}" -n 1 project/mpi_cells model.onnx | tee one
+  [[ $(sed -n 's/^rank .: 50000 cells on //p' two | sort -u | wc -l) -eq 2 ]]
+  grep -Fx "$(grep '^mean' one)" two
+  [[ -n $(find cache -type f) && -z $(find cache -name '*.part') ]]
 }
 
 check_single_header() {

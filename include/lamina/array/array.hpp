@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/array/any_array.hpp>
 #include <lamina/array/expression.hpp>
-#include <lamina/context.hpp>
 #include <lamina/device/wait_list.hpp>
 
 namespace lamina {
@@ -15,7 +15,7 @@ namespace lamina {
 /// `rows × width` elements in device memory. Work on arrays is enqueued, and runs in the order given; only
 /// copies to and from the host wait. T is float, double, half, or an integer of 8 to 64 bits.
 template <detail::ArrayElement T>
-class Array {
+class Array : public AnyArray {
  public:
   using value_type = T;
 
@@ -23,8 +23,7 @@ class Array {
   Array() = default;
 
   /// New memory, with unspecified contents.
-  explicit Array(const Context& context, Shape shape)
-      : array_(detail::allocate_array(detail::device_of(context), type, shape)) {}
+  explicit Array(const Context& context, Shape shape) : AnyArray(context, element_type, shape) {}
 
   /// A copy of any contiguous range, converted to T, as rows of `width`.
   template <detail::ElementRange Range>
@@ -39,24 +38,21 @@ class Array {
 
   /// A view of the application's own buffer, which it retains.
   explicit Array(const Context& context, const cl::Buffer& buffer, const ViewLayout& layout)
-      : array_(detail::borrow_array(detail::device_of(context), type, buffer, layout)) {}
+      : AnyArray(context, element_type, buffer, layout) {}
 
   /// Runs an expression or a row reduction into new memory, converting as `cast` does.
   template <detail::Pending Work>
   Array(const Work& work)  // NOLINT(google-explicit-constructor): for `Array<float> c = a + b`
-      : array_(detail::allocate_array(work.device(), type, work.shape())) {
+      : AnyArray(detail::allocate_array(work.device(), element_type, work.shape())) {
     work.run_into(array_, {});
   }
 
   Array(const Array&) = delete;
   Array& operator=(const Array&) = delete;
-  Array(Array&& other) noexcept : array_(std::exchange(other.array_, {})) {}
+  Array(Array&& other) noexcept = default;
 
   /// Takes over the other's memory. To copy its elements instead, assign `cast<T>(other)`.
-  Array& operator=(Array&& other) & noexcept {
-    array_ = std::exchange(other.array_, {});
-    return *this;
-  }
+  Array& operator=(Array&& other) & noexcept = default;
 
   /// Runs an expression or a row reduction of this shape into this memory, which may be an operand's.
   template <detail::Pending Work>
@@ -68,7 +64,8 @@ class Array {
   /// Sets every element.
   template <detail::Element Scalar>
   Array& operator=(Scalar value) {
-    const auto scalar = detail::as_expression<detail::computed_as(type)>(detail::convert_element<T>(value));
+    const auto scalar =
+        detail::as_expression<detail::computed_as(element_type)>(detail::convert_element<T>(value));
     detail::run_expression(array_, scalar.terms, shape(), {});
     return *this;
   }
@@ -84,13 +81,13 @@ class Array {
   /// Copies `size()` values from the host, converting them to T, and waits.
   template <detail::ElementRange Range = std::initializer_list<T>>
   void write(const Range& values) {
-    detail::write_array(array_, detail::elements_of(values));
+    write_elements(elements_of(values));
   }
 
   /// Waits for the array, and copies it to `size()` values on the host, converting them.
   template <detail::WritableRange Range>
   void read(Range&& values) const {
-    detail::read_array(array_, detail::writable_elements_of(values));
+    read_elements(writable_elements_of(values));
   }
 
   /// Waits for the array, and returns its elements row by row.
@@ -115,31 +112,16 @@ class Array {
     return Array{detail::reshape(array_, new_width)};
   }
 
-  [[nodiscard]] Shape shape() const { return array_.shape(); }
-  [[nodiscard]] std::size_t rows() const { return array_.view.rows; }
-  [[nodiscard]] std::size_t width() const { return array_.view.width; }
-  [[nodiscard]] std::size_t size() const { return array_.size(); }
-  [[nodiscard]] bool empty() const { return size() == 0; }
-
-  /// For the application's own kernels: an element is at `offset() + row * stride() + column` of `buffer()`.
-  [[nodiscard]] const cl::Buffer& buffer() const { return array_.buffer(); }
-  [[nodiscard]] std::size_t offset() const { return array_.view.offset; }
-  [[nodiscard]] std::size_t stride() const { return array_.view.stride; }
-
  private:
-  friend const detail::ArrayRef& detail::ref_of<T>(const Array& array);
+  static constexpr ElementType element_type = detail::element_type_of<T>();
 
-  static constexpr ElementType type = detail::element_type_of<T>();
-
-  explicit Array(detail::ArrayRef array) : array_(std::move(array)) {}
+  explicit Array(detail::ArrayRef array) : AnyArray(std::move(array)) {}
 
   template <class Work>
   void run(const Work& work, detail::Order order) {
-    if (!array_.storage) array_ = detail::allocate_array(work.device(), type, work.shape());
+    if (!array_.storage) array_ = detail::allocate_array(work.device(), element_type, work.shape());
     work.run_into(array_, order);
   }
-
-  detail::ArrayRef array_;
 };
 
 template <detail::Pending Work>

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <lamina/array/any_array.hpp>
 #include <lamina/array/term.hpp>
 #include <lamina/model/function_table.hpp>
 
@@ -22,15 +23,6 @@ concept ArrayElement = Element<T> && !std::same_as<T, bool>;
 
 template <detail::ArrayElement T>
 class Array;
-
-namespace detail {
-
-template <class T>
-const ArrayRef& ref_of(const Array<T>& array) {
-  return array.array_;
-}
-
-}  // namespace detail
 
 /// Element-wise work that has not run yet; assigning it to an Array runs it as one kernel. It keeps its
 /// operands alive, and reads their elements each time it runs. Hold one as `auto`: N is no promise.

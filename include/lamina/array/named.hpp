@@ -9,8 +9,7 @@ namespace lamina {
 
 /// The array for one named input, whose memory it keeps alive.
 struct ArrayInput {
-  template <class T>
-  ArrayInput(std::string_view port, const Array<T>& values) : name(port), array(detail::ref_of(values)) {}
+  ArrayInput(std::string_view port, const AnyArray& values) : name(port), array(detail::ref_of(values)) {}
 
   std::string_view name;
   detail::ArrayRef array;
@@ -20,6 +19,7 @@ struct ArrayInput {
 struct ArrayOutput {
   template <detail::WritableArray Result>
   ArrayOutput(std::string_view port, Result&& result) : name(port), array(detail::ref_of(result)) {}
+  ArrayOutput(std::string_view port, AnyArray& result) : name(port), array(detail::ref_of(result)) {}
 
   std::string_view name;
   detail::ArrayRef array;
