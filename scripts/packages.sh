@@ -78,8 +78,13 @@ need_python() {
   if [[ -e $1 ]]; then .venv/bin/pip install --quiet --disable-pip-version-check --requirement "$1"; fi
 }
 
+need_python_package() {
+  need_packages python3-dev
+  need_python .ci/requirements.txt
+}
+
 need_lint() {
   need_benchmarks
   need_packages catch2 gfortran clang-format-16 clang-tidy-16 shellcheck
-  need_python .ci/requirements.txt
+  need_python_package
 }

@@ -18,3 +18,5 @@ set(component COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY lamina DESTINATION . ${component} PATTERN __pycache__ EXCLUDE)
 install(TARGETS lamina_python LIBRARY DESTINATION lamina ${component})
 install(TARGETS lamina_cli RUNTIME DESTINATION lamina/bin ${component})
+nanobind_add_stub(lamina_python_stub INSTALL_TIME MODULE lamina._core PYTHON_PATH . OUTPUT lamina/_core.pyi
+                  PATTERN_FILE "${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt" ${component})

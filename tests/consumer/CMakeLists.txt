@@ -15,7 +15,7 @@ foreach(name IN ITEMS installed readme two_clhpp_settings fetched_loader)
   lamina_add_consumer_test(${name} consumer)
 endforeach()
 foreach(name IN ITEMS plain_compiler one_source_file single_header subdirectory shared fetch_content cpack released
-                      headers_gcc headers_clang headers_windows)
+                      headers_gcc headers_clang headers_windows python)
   lamina_add_consumer_test(${name} slow CONFIGURATIONS slow)
 endforeach()
 if(LAMINA_BUILD_FORTRAN)

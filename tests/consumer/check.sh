@@ -124,6 +124,15 @@ check_c() {
   prints_expected project/own_queue model.onnx
 }
 
+# From a git URL to a wheel, and from that into a new environment, with PyTorch.
+check_python() {
+  python3 -m venv venv
+  venv/bin/pip wheel --quiet --no-deps "git+file://$root"
+  venv/bin/pip install --quiet --requirement "$root/.ci/requirements.txt" "$(echo lamina-*.whl)[torch]"
+  venv/bin/lamina devices
+  venv/bin/pytest -p no:cacheprovider "$root/tests/bindings/python"
+}
+
 check_fortran() {
   prepare_bindings
   code_of docs/fortran.md fortran >app.f90

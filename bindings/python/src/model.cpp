@@ -1,4 +1,3 @@
-#include <array>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -29,23 +28,7 @@ Model model_of(const ModelSource& source) {
 
 static Activation activation_named(std::string_view name) {
   using enum Activation;
-  constexpr std::array<std::pair<std::string_view, Activation>, 10> activations{
-      {{"identity", identity},
-       {"tanh", tanh},
-       {"sigmoid", sigmoid},
-       {"relu", relu},
-       {"elu", elu},
-       {"gelu", gelu},
-       {"silu", silu},
-       {"softplus", softplus},
-       {"softmax", softmax},
-       {"log_softmax", log_softmax}}};
-  std::vector<std::string> names;
-  for (const auto& [known, activation] : activations) {
-    if (name == known) return activation;
-    names.emplace_back(known);
-  }
-  throw ArgumentError(cat('"', name, "\" is no activation; use one of ", detail::join(names)));
+  return named<Activation>(name, "activation", {{"identity", identity}, {"tanh", tanh}, {"sigmoid", sigmoid}, {"relu", relu}, {"elu", elu}, {"gelu", gelu}, {"silu", silu}, {"softplus", softplus}, {"softmax", softmax}, {"log_softmax", log_softmax}});
 }
 
 /// A Model never changes in Python, so other threads may read it without the interpreter's lock.

@@ -13,8 +13,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <variant>
+#include <vector>
 
 #include <lamina/onnx.hpp>
 #include <lamina/train.hpp>
@@ -37,6 +41,18 @@ auto without_gil(const Action& action) {
 /// A function or a class of the package's Python half, such as ("lamina._tensors", "as_numbers").
 inline nb::object imported(const char* module, const char* name) {
   return nb::module_::import_(module).attr(name);
+}
+
+/// The choice of that name. `what` says what they are.
+template <class Choice>
+Choice named(std::string_view name, std::string_view what,
+             std::initializer_list<std::pair<std::string_view, Choice>> choices) {
+  std::vector<std::string> names;
+  for (const auto& [known, choice] : choices) {
+    if (name == known) return choice;
+    names.emplace_back(known);
+  }
+  throw ArgumentError(cat('"', name, "\" is no ", what, "; use one of ", detail::join(names)));
 }
 
 using DeviceChoice = std::variant<std::monostate, Context, std::int64_t, std::string>;

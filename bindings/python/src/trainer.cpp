@@ -14,9 +14,13 @@
 namespace lamina::python {
 
 static Loss loss_named(std::string_view name) {
-  if (name == "mean_squared_error") return Loss::mean_squared_error;
-  if (name == "cross_entropy") return Loss::cross_entropy;
-  throw ArgumentError(cat('"', name, "\" is no loss; use mean_squared_error or cross_entropy"));
+  using enum Loss;
+  return named<Loss>(name, "loss",
+                     {{"mean_squared_error", mean_squared_error},
+                      {"mean_absolute_error", mean_absolute_error},
+                      {"huber", huber},
+                      {"cross_entropy", cross_entropy},
+                      {"binary_cross_entropy", binary_cross_entropy}});
 }
 
 static void make_trainer(AnyTrainer* self, const ModelSource& source, const DeviceChoice& device,
@@ -80,15 +84,15 @@ static std::vector<Epoch> fit(AnyTrainer& self, std::size_t epochs, nb::handle o
 }
 
 static void bind_optimizers(nb::module_& module) {
-  nb::class_<Adam>(module, "Adam", "Adam, with bias correction and without weight decay.")
-      .def(nb::init<double, double, double, double>(), "rate"_a = Adam{}.rate, "beta1"_a = Adam{}.beta1,
-           "beta2"_a = Adam{}.beta2, "epsilon"_a = Adam{}.epsilon);
+  nb::class_<Adam>(module, "Adam", "Adam, with bias correction and AdamW's weight decay.")
+      .def(nb::init<double, double, double, double, double>(), "rate"_a = Adam{}.rate, "beta1"_a = Adam{}.beta1,
+           "beta2"_a = Adam{}.beta2, "epsilon"_a = Adam{}.epsilon, "weight_decay"_a = 0.0);
   nb::class_<Rprop>(module, "Rprop", "Resilient backpropagation: each weight has a step of its own.")
       .def(nb::init<double, double, double, double, double>(), "first_step"_a = Rprop{}.first_step,
            "grow"_a = Rprop{}.grow, "shrink"_a = Rprop{}.shrink, "smallest_step"_a = Rprop{}.smallest_step,
            "largest_step"_a = Rprop{}.largest_step);
   nb::class_<Backprop>(module, "Backprop", "Gradient descent with momentum.")
-      .def(nb::init<double, double>(), "rate"_a = Backprop{}.rate, "momentum"_a = Backprop{}.momentum);
+      .def(nb::init<double, double, double>(), "rate"_a = Backprop{}.rate, "momentum"_a = Backprop{}.momentum, "weight_decay"_a = 0.0);
   nb::class_<Manhattan>(module, "Manhattan", "A fixed step against the gradient's sign.")
       .def(nb::init<double>(), "step"_a = Manhattan{}.step);
 }
@@ -114,7 +118,7 @@ void bind_trainer(nb::module_& module) {
            nb::sig("def __init__(self, model: Model | bytes | str | os.PathLike[str], "
                    "device: Context | int | str | None = None, *, precision: numpy.typing.DTypeLike | None = "
                    "None, "
-                   "loss: typing.Literal['mean_squared_error', 'cross_entropy'] = 'mean_squared_error', "
+                   "loss: str = 'mean_squared_error', "
                    "optimizer: Adam | Rprop | Backprop | Manhattan | None = None, batch_rows: int = 0, "
                    "shuffle: bool = True, seed: int = 0, output: str = '') -> None"),
            "The default optimizer is Adam on batches of 128 rows; the others take all rows at once.")

@@ -1,0 +1,45 @@
+"""The Trainer."""
+
+import signal
+import threading
+
+import numpy as np
+import pytest
+
+import lamina
+
+
+@pytest.fixture
+def trainer(x):
+    trainer = lamina.Trainer(lamina.random_model([6, 8, 1]), optimizer=lamina.Adam(rate=0.05))
+    trainer.set_data(x, x.mean(axis=1))
+    return trainer
+
+
+def test_a_saved_model_has_what_was_learnt(trainer, x, tmp_path):
+    history = trainer.fit(5000, on_epoch=lambda epoch: epoch.loss > 1e-4)
+    assert len(history) < 5000
+    lamina.save_onnx(trainer.model(), tmp_path / "model.onnx")
+    y = lamina.reference(lamina.load_onnx(tmp_path / "model.onnx"), x)
+    np.testing.assert_allclose(y[:, 0], x.mean(axis=1), atol=0.1)
+
+
+def test_ctrl_c_from_another_thread_ends_a_long_fit(trainer):
+    trainer.fit(1)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        trainer.fit(10**9)
+    assert trainer.fit(1)[0].number >= 2
+
+
+def test_an_exception_of_the_callback_ends_the_fit(trainer):
+    with pytest.raises(ZeroDivisionError):
+        trainer.fit(10, on_epoch=lambda epoch: 1 / (epoch.number - 3) != 0)
+    assert trainer.fit(1)[0].number == 4
+
+
+def test_bad_data_and_settings_are_named(trainer, x):
+    with pytest.raises(lamina.ArgumentError, match="a target for each"):
+        trainer.set_data(x, np.zeros(4))
+    with pytest.raises(lamina.ArgumentError, match="huber"):
+        lamina.Trainer(trainer.model(), loss="hinge")
