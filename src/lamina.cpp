@@ -6,6 +6,7 @@
 
 #include "parts/model.cpp"
 #include "parts/network.cpp"
+#include "parts/strategies.cpp"
 #include "parts/trainer.cpp"
 
 #if __has_include(<protozero/pbf_reader.hpp>)

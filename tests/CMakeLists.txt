@@ -18,7 +18,17 @@ if(NOT MSVC) # It is nearly all Catch2's own code, and takes a minute to compile
 endif()
 
 lamina_add_precompiled_headers(lamina_test_headers lamina_test_support
-                               support/catch.hpp <lamina/onnx.hpp> <lamina/train.hpp> <random>)
+                               support/catch.hpp <lamina/onnx.hpp> <lamina/train.hpp> <lamina/device/device.hpp>
+                               <lamina/choose/choice.hpp> <random>)
+
+add_library(lamina_test_planning STATIC EXCLUDE_FROM_ALL support/planning.cpp)
+target_link_libraries(lamina_test_planning PRIVATE lamina::compiled lamina::onnx lamina_test_support)
+target_precompile_headers(lamina_test_planning REUSE_FROM lamina_test_headers)
+set_target_properties(lamina_test_planning PROPERTIES CXX_EXTENSIONS OFF)
+lamina_enable_warnings(lamina_test_planning)
+if(COMMAND lamina_lint_program)
+  lamina_lint_program(lamina_test_planning support/planning.cpp)
+endif()
 
 # All that `./dev test` builds. A test that starts another program makes that a dependency of its area.
 add_custom_target(lamina_tests)
@@ -63,7 +73,7 @@ function(lamina_add_test_area area)
   list(APPEND sources ${own_SUPPORT})
   list(REMOVE_DUPLICATES sources)
   lamina_add_program(${target} ${sources})
-  target_link_libraries(${target} PRIVATE lamina_test_support)
+  target_link_libraries(${target} PRIVATE lamina_test_planning lamina_test_support)
   if(own_PRECOMPILE)
     target_precompile_headers(${target} PRIVATE ${own_PRECOMPILE})
   else()

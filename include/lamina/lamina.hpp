@@ -6,6 +6,7 @@
 #include <lamina/export.hpp>
 #include <lamina/host_network.hpp>
 #include <lamina/layers.hpp>
+#include <lamina/members.hpp>
 #include <lamina/model/model.hpp>
 #include <lamina/network.hpp>
 #include <lamina/reference.hpp>

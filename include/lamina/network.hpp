@@ -89,7 +89,7 @@ class AnyNetwork {
   /// Takes the weights of a model of the same shapes, and builds nothing.
   LAMINA_API void update(const Model& model);
 
-  /// Takes a Trainer's weights as they are after the steps so far, without their leaving the device. The
+  /// Takes the weights as they are after the work queued so far, without their leaving the device. The
   /// first call plans again; later ones only enqueue, and the host does not wait.
   LAMINA_API void update(const DeviceWeights& weights);
 

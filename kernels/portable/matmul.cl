@@ -14,6 +14,13 @@ PARAMETER(DEPTH);
 PARAMETER(LEFT);      // A Side.
 PARAMETER(RIGHT);     // Another.
 PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
+PARAMETER(ENTRIES);   // If above 0, the right side is a table of that many, and each row names its entry.
+
+#if ENTRIES > 0
+#define RIGHT_PARAMETERS global const long *indices, ulong indices_offset, global const storage *right
+#else
+#define RIGHT_PARAMETERS global const storage *right, ulong right_offset
+#endif
 
 // Four terms from `term` on, of four lines from `line` on. Terms past the end are zero, and lines past it
 // hold anything.
@@ -36,8 +43,8 @@ INLINE void load_block(global const storage* matrix, Side side, uint line, uint 
 }
 
 KERNEL(GROUP)
-matmul(uint rows, global const storage* left, ulong left_offset, global const storage* right,
-       ulong right_offset, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETERS,
+       global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
   const Side a = LEFT;
   const Side b = RIGHT;
   const uint across = DIVIDE_UP(b.lines, 4);
@@ -49,9 +56,20 @@ matmul(uint rows, global const storage* left, ulong left_offset, global const st
   const uint row = index / (across * down * COUNT);
   if (row >= rows) return;
   left += left_offset + row * a.stride + a.first + matrix * a.matrix_step;
-  right += right_offset + row * b.stride + b.first + matrix * b.matrix_step;
+  right += b.first + matrix * b.matrix_step;
 
   real sums[4][4] = {{0}};
+#if ENTRIES > 0
+  const long entry = indices[indices_offset + row];
+  if (entry >= -ENTRIES && entry < ENTRIES) {
+    right += (entry < 0 ? entry + ENTRIES : entry) * b.stride;
+  } else {
+    BAD_INDEX;
+    UNROLLED (i, 16) sums[i / 4][i % 4] = NAN;
+  }
+#else
+  right += right_offset + row * b.stride;
+#endif
   for (uint term = 0; term < DEPTH; term += 4) {
     real a_block[4][4];
     real b_block[4][4];

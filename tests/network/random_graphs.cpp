@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <lamina/choose/strategy_table.hpp>
+
 #include "helpers.hpp"
 #include "onnx/exact_chain.hpp"
 #include "support/environment.hpp"
@@ -79,15 +81,15 @@ TEST_CASE("random graphs are right under every strategy and type", "[oclgrind]")
   constexpr std::array checks{check_a_graph<float>, check_a_graph<half>, check_a_graph<double>,
                               check_a_graph<float, true>};
   for (unsigned round = 0; round < test_rounds(); ++round) {
-    for (unsigned i = 0; i < detail::strategies.size(); ++i) {
-      const std::string strategy{detail::strategies[i].name};
+    for (unsigned i = 0; i < detail::strategies().size(); ++i) {
+      const std::string strategy{detail::strategies()[i].name};
       bool ran = false;
       for (unsigned type = round + i; !ran && type < round + i + checks.size(); ++type) {
         ran = checks[type % checks.size()](strategy, 1009 * round + 101 * i, 2 + round % 5);
       }
       INFO(strategy);
       // Small work-groups rule out some strategies, and other hardware the vendors'.
-      CHECK((ran || detail::strategies[i].vendor || shared_context().device().largest_group < 256));
+      CHECK((ran || detail::strategies()[i].vendor || shared_context().device().largest_group < 256));
     }
   }
 }

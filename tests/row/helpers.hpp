@@ -8,6 +8,8 @@
 #include <vector>
 
 #include <lamina/execute/chunked_runner.hpp>
+#include <lamina/plan/prepared_model.hpp>
+#include <lamina/strategies/one_launch/layout.hpp>
 
 #include "support/kernels.hpp"
 #include "support/sample_models.hpp"

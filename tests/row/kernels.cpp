@@ -9,6 +9,8 @@
 
 #include <lamina/engine/transfer_list.hpp>
 #include <lamina/execute/chunked_runner.hpp>
+#include <lamina/strategies/one_launch/multi_group.hpp>
+#include <lamina/strategies/one_launch/one_group.hpp>
 #include <lamina/transfer/direct.hpp>
 
 #include "row/helpers.hpp"

@@ -74,7 +74,7 @@ TEST_CASE("every shape of every strategy is valid OpenCL C, with no macro left u
       CHECK(outcome.passed);
     }
   }
-  CHECK(strategies.size() == detail::strategies.size());
+  CHECK(strategies.size() == detail::strategies().size());
 }
 
 TEST_CASE("NVIDIA's assembler takes the instructions of every vendor strategy, in every type") {

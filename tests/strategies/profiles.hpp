@@ -8,7 +8,6 @@
 #include <lamina/choose/choice.hpp>
 #include <lamina/device/families.hpp>
 #include <lamina/model/model.hpp>
-#include <lamina/model/simplify.hpp>
 
 namespace lamina::test {
 
@@ -83,12 +82,14 @@ inline detail::DeviceProfile eight_cores() {
   return profile;
 }
 
+detail::Schedule schedule_of(const Model& model, ElementType precision);
+
 /// A model on such a device.
 class PaperPlan {
  public:
   PaperPlan(detail::DeviceProfile device, const Model& model, detail::Precision precision, std::size_t rows)
       : device_(std::move(device)),
-        schedule_(detail::schedule(detail::simplify(model.graph(), precision.storage))),
+        schedule_(schedule_of(model, precision.storage)),
         precision_(precision),
         rows_(rows) {}
 
@@ -99,7 +100,7 @@ class PaperPlan {
   }
 
   [[nodiscard]] std::vector<detail::Launch> launches(const detail::Choice& choice) const {
-    return choice.strategy->launches(problem(), choice.first, choice.offer);
+    return choice.launches(problem());
   }
 
   [[nodiscard]] std::vector<detail::Launch> launches(const std::string& forced) const {

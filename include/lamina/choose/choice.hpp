@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <lamina/choose/strategy_table.hpp>
+#include <lamina/choose/token_rows.hpp>
 #include <lamina/strategies/cost.hpp>
 
 namespace lamina::detail {
@@ -24,6 +25,9 @@ struct Choice {
   [[nodiscard]] std::string name() const { return cat(strategy->name, ':', offer.shape); }
   /// Whether it goes beyond OpenCL 1.2.
   [[nodiscard]] bool is_vendor() const { return strategy->vendor || offer.sub_groups; }
+  [[nodiscard]] std::vector<Launch> launches(const Problem& problem) const {
+    return launches_of(*strategy, problem, first, offer);
+  }
   /// Tells it from every other choice for the same problem.
   [[nodiscard]] std::string id() const { return cat(first, '+', offer.stages, ' ', name()); }
 };
@@ -57,7 +61,7 @@ struct Preferences {
 
 inline void require_known_strategy(std::string_view forced) {
   std::vector<std::string> names;
-  for (const Strategy& strategy : strategies) {
+  for (const Strategy& strategy : strategies()) {
     if (forced.empty() || forced.substr(0, forced.find(':')) == strategy.name) return;
     names.emplace_back(strategy.name);
   }
@@ -67,9 +71,9 @@ inline void require_known_strategy(std::string_view forced) {
 /// Everything that can run from stage `first` on.
 inline std::vector<Choice> choices_at(const Problem& problem, std::size_t first, bool vendor) {
   std::vector<Choice> choices;
-  for (const Strategy& strategy : strategies) {
+  for (const Strategy& strategy : strategies()) {
     if ((strategy.vendor && !vendor) || (problem.trained_weights != nullptr && !strategy.trains)) continue;
-    for (Offer& offer : strategy.offers(problem, first)) {
+    for (Offer& offer : offers_of(strategy, problem, first)) {
       if (vendor || !offer.sub_groups) choices.push_back({&strategy, first, std::move(offer)});
     }
   }

@@ -13,6 +13,14 @@
 
 namespace lamina::detail {
 
+/// An exported matmul reads arrays, so the entry of a table is first copied to one.
+inline Graph with_stored_entries(const Graph& graph) {
+  return rebuild(graph, [&](Graph& target, const Node& node, std::vector<ValueId> operands) {
+    if (table_of(graph, node) != nullptr) operands.back() = target.map(Function::identity, {operands.back()});
+    return target.copy(node, std::move(operands));
+  });
+}
+
 /// Writes a schedule as one function of one row. Each stored value is a private array, v0, v1 and so on.
 class FunctionExporter {
  public:

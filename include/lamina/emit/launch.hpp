@@ -68,6 +68,8 @@ struct Launch {
   Geometry geometry;
   /// The most rows that one launch takes, if the kernel has a limit of its own.
   std::size_t most_rows = SIZE_MAX;
+  /// The kernel's rows in each of the plan's.
+  std::size_t tokens = 1;
 
   [[nodiscard]] std::size_t parameter_bytes() const {
     std::size_t bytes = 0;

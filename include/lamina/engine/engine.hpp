@@ -100,7 +100,7 @@ class Engine {
   std::vector<std::string> source(std::size_t rows) {
     std::vector<std::string> texts;
     for (const Choice& choice : plans_.plan(rows).choices()) {
-      for (Launch& launch : choice.strategy->launches(plans_.problem(rows), choice.first, choice.offer))
+      for (Launch& launch : choice.launches(plans_.problem(rows)))
         texts.push_back(std::move(launch.source.text));
     }
     return texts;

@@ -60,7 +60,8 @@ class BoundLaunch {
   BoundLaunch(Device& device, const Launch& launch, const Binding& binding = {})
       : device_(&device),
         kernel_(make_kernel(device, launch.source, launch.kernel)),
-        geometry_(launch.geometry) {
+        geometry_(launch.geometry),
+        tokens_(launch.tokens) {
     cl_uint index = 0;
     for (const Argument& argument : launch.arguments) {
       bind(argument, index, binding);
@@ -114,8 +115,8 @@ class BoundLaunch {
 
   /// Both, on the grid that the geometry gives for `rows`.
   void enqueue(Queue& queue, std::size_t rows, std::span<const TensorAddress> places, Order order = {}) {
-    set_rows(rows, places);
-    enqueue_grid(queue, geometry_.grid(rows), order);
+    set_rows(rows * tokens_, places);
+    enqueue_grid(queue, geometry_.grid(rows * tokens_), order);
   }
 
  private:
@@ -189,6 +190,7 @@ class BoundLaunch {
   Device* device_;
   Kernel kernel_;
   Geometry geometry_;
+  std::size_t tokens_;
   std::vector<Packed> packed_;
   bool has_new_weights_ = true;
   std::vector<DeviceBuffer> states_;

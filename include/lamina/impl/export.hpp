@@ -20,8 +20,8 @@ LAMINA_API std::string export_opencl(const Model& model, const ExportOptions& op
   }
   detail::require_ports(model.graph());
   const detail::Graph graph = detail::with_unrolled_scans(model.graph());
-  return detail::FunctionExporter{detail::schedule(detail::simplify(graph, options.precision)), options}
-      .text();
+  const detail::Graph simplified = detail::with_stored_entries(detail::simplify(graph, options.precision));
+  return detail::FunctionExporter{detail::schedule(simplified), options}.text();
 }
 
 }  // namespace lamina

@@ -97,7 +97,7 @@ LAMINA_API void AnyNetwork::update(const Model& model) {
 
 LAMINA_API void AnyNetwork::update(const DeviceWeights& weights) {
   const auto engine = state().engine.lock();
-  detail::require_same_context(*weights.live()->device, *engine->device(), "the Trainer");
+  detail::require_same_context(*weights.live()->device, *engine->device(), "the memory of the weights");
   engine->update(weights.live());
   detail::refresh_ports(state_->inputs, engine->model().inputs());
   detail::refresh_ports(state_->outputs, engine->model().outputs());

@@ -375,6 +375,14 @@ class Graph {
   PortNames output_names_;
 };
 
+/// The right side of a matmul, if that is one entry of a table, as for a population's member or a chosen
+/// expert. Such weights are read where they lie.
+inline const Node* table_of(const Graph& graph, const Node& node) {
+  if (node.operation != Operation::matmul) return nullptr;
+  const Node& right = graph[node.operands.back()];
+  return right.operation == Operation::lookup && right.width == right.span ? &right : nullptr;
+}
+
 /// For each node, whether one of `results` depends on it.
 inline std::vector<bool> needed_values(const Graph& graph, const std::vector<ValueId>& results) {
   std::vector<bool> needed(graph.size());

@@ -2,22 +2,20 @@
 
 #include <cmath>
 #include <cstddef>
-#include <vector>
 
-#include <lamina/model/graph.hpp>
+#include <lamina/model/fold.hpp>
 
 namespace lamina::detail {
 
-inline void require_half_range(const Node& dense) {
+inline void require_half_range(const Numbers& matrices, std::size_t inputs, std::size_t outputs) {
   constexpr float rounds_to_infinity = 65520;
-  const std::size_t inputs = dense.product.depth;
-  std::vector<float> weights(inputs);
-  for (std::size_t output = 0; output < dense.numbers.size() / inputs; ++output) {
-    convert_elements(dense.numbers.elements().slice(output * inputs, inputs), writable_elements_of(weights));
-    for (const float weight : weights) {
+  if (matrices.type() == ElementType::float16) return;
+  for (std::size_t first = 0; first < matrices.size(); first += inputs) {
+    for (const float weight :
+         run_of(matrices, first, smaller(inputs, matrices.size() - first)).to_vector<float>()) {
       if (std::abs(weight) < rounds_to_infinity || !std::isfinite(weight)) continue;
-      throw ModelError(cat("a dense layer from ", inputs, " to ", dense.product.columns, " has the weight ",
-                           weight, ", and half holds at most 65504; run the model in float"));
+      throw ModelError(cat("a dense layer from ", inputs, " to ", outputs, " has the weight ", weight,
+                           ", and half holds at most 65504; run the model in float"));
     }
   }
 }
@@ -25,7 +23,9 @@ inline void require_half_range(const Node& dense) {
 /// Throws if storing the dense layers in half would make a weight infinite. Other numbers stay in float.
 inline void require_half_range(const Graph& graph) {
   for (const Node& node : graph.nodes()) {
-    if (has_matrices(node) && node.numbers.type() != ElementType::float16) require_half_range(node);
+    if (has_matrices(node)) require_half_range(node.numbers, node.product.depth, node.product.columns);
+    if (const Node* table = table_of(graph, node))
+      require_half_range(table->numbers, node.matmul.depth, node.matmul.columns);
   }
 }
 

@@ -1,9 +1,11 @@
 // Cuts a graph into stages, each of which one kernel can compute and store.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <utility>
@@ -16,11 +18,30 @@ namespace lamina::detail {
 
 /// At most one operation that needs a whole row, then an expression that gives each column of the result.
 struct Stage {
-  /// The product, scan, reduction, softmax or norm. Its operands are stored; it has the result's width.
+  /// The product, scan, reduction, softmax or norm. Its operands are stored, but for a `table_of`; it has the
+  /// result's width.
   std::optional<ValueId> head;
   ValueId result = 0;
   /// The stored values that the expression reads.
   std::set<ValueId> reads;
+};
+
+struct Schedule;
+
+/// The stages from `first` on, as they are for one of a row's `tokens`: see token_sections.hpp.
+struct TokenSection {
+  std::size_t first = 0;
+  std::size_t tokens = 1;
+  std::shared_ptr<const Schedule> schedule = {};
+  /// What its values and its parameters are in the whole graph.
+  std::vector<ValueId> values = {};
+  std::map<ParameterId, ParameterId> parameters = {};
+
+  /// Whether the same launches serve both.
+  bool operator==(const TokenSection& other) const {
+    return first == other.first && tokens == other.tokens && values == other.values &&
+           parameters == other.parameters;
+  }
 };
 
 struct Schedule {
@@ -30,6 +51,32 @@ struct Schedule {
   std::vector<Stage> stages;
   /// For each stored value, how many times a stage or the caller reads it.
   std::vector<std::size_t> readers;
+  /// In order, and with no stage in two.
+  std::vector<TokenSection> sections = {};
+  /// Of the values that those read and write.
+  std::map<ValueId, std::size_t> token_strides = {};
+
+  /// Elements from one row of a stored value to the next. Ports are as the caller has them, packed; other
+  /// values are padded, so that rows start on 16 bytes, and long ones on a cache line. The padding holds
+  /// anything.
+  [[nodiscard]] std::size_t stride(ValueId value) const {
+    if (const auto found = token_strides.find(value); found != token_strides.end()) return found->second;
+    const Node& node = graph[value];
+    const std::vector<ValueId>& outputs = graph.output_values();
+    const bool is_port = node.operation == Operation::input ||
+                         std::find(outputs.begin(), outputs.end(), value) != outputs.end();
+    if (is_port || node.width < 8) return node.width;
+    return round_up(node.width, node.width < 256 ? 8 : 64);
+  }
+
+  /// The first such section, if there is one.
+  [[nodiscard]] const TokenSection* section_ending_after(std::size_t stage) const {
+    const auto found =
+        std::partition_point(sections.begin(), sections.end(), [&](const TokenSection& section) {
+          return section.first + section.schedule->stages.size() <= stage;
+        });
+    return found == sections.end() ? nullptr : &*found;
+  }
 
   /// The stage's head, if it is an `operation`.
   [[nodiscard]] const Node* head(std::size_t stage, Operation operation) const {
@@ -60,7 +107,10 @@ class Scheduler {
       if (readers[value] != 0 || !can_join_users(value)) readers[value] += store(value);
       if (needs_whole_row(node)) {
         drafts_[uses_[value].begin()->stage].stage.head = value;
-        for (const ValueId operand : node.operands) ++readers[operand];
+        const Node* table = table_of(graph_, node);
+        ++readers[node.operands.front()];
+        for (std::size_t i = 1; i < node.operands.size(); ++i)
+          ++readers[table == nullptr ? node.operands[i] : table->operands.front()];
       } else {
         pass_uses_to_operands(value);
       }

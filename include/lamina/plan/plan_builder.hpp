@@ -90,8 +90,7 @@ class PlanBuilder {
                                                const LaunchesOf& write = {}) const {
     std::vector<Step> steps;
     for (Choice& choice : choose(problem_, preferences)) {
-      std::vector<Launch> launches =
-          write ? write(choice) : choice.strategy->launches(problem_, choice.first, choice.offer);
+      std::vector<Launch> launches = write ? write(choice) : choice.launches(problem_);
       for (Launch& launch : launches) launch.source.is_risky = choice.is_vendor();
       steps.push_back({std::move(choice), std::move(launches)});
     }

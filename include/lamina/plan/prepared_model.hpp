@@ -10,7 +10,7 @@
 #include <lamina/model/model.hpp>
 #include <lamina/model/recipe.hpp>
 #include <lamina/model/repeats.hpp>
-#include <lamina/model/schedule.hpp>
+#include <lamina/model/token_sections.hpp>
 
 namespace lamina::detail {
 
@@ -37,8 +37,9 @@ class PreparedModel {
     std::optional<Graph> graph = recipe_->apply(merged_, merged, schedule.graph);
     if (!graph) return nullptr;
     // NOLINTNEXTLINE(modernize-make-shared): the constructor is private
-    return std::shared_ptr<PreparedModel>{new PreparedModel{
+    std::shared_ptr<PreparedModel> next{new PreparedModel{
         model, std::move(merged), storage_, {std::move(*graph), schedule.stages, schedule.readers}, recipe_}};
+    return next->schedule.sections == schedule.sections ? next : nullptr;
   }
 
   Model source;
@@ -60,7 +61,7 @@ class PreparedModel {
   PreparedModel(Model model, Graph merged, ElementType storage, Schedule stages,
                 std::shared_ptr<const ParameterRecipe> recipe)
       : source(std::move(model)),
-        schedule(std::move(stages)),
+        schedule(with_token_sections(std::move(stages))),
         has_lookups(!lookups_of(schedule.graph).empty()),
         weights(schedule.graph),
         merged_(std::move(merged)),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <map>
@@ -55,17 +54,8 @@ struct Problem {
   [[nodiscard]] const Graph& graph() const { return schedule.graph; }
   [[nodiscard]] const Rates& rates() const { return device.rates; }
 
-  /// Elements from one row of a stored value to the next. Ports are as the caller has them, packed; other
-  /// values are padded, so that rows start on 16 bytes, and long ones on a cache line. The padding holds
-  /// anything.
   [[nodiscard]] std::size_t stride(ValueId value) const {
-    if (!strides.empty()) return strides[value];
-    const Node& node = graph()[value];
-    const std::vector<ValueId>& outputs = graph().output_values();
-    const bool is_port = node.operation == Operation::input ||
-                         std::find(outputs.begin(), outputs.end(), value) != outputs.end();
-    if (is_port || node.width < 8) return node.width;
-    return round_up(node.width, node.width < 256 ? 8 : 64);
+    return strides.empty() ? schedule.stride(value) : strides[value];
   }
 
   [[nodiscard]] bool fits(std::size_t group_size, std::size_t local_bytes) const {

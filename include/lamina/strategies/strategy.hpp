@@ -27,7 +27,8 @@ struct Offer {
   bool sub_groups = false;
 };
 
-/// One way to run a part of the graph. Each is a header in strategies/, and a row in strategies.hpp.
+/// One way to run a part of the graph. Each is a header in strategies/, and a row in
+/// choose/strategy_rows.hpp.
 struct Strategy {
   std::string_view name;
   /// Whether it goes beyond the OpenCL specification, and so must prove itself on each device.

@@ -17,7 +17,9 @@ MANUAL = Path(__file__).parents[3] / "docs" / "python.md"
 
 
 def python(*arguments, **options):
-    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=False, **options)
+    return subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, check=False, **options
+    )
 
 
 @pytest.fixture
@@ -31,7 +33,9 @@ def test_the_manual_runs(manual_script, tmp_path):
     shutil.copy("/usr/share/libonnx-testdata/data/pytorch-converted/test_Linear/model.onnx", tmp_path)
     result = python(manual_script, cwd=tmp_path)
     assert result.returncode == 0, result.stderr
-    assert lamina.reference(lamina.load_onnx(tmp_path / "circle.onnx"), [[0, 0], [1, 1]]).argmax(1).tolist() == [1, 0]
+    assert lamina.reference(lamina.load_onnx(tmp_path / "circle.onnx"), [[0, 0], [1, 1]]).argmax(
+        1
+    ).tolist() == [1, 0]
 
 
 def test_the_stubs_accept_the_manual_and_catch_a_mistake(manual_script, tmp_path):
@@ -47,7 +51,9 @@ def test_a_model_of_the_command_takes_a_data_frame(tmp_path):
     table = pd.DataFrame({"size": random.normal(size=300), "colour": random.choice(["red", "blue"], 300)})
     table["ripe"] = np.where((table["colour"] == "red") & (table["size"] > -1), "yes", "no")
     table.to_csv(tmp_path / "fruit.csv")
-    result = python("-m", "lamina", "train", "fruit.csv", "--target", "ripe", "-o", "fruit.onnx", cwd=tmp_path)
+    result = python(
+        "-m", "lamina", "train", "fruit.csv", "--target", "ripe", "-o", "fruit.onnx", cwd=tmp_path
+    )
     assert result.returncode == 0, result.stderr
 
     net = lamina.Network(tmp_path / "fruit.onnx")

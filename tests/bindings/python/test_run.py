@@ -128,7 +128,9 @@ def test_a_view_of_pyopencl_keeps_its_offset_and_stride(model, net, x):
 def test_real_models_give_their_answers(name, tolerance):
     folder = Path(os.environ["LAMINA_MODEL_DIR"], name)
     case = json.loads((folder / "case.json").read_text())
-    net = lamina.Network(lamina.load_onnx(folder / "model.onnx", shapes=case.get("example_shapes", {})), rows=7)
+    net = lamina.Network(
+        lamina.load_onnx(folder / "model.onnx", shapes=case.get("example_shapes", {})), rows=7
+    )
     outputs = net.run({key: np.load(folder / file) for key, file in case["inputs"].items()})
     for key, file in case["outputs"].items():
         expected = np.load(folder / file)

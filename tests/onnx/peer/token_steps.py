@@ -33,7 +33,9 @@ def convolution(g: Chain) -> str:
     bias = g.choose([], [g.reals(2 * groups)])
     if "pads" in attributes and g.choose(0, 0, 1):
         return g("ConvTranspose", g.x, g.reals(g.shape[1], 2, *kernel), *bias, group=groups, **attributes)
-    return g("Conv", g.x, g.reals(2 * groups, g.shape[1] // groups, *kernel), *bias, group=groups, **attributes)
+    return g(
+        "Conv", g.x, g.reals(2 * groups, g.shape[1] // groups, *kernel), *bias, group=groups, **attributes
+    )
 
 
 def pooling(g: Chain) -> str:

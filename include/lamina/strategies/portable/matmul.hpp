@@ -37,10 +37,28 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 }
 
 /// The `Side` of the kernel.
-inline std::string side_text(const Problem& problem, ValueId value, const MatMul::Side& side,
-                             std::size_t lines) {
-  return cat("((Side){", problem.stride(value), ", ", side.first, ", ", side.matrix_step, ", ",
-             side.line_step, ", ", side.term_step, ", ", lines, "})");
+inline std::string side_text(std::size_t stride, const MatMul::Side& side, std::size_t lines) {
+  return cat("((Side){", stride, ", ", side.first, ", ", side.matrix_step, ", ", side.line_step, ", ",
+             side.term_step, ", ", lines, "})");
+}
+
+/// Entries that are plain weights are transposed, so that neighbouring work-items read neighbouring columns.
+inline void write_table(LaunchWriter& writer, const Problem& problem, const Node& table,
+                        const MatMul& shape) {
+  const std::size_t entries = table_entries(table);
+  const std::size_t matrix = shape.columns * shape.depth;
+  WeightLayout layout{problem.precision.storage, entries, table.span, round_up(table.span, 4)};
+  MatMul::Side side = shape.right;
+  if (table.span == shape.count * matrix && side == MatMul::Side{0, matrix, shape.depth, 1}) {
+    const std::size_t panel = round_up(shape.columns, 4);
+    layout = {layout.type, shape.columns, shape.depth, shape.depth, PanelOrder{panel}, entries * shape.count};
+    side = {0, layout.group_elements(), 1, panel};
+  }
+  writer.define("ENTRIES", entries)
+      .define("RIGHT", side_text(layout.elements() / entries, side, shape.columns));
+  writer.tensor(table.operands.front());
+  writer.argument({.type = Argument::Type::packed, .parameters = {{table.numbers.id, layout}}});
+  writer.scope().checks_indices = true;
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
@@ -51,10 +69,16 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
 
   LaunchWriter writer{problem};
   writer.define("GROUP", group).define("COUNT", shape.count).define("DEPTH", shape.depth);
-  writer.define("LEFT", side_text(problem, head.operands[0], shape.left, shape.rows));
-  writer.define("RIGHT", side_text(problem, head.operands[1], shape.right, shape.columns));
+  writer.define("LEFT", side_text(problem.stride(head.operands[0]), shape.left, shape.rows));
   writer.define("Y_STRIDE", problem.stride(result));
-  writer.rows().tensor(head.operands[0]).tensor(head.operands[1]).tensor(result).epilogue(first);
+  writer.rows().tensor(head.operands[0]);
+  if (const Node* table = table_of(problem.graph(), head)) {
+    write_table(writer, problem, *table, shape);
+  } else {
+    writer.define("ENTRIES", 0).tensor(head.operands[1]);
+    writer.define("RIGHT", side_text(problem.stride(head.operands[1]), shape.right, shape.columns));
+  }
+  writer.tensor(result).epilogue(first);
   return {writer.build("matmul", include("portable/matmul.cl"),
                        {.group_size = group, .tile_units = group, .row_units = blocks_of(shape)})};
 }

@@ -52,7 +52,7 @@ class StepPlan {
     Preferences preferences{.forced = setting.strategy};
     stages = PlanBuilder{setting.device, problem}.built_steps(preferences, [&](const Choice& choice) {
       if (fused && choice.first == prediction_stage + 1) return std::vector<Launch>{};
-      return choice.strategy->launches(problem, choice.first, choice.offer);
+      return choice.launches(problem);
     });
     for (const WeightGradient& each : setting.step.weight_gradients) {
       const bool is_fused = fused && fused->weight_gradient == weight_gradients.size();

@@ -1,0 +1,1 @@
+#include <lamina/choose/strategy_rows.hpp>

@@ -1,0 +1,62 @@
+// Stages over tokens, which every strategy takes as more rows.
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "forcing.hpp"
+#include "profiles.hpp"
+
+using namespace lamina;
+using namespace lamina::test;
+
+namespace {
+
+/// A norm, two layers and a skip on each token, and then a layer on their sum. `drift` makes the norm's scale
+/// differ from token to token.
+Model token_block(std::size_t tokens, std::size_t hidden, float drift = 0) {
+  constexpr std::size_t features = 6;
+  Model model{tokens * features};
+  std::vector<float> scale(tokens * features);
+  std::vector<std::uint32_t> by_feature(scale.size());
+  for (std::size_t i = 0; i < scale.size(); ++i) {
+    scale[i] = 1 + 0.1F * static_cast<float>(i % features) + drift * static_cast<float>(i);
+    by_feature[i] = static_cast<std::uint32_t>(i % tokens * features + i / tokens);
+  }
+  const Value normal = model.normalize(model.last(), features);
+  Value x = random_product(model, normal, {features, hidden, tokens}, Activation::tanh, 1);
+  x = random_product(model, x, {hidden, features, tokens}, Activation::tanh, 2);
+  x = model.apply(Function::add, {model.apply(Function::multiply, {x, model.constant(scale)}), model.last()});
+  const Value sums = model.reduce(Reduction::sum, model.select(x, by_feature), tokens);
+  return model.output("output", random_dense(model, sums, 3, Activation::identity, 3));
+}
+
+}  // namespace
+
+TEST_CASE("every strategy is right on tokens of an odd width", "[oclgrind]") {
+  check_kernels<float>(token_block(5, 13), 7, Coverage::every_strategy);
+}
+
+TEST_CASE("every strategy is right on many tokens in half") {
+  check_kernels<half>(token_block(30, 64), 40, Coverage::every_strategy);
+}
+
+TEST_CASE("a block over tokens is one launch, of one text for any number of them") {
+  for (const detail::DeviceProfile& device : {h200(), plain_gpu()}) {
+    const auto first_launch = [&](std::size_t tokens) {
+      const PaperPlan plan{device, token_block(tokens, 64), {ElementType::float16}, 4096};
+      const detail::Choice choice = plan.choices("fused_tile").front();
+      CHECK(choice.offer.stages == 3);
+      return plan.launches(choice).front();
+    };
+    CHECK(first_launch(300).tokens == 300);
+    CHECK(first_launch(300).source.text == first_launch(3000).source.text);
+  }
+}
+
+TEST_CASE("new constants that differ from token to token are not taken for the first token's") {
+  Network<float> net{shared_context(), token_block(5, 13), {.rows = 70}};
+  const Model next = token_block(5, 13, 0.01F);
+  net.update(next);
+  CHECK(error_on_random_rows(net, next, 70) <= tolerance<float>);
+}
