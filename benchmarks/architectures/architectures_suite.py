@@ -9,7 +9,7 @@ from unittest import mock
 from support import compiled_peer, onnxruntime_peer, programs, torch_peer
 from support.figures import Figures
 from support.tables import Comparison, comparison_table, ratio, times
-from support.torch_models import ARCHITECTURES
+from support.torch_models import ARCHITECTURES, EVERY_ARCHITECTURE, TOKEN_ARCHITECTURES, Architecture
 
 CPU_ROWS = 1024
 # The speed-ups wanted on an H200, over the faster of eager and compiled PyTorch.
@@ -17,15 +17,20 @@ TARGETS = {
     "half/lamina": {
         **{"resnet_ln": 2, "siren": 2, "nerf": 1.8, "gru_policy": 1.5, "classifier": 1.1, "funnel": 1},
         **{"planner_ln_mish": 1.3, "combustion": 1.3, "swiglu": 1.3, "tracker": 4, "field": 4},
+        **{"deepsets": 3, "ensemble": 1.5, "population": 1.3, "conv1d": 3, "transformer": 3, "lstm": 1},
     },
-    "float/lamina": dict.fromkeys(ARCHITECTURES, 1.5),
+    "float/lamina": {
+        **dict.fromkeys(ARCHITECTURES, 1.5),
+        **{"deepsets": 3, "ensemble": 1.8, "population": 1.4, "conv1d": 2, "transformer": 2},
+        **{"lstm": 2.5, "gru": 1.2},
+    },
     "float/portable": {},
     "double/lamina": {"square": 0.9, "pinn": 1.3},
 }
 
 
 def time_onnxruntime(figures: Figures) -> None:
-    cases = {name: f"architecture/{name}/cpu" for name in ARCHITECTURES}
+    cases = {name: f"architecture/{name}/cpu" for name in EVERY_ARCHITECTURE}
     threads = {name: figures.counter(f"{case}/lamina", "cores") for name, case in cases.items()}
     timed = [name for name in cases if threads[name]]
     if not timed:
@@ -42,7 +47,7 @@ def time_peers(figures: Figures) -> None:
     jobs = [
         (name, precision)
         for precision in ("half", "float", "double")
-        for name in ARCHITECTURES
+        for name in EVERY_ARCHITECTURE
         if f"architecture/{name}/{precision}/lamina" in figures.cases
         and figures.wants(f"architecture/{name}/{precision}/compiled")
     ]
@@ -56,7 +61,7 @@ def faster_peer(figures: Figures, prefix: str) -> str:
     return min(f"{prefix}/eager", f"{prefix}/compiled", key=lambda name: figures.time(name) or float("inf"))
 
 
-def gpu_table(figures: Figures, way: str) -> str:
+def gpu_table(figures: Figures, title: str, group: dict[str, Architecture], way: str) -> str:
     precision, _, who = way.partition("/")
     comparisons = [
         Comparison(
@@ -65,19 +70,25 @@ def gpu_table(figures: Figures, way: str) -> str:
             faster_peer(figures, f"architecture/{name}/{precision}"),
             TARGETS[way].get(name),
         )
-        for name, each in ARCHITECTURES.items()
+        for name, each in group.items()
     ]
     ratios = [r for each in comparisons if (r := ratio(figures.time(each.peer), figures.time(each.ours)))]
     mean = f", geometric mean {times(statistics.geometric_mean(ratios))}" if ratios else ""
     return comparison_table(
-        f"Architectures, {precision}{', portable' * (who != 'lamina')}{mean}", figures, comparisons
+        f"{title}, {precision}{', portable' * (who != 'lamina')}{mean}", figures, comparisons
     )
 
 
 def tables(figures: Figures) -> str:
     on_cpu = [
         Comparison(name, f"architecture/{name}/cpu/lamina", f"architecture/{name}/cpu/onnxruntime", 0.7)
-        for name in ARCHITECTURES
+        for name in EVERY_ARCHITECTURE
     ]
     cpu_table = comparison_table(f"Architectures on a CPU, {CPU_ROWS:,} rows", figures, on_cpu)
-    return "".join(gpu_table(figures, way) for way in TARGETS) + cpu_table
+    plain_matrix = [
+        Comparison(name, f"architecture/{name}/half/mma_sync", f"architecture/{name}/half/portable", 4)
+        for name in ARCHITECTURES
+    ]
+    groups = {"Architectures": ARCHITECTURES, "Tokens, steps and members": TOKEN_ARCHITECTURES}
+    on_gpu = "".join(gpu_table(figures, *group, way) for group in groups.items() for way in TARGETS)
+    return on_gpu + comparison_table("Half with mma.sync alone", figures, plain_matrix) + cpu_table

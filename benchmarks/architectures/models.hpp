@@ -16,12 +16,18 @@ namespace lamina::bench {
 /// Adds layers to a Model, with the seeds counted on.
 class Blocks {
  public:
+  explicit Blocks(std::uint32_t seed = 0) : seed_(seed) {}
+
   Model model;
 
+  Value product(Value x, const Product& shape, Activation activation = Activation::identity, float gain = 1) {
+    const float limit = gain * std::sqrt(3 / static_cast<float>(shape.depth));
+    std::vector<float> weights = noise(shape.depth * shape.columns, ++seed_, limit);
+    return model.product(x, shape, std::move(weights), noise(shape.columns, ++seed_, 0.3F), activation);
+  }
+
   Value dense(Value x, std::size_t outputs, Activation activation = Activation::identity, float gain = 1) {
-    const float limit = gain * std::sqrt(3 / static_cast<float>(x.width()));
-    std::vector<float> weights = noise(x.width() * outputs, ++seed_, limit);
-    return model.dense(x, outputs, std::move(weights), noise(outputs, ++seed_, 0.3F), activation);
+    return product(x, {x.width(), outputs}, activation, gain);
   }
 
   Value chain(Value x, const std::vector<std::size_t>& widths, Activation activation) {
@@ -39,7 +45,7 @@ class Blocks {
   Value multiply(Value a, Value b) { return model.apply(Function::multiply, {a, b}); }
 
  private:
-  std::uint32_t seed_ = 0;
+  std::uint32_t seed_;
 };
 
 struct Architecture {
@@ -92,24 +98,27 @@ inline Value swiglu(Blocks& b, Value x) {
   return b.add(x, b.dense(b.multiply(gate, b.dense(normal, 2816)), 1024));
 }
 
+inline Value gru_cell(Blocks& b, Value x, Value state) {
+  Model& m = b.model;
+  const std::size_t units = state.width();
+  const Value from_input = b.dense(x, 3 * units);
+  const Value from_state = b.dense(state, 3 * units);
+  const auto part = [&](Value sums, std::size_t index) { return m.slice(sums, index * units, units); };
+  const auto gate = [&](std::size_t index) {
+    return m.apply(Function::sigmoid, {b.add(part(from_input, index), part(from_state, index))});
+  };
+  const Value update = gate(1);
+  const Value candidate =
+      m.apply(Function::tanh, {b.add(part(from_input, 2), b.multiply(gate(0), part(from_state, 2)))});
+  const Value kept = b.multiply(update, state);
+  return b.add(b.multiply(m.apply(Function::subtract, {m.constant({1}), update}), candidate), kept);
+}
+
 /// The input is an observation and the state; the output is an action and the new state.
 inline Value gru_policy(Blocks& b, Value x) {
-  Model& m = b.model;
-  const Value state = m.slice(x, 70, 256);
-  const Value from_input = b.dense(b.dense(m.slice(x, 0, 70), 128, Activation::elu), 768);
-  const Value from_state = b.dense(state, 768);
-  const auto gate = [&](std::size_t first) {
-    return m.apply(Function::sigmoid,
-                   {b.add(m.slice(from_input, first, 256), m.slice(from_state, first, 256))});
-  };
-  const Value update = gate(256);
-  const Value candidate =
-      m.apply(Function::tanh,
-              {b.add(m.slice(from_input, 512, 256), b.multiply(gate(0), m.slice(from_state, 512, 256)))});
-  const Value kept = b.multiply(update, state);
-  const Value next =
-      b.add(b.multiply(m.apply(Function::subtract, {m.constant({1}), update}), candidate), kept);
-  return m.concat({b.dense(b.dense(next, 128, Activation::elu), 12), next});
+  const Value state = b.model.slice(x, 70, 256);
+  const Value next = gru_cell(b, b.dense(b.model.slice(x, 0, 70), 128, Activation::elu), state);
+  return b.model.concat({b.dense(b.dense(next, 128, Activation::elu), 12), next});
 }
 
 inline Value tracker(Blocks& b, Value x) {
@@ -128,6 +137,8 @@ inline Value funnel(Blocks& b, Value x) { return b.chain(x, {3072, 1536, 768}, A
 
 inline Value two_squares(Blocks& b, Value x) { return b.chain(x, {512, 512}, Activation::tanh); }
 
+inline Value wide_layers(Blocks& b, Value x) { return b.chain(x, {2048, 2048, 2048}, Activation::tanh); }
+
 inline const std::vector<Architecture> architectures{
     {"nerf", 63, 65'536, nerf},
     {"resnet_ln", 100, 8192, resnet_ln},
@@ -142,6 +153,7 @@ inline const std::vector<Architecture> architectures{
     {"pinn", 4, 262'144, pinn, false, true, true},
     {"funnel", 1536, 3000, funnel, true, false},
     {"square", 512, 4096, two_squares, false, false, true},
+    {"wide", 2048, 4096, wide_layers, true, false},
 };
 
 }  // namespace lamina::bench

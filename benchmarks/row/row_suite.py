@@ -1,6 +1,6 @@
 """The peers and the tables of bench_row: the latency of one row."""
 
-from support import onnxruntime_peer, torch_peer
+from support import onnxruntime_peer, python_calls, torch_peer
 from support.figures import Figures
 from support.tables import Comparison, comparison_table, number, ratio, table, times, verdict
 from support.workloads import POLICY, SQUARE, Chain
@@ -9,6 +9,7 @@ LEAST_CALLS = 20_000
 # The speed-ups wanted over PyTorch's CUDA graph on an H200.
 TARGETS = {SQUARE: {"default": 1.5, "resident": 4.0}, POLICY: {"default": 1.3, "resident": 3.0}}
 FEW_ROWS = {2: None, 16: 1.8, 64: None}
+PYTHON_ROWS = 1, 1024
 SIZES = sorted(
     [SQUARE, POLICY, *(Chain(f"square_{n}", (n, n, n), "Tanh") for n in (64, 128, 256, 1024))],
     key=lambda chain: chain.weights,
@@ -39,6 +40,10 @@ def time_peers(figures: Figures) -> None:
             calls = LEAST_CALLS if chain in TARGETS else 1000
             figures.measure(f"latency/{chain.name}/onnxruntime", timer, chain, 1, 1, calls)
             figures.measure(f"latency/{chain.name}/onnxruntime_threads", timer, chain, 1, threads, calls)
+    if python_calls.are_installed():
+        for rows in PYTHON_ROWS:
+            figures.measure(f"latency/python/{rows}/lamina", python_calls.time_lamina, SQUARE, rows)
+            figures.measure(f"latency/python/{rows}/onnxruntime", python_calls.time_onnxruntime, SQUARE, rows)
 
 
 def percentile_table(figures: Figures, chain: Chain) -> str:
@@ -90,4 +95,10 @@ def tables(figures: Figures) -> str:
     ]
     percentiles = "".join(percentile_table(figures, chain) for chain in TARGETS)
     one_row = percentiles + comparison_table("One row, queued", figures, queued) + size_table(figures)
-    return one_row + few_rows_table(figures)
+    from_python = [
+        Comparison(
+            f"{rows:,} of {SQUARE}", f"latency/python/{rows}/lamina", f"latency/python/{rows}/onnxruntime"
+        )
+        for rows in PYTHON_ROWS
+    ]
+    return one_row + few_rows_table(figures) + comparison_table("Rows from Python", figures, from_python)

@@ -11,32 +11,37 @@ from typing import Any
 from support import torch_peer
 from support.figures import Figure, Figures
 from support.timing import Work
-from support.torch_models import ARCHITECTURES, Blocks
+from support.torch_models import EVERY_ARCHITECTURE, Blocks
 
 Job = tuple[str, str]  # An architecture and a precision.
 
 
 def prepare(job: Job) -> dict[str, Work]:
-    """The two graphs, by the names of their cases."""
+    """The graphs, by the names of their cases."""
     torch = torch_peer.load()
     name, precision = job
-    architecture = ARCHITECTURES[name]
+    architecture = EVERY_ARCHITECTURE[name]
     dtype = {"half": torch.float16, "float": torch.float32, "double": torch.float64}[precision]
     eager = architecture.make(Blocks(dtype))
-    compiled = torch.compile(eager, mode="max-autotune-no-cudagraphs", dynamic=False)
     x = torch.rand(architecture.rows, architecture.input_width, device="cuda", dtype=dtype) * 2 - 1
-    torch.testing.assert_close(compiled(x), eager(x), rtol=0.02, atol=0.02)
+    forms = {"eager": eager}
+    if architecture.compiles:
+        forms["compiled"] = torch.compile(eager, mode="max-autotune-no-cudagraphs", dynamic=False)
+        torch.testing.assert_close(forms["compiled"](x), eager(x), rtol=0.02, atol=0.02)
 
     def graph_of(forward: Any) -> Work:
         replay = torch_peer.capture(lambda: forward(x))
         return lambda: (replay(), forward, x)  # A graph does not keep its tensors alive.
 
-    prefix = f"architecture/{name}/{precision}"
-    return {f"{prefix}/eager": graph_of(eager), f"{prefix}/compiled": graph_of(compiled)}
+    return {f"architecture/{name}/{precision}/{form}": graph_of(each) for form, each in forms.items()}
 
 
 def serve(jobs: Sequence[Job], seconds: float, pipe: Any) -> None:
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+    torch = torch_peer.load()
+    torch.set_grad_enabled(False)
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
     graphs: dict[str, Work] = {}
     failures: dict[str, str] = {}
     for job in jobs:

@@ -1,7 +1,8 @@
-"""The networks of architectures/models.hpp, in PyTorch."""
+"""The networks of architectures/models.hpp and token_models.hpp, in PyTorch."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -31,6 +32,21 @@ class Blocks:
             for layer in layers[:-1]:
                 x = activation(layer(x))
             return layers[-1](x) if plain_end else activation(layers[-1](x))
+
+        return forward
+
+    def placed(self, module: Any) -> Any:
+        return module.to(**self.place).eval().requires_grad_(False)
+
+    def stacked(self, members: int, widths: list[int], activation: Forward) -> Forward:
+        """A chain for each member, from and to [member][row][column]."""
+        random = partial(self.torch.randn, members, **self.place)
+        layers = [(random(1, b) * 0.3, random(a, b) / a**0.5) for a, b in pairwise(widths)]
+
+        def forward(x: Any) -> Any:
+            for i, (bias, weights) in enumerate(layers):
+                x = self.torch.baddbmm(bias, activation(x) if i else x, weights)
+            return x
 
         return forward
 
@@ -95,11 +111,50 @@ def gru_policy(b: Blocks) -> Forward:
     return forward
 
 
+def deepsets(b: Blocks) -> Forward:
+    each, pooled = (
+        b.chain([16, 128, 128], b.torch.relu, plain_end=False),
+        b.chain([128, 128, 5], b.torch.relu),
+    )
+    return lambda x: pooled(each(x.view(-1, 30, 16)).sum(1))
+
+
+def ensemble(b: Blocks) -> Forward:
+    members = b.stacked(10, [60, 256, 256, 4], b.torch.relu)
+    return lambda x: members(x.expand(10, -1, -1))
+
+
+def population(b: Blocks) -> Forward:
+    members = b.stacked(4096, [24, 64, 64, 8], b.torch.tanh)
+    return lambda x: members(x.view(4096, -1, 24))
+
+
+def conv1d(b: Blocks) -> Forward:
+    nn = b.torch.nn
+    layers = nn.Conv1d(45, 32, 5), nn.Conv1d(32, 32, 5, stride=2), nn.Conv1d(32, 32, 3, dilation=2)
+    parts = [part for layer in layers for part in (layer, nn.ELU())]
+    net = b.placed(nn.Sequential(*parts, nn.Flatten(), nn.Linear(32 * 17, 16)))
+    return lambda x: net(x.view(-1, 45, 50))
+
+
+def transformer(b: Blocks) -> Forward:
+    nn = b.torch.nn
+    block = partial(nn.TransformerEncoderLayer, 64, 4, 128, 0, "gelu", batch_first=True, norm_first=True)
+    net = b.placed(nn.Sequential(block(), block()))
+    return lambda x: net(x.view(-1, 32, 64))
+
+
+def recurrent(kind: str, features: int, units: int, layers: int, b: Blocks) -> Forward:
+    net = b.placed(getattr(b.torch.nn, kind)(features, units, layers, batch_first=True))
+    return lambda x: net(x.view(len(x), -1, features))[0]
+
+
 @dataclass(frozen=True)
 class Architecture:
     input_width: int
     rows: int
     make: Callable[[Blocks], Forward]
+    compiles: bool = True
 
 
 ARCHITECTURES = {
@@ -118,4 +173,15 @@ ARCHITECTURES = {
         1536, 3000, lambda b: b.chain([1536, 3072, 1536, 768], b.torch.relu, plain_end=False)
     ),
     "square": Architecture(512, 4096, lambda b: b.chain([512] * 3, b.torch.tanh, plain_end=False)),
+    "wide": Architecture(2048, 4096, lambda b: b.chain([2048] * 4, b.torch.tanh, plain_end=False)),
 }
+TOKEN_ARCHITECTURES = {
+    "deepsets": Architecture(30 * 16, 4096, deepsets),
+    "ensemble": Architecture(60, 256, ensemble),
+    "population": Architecture(24, 4 * 4096, population),
+    "conv1d": Architecture(45 * 50, 4096, conv1d),
+    "transformer": Architecture(32 * 64, 2048, transformer),
+    "lstm": Architecture(100 * 32, 1024, partial(recurrent, "LSTM", 32, 128, 1), compiles=False),
+    "gru": Architecture(1000 * 16, 1, partial(recurrent, "GRU", 16, 64, 2), compiles=False),
+}
+EVERY_ARCHITECTURE = ARCHITECTURES | TOKEN_ARCHITECTURES

@@ -139,8 +139,8 @@ class Watched<text, function> {
     if constexpr (name == "clCreateProgramWithSource") {
       std::string source = *std::get<2>(call);
       if (driver().pretence.compiler) driver().pretence.compiler(source);
-      const char* text = source.c_str();
-      return function(std::get<0>(call), 1, &text, nullptr, std::get<last>(call));
+      const char* start = source.c_str();
+      return function(std::get<0>(call), 1, &start, nullptr, std::get<last>(call));
     } else {
       return std::apply(function, call);
     }

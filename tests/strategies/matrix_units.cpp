@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <lamina/strategies/matrix/instructions.hpp>
+
 #include "forcing.hpp"
 #include "profiles.hpp"
 

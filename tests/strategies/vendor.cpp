@@ -7,6 +7,9 @@
 #include <string>
 #include <vector>
 
+#include <lamina/execute/executable.hpp>
+#include <lamina/plan/prepared_model.hpp>
+
 #include "forcing.hpp"
 #include "profiles.hpp"
 

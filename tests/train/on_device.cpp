@@ -58,8 +58,8 @@ TEST_CASE("steps on arrays learn as an epoch does", "[oclgrind]") {
   for (const std::size_t limit : {0U, 1000U}) {
     Trainer<float> trainer{
         shared_context(), little_chain(), {.loss = options.loss, .workspace_limit = limit}};
-    trainer.step(inputs.rows(0, 12), classes.rows(0, 12));
-    trainer.step(inputs.rows(12, 12), chances.rows(12, 12));
+    trainer.step(inputs.slice_rows(0, 12), classes.slice_rows(0, 12));
+    trainer.step(inputs.slice_rows(12, 12), chances.slice_rows(12, 12));
     CHECK(relative_error(layer_numbers(trainer.model()), layer_numbers(by_epoch.model())) < 1e-6);
     CHECK_THAT(trainer.collect_loss(), Catch::Matchers::WithinRel(loss, 1e-6));
     CHECK_ERROR(trainer.collect_loss(), ArgumentError, "call step first");
@@ -70,8 +70,9 @@ TEST_CASE("bad arrays are refused, and bad numbers in them keep the last good we
   Trainer<float> trainer{shared_context(), little_chain(), {.loss = Loss::cross_entropy}};
   const Array<float> x{shared_context(), random_values(2 * 12, 1), 2};
   const auto targets = [](float value) { return Array<float>{shared_context(), std::vector(12, value), 1}; };
-  CHECK_ERROR(trainer.step(x.columns(0, 1), targets(0)), ArgumentError, "at least one row of 2");
-  CHECK_ERROR(trainer.step(x.rows(0, 3), targets(0)), ArgumentError, "pass 3 rows of 2, or of 1 with class");
+  CHECK_ERROR(trainer.step(x.slice_columns(0, 1), targets(0)), ArgumentError, "at least one row of 2");
+  CHECK_ERROR(trainer.step(x.slice_rows(0, 3), targets(0)), ArgumentError,
+              "pass 3 rows of 2, or of 1 with class");
   CHECK_ERROR(trainer.step(Array<float>{}, targets(0)), ArgumentError, "has no memory");
   for (const float label : {2.0F, -1.0F, 0.5F, std::nanf("")}) {
     trainer.step(x, targets(label));

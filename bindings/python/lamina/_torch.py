@@ -8,8 +8,8 @@ from lamina._core import Model, load_onnx
 def from_torch(module: Any, example: Any, **export_options: Any) -> Model:
     """The Model of a torch.nn.Module in evaluation mode, through ONNX in memory.
 
-    `example` is a batch for its input, or a tuple of them; the Model runs any number of rows. Further options,
-    such as `output_names`, go to torch.onnx.export.
+    `example` is a batch for its input, or a tuple of them; the Model runs any number of rows. Further
+    options, such as `output_names`, go to torch.onnx.export.
     """
     import torch
 

@@ -27,7 +27,7 @@ nb::object make_outputs(const std::vector<Port>& ports, nb::handle x, const Make
   if (ports.size() == 1 && !nb::isinstance<nb::dict>(x)) return make(detail::only_port(ports, "output"));
   nb::dict outputs;
   for (const Port& port : ports) outputs[nb::str(port.name.data(), port.name.size())] = make(port);
-  return std::move(outputs);
+  return {std::move(outputs)};
 }
 
 /// Reals keep the model's type, and whatever more the precision gives.
