@@ -4599,6 +4599,27 @@ INLINE void compute_expression(const Row* row, int stage, uint columns) {
   group_barrier();
 }
 
+// Where a matmul's operand lies. Its `lines` are the rows of the left side, or the columns of the right.
+typedef struct {
+  uint place, first, matrix_step, line_step, term_step, lines;
+} Side;
+
+INLINE local const real* line_of(const Row* row, Side side, uint matrix, uint line) {
+  return reals_at(row, side.place) + side.first + matrix * side.matrix_step + line * side.line_step;
+}
+
+INLINE void compute_matmul(const Row* row, int stage, uint count, uint depth, Side left, Side right) {
+  FOR_OWN(column, 0, count * left.lines * right.lines) {
+    const uint matrix = column / (left.lines * right.lines);
+    local const real* a = line_of(row, left, matrix, column / right.lines % left.lines);
+    local const real* b = line_of(row, right, matrix, column % right.lines);
+    real sum = 0;
+    for (uint k = 0; k < depth; ++k) sum += a[k * left.term_step] * b[k * right.term_step];
+    epilogue(row, stage, sum, column);
+  }
+  group_barrier();
+}
+
 // An `operation` of reduce_rules.cl on `runs` runs of `span` columns. A team of `team` work-items takes one
 // run.
 typedef struct {

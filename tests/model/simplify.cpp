@@ -50,8 +50,8 @@ struct Sketch {
                                                                  : 1e-3;
     CHECK(relative_difference(reference(after, rows), reference(before, rows)) < tolerance);
 
-    constexpr std::array names{"",       "",       "dense",  "",        "select",
-                               "concat", "lookup", "reduce", "softmax", "norm"};
+    constexpr std::array names{"",       "",     "dense",  "",     "select", "concat",  "lookup",
+                               "gather", "rank", "matmul", "scan", "reduce", "softmax", "norm"};
     std::vector<std::string> steps;
     for (const detail::Node& node : after.graph().nodes()) {
       const bool maps = node.operation == detail::Operation::map;

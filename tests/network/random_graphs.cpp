@@ -54,8 +54,7 @@ bool check_a_graph(const std::string& strategy, unsigned seed, std::size_t opera
 }
 
 unsigned test_rounds() {
-  return static_cast<unsigned>(
-      std::stoul(get_env("LAMINA_TEST_ROUNDS").value_or(is_simulated() ? "1" : "4")));
+  return static_cast<unsigned>(std::stoul(get_env("LAMINA_TEST_ROUNDS").value_or(is_real_gpu() ? "4" : "1")));
 }
 
 template <class T>

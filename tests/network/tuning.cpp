@@ -53,7 +53,7 @@ TEST_CASE("tuning keeps a right plan, and later Contexts find it") {
 TEST_CASE("a trial refuses more rows than a plan can index") {
   const Context context{shared_context().queue(), {.cache_dir = ""}};
   detail::Device& device = *detail::device_of(context);
-  const std::size_t largest = std::exchange(device.facts.largest_buffer, 1024);
+  const std::size_t largest = std::exchange(device.facts.largest_buffer, 4096);
   detail::PlanCache book{
       device, std::make_shared<detail::PreparedModel>(plain_model(), ElementType::float32), {}, ""};
   detail::Executable& plan = book.plan(tuned_rows);

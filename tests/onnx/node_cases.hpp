@@ -76,8 +76,21 @@ class NodeCase {
     }
   }
 
+  /// As rows. Only a whole sequence has its batch on another axis than the first.
   [[nodiscard]] Table inputs(const Model& model) const {
-    return {{model.inputs().front().name, read_stored_array(data_file("input", 0)).numbers}};
+    const Port& port = model.inputs().front();
+    const StoredArray stored = read_stored_array(data_file("input", 0));
+    const onnx::NodeMessage& node = file_.graph.nodes.front();
+    const bool is_time_first = (node.op_type == "RNN" || node.op_type == "GRU" || node.op_type == "LSTM") &&
+                               std::none_of(node.attributes.begin(), node.attributes.end(),
+                                            [](const auto& each) { return each.name == "layout"; });
+    if (!is_time_first) return {{port.name, stored.numbers}};
+    const std::size_t rows = stored.numbers.size() / port.width;
+    const std::size_t run = stored.shape.back();
+    std::vector<double> numbers(stored.numbers.size());
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      numbers[i / run % rows * port.width + i / (run * rows) * run + i % run] = stored.numbers[i];
+    return {{port.name, numbers}};
   }
 
   [[nodiscard]] bool is_answered_by(const Model& model, const Table& outputs) const {

@@ -118,7 +118,7 @@ TEST_CASE("GatherND picks columns as PyTorch writes that", "[host]") {
         .node("GatherND", {"turned", "indices"}, {"y"});
   };
   CHECK(reference(with_indices({2, 1}).load(), {1, 2, 3}) == Reals{3, 1});
-  CHECK_THAT(refusal(with_indices({1, 2})), ContainsSubstring("several axes"));
+  CHECK_THAT(refusal(with_indices({1, 2})), ContainsSubstring("picks from the batch axis"));
 }
 
 TEST_CASE("An embedding reports an index outside its table", "[host]") {

@@ -51,6 +51,7 @@ std::map<std::string, std::vector<detail::Launch>> every_offer() {
                                               {ElementType::float64}}) {
       for (const std::size_t rows : {1U, 512U}) add({device, every_kind_of_stage(), precision, rows});
       add({device, sliced_layers(24, 300, Activation::softmax), precision, 512}, " with slices and a norm");
+      add({device, population({random_chain({5, 6}, Activation::tanh)}), precision, 32});
       add({device, scan_of(random_lstm_step(3, 20), {.steps = 4}), precision, 32});
       add({device, random_chain({256, 256, 256}, Activation::relu), precision,
            32});  // Its columns are shared.

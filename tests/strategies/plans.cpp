@@ -62,6 +62,14 @@ TEST_CASE("each device gets the plan that suits it") {
   }
 }
 
+TEST_CASE("zz") {
+  for (const Card& card : {rtx_3090, rx_7900_xtx, mi300x, arc_b580, iris_xe, mali_g610, apple_m1}) {
+    for (const MainCase& each : main_cases())
+      std::printf("%s | %s %s %zu | %s\n", card.name, each.name, std::string{name_of(each.type)}.c_str(),
+                  each.rows, plan_of(card, each.model, each.type, each.rows).c_str());
+  }
+}
+
 TEST_CASE("a plan follows the profile's rates and capabilities, and nothing else") {
   const Model model = random_chain({512, 512, 512}, Activation::tanh);
   const auto uses_matrix_unit = [&](const detail::DeviceProfile& device, ElementType type) {

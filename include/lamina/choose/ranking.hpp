@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <utility>
@@ -33,14 +35,16 @@ inline std::multimap<double, Choice> ranked_choices(const Problem& problem, bool
     time = std::min<double>(time, cost_of(problem, *choice) + after[choice->first + choice->offer.stages]);
   }
 
-  constexpr double hopeless = 0.75;
   std::multimap<double, Choice> ranked;
   for (Choice& choice : choices) {
     const double cover =
         before[choice.first] + cost_of(problem, choice) + after[choice.first + choice.offer.stages];
     const double excess = (cover - after.front()) / cost::queued(problem, choice.offer.microseconds);
-    if (excess < hopeless) ranked.emplace(excess, std::move(choice));
+    if (std::isfinite(excess)) ranked.emplace(excess, std::move(choice));
   }
+  constexpr double hopeless = 0.75;
+  constexpr std::size_t fewest = 8;  // The estimates may be wrong.
+  while (ranked.size() > fewest && ranked.rbegin()->first >= hopeless) ranked.erase(std::prev(ranked.end()));
   return ranked;
 }
 

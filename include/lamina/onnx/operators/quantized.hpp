@@ -29,10 +29,16 @@ inline Levels levels_of(const Call& call, std::size_t input) {
   return {call[input].type, call[input].has_four_bits};
 }
 
+/// The reference computes in double, where a tie of the file's own type would be none.
+inline Tensor rounded_quotient(const Tensor& quotient) {
+  return quotient.type == ElementType::float32 ? map(Function::round_to_float, {quotient}) : quotient;
+}
+
 inline Tensor quantize(const Tensor& x, const Tensor& scale, const Tensor& zero, Levels levels) {
   if (is_real(levels.type) || size_of(levels.type) > 2)
     throw Unsupported(cat("it quantises to ", name_of(levels.type), "; use integers of 4, 8 or 16 bits"));
-  const Tensor level = map(Function::round, {cast(x, scale.type) / scale}) + cast(zero, scale.type);
+  const Tensor level =
+      map(Function::round, {rounded_quotient(cast(x, scale.type) / scale)}) + cast(zero, scale.type);
   const Tensor bounded = map(Function::minimum, map(Function::maximum, level, levels.lowest()),
                              levels.lowest() + levels.count() - 1);
   return cast(bounded, levels.type);
@@ -91,7 +97,7 @@ inline Tensors lower_dynamic_quantize_linear(Call& call) {
   };
   const Tensor lowest = bound(Reduction::minimum, Function::minimum);
   const Tensor range = bound(Reduction::maximum, Function::maximum) - lowest;
-  const Tensor scale = where(is_zero(range), scalar_like(x, 1), range / 255);
+  const Tensor scale = where(is_zero(range), scalar_like(x, 1), rounded_quotient(range / 255));
   const Tensor zero = quantize(-lowest, scale, scalar_like(x, 0), {});
   return {quantize(x, scale, zero, {}), scale, zero};
 }

@@ -176,12 +176,22 @@ class KernelWriter {
     return copies ? count : 0;
   }
 
+  [[nodiscard]] std::string side_text(ValueId value, const MatMul::Side& side, std::size_t lines) const {
+    return cat("(Side){", layout_->place(value), ", ", side.first, ", ", side.matrix_step, ", ",
+               side.line_step, ", ", side.term_step, ", ", lines, '}');
+  }
+
   void compute_stage(std::size_t index) {
     const Stage& stage = layout_->problem().schedule.stages[index];
     if (layout_->dense().contains(index)) return line("compute_dense(&row, layer", index, ");");
     if (!stage.head) return line("compute_expression(&row, ", index, ", ", graph()[stage.result].width, ");");
     const Node& head = graph()[*stage.head];
     const ValueId input = head.operands.front();
+    if (const MatMul& shape = head.matmul; head.operation == Operation::matmul) {
+      return line("compute_matmul(&row, ", index, ", ", shape.count, ", ", shape.depth, ", ",
+                  side_text(input, shape.left, shape.rows), ", ",
+                  side_text(head.operands.back(), shape.right, shape.columns), ");");
+    }
     const std::size_t runs = graph()[input].width / head.span;
     // Each member reads its own columns, and then every member's result.
     const std::size_t balanced = std::size_t{1} << (std::bit_width(head.span) / 2U);

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/strategies/cost.hpp>
 #include <lamina/strategies/product.hpp>
 
 namespace lamina::detail::one_launch {
@@ -95,11 +96,18 @@ class RowLayout {
     return 4 * words_ + shape_.group * size_of(problem_.precision.real()) + flags;
   }
 
+  /// Microseconds for the products of two values, whose operands are read one by one.
+  [[nodiscard]] double matmul_time() const {
+    std::size_t products = 0;
+    for (const Node& node : problem_.graph().nodes()) products += node.width * node.matmul.depth;
+    return cost::products(problem_, products * (shape_.for_cpu() ? 200 : 32));
+  }
+
   [[nodiscard]] bool fits() const {
     constexpr std::size_t most_stages = 64;  // Bounds the time to compile.
     constexpr std::size_t most_weight_bytes = std::size_t{1} << 25U;
     for (const Node& node : problem_.graph().nodes()) {
-      if (node.operation == Operation::scan || node.operation == Operation::matmul) return false;
+      if (node.operation == Operation::scan || table_of(problem_.graph(), node) != nullptr) return false;
     }
     for (const auto& [stage, slicing] : dense_) {
       if (shape_.multi_group && !shape_.for_cpu() && slicing.steps() > unroll()) return false;

@@ -22,8 +22,9 @@ inline bool suits(const DeviceProfile& device, const one_launch::Shape& shape) {
 inline double estimate(const one_launch::RowLayout& layout) {
   const Problem& problem = layout.problem();
   const std::vector<one_launch::Task> tasks = one_launch::tasks_of(layout);
+  const double start = problem.rates().launch + layout.matmul_time();
   if (layout.shape().for_cpu()) {
-    double time = problem.rates().launch;
+    double time = start;
     for (const auto& [stage, dense] : layout.dense())
       time += 2 + 25 * cost::products(problem, dense.layer.depth * dense.slice_columns);
     return time;
@@ -31,7 +32,7 @@ inline double estimate(const one_launch::RowLayout& layout) {
   const std::size_t held = layout.shape().group * layout.unroll() * 4;
   const double loading =
       cost::groups_per_unit(problem, one_launch::groups_of(tasks)) * cost::cached_reads(problem, held);
-  return problem.rates().launch + cost::of(2 * tasks.size() + 1) * problem.rates().round_trip + loading;
+  return start + cost::of(2 * tasks.size() + 1) * problem.rates().round_trip + loading;
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {

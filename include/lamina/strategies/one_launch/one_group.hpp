@@ -25,15 +25,14 @@ inline double estimate(const one_launch::RowLayout& layout) {
   std::size_t weights = 0;
   for (const auto& [stage, dense] : layout.dense()) weights += dense.layer.depth * dense.layer.width();
   const double rows = cost::groups_per_unit(problem, problem.rows);
+  const double start = problem.rates().launch + rows * layout.matmul_time();
   if (layout.shape().for_cpu()) {
     // Each row reads all weights. A lone core that is already awake does better than its share suggests.
     const double slowness = problem.rows == 1 ? 12 : 24;
-    return cost::shaped_for_cpu(problem,
-                                problem.rates().launch + slowness * rows * cost::products(problem, weights));
+    return cost::shaped_for_cpu(problem, start + slowness * rows * cost::products(problem, weights));
   }
   const double waiting = cost::of(problem.schedule.stages.size() + 1) * problem.rates().round_trip;
-  return cost::shaped_for_gpu(problem,
-                              problem.rates().launch + waiting + rows * cost::cached_reads(problem, weights));
+  return cost::shaped_for_gpu(problem, start + waiting + rows * cost::cached_reads(problem, weights));
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {

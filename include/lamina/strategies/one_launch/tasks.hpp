@@ -41,7 +41,9 @@ inline void add_needs(const Schedule& schedule, std::size_t stage, Task& task) {
   std::set<ValueId> needed;
   const auto add_operands = [&](const Stage& user) {
     needed.insert(user.reads.begin(), user.reads.end());
-    if (user.head) needed.insert(schedule.graph[*user.head].operands.front());
+    if (!user.head) return;
+    const std::vector<ValueId>& operands = schedule.graph[*user.head].operands;
+    needed.insert(operands.begin(), operands.end());
   };
   add_operands(schedule.stages[stage]);
   while (stage-- > 0) {
