@@ -42,7 +42,7 @@ template <class Handle, class Make>
 lamina_status create(Handle** handle, std::string_view name, const Make& make) noexcept {
   return guarded([&] {
     *required(handle, name) = nullptr;
-    *handle = new Handle{make()};
+    *handle = std::make_unique<Handle>(Handle{make()}).release();
   });
 }
 

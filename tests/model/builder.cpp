@@ -89,7 +89,7 @@ TEST_CASE("A Value belongs to its Model, and to copies that were made after it",
 
 TEST_CASE("A program's own kind of error keeps its message", "[host]") {
   struct OwnError : ModelError {
-    OwnError() : ModelError("own") {}
+    OwnError() : ModelError("own") {}  // NOLINT(bugprone-throw-keyword-missing): it is the base
   };
   CHECK_THROWS_WITH(throw OwnError{}, "own");
 }

@@ -20,7 +20,7 @@ def as_numbers(values: object, name: str) -> NDArray[Any]:
         raise ArgumentError(f'"{name}" is not an array of numbers: {error}') from error
     if array.dtype.kind not in "biuf":
         raise ArgumentError(f'"{name}" holds {array.dtype}; pass reals, integers or bool')
-    return np.require(array, array.dtype.newbyteorder("="), "CAE")
+    return np.require(array, array.dtype.newbyteorder("="), ["C", "A", "E"])
 
 
 def as_input(values: Any, port: Port) -> NDArray[Any]:
@@ -60,4 +60,4 @@ def indices_of(texts: NDArray[Any], port: Port) -> NDArray[np.int64]:
 
 
 def labels_of(indices: NDArray[Any], port: Port) -> NDArray[np.str_]:
-    return np.array(port.labels)[indices]
+    return np.array(port.labels, np.str_).take(indices)

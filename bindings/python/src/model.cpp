@@ -28,7 +28,17 @@ Model model_of(const ModelSource& source) {
 
 static Activation activation_named(std::string_view name) {
   using enum Activation;
-  return named<Activation>(name, "activation", {{"identity", identity}, {"tanh", tanh}, {"sigmoid", sigmoid}, {"relu", relu}, {"elu", elu}, {"gelu", gelu}, {"silu", silu}, {"softplus", softplus}, {"softmax", softmax}, {"log_softmax", log_softmax}});
+  return named<Activation>(name, "activation",
+                           {{"identity", identity},
+                            {"tanh", tanh},
+                            {"sigmoid", sigmoid},
+                            {"relu", relu},
+                            {"elu", elu},
+                            {"gelu", gelu},
+                            {"silu", silu},
+                            {"softplus", softplus},
+                            {"softmax", softmax},
+                            {"log_softmax", log_softmax}});
 }
 
 /// A Model never changes in Python, so other threads may read it without the interpreter's lock.

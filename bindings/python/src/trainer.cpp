@@ -85,14 +85,16 @@ static std::vector<Epoch> fit(AnyTrainer& self, std::size_t epochs, nb::handle o
 
 static void bind_optimizers(nb::module_& module) {
   nb::class_<Adam>(module, "Adam", "Adam, with bias correction and AdamW's weight decay.")
-      .def(nb::init<double, double, double, double, double>(), "rate"_a = Adam{}.rate, "beta1"_a = Adam{}.beta1,
-           "beta2"_a = Adam{}.beta2, "epsilon"_a = Adam{}.epsilon, "weight_decay"_a = 0.0);
+      .def(nb::init<double, double, double, double, double>(), "rate"_a = Adam{}.rate,
+           "beta1"_a = Adam{}.beta1, "beta2"_a = Adam{}.beta2, "epsilon"_a = Adam{}.epsilon,
+           "weight_decay"_a = 0.0);
   nb::class_<Rprop>(module, "Rprop", "Resilient backpropagation: each weight has a step of its own.")
       .def(nb::init<double, double, double, double, double>(), "first_step"_a = Rprop{}.first_step,
            "grow"_a = Rprop{}.grow, "shrink"_a = Rprop{}.shrink, "smallest_step"_a = Rprop{}.smallest_step,
            "largest_step"_a = Rprop{}.largest_step);
   nb::class_<Backprop>(module, "Backprop", "Gradient descent with momentum.")
-      .def(nb::init<double, double, double>(), "rate"_a = Backprop{}.rate, "momentum"_a = Backprop{}.momentum, "weight_decay"_a = 0.0);
+      .def(nb::init<double, double, double>(), "rate"_a = Backprop{}.rate, "momentum"_a = Backprop{}.momentum,
+           "weight_decay"_a = 0.0);
   nb::class_<Manhattan>(module, "Manhattan", "A fixed step against the gradient's sign.")
       .def(nb::init<double>(), "step"_a = Manhattan{}.step);
 }

@@ -30,9 +30,10 @@ inline std::multimap<double, Choice> ranked_choices(const Problem& problem, bool
     double& time = before[choice.first + choice.offer.stages];
     time = std::min<double>(time, before[choice.first] + cost_of(problem, choice));
   }
-  for (auto choice = choices.rbegin(); choice != choices.rend(); ++choice) {
-    double& time = after[choice->first];
-    time = std::min<double>(time, cost_of(problem, *choice) + after[choice->first + choice->offer.stages]);
+  for (std::size_t i = choices.size(); i-- > 0;) {
+    const Choice& choice = choices[i];
+    double& time = after[choice.first];
+    time = std::min<double>(time, cost_of(problem, choice) + after[choice.first + choice.offer.stages]);
   }
 
   std::multimap<double, Choice> ranked;

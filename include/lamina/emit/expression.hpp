@@ -102,7 +102,7 @@ class ExpressionWriter {
 
   static std::string bias_index(const Product& shape, const std::string& column) {
     if (shape.positions == 1) return column;
-    const std::string within = cat(column, " % ", shape.columns, 'u');
+    std::string within = cat(column, " % ", shape.columns, 'u');
     if (shape.groups == 1) return within;
     return cat(column, " / ", shape.positions * shape.columns, "u * ", shape.columns, "u + ", within);
   }

@@ -2,6 +2,8 @@
 // step depends on is computed as the model spells it.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include <lamina/model/graph.hpp>
@@ -14,10 +16,8 @@ inline bool is_step(const Graph& graph, const Node& node) {
   if (node.operation == Operation::reduce) return node.reduction == Reduction::argmax;
   if (node.operation == Operation::rank) return true;
   if (node.operation != Operation::map || graph[node.operands.back()].kind != Kind::real) return false;
-  for (const Function step : {sign, equal, less, less_equal, to_integer, round, floor, ceil, fmod}) {
-    if (node.function == step) return true;
-  }
-  return false;
+  constexpr std::array steps{sign, equal, less, less_equal, to_integer, round, floor, ceil, fmod};
+  return std::find(steps.begin(), steps.end(), node.function) != steps.end();
 }
 
 /// Sets Node::exact. Every node of `graph` is needed, or is an input.

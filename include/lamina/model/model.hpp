@@ -18,6 +18,7 @@ namespace detail {
 /// A Value that is passed to the wrong Model is a bad argument, and would make a bad model.
 class ForeignValueError : public ArgumentError, public ModelError {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): these are its bases
   explicit ForeignValueError(const std::string& message) : ArgumentError(message), ModelError(message) {}
 };
 

@@ -51,7 +51,7 @@ enum class Operation : std::uint8_t {
 };
 
 /// One value of `rows × width`, and how it is computed. An operation reads only the fields it names above.
-struct Node {
+struct Node {  // NOLINT(clang-analyzer-optin.performance.Padding): the order is for readers
   Operation operation = Operation::input;
   std::vector<ValueId> operands = {};
   std::size_t width = 0;

@@ -23,7 +23,8 @@ inline constexpr std::size_t max_nesting = 16;  // of branches and functions
 class Unsupported : public ModelError {
  public:
   explicit Unsupported(const std::string& message, bool about_batch_size = false)
-      : ModelError(message), is_about_batch_size(about_batch_size) {}
+      : ModelError(message),  // NOLINT(bugprone-throw-keyword-missing): it is the base
+        is_about_batch_size(about_batch_size) {}
 
   bool is_about_batch_size;
 };

@@ -35,7 +35,7 @@ struct FragmentOrder {
   /// Whether floats are rounded to TF32.
   bool tf32 = false;
 
-  auto operator<=>(const FragmentOrder&) const = default;
+  auto operator<=>(const FragmentOrder&) const = default;  // NOLINT(readability-implicit-bool-conversion)
 };
 
 /// Of a matrix that the model holds as [column][k]. A bias or a table is one column. Padding is zero.

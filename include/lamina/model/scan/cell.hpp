@@ -92,7 +92,7 @@ class CellBuilder {
     ValueId value;
     std::size_t first;
     bool broadcast = false;
-    auto operator<=>(const Block&) const = default;
+    auto operator<=>(const Block&) const = default;  // NOLINT(readability-implicit-bool-conversion)
   };
 
   std::size_t term(Block block) {
@@ -111,9 +111,8 @@ class CellBuilder {
     if (node.operation == Operation::concat) return from_part(node, block);
     if (node.operation == Operation::constant) return number(block, node.numbers);
     if (is_cell_function(*step_, node)) {
-      std::vector<std::size_t> operands;
-      for (const ValueId operand : node.operands)
-        operands.push_back(term({operand, block.first, block.broadcast}));
+      std::vector<std::size_t> operands = node.operands;
+      for (std::size_t& operand : operands) operand = term({operand, block.first, block.broadcast});
       return apply(node.function, std::move(operands));
     }
     if (!is_recurrent_[block.value] || block.broadcast || block.first % units_ != 0) return std::nullopt;

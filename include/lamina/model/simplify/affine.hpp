@@ -47,8 +47,9 @@ inline std::optional<AffineStep> as_affine_step(const std::vector<Node>& nodes, 
   if (node.kind != Kind::real || !(shifts || is_map(node, multiply) || is_map(node, divide)))
     return std::nullopt;
   const bool constant_first = nodes[node.operands[0]].operation == Operation::constant;
-  const Node& constant = nodes[node.operands[constant_first ? 0 : 1]];
-  const ValueId operand = node.operands[constant_first ? 1 : 0];
+  const std::size_t place = constant_first ? 0 : 1;
+  const Node& constant = nodes[node.operands[place]];
+  const ValueId operand = node.operands[1 - place];
   if (constant.operation != Operation::constant || nodes[operand].width != node.width) return std::nullopt;
   if (constant_first && node.function == divide) return std::nullopt;
   if (node.wide || nodes[operand].wide) return std::nullopt;  // a dense layer would narrow it
@@ -58,7 +59,7 @@ inline std::optional<AffineStep> as_affine_step(const std::vector<Node>& nodes, 
   Affine affine{node.width};
   const std::vector<double> numbers = constant.numbers.to_vector();
   for (std::size_t i = 0; i < node.width; ++i) {
-    const double number = numbers[numbers.size() == 1 ? 0 : i];
+    const double number = numbers[i % numbers.size()];
     if (!std::isfinite(number) || (!shifts && number == 0)) return std::nullopt;
     if (shifts) {
       affine.scale[i] = operand_sign;

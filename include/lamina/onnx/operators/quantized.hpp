@@ -46,7 +46,7 @@ inline Tensor quantize(const Tensor& x, const Tensor& scale, const Tensor& zero,
 
 /// `x` less the zero point `input`, as floats. A list of them goes along `axis`.
 inline Tensor centered(const Call& call, const Tensor& x, std::size_t input, std::int64_t axis) {
-  const Tensor real = cast(x, ElementType::float32);
+  Tensor real = cast(x, ElementType::float32);
   if (!call.has(input)) return real;
   const Tensor zero = cast(call[input], ElementType::float32);
   return real - (zero.rank() == 1 && zero.size() > 1 ? pad_rank(zero, x.rank() - x.axis(axis)) : zero);
