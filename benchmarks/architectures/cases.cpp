@@ -63,7 +63,7 @@ Context plain_matrix_context() {
   Context plain{context().queue()};
   detail::Capabilities& can = detail::device_of(plain)->facts.capabilities;
   if (can.matrix_unit < detail::MatrixUnit::nvidia_turing) throw Skipped("it needs NVIDIA's tensor cores");
-  can = {.matrix_unit = detail::MatrixUnit::nvidia_turing};
+  can = {.matrix_unit = detail::MatrixUnit::nvidia_turing, .vendor_local_memory = can.vendor_local_memory};
   return plain;
 }
 

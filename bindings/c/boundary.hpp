@@ -4,6 +4,7 @@
 #include <lamina/lamina.h>
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>

@@ -1,6 +1,8 @@
 // The default plans, on devices that are only described. A change of estimates shows here first.
+#include <algorithm>
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "main_cases.hpp"
@@ -62,11 +64,48 @@ TEST_CASE("each device gets the plan that suits it") {
   }
 }
 
-TEST_CASE("zz") {
-  for (const Card& card : {rtx_3090, rx_7900_xtx, mi300x, arc_b580, iris_xe, mali_g610, apple_m1}) {
-    for (const MainCase& each : main_cases())
-      std::printf("%s | %s %s %zu | %s\n", card.name, each.name, std::string{name_of(each.type)}.c_str(),
-                  each.rows, plan_of(card, each.model, each.type, each.rows).c_str());
+TEST_CASE("each vendor's card gets kernels that suit it") {
+  // For each of the main cases, the kernels in the order of their first use.
+  const std::vector<std::pair<Card, std::vector<std::string>>> table{
+      {rtx_3090,
+       {"multi_group:512x4", "mma_small_batch:16x16/256", "tiled:64x64x8/64", "mma_tiles:128x128x3/128",
+        "fused_tile:128x64/128", "mma_narrow:32/128", "mma_fused_tile:64x256/256"}},
+      {rx_7900_xtx,
+       {"one_group:256", "tiled:8x32x64/256 tiled:16x16x64/256 fused_tile:16x256/256", "tiled:128x128x8/256",
+        "mma_tiles:128x128/256", "fused_tile:128x64/128", "mma_fused_tile:64x64/64",
+        "mma_fused_tile:32x256/256 mma_tiles:128x128/256"}},
+      {mi300x,
+       {"one_group:256", "one_group:256", "mma_tiles:128x128/256", "mma_tiles:128x128/256",
+        "mma_fused_tile:32x64/64", "mma_fused_tile:128x128/256", "mma_fused_tile:32x256/256"}},
+      {arc_b580,
+       {"one_group:256", "tiled:32x64x32/256 tiled:8x32x64/256 fused_tile:16x256/256", "tiled:64x64x16/128",
+        "mma_tiles:64x256/128", "fused_tile:128x32/128", "mma_fused_tile:64x64/64",
+        "mma_fused_tile:32x256/256"}},
+      {iris_xe,
+       {"one_group:256", "tiled:64x64x16/128 tiled:32x32x32/256 fused_tile:16x256/256", "tiled:64x64x16/128",
+        "tiled:64x64x16/128", "fused_tile:32x32/64", "fused_tile:32x32/64",
+        "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:8/8"}},
+      {mali_g610,
+       {"one_group:256", "panels:32x64/64 fused_tile:16x256/256", "panels:32x64/64", "panels:32x64/64",
+        "panels:32x64/64 fused_tile:32x32/64", "panels:32x64/64 fused_tile:32x32/64",
+        "panels:32x64/64 row_reduce:8/8 fused_tile:32x32/64"}},
+      {apple_m1,
+       {"one_group:256", "tiled:64x64x16/128 tiled:32x64x32/256 fused_tile:16x256/256", "tiled:64x64x16/128",
+        "tiled:64x64x16/128", "fused_tile:32x32/64", "tiled:64x64x16/128 fused_tile:32x32/64",
+        "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:8/8 fused_tile:16x256/256"}},
+  };
+  for (const auto& [card, expected] : table) {
+    std::vector<std::string> plans;
+    for (const MainCase& each : main_cases()) {
+      std::vector<std::string> names;
+      for (const detail::Choice& choice : PaperPlan{card, each.model, {each.type}, each.rows}.choices()) {
+        if (std::find(names.begin(), names.end(), choice.name()) == names.end())
+          names.push_back(choice.name());
+      }
+      plans.push_back(detail::join(names, " "));
+    }
+    INFO(card.name);
+    CHECK(plans == expected);
   }
 }
 

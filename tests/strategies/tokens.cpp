@@ -60,3 +60,26 @@ TEST_CASE("new constants that differ from token to token are not taken for the f
   net.update(next);
   CHECK(error_on_random_rows(net, next, 70) <= tolerance<float>);
 }
+
+TEST_CASE("pooling reads its tokens and their mask in place", "[oclgrind]") {
+  constexpr std::uint32_t tokens = 5;
+  constexpr std::uint32_t features = 3;
+  std::vector<std::uint32_t> by_feature;
+  std::vector<std::uint32_t> mask;
+  for (std::uint32_t i = 0; i < tokens * features; ++i) {
+    by_feature.push_back(i % tokens * features + i / tokens);
+    mask.push_back(tokens * features + i % tokens);
+  }
+  for (const Reduction reduction : {Reduction::mean, Reduction::maximum}) {
+    Model model{std::size_t{tokens} * (features + 1)};
+    const Value terms = model.apply(
+        Function::multiply, {model.select(model.last(), by_feature), model.select(model.last(), mask)});
+    model.output("output", model.apply(Activation::tanh, model.reduce(reduction, terms, tokens)));
+    const std::vector<float> x = random_values(9 * model.input_width(), 3);
+    for (const std::string& kernel : kernels_named<float>("pool", model, 9)) {
+      CAPTURE(kernel);
+      CHECK(relative_error(run_between_guards(model, x, {.rows = 9, .strategy = kernel}),
+                           reference(model, x)) <= tolerance<float>);
+    }
+  }
+}

@@ -35,7 +35,10 @@ struct CycleRates {
 inline CycleRates describe_nvidia(DeviceProfile& device, unsigned version) {
   const bool is_for_servers =
       version == 60 || version == 70 || version == 80 || version == 90 || version == 100;
-  const std::size_t kibibytes = version == 90 || version == 100 ? 226 : version == 80 ? 162 : 98;
+  const std::size_t kibibytes = version == 90 || version == 100 ? 226
+                                : version == 80                 ? 162
+                                : version == 75                 ? 62
+                                                                : 98;
   Capabilities& can = device.capabilities;
   can.matrix_unit = version == 90   ? MatrixUnit::nvidia_wgmma
                     : version >= 80 ? MatrixUnit::nvidia_mma

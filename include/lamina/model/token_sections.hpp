@@ -11,21 +11,9 @@
 #include <vector>
 
 #include <lamina/model/fold.hpp>
-#include <lamina/model/schedule.hpp>
+#include <lamina/model/stage_values.hpp>
 
 namespace lamina::detail {
-
-/// The values that `stage` computes, and the constants among their operands.
-inline std::set<ValueId> computed_in(const Graph& graph, const Stage& stage) {
-  std::set<ValueId> found;
-  for (std::vector<ValueId> pending{stage.result}; !pending.empty();) {
-    const ValueId value = pending.back();
-    pending.pop_back();
-    if (stage.reads.contains(value) || !found.insert(value).second || value == stage.head) continue;
-    pending.insert(pending.end(), graph[value].operands.begin(), graph[value].operands.end());
-  }
-  return found;
-}
 
 inline bool is_scalar_constant(const Node& node) {
   return node.operation == Operation::constant && node.width == 1;

@@ -47,6 +47,8 @@ inline constexpr auto shapes = std::to_array<OfferedShape>({
     {{MatrixUnit::amd_mfma, 32, 256, 4, 4}, coarse | floats},
     {{MatrixUnit::amd_mfma, 32, 64, 4, 2}, coarse | floats},
     {{MatrixUnit::nvidia_turing, 128, 128, 2, 2}, coarse},
+    {{MatrixUnit::nvidia_turing, 64, 512, 1, 4}, coarse},
+    {{MatrixUnit::nvidia_turing, 64, 256, 2, 2}, coarse},
     {{MatrixUnit::nvidia_turing, 32, 256, 2, 4}, coarse},
     {{MatrixUnit::nvidia_turing, 64, 64, 2, 2}, coarse},
     {{MatrixUnit::nvidia_mma, 64, 256, 2, 4}, coarse},

@@ -64,7 +64,7 @@ struct Shape {
     return larger(1, 65536 / (group * (registers(precision) + 32)));
   }
   [[nodiscard]] std::size_t local_memory(const DeviceProfile& device) const {
-    return unit < MatrixUnit::nvidia_mma ? device.local_memory : device.capabilities.vendor_local_memory;
+    return larger(device.local_memory, is_portable() ? 0 : device.capabilities.vendor_local_memory);
   }
   /// One packet of every row: the unit in which local memory is given out.
   [[nodiscard]] std::size_t packet_bytes() const { return 16 * (rows + 1); }

@@ -9,6 +9,7 @@
 #include <lamina/strategies/cost.hpp>
 #include <lamina/strategies/launch_writer.hpp>
 #include <lamina/strategies/offers.hpp>
+#include <lamina/strategies/portable/pool.hpp>
 
 namespace lamina::detail::row_reduce_strategy {
 
@@ -49,6 +50,7 @@ inline double estimate(const Problem& problem, const Stage& stage, const Shape& 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   const Stage& stage = problem.schedule.stages[first];
+  if (!stage.head && problem.trained_weights == nullptr) return pooling::offers(problem, first);
   if (!stage.head || multiplies_matrices(problem.graph()[*stage.head])) return result;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
@@ -59,6 +61,7 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
+  if (offer.stages == 2) return {pooling::launch(problem, first, offer)};
   const Shape& shape = shapes[offer.variant];
   const Stage& stage = problem.schedule.stages[first];
   const Node& head = problem.graph()[*stage.head];
