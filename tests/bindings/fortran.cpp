@@ -13,7 +13,7 @@ namespace {
 
 void require_success(const TempDir& folder, const std::string& program, const std::string& arguments = "") {
   const ToolResult result =
-      run_shell(folder, shell_word((program_path().parent_path() / program).string()) + ' ' + arguments);
+      run_shell(folder, program_command(program_path().parent_path() / program) + ' ' + arguments);
   INFO(result.out << result.err);
   REQUIRE(result.status == 0);
 }

@@ -11,11 +11,11 @@ function(lamina_add_consumer_test name label)
   set_tests_properties(consumer.${name} PROPERTIES LABELS ${label} TIMEOUT 3600 ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(name IN ITEMS installed readme two_clhpp_settings fetched_loader)
+foreach(name IN ITEMS installed readme fetched_loader)
   lamina_add_consumer_test(${name} consumer)
 endforeach()
 foreach(name IN ITEMS plain_compiler one_source_file single_header subdirectory shared fetch_content cpack released
-                      headers_gcc headers_clang headers_windows python)
+                      headers_gcc headers_clang headers_windows two_clhpp_settings python)
   lamina_add_consumer_test(${name} slow CONFIGURATIONS slow)
 endforeach()
 if(LAMINA_BUILD_FORTRAN)

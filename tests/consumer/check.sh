@@ -99,7 +99,7 @@ check_released() {
 check_readme() {
   code_of README.md cpp >readme.cpp
   grep -q 'int main' readme.cpp
-  "$CXX" "${flags[@]}" -fsyntax-only -I "$root/include" readme.cpp
+  "$CXX" "${flags[@]}" -fsyntax-only -DLAMINA_COMPILED -I "$root/include" readme.cpp
 }
 
 # Installs into $prefix. The model is a layer from 10 to 8 of ONNX's own tests, and `expected` its answer to ones.

@@ -14,9 +14,9 @@ using Catch::Matchers::ContainsSubstring;
 TEST_CASE("a vendor kernel that is built wrongly costs that shape alone") {
   const ScopedEnv vendor_kernels{"LAMINA_PORTABLE", std::nullopt};
   const Watch watch{{.compiler = [](std::string& source) {
-    const std::string right = "#define LAYOUT WMMA_GFX12";
+    const std::string right = "results.each[e] += ";
     if (detail::contains(source, right) && detail::contains(source, "#define GROUP 64\n"))
-      source.replace(source.find(right), right.size(), "#define LAYOUT MFMA");
+      source.replace(source.find(right), right.size(), "results.each[e] -= ");
   }}};
   const Model model = random_chain({16, 128, 16}, Activation::relu);
   Network<half> net{emulating_context({.cache_dir = ""}), model, {.rows = 128, .strategy = "mma_tiles"}};

@@ -58,7 +58,8 @@ void check_shapes(const Context& context, const Model& model, const std::string&
 template <class T>
 void check_unit(const Context& context) {
   check_shapes<T>(context, odd_chain(), "mma_fused_tile");
-  check_shapes<T>(context, odd_product(), "mma_tiles");
+  check_shapes<T>(context, is_simulated() ? random_chain({72, 5}, Activation::tanh) : odd_product(),
+                  "mma_tiles");
 }
 
 }  // namespace
@@ -69,6 +70,7 @@ TEST_CASE("the fused tile and the tiled product are right on every vendor's layo
     INFO(instruction.constants << name_of(instruction.type));
     const Context& context = context_with(instruction.unit, /*emulated=*/true);
     instruction.type == ElementType::float16 ? check_unit<half>(context) : check_unit<float>(context);
+    if (is_simulated()) break;  // It looks for races, which lie in the code that all layouts share.
   }
 }
 

@@ -53,7 +53,7 @@ inline std::optional<std::filesystem::path> model_dir() {
 const std::filesystem::path& program_path();
 
 /// A shell command that starts this program again, with the same drivers.
-std::string program_command();
+std::string program_command(const std::filesystem::path& program = program_path());
 
 /// The command-line tool: LAMINA_TOOL, or else the one beside the test program.
 inline std::filesystem::path tool_path() {

@@ -30,9 +30,9 @@ bool is_allowed_skip(const std::string& reason) {
 
 }  // namespace
 
-std::string program_command() {
+std::string program_command(const std::filesystem::path& program) {
   const std::string drivers = drivers_at_start ? "OCL_ICD_FILENAMES='" + *drivers_at_start + "' " : "";
-  return drivers + '"' + program_path().string() + '"';
+  return drivers + '"' + program.string() + '"';
 }
 
 const std::filesystem::path& program_path() { return stored_program_path(); }

@@ -42,7 +42,7 @@ TEST_CASE_METHOD(ToolFolder, "run takes named inputs and outputs") {
   CHECK(output_of("run pair.onnx -i x=x.csv -i index=absent.csv -o total=-") == "4\n3\n");
 }
 
-TEST_CASE_METHOD(ToolFolder, "--shape is checked against the model's input") {
+TEST_CASE_METHOD(ToolFolder, "a given shape is checked against the model's input") {
   CHECK(output_of("run chain.onnx --shape input=1,2 x.csv") == "4.5,2\n3.5,0\n");
   CHECK_THAT(run_tool(*this, "inspect chain.onnx --shape input=1,3").err, ContainsSubstring("[batch, 2]"));
   for (const std::string shape : {"1,2", "input=1,,2", "input=1,-2", "input=1,2 --shape input=1,2"})

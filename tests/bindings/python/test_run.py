@@ -59,7 +59,7 @@ def test_arrays_in_c_order_are_not_copied(net):
         (lambda net, x: net.run(x.T), r"shape \(6, 5\)"),
         (lambda net, x: net.run({"obs": x}), "obs"),
         (lambda net, x: net.run(x.astype(complex)), "complex"),
-        (lambda net, x: net.run(None), "pass reals"),
+        (lambda net, x: net.run(x.astype(str)), "pass reals"),
         (lambda net, x: net.run(x, np.empty((5, 3), order="F")), "in place"),
         (lambda net, x: net.run(x, np.empty((4, 3))), "output"),
         (lambda net, x: net.submit(x), "use run"),
