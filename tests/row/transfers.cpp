@@ -7,6 +7,8 @@
 
 #include <lamina/onnx.hpp>
 
+#include <lamina/transfer/arrival.hpp>
+
 #include "row/helpers.hpp"
 #include "support/environment.hpp"
 #include "support/real_models.hpp"
@@ -140,4 +142,27 @@ TEST_CASE("real models answer single rows, resident or not") {
       }
     }
   }
+}
+
+TEST_CASE("a few rows never get an earlier call's results, nor wait for one that looks awaited") {
+  const Model model = random_chain({40, 70, 33}, Activation::tanh);
+  Network<float> net{shared_context(), model, {.rows = 16}};
+  const std::vector<float> x = random_values(40 * 23, 1);
+  const std::vector<double> expected = reference(model, x);
+  int wrong = 0;
+  for (std::size_t call = 0; call < (is_real_gpu() ? 100'000U : 100U); ++call) {
+    const std::size_t first = call % 7;
+    const std::size_t rows = 9 + call % 8;
+    const std::vector<float> y = net.run(std::span{x}.subspan(40 * first, 40 * rows));
+    const std::vector right(&expected[33 * first], &expected[33 * (first + rows)]);
+    wrong += relative_error(y, right) <= tolerance<float> ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+
+  Model copy;
+  copy.output("output", copy.input("input", 1, ElementType::int64));
+  const std::vector<std::int64_t> odd{static_cast<std::int64_t>(detail::awaited_bits), 5};
+  std::vector<std::int64_t> same(2);
+  Network<float>{shared_context(), copy, {.rows = 2}}.run(odd, same);
+  CHECK(same == odd);
 }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include <lamina/transfer/arrival.hpp>
 #include <lamina/transfer/host_transfer.hpp>
 
 namespace lamina::detail {
@@ -15,6 +17,10 @@ namespace lamina::detail {
 /// Runs a few rows of any plan through a buffer in host memory that stays mapped. The kernels write the
 /// outputs there, which saves the slowest command, the read. A CPU's kernels read the inputs there too. On a
 /// GPU many work-groups would each fetch them across the bus, so one write takes them all to the device.
+///
+/// There the host also returns as soon as it sees the outputs, while the kernels may still be ending. So
+/// calls take turns between two halves of the buffer: once one call's outputs are there, the call before has
+/// ended.
 class SharedTransfer final : public HostTransfer {
  public:
   explicit SharedTransfer(std::size_t byte_limit) : most_bytes_(smaller(byte_limit, std::size_t{1} << 19U)) {}
@@ -36,13 +42,17 @@ class SharedTransfer final : public HostTransfer {
     Device& device = target.device;
     if (!reserve(device, rows, bytes)) return false;
     Executable& plan = target.plans.plan(rows);
-    const std::size_t input_bytes = place_ports(device, call);
+    in_second_half_ = uploads(device) && !in_second_half_;
+    const std::size_t start = in_second_half_ ? room_ : 0;
+    const std::size_t input_bytes = place_ports(device, call, start);
     call.copy_inputs(ports_);
     const DrainOnFailure drain{device.queue};
-    if (uploads(device))
-      device.queue.write(uploaded_.buffer(), 0, input_bytes, memory_->memory().data(), Wait::no);
+    if (uploads(device)) {
+      device.queue.write(uploaded_.buffer(), 0, input_bytes, memory_->memory().data() + start, Wait::no);
+      for (const Elements& result : results_) mark_awaited(result);
+    }
     target.runner.enqueue(plan, views_, nullptr);
-    device.queue.finish_own();
+    if (!uploads(device) || !results_arrive(device.queue)) device.queue.finish_own();
     call.copy_outputs(ports_);
     return true;
   }
@@ -76,9 +86,11 @@ class SharedTransfer final : public HostTransfer {
 
   bool reserve(Device& device, std::size_t rows, std::size_t bytes) try {
     if (rows > 1 && bytes > most_bytes_) return false;
-    if (memory_ && memory_->memory().size() >= bytes) return true;
+    if (memory_ && room_ >= bytes) return true;
     if (!queue_) queue_.emplace(device.new_queue());
     memory_.reset();
+    room_ = bytes;
+    if (uploads(device)) bytes *= 2;
     memory_.emplace(*queue_, make_host_buffer(device, bytes), bytes);
     if (!is_coherent()) throw DeviceError("a mapped buffer is only a copy on this device");
     return true;
@@ -99,18 +111,28 @@ class SharedTransfer final : public HostTransfer {
     return memory[1] == memory[0];
   }
 
-  /// Lays the tensors out one after the other, and returns the bytes up to the end of the inputs.
-  std::size_t place_ports(Device& device, const HostCall& call) {
+  /// False if that takes long enough for the queue's report to cost nothing.
+  bool results_arrive(Queue& queue) const {
+    queue.flush();
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds{200};
+    return !results_.empty() && std::all_of(results_.begin(), results_.end(),
+                                            [&](Elements result) { return arrive_by(result, deadline); });
+  }
+
+  /// Lays the tensors out one after the other from `start` on, and returns the bytes of the inputs.
+  std::size_t place_ports(Device& device, const HostCall& call, std::size_t start) {
     ports_.clear();
+    results_.clear();
     views_.clear();
     std::size_t offset = 0;
     std::size_t input_bytes = 0;
     for (const HostTensor& tensor : call.tensors()) {
       cl_mem buffer = tensor.is_wanted() ? memory_->buffer()() : nullptr;
-      if (tensor.is_input && uploads(device)) buffer = uploaded_.reserve(device, memory_->memory().size())();
+      if (tensor.is_input && uploads(device)) buffer = uploaded_.reserve(device, room_)();
       views_.push_back(tensor.view(buffer, call.rows()));
-      views_.back().offset = offset / size_of(tensor.wire);
-      ports_.push_back({memory_->memory().data() + offset, call.rows() * tensor.width, tensor.wire});
+      views_.back().offset = (tensor.is_input ? offset : start + offset) / size_of(tensor.wire);
+      ports_.push_back({memory_->memory().data() + start + offset, call.rows() * tensor.width, tensor.wire});
+      if (tensor.is_result()) results_.push_back(ports_.back());
       offset += padded(ports_.back().bytes());
       if (tensor.is_input) input_bytes = offset;
     }
@@ -122,10 +144,14 @@ class SharedTransfer final : public HostTransfer {
   /// Only for mapping, so that no unmapping is left behind on the application's queue.
   std::optional<Queue> queue_;
   std::optional<MappedBuffer> memory_;
+  /// For one call.
+  std::size_t room_ = 0;
+  bool in_second_half_ = false;
   GrowingBuffer uploaded_;
   // Kept between calls only so that a call allocates nothing.
   std::vector<DeviceView> views_;
   std::vector<Elements> ports_;
+  std::vector<Elements> results_;
 };
 
 }  // namespace lamina::detail
