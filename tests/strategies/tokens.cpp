@@ -83,3 +83,14 @@ TEST_CASE("pooling reads its tokens and their mask in place", "[oclgrind]") {
     }
   }
 }
+
+TEST_CASE("a constant that tokens use keeps its own stride as an output") {
+  Model model{40};
+  const Value base = model.constant({0.25});
+  const Value sums = random_product(model, model.last(), {10, 10, 4}, Activation::identity, 1);
+  model.output("output", model.apply(Function::pow, {base, sums})).output("base", base);
+  std::vector<float> y(200);
+  Network<float>{shared_context(), model, {.rows = y.size()}}.run(
+      {{"input", random_values(40 * y.size(), 2)}}, {{"base", y}});
+  CHECK(y == std::vector(y.size(), 0.25F));
+}

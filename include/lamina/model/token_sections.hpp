@@ -154,7 +154,9 @@ inline Schedule with_token_sections(Schedule schedule) {
     SectionWriter writer{schedule, first, tokens};
     for (end = first; end < schedule.stages.size() && joins(end); ++end) writer.add(schedule.stages[end]);
     TokenSection section = std::move(writer).finish();
-    for (ValueId own = 0; own < section.values.size(); ++own)
+    std::vector<ValueId> stored = section.schedule->graph.input_values();
+    for (const Stage& stage : section.schedule->stages) stored.push_back(stage.result);
+    for (const ValueId own : stored)
       schedule.token_strides[section.values[own]] = tokens * section.schedule->stride(own);
     schedule.sections.push_back(std::move(section));
   }

@@ -42,11 +42,11 @@ class SharedTransfer final : public HostTransfer {
     Device& device = target.device;
     if (!reserve(device, rows, bytes)) return false;
     Executable& plan = target.plans.plan(rows);
+    const DrainOnFailure drain{device.queue};
     in_second_half_ = uploads(device) && !in_second_half_;
     const std::size_t start = in_second_half_ ? room_ : 0;
     const std::size_t input_bytes = place_ports(device, call, start);
     call.copy_inputs(ports_);
-    const DrainOnFailure drain{device.queue};
     if (uploads(device)) {
       device.queue.write(uploaded_.buffer(), 0, input_bytes, memory_->memory().data() + start, Wait::no);
       for (const Elements& result : results_) mark_awaited(result);
