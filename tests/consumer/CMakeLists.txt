@@ -14,6 +14,7 @@ endfunction()
 foreach(name IN ITEMS installed readme fetched_loader)
   lamina_add_consumer_test(${name} consumer)
 endforeach()
+set_tests_properties(consumer.installed PROPERTIES COST 1) # started before the shorter runs
 foreach(name IN ITEMS plain_compiler one_source_file single_header subdirectory shared fetch_content cpack released
                       headers_gcc headers_clang headers_windows two_clhpp_settings python)
   lamina_add_consumer_test(${name} slow CONFIGURATIONS slow)
