@@ -9,7 +9,7 @@
 namespace lamina {
 
 /// Every model on each row; each output is [member][column]. The models have the same inputs and outputs.
-/// Where they differ only in their weights, a layer of all of them is one launch.
+/// Where they differ only in their weights, a dense layer of all of them is one launch.
 LAMINA_API Model ensemble(const std::vector<Model>& models);
 
 /// One of the models on each row, which a further input, the integer "member", picks. They differ only in

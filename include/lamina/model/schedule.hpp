@@ -53,7 +53,7 @@ struct Schedule {
   std::vector<std::size_t> readers;
   /// In order, and with no stage in two.
   std::vector<TokenSection> sections = {};
-  /// Of the values that those read and write.
+  /// Of the stored values that those read and write.
   std::map<ValueId, std::size_t> token_strides = {};
 
   /// Elements from one row of a stored value to the next. Ports are as the caller has them, packed; other

@@ -24,8 +24,7 @@ enum class Loss : std::uint8_t {
   /// The mean of half the squared difference up to `LossTerm::huber_delta`, and of its tangent beyond.
   huber,
   /// For columns that each say yes or no: the mean cross-entropy of sigmoid(output). Where the model ends in
-  /// a
-  /// sigmoid, no second one is applied.
+  /// a sigmoid, no second one is applied.
   binary_cross_entropy,
 };
 

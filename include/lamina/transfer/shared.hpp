@@ -18,7 +18,7 @@ namespace lamina::detail {
 /// outputs there, which saves the slowest command, the read. A CPU's kernels read the inputs there too. On a
 /// GPU many work-groups would each fetch them across the bus, so one write takes them all to the device.
 ///
-/// There the host also returns as soon as it sees the outputs, while the kernels may still be ending. So
+/// There the host also returns as soon as it sees small outputs, while the kernels may still be ending. So
 /// calls take turns between two halves of the buffer: once one call's outputs are there, the call before has
 /// ended.
 class SharedTransfer final : public HostTransfer {
@@ -47,12 +47,11 @@ class SharedTransfer final : public HostTransfer {
     const std::size_t start = in_second_half_ ? room_ : 0;
     const std::size_t input_bytes = place_ports(device, call, start);
     call.copy_inputs(ports_);
-    if (uploads(device)) {
+    if (uploads(device))
       device.queue.write(uploaded_.buffer(), 0, input_bytes, memory_->memory().data() + start, Wait::no);
-      for (const Elements& result : results_) mark_awaited(result);
-    }
+    const bool watches = uploads(device) && mark_results();
     target.runner.enqueue(plan, views_, nullptr);
-    if (!uploads(device) || !results_arrive(device.queue)) device.queue.finish_own();
+    if (!watches || !results_arrive(device.queue)) device.queue.finish_own();
     call.copy_outputs(ports_);
     return true;
   }
@@ -111,12 +110,23 @@ class SharedTransfer final : public HostTransfer {
     return memory[1] == memory[0];
   }
 
+  /// Returns whether they are few enough to watch. The device writes more slowly where the host has just
+  /// written.
+  bool mark_results() {
+    constexpr std::size_t most_bytes = 4096;
+    std::size_t bytes = 0;
+    for (const Elements& result : results_) bytes += result.bytes();
+    if (bytes == 0 || bytes > most_bytes) return false;
+    for (const Elements& result : results_) mark_awaited(result);
+    return true;
+  }
+
   /// False if that takes long enough for the queue's report to cost nothing.
   bool results_arrive(Queue& queue) const {
     queue.flush();
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds{200};
-    return !results_.empty() && std::all_of(results_.begin(), results_.end(),
-                                            [&](Elements result) { return arrive_by(result, deadline); });
+    return std::all_of(results_.begin(), results_.end(),
+                       [&](Elements result) { return arrive_by(result, deadline); });
   }
 
   /// Lays the tensors out one after the other from `start` on, and returns the bytes of the inputs.
