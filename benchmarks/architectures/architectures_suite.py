@@ -30,7 +30,7 @@ TARGETS = {
 
 
 def time_onnxruntime(figures: Figures) -> None:
-    cases = {name: f"architecture/{name}/cpu" for name in EVERY_ARCHITECTURE}
+    cases = {name: f"architecture/{name}/cpu" for name in ARCHITECTURES}
     threads = {name: figures.counter(f"{case}/lamina", "cores") for name, case in cases.items()}
     timed = [name for name in cases if threads[name]]
     if not timed:
@@ -82,7 +82,7 @@ def gpu_table(figures: Figures, title: str, group: dict[str, Architecture], way:
 def tables(figures: Figures) -> str:
     on_cpu = [
         Comparison(name, f"architecture/{name}/cpu/lamina", f"architecture/{name}/cpu/onnxruntime", 0.7)
-        for name in EVERY_ARCHITECTURE
+        for name in ARCHITECTURES
     ]
     cpu_table = comparison_table(f"Architectures on a CPU, {CPU_ROWS:,} rows", figures, on_cpu)
     plain_matrix = [

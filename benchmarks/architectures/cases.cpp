@@ -99,11 +99,16 @@ void add_cases(const Architecture& each) {
   add_case(name + "/float/lamina", [=](Case& running) { time_on_device<float>(running, each, context()); });
   add_case(name + "/float/portable",
            [=](Case& running) { time_on_device<float>(running, each, portable_context()); });
-  add_case(name + "/cpu/lamina", [=](Case& running) { time_on_cpu(running, each); });
 }
 
 const Cases architecture_cases{[] {
-  for (const Architecture& each : architectures) add_cases(each);
+  for (const Architecture& each : architectures) {
+    add_cases(each);
+    if (each.in_float)
+      add_case("architecture/" + each.name + "/cpu/lamina",
+               [=](Case& running) { time_on_cpu(running, each); });
+  }
+  // A saved file spells these out in a form that ONNX Runtime runs slowly, so it would be no fair peer.
   for (const Architecture& each : token_architectures) add_cases(each);
   add_case("architecture/population/half/lamina", time_population<half>);
   add_case("architecture/population/float/lamina", time_population<float>);
