@@ -444,16 +444,67 @@ KERNEL(GROUP) reads(RATE_PARAMETERS) {
 }
 )lamina"},
 
+{"common/cell.cl", R"lamina(// What the kernels for a recurrence share. A cell is one row's value of CELL_UNITS units. Its states stay
+// with one work-item, in `values`, from the first step to the last.
+#pragma once
+
+#include "common/storage.cl"
+
+PARAMETER(CELL_UNITS);  // It divides UNITS.
+PARAMETER(UNITS);
+PARAMETER(SCAN_STEPS);
+PARAMETER(REVERSED);
+PARAMETER(KEPT);      // Values that a cell has from one phase to the next.
+PARAMETER(READS);     // Those of them that come from the sequence; at least 1.
+PARAMETER(PHASES);    // Operands that a step multiplies, one after the other.
+PARAMETER(MATRICES);  // Those of all phases.
+PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
+
+#if CELL_UNITS == 1
+typedef real cell;
+#define LOAD_CELL LOAD
+#define STORE_CELL STORE
+#else
+typedef REALS(CELL_UNITS) cell;
+#define LOAD_CELL(from) LOAD_LANES(CELL_UNITS, from)
+#define STORE_CELL(to, value) STORE_LANES(CELL_UNITS, to, value)
+#endif
+
+// A load for a later step. Converting a half at once would wait for it.
+#if CELL_UNITS == 1 && STORAGE_BITS == 16
+INLINE cell request_cell(global const storage* from) { return as_float((uint) * (global const ushort*)from); }
+INLINE cell arrived_cell(cell request) {
+  const ushort bits = (ushort)as_uint(request);
+  return vload_half(0, (const half*)&bits);
+}
+#else
+INLINE cell request_cell(global const storage* from) { return LOAD_CELL(from); }
+INLINE cell arrived_cell(cell request) { return request; }
+#endif
+
+INLINE uint step_after(uint taken) { return REVERSED ? SCAN_STEPS - 1 - taken : taken; }
+
+// The host writes these, as the epilogue:
+//   first_matrix(phase)                    the phase's first matrix, and MATRICES after the last phase
+//   start_cell(values, row, unit)            reads what no step changes, and the first states
+//   fetch_reads(values, ahead, row, unit, s) takes what is in `ahead`, and asks for step s in its place
+//   advance(phase, values, sums)             goes on from the sums of the phase before, and returns the
+//   operand
+//                                          of this one; after the last, it sets the next states
+//   store_states(values, y, step, is_last)   y is the cell's first column
+#include "generated/epilogue.cl"
+)lamina"},
+
 {"common/chain.cl", R"lamina(// A chain: dense layers of which each is the only reader of the one before.
 #pragma once
 
 #include "common/epilogue.cl"
+#include "common/input_rows.cl"
 
 PARAMETER(LAYERS);
 PARAMETER(DEPTH);        // Of the first layer.
 PARAMETER(COLUMNS);      // Of the last layer.
-PARAMETER(X_STRIDE);     // Elements from one row of x to the next.
-PARAMETER(Y_STRIDE);     // The same of y.
+PARAMETER(Y_STRIDE);     // Elements from one row of y to the next.
 PARAMETER(ALL_WEIGHTS);  // In the unit in which the kernel counts them.
 #ifndef FOR_EACH_LAYER
 #error "FOR_EACH_LAYER(LAYER), which calls LAYER(layer, depth, columns, first weight) for each, is needed"
@@ -510,6 +561,21 @@ typedef storage stage_result;
 #define STORE_RESULT STORE
 #define STORE_RESULT_LANES STORE_LANES
 #endif
+)lamina"},
+
+{"common/input_rows.cl", R"lamina(// Where the rows of a kernel's input x lie. Those of a convolution overlap: they are windows on sequences,
+// which lie end to end.
+#pragma once
+
+#include "common/prelude.cl"
+
+PARAMETER(X_STRIDE);   // Elements from one row to the next.
+PARAMETER(X_WINDOWS);  // Rows on each sequence; 1 if they do not overlap.
+PARAMETER(X_GAP);      // Further elements from a sequence's last row to the next one's first.
+
+#define ROWS_ALIGNED(elements) (X_STRIDE % (elements) == 0 && X_GAP % (elements) == 0)
+
+INLINE uint row_start(uint row) { return row * X_STRIDE + row / X_WINDOWS * X_GAP; }
 )lamina"},
 
 {"common/input_slices.cl", R"lamina(// A layer's input that is slices of other tensors, side by side. They are read where they lie.
@@ -1200,8 +1266,12 @@ INLINE bool moves_packets(Value value, int stride) {
   return KEPT_BITS == STORAGE_BITS && value.width % STEP_DEPTH == 0 && stride % PACKET == 0;
 }
 
-// The loads of a batch all go out before the first is waited for.
-INLINE void load_value(Tile tile, Value value, global const storage* from, int stride) {
+// The loads of a batch all go out before the first is waited for. With several `windows`, rows overlap as in
+// common/input_rows.cl.
+INLINE void load_value(Tile tile, Value value, global const storage* from, int stride, int windows) {
+  const int gap = windows == 1 ? 0 : value.width - stride;
+  const bool aligned = (stride | gap | value.group_step) % 4 == 0;
+  from += tile.group * value.group_step;
   const bool in_packets = moves_packets(value, stride) && value.rest == NOWHERE;
   const uint lanes = in_packets ? PACKET : 4;
   const uint row_pieces = padded_width(value) / lanes;
@@ -1213,9 +1283,10 @@ INLINE void load_value(Tile tile, Value value, global const storage* from, int s
     real4 fours[12];
     UNROLLED_UP_TO (i, batch, 12) {
       const uint piece = min(first + i * GROUP + ITEM, pieces - 1);
-      global const storage* row = from + batch_row(tile, piece / row_pieces) * stride;
+      const uint index = batch_row(tile, piece / row_pieces);
+      global const storage* row = from + (index * stride + index / windows * gap);
       if (in_packets) packets[i] = ((global const uint4*)row)[piece % row_pieces];
-      if (!in_packets) fours[i] = load_four(row, piece % row_pieces * 4, value.width, stride % 4 == 0);
+      if (!in_packets) fours[i] = load_four(row, piece % row_pieces * 4, value.width, aligned);
     }
     UNROLLED_UP_TO (i, batch, 12) {
       const uint piece = first + i * GROUP + ITEM;
@@ -1231,7 +1302,8 @@ INLINE void load_value(Tile tile, Value value, global const storage* from, int s
 INLINE void store_columns(Tile tile, Value value, uint first, uint count, global storage* to, int stride) {
   const bool in_packets = moves_packets(value, stride);
   // Unaligned rows go an element at a time, so that neighbouring work-items still write neighbours.
-  const uint lanes = in_packets ? PACKET : stride % 4 == 0 ? 4 : 1;
+  const uint lanes = in_packets ? PACKET : (stride | value.group_step) % 4 == 0 ? 4 : 1;
+  to += tile.group * value.group_step;
   const uint row_pieces = (count < value.width ? count : ROUND_UP(value.width, lanes)) / lanes;
 #pragma unroll 4
   for (uint piece = ITEM; piece < TILE_ROWS * row_pieces; piece += GROUP) {
@@ -1377,28 +1449,7 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
 }
 )lamina"},
 
-{"fused/kernel.cl", R"lamina(// A run of stages in one launch, with a work-group for each tile of rows. The host includes a file of
-// matrix/ first, and writes `run_stages`: the calls of the stages, in order.
-
-#include "fused/copies.cl"
-#include "fused/dense.cl"
-#include "fused/runs.cl"
-
-#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS)
-#error "TILE_PARAMETERS and TILE_ARGUMENTS, the weights and the tensors of the stages, are needed"
-#endif
-
-#include "generated/stages.cl"
-
-KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
-  local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
-  const Tile tile = {
-      memory, fetch_reals(memory + PACKETS * PITCH, reals), get_group_id(0) * TILE_ROWS, rows, 0, true};
-  run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS);
-}
-)lamina"},
-
-{"fused/results.cl", R"lamina(// How a stage's results reach the tile, `lanes` columns at a time: 1, 2 or 4, from a multiple of that.
+{"fused/keep.cl", R"lamina(// How numbers reach the tile, `lanes` columns at a time: 1, 2 or 4, from a multiple of that.
 #pragma once
 
 #include "fused/tile.cl"
@@ -1425,14 +1476,52 @@ INLINE void keep_value(Tile tile, Value value, uint row, uint column, int lanes,
   if (value.rest != NOWHERE) keep(tile, value.rest, row, column, lanes, rests_of(values));
 }
 
-// A stage's results from its heads. `column` is below the padded width.
+INLINE void end_stage(void) {
+  publish_operands();
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+)lamina"},
+
+{"fused/kernel.cl", R"lamina(// A run of stages in one launch, with a work-group for each tile of rows. The host includes a file of
+// matrix/ first, and writes `run_stages`: the calls of the stages, in order.
+
+#include "fused/copies.cl"
+#include "fused/dense.cl"
+#include "fused/runs.cl"
+
+PARAMETER(WEIGHT_GROUPS);  // Each takes a work-group for every tile.
+#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS)
+#error "TILE_PARAMETERS and TILE_ARGUMENTS, the weights and the tensors of the stages, are needed"
+#endif
+
+#include "generated/stages.cl"
+
+KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
+  local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
+  const Tile tile = {.memory = memory,
+                     .reals = fetch_reals(memory + PACKETS * PITCH, reals),
+                     .first_row = get_group_id(0) / WEIGHT_GROUPS * TILE_ROWS,
+                     .rows = rows,
+                     .alone = true,
+                     .group = get_group_id(0) % WEIGHT_GROUPS};
+  run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS);
+}
+)lamina"},
+
+{"fused/results.cl", R"lamina(// A stage's results, from its heads and its epilogue to the tile.
+#pragma once
+
+#include "fused/keep.cl"
+
+// `column` is below the padded width.
 INLINE real4 results_of(int stage, Tile tile, Value result, uint row, uint column, int lanes, real4 heads,
                         EPILOGUE_PARAMETERS) {
   const bool is_padded = result.width % STEP_DEPTH != 0;
   real each[4] = {0, 0, 0, 0};
   UNROLLED_UP_TO (i, lanes, 4) {
     const uint inside = is_padded ? min(column + i, (uint)result.width - 1) : column + i;
-    const real value = epilogue(stage, lane_of(heads, i), tile, row, inside, EPILOGUE_ARGUMENTS);
+    const real value = epilogue(stage, lane_of(heads, i), tile, row, tile.group * result.group_step + inside,
+                                EPILOGUE_ARGUMENTS);
     each[i] = inside == column + i ? value : 0;
   }
   return (real4)(each[0], each[1], each[2], each[3]);
@@ -1442,11 +1531,6 @@ INLINE void finish_columns(int stage, Tile tile, Value result, uint row, uint co
                            EPILOGUE_PARAMETERS) {
   keep_value(tile, result, row, column, lanes,
              results_of(stage, tile, result, row, column, lanes, heads, EPILOGUE_ARGUMENTS));
-}
-
-INLINE void end_stage(void) {
-  publish_operands();
-  barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // A work-item computes a batch before it keeps any, since a store to local memory holds back the loads after
@@ -1608,7 +1692,7 @@ INLINE bool gather(int stage, Tile tile, Value value, global const storage* from
   set_mark(marks + tile.share, stamp);
   if (tile.alone) return true;
   if (!wait_for_marks(marks, SHARES, stamp)) return false;
-  load_value(tile, value, from, stride);
+  load_value(tile, value, from, stride, 1);
   end_stage();
   return true;
 }
@@ -1665,6 +1749,8 @@ typedef struct {
   // Among the work-groups that share the columns of these rows, unless this one now works alone.
   uint share;
   bool alone;
+  // Of weights, such as an ensemble's member. The tile holds only that group's part of each value.
+  uint group;
 } Tile;
 
 typedef struct {
@@ -1672,6 +1758,7 @@ typedef struct {
   // In packets. `rest` is for the second parts of a split product's operand, and otherwise NOWHERE.
   int place;
   int rest;
+  int group_step;  // Columns from one group's part to the next.
 } Value;
 
 #if KEPT_BITS == 16
@@ -2396,6 +2483,125 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
 }
 )lamina"},
 
+{"matrix/scan.cl", R"lamina(// A whole recurrence on the matrix interface. The host includes common/cell.cl and a unit first.
+//
+// A team has one strip of units, in every matrix. So all the sums that a cell needs end in the registers of
+// its own work-item, and a phase takes one barrier: its operand goes to one of two places in turn.
+
+#include "common/cell.cl"
+#include "fused/keep.cl"
+
+PARAMETER(TAKEN_ROWS);       // Of the tile. Fewer leave fewer cells to each work-item.
+PARAMETER(HELD_BATCHES);     // Of AHEAD steps of depth, which stay in registers. The cache has the rest.
+PARAMETER(MATRIX_ELEMENTS);  // From one matrix to the next.
+
+#define BATCHES (DIVIDE_UP(UNITS, STEP_DEPTH) / AHEAD)
+#define OPERAND_PACKETS (ROUND_UP(UNITS, STEP_DEPTH) / PACKET)
+#define OWN_CELLS(r, c)        \
+  UNROLLED (r, ITEM_ROWS)      \
+    UNROLLED (c, ITEM_COLUMNS) \
+      if (row_offset(r) < TAKEN_ROWS)
+
+INLINE uint tile_row(int r) { return item_row() + row_offset(r); }
+INLINE uint unit_of(int c) { return TEAM * STRIP_COLUMNS + item_column() + c; }
+INLINE bool is_unit(int c) { return UNITS % STRIP_COLUMNS == 0 || unit_of(c) < UNITS; }
+// A cell that does not exist repeats one that does.
+INLINE uint read_row(Tile tile, int r) { return batch_row(tile, min(tile_row(r), TAKEN_ROWS - 1u)); }
+INLINE uint read_unit(int c) { return is_unit(c) ? unit_of(c) : UNITS - 1; }
+
+// The matrices of a phase are the strips of one layer.
+INLINE Dense layer_of(int phase, global const storage* w) {
+  return (Dense){.weights = w + first_matrix(phase) * MATRIX_ELEMENTS,
+                 .depth = UNITS,
+                 .columns = UNITS,
+                 .strips = first_matrix(phase + 1) - first_matrix(phase),
+                 .split_k = 1};
+}
+
+INLINE void fetch_batch(Weights* weights, Dense layer, uint batch) {
+  UNROLLED_UP_TO (m, layer.strips, MOST_STRIPS) {
+    UNROLLED (i, AHEAD) weights->steps[i][m] = fetch_step(layer, TEAM, batch * AHEAD + i);
+    layer.weights += MATRIX_ELEMENTS;
+  }
+}
+
+INLINE void multiply_phase(Tile tile, Dense layer, Value operand, const Weights* held,
+                           real sums[MOST_STRIPS][ITEM_SUMS]) {
+  UNROLLED (m, MOST_STRIPS)
+    UNROLLED (i, ITEM_SUMS) sums[m][i] = 0;
+  UNROLLED (batch, HELD_BATCHES) multiply(tile, layer, operand, batch * AHEAD, AHEAD, held + batch, sums);
+#pragma unroll 1
+  for (uint batch = HELD_BATCHES; batch < BATCHES; ++batch) {
+    Weights weights;
+    fetch_batch(&weights, layer, batch);
+    multiply(tile, layer, operand, batch * AHEAD, AHEAD, &weights, sums);
+  }
+}
+
+INLINE real advance_cell(int phase, cell* values, real sums[MOST_STRIPS][ITEM_SUMS], int r, int c) {
+  real own[MOST_STRIPS];
+  UNROLLED (m, MOST_STRIPS) own[m] = lane_of(sums_of_row(sums[m] + c / 4 * 4, r), c % 4);
+  return advance(phase, values, own);
+}
+
+INLINE void share_operand(int phase, Tile tile, Value operand, cell values[ITEM_ROWS][ITEM_COLUMNS][KEPT],
+                          real sums[MOST_STRIPS][ITEM_SUMS]) {
+  UNROLLED (r, ITEM_ROWS)
+    UNROLLED (run, ITEM_RUNS) {
+      if (row_offset(r) >= TAKEN_ROWS) continue;
+      real each[4] = {0, 0, 0, 0};
+      UNROLLED (i, RUN_COLUMNS) {
+        const real value = advance_cell(phase, values[r][4 * run + i], sums, r, 4 * run + i);
+        each[i] = is_unit(4 * run + i) ? value : 0;
+      }
+      if (UNITS % STRIP_COLUMNS == 0 || unit_of(4 * run) < padded_width(operand))
+        keep_value(tile, operand, tile_row(r), unit_of(4 * run), RUN_COLUMNS, vload4(0, each));
+    }
+  end_stage();
+}
+
+KERNEL(GROUP)
+matrix_scan(uint rows, global const storage* restrict w, global storage* restrict y, ulong y_offset,
+            EPILOGUE_PARAMETERS) {
+  local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
+  for (uint i = ITEM; i < LOCAL_SIZE; i += GROUP) memory[i] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Tile tile = {.first_row = get_group_id(0) * TAKEN_ROWS, .rows = rows};
+  const Value operand = {UNITS, 0, PACKETS > 2 * OPERAND_PACKETS ? OPERAND_PACKETS : NOWHERE};
+
+  Weights held[PHASES][HELD_BATCHES == 0 ? 1 : HELD_BATCHES];
+  UNROLLED (phase, PHASES)
+    UNROLLED (batch, HELD_BATCHES) fetch_batch(&held[phase][batch], layer_of(phase, w), batch);
+  cell values[ITEM_ROWS][ITEM_COLUMNS][KEPT];
+  cell ahead[ITEM_ROWS][ITEM_COLUMNS][READS] = {{{0}}};
+  OWN_CELLS (r, c) {
+    start_cell(values[r][c], read_row(tile, r), read_unit(c), EPILOGUE_ARGUMENTS);
+    fetch_reads(values[r][c], ahead[r][c], read_row(tile, r), read_unit(c), step_after(0),
+                EPILOGUE_ARGUMENTS);
+  }
+
+#pragma unroll 1
+  for (uint taken = 0; taken < SCAN_STEPS; ++taken) {
+    const uint next = step_after(min(taken + 1, SCAN_STEPS - 1u));
+    OWN_CELLS (r, c)
+      fetch_reads(values[r][c], ahead[r][c], read_row(tile, r), read_unit(c), next, EPILOGUE_ARGUMENTS);
+    real sums[MOST_STRIPS][ITEM_SUMS] = {{0}};
+    UNROLLED (phase, PHASES) {
+      tile.memory = memory + (taken * PHASES + phase) % 2 * (LOCAL_SIZE / 2);
+      share_operand(phase, tile, operand, values, sums);
+      multiply_phase(tile, layer_of(phase, w), operand, held[phase], sums);
+    }
+    OWN_CELLS (r, c) advance_cell(PHASES, values[r][c], sums, r, c);
+    OWN_CELLS (r, c) {
+      const uint row = tile.first_row + tile_row(r);
+      if (tile_row(r) < TAKEN_ROWS && row < rows && is_unit(c))
+        store_states(values[r][c], y + y_offset + row * Y_STRIDE + unit_of(c), step_after(taken),
+                     taken == SCAN_STEPS - 1);
+    }
+  }
+}
+)lamina"},
+
 {"matrix/tiled.cl", R"lamina(// A layer of any size on the matrix interface. The host includes a unit first.
 //
 // A work-group computes a tile of the result, and each team some strips of it. The inputs pass through local
@@ -2915,8 +3121,8 @@ INLINE uint lane_row(uint first_row, int which, uint rows) {
 }
 
 // A block of the kernel's input on its way from memory. Nothing waits for it until `arrived`.
-#define WHOLE_FOURS (X_STRIDE % 4 == 0 && DEPTH % 4 == 0)
-#define WHOLE_PAIRS (STORAGE_BITS == 16 && X_STRIDE % 2 == 0 && DEPTH % 2 == 0)
+#define WHOLE_FOURS (ROWS_ALIGNED(4) && DEPTH % 4 == 0)
+#define WHOLE_PAIRS (STORAGE_BITS == 16 && ROWS_ALIGNED(2) && DEPTH % 2 == 0)
 typedef struct {
   Four fours[2];
   Element elements[2][4];
@@ -2950,7 +3156,7 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
   const bool inside = block * 16 + 16 <= DEPTH;
   Request request = {0};
   UNROLLED (i, 2) {
-    global const Element* from = (global const Element*)x + lane_row(first_row, i, rows) * X_STRIDE + column;
+    global const Element* from = (global const Element*)x + row_start(lane_row(first_row, i, rows)) + column;
 #if WHOLE_FOURS
     if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = load_four_bits(from);
 #elif WHOLE_PAIRS
@@ -3272,7 +3478,7 @@ PARAMETER(MOST_OUTPUTS);  // The same of the results.
 
 #define TILE_ROWS (16 * WARP_ROWS)
 
-#if X_STRIDE % 4 == 0 || WHOLE_PAIRS
+#if ROWS_ALIGNED(4) || WHOLE_PAIRS
 
 // Aligned rows go straight to the lanes' registers.
 #define INPUT_STAGE 1
@@ -3294,16 +3500,26 @@ INLINE void receive_tile(NextTile next, Block values[WARP_ROWS][MOST_INPUTS]) {
 
 #else
 
-// Other rows are packed, so a tile is one aligned stretch of memory. It is copied to local memory whole.
-#define TILE_PIECES (TILE_ROWS * X_STRIDE * STORAGE_BITS / 128)
+// Other rows are packed, so a tile is one stretch of memory. It is copied to local memory whole. Only one of
+// windows may start within a piece of 16 bytes.
+#define PIECE (128 / STORAGE_BITS)
+#define TILE_PIECES \
+  DIVIDE_UP(TILE_ROWS* X_STRIDE + (X_GAP ? (TILE_ROWS / X_WINDOWS + 2) * X_GAP + PIECE : 0), PIECE)
 #define INPUT_STAGE (GROUP / 32 * TILE_PIECES + 4)  // The last row's last block reads past the tile.
-typedef local const Element* NextTile;
+
+typedef struct {
+  local const Element* first;
+  uint first_row;
+} NextTile;
 
 INLINE NextTile request_tile(global const storage* x, uint first_row, uint rows, local uint4* stage) {
+  const uint skipped = X_GAP ? row_start(first_row) % PIECE : 0;
   stage += WARP * TILE_PIECES;
   if (first_row < rows) {
-    global const uint4* from = (global const uint4*)(x + first_row * X_STRIDE) + LANE;
-    const int bytes = min(rows - first_row, (uint)TILE_ROWS) * X_STRIDE * sizeof(Element) - LANE * 16;
+    const uint start = row_start(first_row) - skipped;
+    const uint end = row_start(min(first_row + TILE_ROWS, rows) - 1) + DEPTH;
+    global const uint4* from = (global const uint4*)(x + start) + LANE;
+    const int bytes = (end - start) * sizeof(Element) - LANE * 16;
     UNROLLED (i, DIVIDE_UP(TILE_PIECES, 32)) {
       if (i * 512 >= bytes) continue;
       asm volatile(
@@ -3312,18 +3528,20 @@ INLINE NextTile request_tile(global const storage* x, uint first_row, uint rows,
           : "memory");
     }
   }
-  return (NextTile)stage + LANE_ROW * X_STRIDE + LANE_COLUMN;
+  return (NextTile){(local const Element*)stage + skipped + LANE_COLUMN, first_row};
 }
 
 // Rows past the end of the batch hold anything.
 INLINE void receive_tile(NextTile next, Block values[WARP_ROWS][MOST_INPUTS]) {
   asm volatile("cp.async.wait_all;" ::: "memory");
   sync_warp();
+  const uint window = next.first_row % X_WINDOWS;
   UNROLLED (r, WARP_ROWS)
     UNROLLED (k, BLOCKS(DEPTH)) {
       Four fours[2];
       UNROLLED (i, 2) {
-        NextTile from = next + (r * 16 + i * 8) * X_STRIDE + k * 16;
+        local const Element* from =
+            next.first + (row_start(window + LANE_ROW + r * 16 + i * 8) - row_start(window)) + k * 16;
         fours[i] = zero_padded(four_of_elements(from[0], from[1], from[2], from[3]), k, DEPTH);
       }
       values[r][k] = block_of(fours[0], fours[1]);
@@ -3455,6 +3673,7 @@ INLINE void apply_norm(Norm norm, Sums* sums, int columns, uint first_row, uint 
 
 {"nvidia/pad_rows.cl", R"lamina(// Copies unaligned rows to a stride that suits asynchronous copies. A work-item takes four elements.
 
+#include "common/input_rows.cl"
 #include "common/storage.cl"
 
 PARAMETER(GROUP);
@@ -3468,7 +3687,7 @@ pad_rows(uint rows, global const storage* restrict x, ulong x_offset, global sto
   const uint column = get_global_id(0) % (Y_STRIDE / 4) * 4;
   if (row >= rows) return;
   store_aligned(y + y_offset + row * Y_STRIDE + column,
-                load_four(x + x_offset + row * COLUMNS, column, COLUMNS, false));
+                load_four(x + x_offset + row_start(row), column, COLUMNS, false));
 }
 )lamina"},
 
@@ -3619,9 +3838,8 @@ INLINE void copy_piece(int piece, uint to, global const char* from, int bytes) {
 }
 
 INLINE void copy_inputs(local uint4* to, Tile tile, uint slab) {
-  const int stride = input_stride(tile) * (STORAGE_BITS / 8);
   // The widest copy that the rows' alignment allows.
-  const int alignment = reads_slices(tile) ? INPUT_ALIGNMENT * (STORAGE_BITS / 8) : stride;
+  const int alignment = input_alignment(tile) * (STORAGE_BITS / 8);
   const int piece = alignment % 16 == 0 ? 16 : alignment % 8 == 0 ? 8 : 4;
   const uint row_pieces = 128 / piece;
   const uint byte = (uint)get_local_id(0) % row_pieces * piece;
@@ -3633,7 +3851,8 @@ INLINE void copy_inputs(local uint4* to, Tile tile, uint slab) {
     if (TILE_ROWS * row_pieces % GROUP != 0 && row >= TILE_ROWS) continue;
     const uint from_row = min(tile.first_row + row, tile.rows - 1);
     const uint from_byte = left > 0 ? slab * 128 + byte : 0;
-    global const char* from = (global const char*)tile.x + (from_row * stride + from_byte);
+    global const char* from =
+        (global const char*)tile.x + (input_start(tile, from_row) * (STORAGE_BITS / 8) + from_byte);
     if (reads_slices(tile))
       from = (global const char*)input_address(tile.slices, from_row, from_byte / (STORAGE_BITS / 8));
     copy_piece(piece, LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16, from,
@@ -3723,7 +3942,13 @@ typedef struct {
 
 INLINE bool reads_slices(Tile tile) { return INPUT_SLICES != 0 && tile.layer == 0; }
 INLINE bool has_norm(Tile tile) { return NORM != NO_NORM && tile.layer + 1 == LAYERS; }
-INLINE int input_stride(Tile tile) { return tile.layer == 0 ? X_STRIDE : BETWEEN_STRIDE; }
+// Only its powers of two count.
+INLINE int input_alignment(Tile tile) {
+  return reads_slices(tile) ? INPUT_ALIGNMENT : tile.layer == 0 ? X_STRIDE | X_GAP : BETWEEN_STRIDE;
+}
+INLINE uint input_start(Tile tile, uint row) {
+  return tile.layer == 0 ? row_start(row) : row * BETWEEN_STRIDE;
+}
 
 // The lane's four columns of one row. Between layers, a block's padding is zero.
 INLINE void store_tile_row(Tile tile, float4 sums, uint row, uint block, EPILOGUE_PARAMETERS) {
@@ -5181,11 +5406,11 @@ KERNEL(GROUP) pool(uint rows, global stage_result* restrict y, ulong y_offset, E
 // `deliver` know where those lie in the tensors, whose rows are [group][position][column].
 #pragma once
 
+#include "common/input_rows.cl"
 #include "common/input_slices.cl"
 
 PARAMETER(COLUMNS);
-PARAMETER(X_STRIDE);       // Elements from one row of x to the next.
-PARAMETER(Y_STRIDE);       // The same of y.
+PARAMETER(Y_STRIDE);       // Elements from one row of y to the next.
 PARAMETER(W_STRIDE);       // Elements from one line of w to the next.
 PARAMETER(X_TRANSPOSED);   // Whether x is stored with its indices swapped.
 PARAMETER(SPLIT_K);        // Work-groups that share each sum.
@@ -5199,7 +5424,7 @@ PARAMETER(X_GROUP_STEP);   // Elements of x from one group's input to the next o
 #endif
 
 #define WIDTH (WEIGHT_GROUPS * POSITIONS * COLUMNS)
-#define X_ALIGNED (X_STRIDE % 4 == 0 && X_STEP % 4 == 0 && X_GROUP_STEP % 4 == 0)
+#define X_ALIGNED (ROWS_ALIGNED(4) && X_STEP % 4 == 0 && X_GROUP_STEP % 4 == 0)
 
 #if SPLIT_K > 1
 typedef real product_result;
@@ -5224,7 +5449,7 @@ INLINE Share own_share(uint column_tiles) {
   return share;
 }
 
-INLINE uint input_start(uint row) { return row / POSITIONS * X_STRIDE + row % POSITIONS * X_STEP; }
+INLINE uint input_start(uint row) { return row_start(row / POSITIONS) + row % POSITIONS * X_STEP; }
 
 // The row and the column of y.
 INLINE uint2 result_place(Share share, uint row, uint column) {
@@ -5390,54 +5615,28 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
 
 {"portable/scan.cl", R"lamina(// A whole recurrence in one launch. A work-group takes a tile of rows through every step.
 //
-// A cell is one row's value of LANES units. Its states stay with one work-item, in `kept`, from the first
-// step to the last. Only a product needs other cells: they put its operand in local memory, tasks multiply
-// that by a part of the depth each, and the cells add the parts up. A GPU holds the weights in registers, as
-// far as they fit, and finds the rest in its cache. On a CPU, a work-group is one work-item, and a cell a
-// vector.
+// Only a product needs other cells: they put its operand in local memory, tasks multiply that by a part of
+// the depth each, and the cells add the parts up. A GPU holds the weights in registers, as far as they fit,
+// and finds the rest in its cache. On a CPU, a work-group is one work-item, and a cell a vector.
 
-#include "common/storage.cl"
+#include "common/cell.cl"
 
 PARAMETER(GROUP);
 PARAMETER(TILE_ROWS);
-PARAMETER(LANES);  // Units in a cell. It divides UNITS.
-PARAMETER(UNITS);
-PARAMETER(STEPS);
-PARAMETER(REVERSED);
-PARAMETER(KEPT);            // Values that a cell has from one phase to the next.
-PARAMETER(READS);           // Those of them that come from the sequence; at least 1.
-PARAMETER(PHASES);          // Operands that a step multiplies, one after the other.
-PARAMETER(MATRICES);        // Those of all phases.
 PARAMETER(PHASE_MATRICES);  // The most of one phase.
 PARAMETER(PARTS);           // Tasks that share each sum.
 PARAMETER(PART_DEPTH);      // The depth of each; a multiple of RUN.
 PARAMETER(HELD_DEPTH);      // As much of it as stays in registers. Above 0, a work-item has one task at most.
-PARAMETER(Y_STRIDE);        // Elements from one row of y to the next.
 
-#if LANES == 1
-typedef real lanes;
-#define LOAD_CELL LOAD
-#define STORE_CELL STORE
+#if CELL_UNITS == 1
 #define SHARE_CELL(to, value) (*(to) = (value))
 #else
-typedef REALS(LANES) lanes;
-#define LOAD_CELL(from) LOAD_LANES(LANES, from)
-#define STORE_CELL(to, value) STORE_LANES(LANES, to, value)
-#define SHARE_CELL(to, value) JOIN(vstore, LANES)(value, 0, to)
+#define SHARE_CELL(to, value) JOIN(vstore, CELL_UNITS)(value, 0, to)
 #endif
-
-// The host writes these:
-//   first_matrix(phase)                   the phase's first matrix, and MATRICES after the last phase
-//   start_cell(kept, row, unit)           reads what no step changes, and the first states
-//   fetch_step(kept, ahead, row, unit, s) takes what is in `ahead`, and asks for step s in its place
-//   advance(phase, kept, sums)            goes on from the sums of the phase before, and returns the operand
-//                                         of this one; after the last, it sets the next states
-//   store_states(kept, y, step, is_last)  y is the cell's first column
-#include "generated/epilogue.cl"
 
 #define RUN (GROUP == 1 ? 1 : 4)  // Weights along the depth in one load.
 #define DEPTH (PARTS * PART_DEPTH)
-#define BLOCKS (UNITS / LANES)
+#define BLOCKS (UNITS / CELL_UNITS)
 #define TASKS (PARTS * BLOCKS)
 #define CELLS (TILE_ROWS * BLOCKS)
 #define ITEM_CELLS DIVIDE_UP(CELLS, GROUP)
@@ -5458,8 +5657,7 @@ INLINE uint cell_of(int c) { return item() + c * GROUP; }
 INLINE bool has_cell(int c) { return (c + 1) * GROUP <= CELLS || cell_of(c) < CELLS; }
 INLINE uint tile_row_of(int c) { return cell_of(c) / BLOCKS; }
 INLINE uint row_of(int c) { return get_group_id(0) * TILE_ROWS + tile_row_of(c); }
-INLINE uint unit_of(int c) { return cell_of(c) % BLOCKS * LANES; }
-INLINE uint step_after(uint taken) { return REVERSED ? STEPS - 1 - taken : taken; }
+INLINE uint unit_of(int c) { return cell_of(c) % BLOCKS * CELL_UNITS; }
 
 INLINE void wait_for_group(void) {
 #if GROUP > 1
@@ -5468,10 +5666,10 @@ INLINE void wait_for_group(void) {
 }
 
 // A matrix is [block][k][lane] for a CPU, and [k / 4][unit][k % 4] for a GPU, whose loads then coalesce.
-INLINE void load_run(global const storage* w, int matrix, uint block, uint k, lanes* run) {
+INLINE void load_run(global const storage* w, int matrix, uint block, uint k, cell* run) {
   w += matrix * UNITS * DEPTH;
 #if GROUP == 1
-  run[0] = LOAD_CELL(w + (block * DEPTH + k) * LANES);
+  run[0] = LOAD_CELL(w + (block * DEPTH + k) * CELL_UNITS);
 #else
   const real4 four = load_aligned(w + k * UNITS + block * 4);
   UNROLLED (i, 4) run[i] = lane_of(four, i);
@@ -5479,7 +5677,7 @@ INLINE void load_run(global const storage* w, int matrix, uint block, uint k, la
 }
 
 // `runs` is [matrix][RUN], and `sums` is [matrix][row].
-INLINE void add_run(const lanes* runs, int matrices, local const real* operand, lanes* sums) {
+INLINE void add_run(const cell* runs, int matrices, local const real* operand, cell* sums) {
   UNROLLED (r, TILE_ROWS) {
 #if GROUP == 1
     const real4 factors = (real4)(operand[r * DEPTH]);
@@ -5493,19 +5691,19 @@ INLINE void add_run(const lanes* runs, int matrices, local const real* operand, 
 }
 
 // `held` is [run][matrix][RUN], and `parts` is [part][matrix][cell].
-INLINE void multiply(int phase, uint task, const lanes* held, global const storage* w,
-                     local const real* operand, local lanes* parts) {
+INLINE void multiply(int phase, uint task, const cell* held, global const storage* w,
+                     local const real* operand, local cell* parts) {
   const int first = first_matrix(phase);
   const int matrices = first_matrix(phase + 1) - first;
   const uint first_k = task / BLOCKS * PART_DEPTH;
-  lanes sums[PHASE_MATRICES * TILE_ROWS];
+  cell sums[PHASE_MATRICES * TILE_ROWS];
   UNROLLED (i, PHASE_MATRICES * TILE_ROWS) sums[i] = 0;
   UNROLLED (run, HELD_RUNS)
     add_run(held + (run * MATRICES + first) * RUN, matrices, operand + first_k + run * RUN, sums);
     // Unrolled whole, its loads would move out of the loop over the steps, into registers that are not there.
 #pragma unroll 2
   for (uint k = HELD_DEPTH; k < PART_DEPTH; k += RUN) {
-    lanes runs[PHASE_MATRICES * RUN];
+    cell runs[PHASE_MATRICES * RUN];
     UNROLLED_UP_TO (m, matrices, PHASE_MATRICES)
       load_run(w, first + m, task % BLOCKS, first_k + k, runs + m * RUN);
     add_run(runs, matrices, operand + first_k + k, sums);
@@ -5515,28 +5713,28 @@ INLINE void multiply(int phase, uint task, const lanes* held, global const stora
     UNROLLED (r, TILE_ROWS) parts[m * CELLS + r * BLOCKS] = sums[m * TILE_ROWS + r];
 }
 
-INLINE lanes advance_cell(int phase, lanes* kept, local const lanes* parts) {
+INLINE cell advance_cell(int phase, cell* values, local const cell* parts) {
   const int matrices = phase == 0 ? 0 : first_matrix(phase) - first_matrix(phase - 1);
-  lanes sums[PHASE_MATRICES];
+  cell sums[PHASE_MATRICES];
   UNROLLED_UP_TO (m, matrices, PHASE_MATRICES) {
     sums[m] = parts[m * CELLS];
     UNROLLED (part, PARTS - 1) sums[m] += parts[((part + 1) * PHASE_MATRICES + m) * CELLS];
   }
-  return advance(phase, kept, sums);
+  return advance(phase, values, sums);
 }
 
 KERNEL(GROUP)
 scan(uint rows, global const storage* restrict w, global storage* restrict y, ulong y_offset,
      EPILOGUE_PARAMETERS) {
   local real4 aligned_operand[DIVIDE_UP(TILE_ROWS * DEPTH, 4)];
-  local lanes parts[PARTS * PHASE_MATRICES * CELLS];
+  local cell parts[PARTS * PHASE_MATRICES * CELLS];
   local real* const operand = (local real*)aligned_operand;
   // The weights' padding is zero, and so must this be: zero times NaN is NaN.
   for (uint i = item(); i < TILE_ROWS * DEPTH; i += GROUP) {
     if (i % DEPTH >= UNITS) operand[i] = 0;
   }
 
-  lanes held[HELD_RUNS == 0 ? 1 : HELD_RUNS * MATRICES * RUN];
+  cell held[HELD_RUNS == 0 ? 1 : HELD_RUNS * MATRICES * RUN];
   const uint own_task = min(item(), (uint)TASKS - 1);
   UNROLLED (run, HELD_RUNS)
     UNROLLED (m, MATRICES) {
@@ -5544,25 +5742,25 @@ scan(uint rows, global const storage* restrict w, global storage* restrict y, ul
                held + (run * MATRICES + m) * RUN);
     }
 
-  lanes kept[ITEM_CELLS][KEPT];
-  lanes ahead[ITEM_CELLS][READS];
+  cell values[ITEM_CELLS][KEPT];
+  cell ahead[ITEM_CELLS][READS];
   OWN_CELLS (c) {
     const uint row = min(row_of(c), rows - 1);
     UNROLLED (i, READS) ahead[c][i] = 0;
-    start_cell(kept[c], row, unit_of(c), EPILOGUE_ARGUMENTS);
-    fetch_step(kept[c], ahead[c], row, unit_of(c), step_after(0), EPILOGUE_ARGUMENTS);
+    start_cell(values[c], row, unit_of(c), EPILOGUE_ARGUMENTS);
+    fetch_reads(values[c], ahead[c], row, unit_of(c), step_after(0), EPILOGUE_ARGUMENTS);
   }
 
 #pragma unroll 1
-  for (uint taken = 0; taken < STEPS; ++taken) {
+  for (uint taken = 0; taken < SCAN_STEPS; ++taken) {
     // A step's inputs travel during the step before.
-    const uint next = step_after(min(taken + 1, (uint)STEPS - 1));
+    const uint next = step_after(min(taken + 1, (uint)SCAN_STEPS - 1));
     OWN_CELLS (c)
-      fetch_step(kept[c], ahead[c], min(row_of(c), rows - 1), unit_of(c), next, EPILOGUE_ARGUMENTS);
+      fetch_reads(values[c], ahead[c], min(row_of(c), rows - 1), unit_of(c), next, EPILOGUE_ARGUMENTS);
     UNROLLED (phase, PHASES) {
       OWN_CELLS (c) {
         SHARE_CELL(operand + tile_row_of(c) * DEPTH + unit_of(c),
-                   advance_cell(phase, kept[c], parts + cell_of(c)));
+                   advance_cell(phase, values[c], parts + cell_of(c)));
       }
       wait_for_group();
       for (uint first = 0; first < TASKS; first += GROUP) {
@@ -5572,10 +5770,10 @@ scan(uint rows, global const storage* restrict w, global storage* restrict y, ul
       wait_for_group();
     }
     OWN_CELLS (c) {
-      advance_cell(PHASES, kept[c], parts + cell_of(c));
+      advance_cell(PHASES, values[c], parts + cell_of(c));
       if (row_of(c) < rows)
-        store_states(kept[c], y + y_offset + row_of(c) * Y_STRIDE + unit_of(c), step_after(taken),
-                     taken == STEPS - 1);
+        store_states(values[c], y + y_offset + row_of(c) * Y_STRIDE + unit_of(c), step_after(taken),
+                     taken == SCAN_STEPS - 1);
     }
   }
 }

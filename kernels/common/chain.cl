@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/epilogue.cl"
+#include "common/input_rows.cl"
 
 PARAMETER(LAYERS);
 PARAMETER(DEPTH);        // Of the first layer.
 PARAMETER(COLUMNS);      // Of the last layer.
-PARAMETER(X_STRIDE);     // Elements from one row of x to the next.
-PARAMETER(Y_STRIDE);     // The same of y.
+PARAMETER(Y_STRIDE);     // Elements from one row of y to the next.
 PARAMETER(ALL_WEIGHTS);  // In the unit in which the kernel counts them.
 #ifndef FOR_EACH_LAYER
 #error "FOR_EACH_LAYER(LAYER), which calls LAYER(layer, depth, columns, first weight) for each, is needed"

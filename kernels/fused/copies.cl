@@ -8,8 +8,12 @@ INLINE bool moves_packets(Value value, int stride) {
   return KEPT_BITS == STORAGE_BITS && value.width % STEP_DEPTH == 0 && stride % PACKET == 0;
 }
 
-// The loads of a batch all go out before the first is waited for.
-INLINE void load_value(Tile tile, Value value, global const storage* from, int stride) {
+// The loads of a batch all go out before the first is waited for. With several `windows`, rows overlap as in
+// common/input_rows.cl.
+INLINE void load_value(Tile tile, Value value, global const storage* from, int stride, int windows) {
+  const int gap = windows == 1 ? 0 : value.width - stride;
+  const bool aligned = (stride | gap | value.group_step) % 4 == 0;
+  from += tile.group * value.group_step;
   const bool in_packets = moves_packets(value, stride) && value.rest == NOWHERE;
   const uint lanes = in_packets ? PACKET : 4;
   const uint row_pieces = padded_width(value) / lanes;
@@ -21,9 +25,10 @@ INLINE void load_value(Tile tile, Value value, global const storage* from, int s
     real4 fours[12];
     UNROLLED_UP_TO (i, batch, 12) {
       const uint piece = min(first + i * GROUP + ITEM, pieces - 1);
-      global const storage* row = from + batch_row(tile, piece / row_pieces) * stride;
+      const uint index = batch_row(tile, piece / row_pieces);
+      global const storage* row = from + (index * stride + index / windows * gap);
       if (in_packets) packets[i] = ((global const uint4*)row)[piece % row_pieces];
-      if (!in_packets) fours[i] = load_four(row, piece % row_pieces * 4, value.width, stride % 4 == 0);
+      if (!in_packets) fours[i] = load_four(row, piece % row_pieces * 4, value.width, aligned);
     }
     UNROLLED_UP_TO (i, batch, 12) {
       const uint piece = first + i * GROUP + ITEM;
@@ -39,7 +44,8 @@ INLINE void load_value(Tile tile, Value value, global const storage* from, int s
 INLINE void store_columns(Tile tile, Value value, uint first, uint count, global storage* to, int stride) {
   const bool in_packets = moves_packets(value, stride);
   // Unaligned rows go an element at a time, so that neighbouring work-items still write neighbours.
-  const uint lanes = in_packets ? PACKET : stride % 4 == 0 ? 4 : 1;
+  const uint lanes = in_packets ? PACKET : (stride | value.group_step) % 4 == 0 ? 4 : 1;
+  to += tile.group * value.group_step;
   const uint row_pieces = (count < value.width ? count : ROUND_UP(value.width, lanes)) / lanes;
 #pragma unroll 4
   for (uint piece = ITEM; piece < TILE_ROWS * row_pieces; piece += GROUP) {

@@ -1,38 +1,17 @@
-// How a stage's results reach the tile, `lanes` columns at a time: 1, 2 or 4, from a multiple of that.
+// A stage's results, from its heads and its epilogue to the tile.
 #pragma once
 
-#include "fused/tile.cl"
-#include "matrix/interface.cl"
+#include "fused/keep.cl"
 
-INLINE int padded_width(Value value) { return ROUND_UP(value.width, STEP_DEPTH); }
-
-INLINE void keep(Tile tile, int place, uint row, uint column, int lanes, real4 values) {
-  local kept* to = kept_at(tile, place, row, column);
-#if KEPT_BITS == 16
-  if (lanes == 1) vstore_half(values.x, 0, to);
-  if (lanes == 2) *(local uint*)to = two_halves(values.lo);
-  if (lanes == 4) *(local uint2*)to = (uint2)(two_halves(values.lo), two_halves(values.hi));
-#else
-  if (lanes == 1) *to = values.x;
-  if (lanes == 2 || (lanes == 4 && PACKET == 2)) *(local REALS(2)*)to = values.lo;
-  if (lanes == 4 && PACKET == 2) ((local REALS(2)*)to)[PITCH] = values.hi;
-  if (lanes == 4 && PACKET == 4) *(local real4*)to = values;
-#endif
-}
-
-INLINE void keep_value(Tile tile, Value value, uint row, uint column, int lanes, real4 values) {
-  keep(tile, value.place, row, column, lanes, values);
-  if (value.rest != NOWHERE) keep(tile, value.rest, row, column, lanes, rests_of(values));
-}
-
-// A stage's results from its heads. `column` is below the padded width.
+// `column` is below the padded width.
 INLINE real4 results_of(int stage, Tile tile, Value result, uint row, uint column, int lanes, real4 heads,
                         EPILOGUE_PARAMETERS) {
   const bool is_padded = result.width % STEP_DEPTH != 0;
   real each[4] = {0, 0, 0, 0};
   UNROLLED_UP_TO (i, lanes, 4) {
     const uint inside = is_padded ? min(column + i, (uint)result.width - 1) : column + i;
-    const real value = epilogue(stage, lane_of(heads, i), tile, row, inside, EPILOGUE_ARGUMENTS);
+    const real value = epilogue(stage, lane_of(heads, i), tile, row, tile.group * result.group_step + inside,
+                                EPILOGUE_ARGUMENTS);
     each[i] = inside == column + i ? value : 0;
   }
   return (real4)(each[0], each[1], each[2], each[3]);
@@ -42,11 +21,6 @@ INLINE void finish_columns(int stage, Tile tile, Value result, uint row, uint co
                            EPILOGUE_PARAMETERS) {
   keep_value(tile, result, row, column, lanes,
              results_of(stage, tile, result, row, column, lanes, heads, EPILOGUE_ARGUMENTS));
-}
-
-INLINE void end_stage(void) {
-  publish_operands();
-  barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // A work-item computes a batch before it keeps any, since a store to local memory holds back the loads after

@@ -30,7 +30,7 @@ INLINE bool gather(int stage, Tile tile, Value value, global const storage* from
   set_mark(marks + tile.share, stamp);
   if (tile.alone) return true;
   if (!wait_for_marks(marks, SHARES, stamp)) return false;
-  load_value(tile, value, from, stride);
+  load_value(tile, value, from, stride, 1);
   end_stage();
   return true;
 }

@@ -35,6 +35,8 @@ typedef struct {
   // Among the work-groups that share the columns of these rows, unless this one now works alone.
   uint share;
   bool alone;
+  // Of weights, such as an ensemble's member. The tile holds only that group's part of each value.
+  uint group;
 } Tile;
 
 typedef struct {
@@ -42,6 +44,7 @@ typedef struct {
   // In packets. `rest` is for the second parts of a split product's operand, and otherwise NOWHERE.
   int place;
   int rest;
+  int group_step;  // Columns from one group's part to the next.
 } Value;
 
 #if KEPT_BITS == 16

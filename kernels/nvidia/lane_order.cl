@@ -40,8 +40,8 @@ INLINE uint lane_row(uint first_row, int which, uint rows) {
 }
 
 // A block of the kernel's input on its way from memory. Nothing waits for it until `arrived`.
-#define WHOLE_FOURS (X_STRIDE % 4 == 0 && DEPTH % 4 == 0)
-#define WHOLE_PAIRS (STORAGE_BITS == 16 && X_STRIDE % 2 == 0 && DEPTH % 2 == 0)
+#define WHOLE_FOURS (ROWS_ALIGNED(4) && DEPTH % 4 == 0)
+#define WHOLE_PAIRS (STORAGE_BITS == 16 && ROWS_ALIGNED(2) && DEPTH % 2 == 0)
 typedef struct {
   Four fours[2];
   Element elements[2][4];
@@ -75,7 +75,7 @@ INLINE Request request_input(global const storage* x, uint first_row, uint block
   const bool inside = block * 16 + 16 <= DEPTH;
   Request request = {0};
   UNROLLED (i, 2) {
-    global const Element* from = (global const Element*)x + lane_row(first_row, i, rows) * X_STRIDE + column;
+    global const Element* from = (global const Element*)x + row_start(lane_row(first_row, i, rows)) + column;
 #if WHOLE_FOURS
     if (DEPTH % 16 == 0 || inside || column < DEPTH) request.fours[i] = load_four_bits(from);
 #elif WHOLE_PAIRS

@@ -31,9 +31,8 @@ INLINE void copy_piece(int piece, uint to, global const char* from, int bytes) {
 }
 
 INLINE void copy_inputs(local uint4* to, Tile tile, uint slab) {
-  const int stride = input_stride(tile) * (STORAGE_BITS / 8);
   // The widest copy that the rows' alignment allows.
-  const int alignment = reads_slices(tile) ? INPUT_ALIGNMENT * (STORAGE_BITS / 8) : stride;
+  const int alignment = input_alignment(tile) * (STORAGE_BITS / 8);
   const int piece = alignment % 16 == 0 ? 16 : alignment % 8 == 0 ? 8 : 4;
   const uint row_pieces = 128 / piece;
   const uint byte = (uint)get_local_id(0) % row_pieces * piece;
@@ -45,7 +44,8 @@ INLINE void copy_inputs(local uint4* to, Tile tile, uint slab) {
     if (TILE_ROWS * row_pieces % GROUP != 0 && row >= TILE_ROWS) continue;
     const uint from_row = min(tile.first_row + row, tile.rows - 1);
     const uint from_byte = left > 0 ? slab * 128 + byte : 0;
-    global const char* from = (global const char*)tile.x + (from_row * stride + from_byte);
+    global const char* from =
+        (global const char*)tile.x + (input_start(tile, from_row) * (STORAGE_BITS / 8) + from_byte);
     if (reads_slices(tile))
       from = (global const char*)input_address(tile.slices, from_row, from_byte / (STORAGE_BITS / 8));
     copy_piece(piece, LOCAL_ADDRESS(to + swizzled(row, byte / 16)) + byte % 16, from,

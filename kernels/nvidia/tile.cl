@@ -42,7 +42,13 @@ typedef struct {
 
 INLINE bool reads_slices(Tile tile) { return INPUT_SLICES != 0 && tile.layer == 0; }
 INLINE bool has_norm(Tile tile) { return NORM != NO_NORM && tile.layer + 1 == LAYERS; }
-INLINE int input_stride(Tile tile) { return tile.layer == 0 ? X_STRIDE : BETWEEN_STRIDE; }
+// Only its powers of two count.
+INLINE int input_alignment(Tile tile) {
+  return reads_slices(tile) ? INPUT_ALIGNMENT : tile.layer == 0 ? X_STRIDE | X_GAP : BETWEEN_STRIDE;
+}
+INLINE uint input_start(Tile tile, uint row) {
+  return tile.layer == 0 ? row_start(row) : row * BETWEEN_STRIDE;
+}
 
 // The lane's four columns of one row. Between layers, a block's padding is zero.
 INLINE void store_tile_row(Tile tile, float4 sums, uint row, uint block, EPILOGUE_PARAMETERS) {

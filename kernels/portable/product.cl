@@ -9,11 +9,11 @@
 // `deliver` know where those lie in the tensors, whose rows are [group][position][column].
 #pragma once
 
+#include "common/input_rows.cl"
 #include "common/input_slices.cl"
 
 PARAMETER(COLUMNS);
-PARAMETER(X_STRIDE);       // Elements from one row of x to the next.
-PARAMETER(Y_STRIDE);       // The same of y.
+PARAMETER(Y_STRIDE);       // Elements from one row of y to the next.
 PARAMETER(W_STRIDE);       // Elements from one line of w to the next.
 PARAMETER(X_TRANSPOSED);   // Whether x is stored with its indices swapped.
 PARAMETER(SPLIT_K);        // Work-groups that share each sum.
@@ -27,7 +27,7 @@ PARAMETER(X_GROUP_STEP);   // Elements of x from one group's input to the next o
 #endif
 
 #define WIDTH (WEIGHT_GROUPS * POSITIONS * COLUMNS)
-#define X_ALIGNED (X_STRIDE % 4 == 0 && X_STEP % 4 == 0 && X_GROUP_STEP % 4 == 0)
+#define X_ALIGNED (ROWS_ALIGNED(4) && X_STEP % 4 == 0 && X_GROUP_STEP % 4 == 0)
 
 #if SPLIT_K > 1
 typedef real product_result;
@@ -52,7 +52,7 @@ INLINE Share own_share(uint column_tiles) {
   return share;
 }
 
-INLINE uint input_start(uint row) { return row / POSITIONS * X_STRIDE + row % POSITIONS * X_STEP; }
+INLINE uint input_start(uint row) { return row_start(row / POSITIONS) + row % POSITIONS * X_STEP; }
 
 // The row and the column of y.
 INLINE uint2 result_place(Share share, uint row, uint column) {

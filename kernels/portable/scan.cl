@@ -1,53 +1,27 @@
 // A whole recurrence in one launch. A work-group takes a tile of rows through every step.
 //
-// A cell is one row's value of LANES units. Its states stay with one work-item, in `kept`, from the first
-// step to the last. Only a product needs other cells: they put its operand in local memory, tasks multiply
-// that by a part of the depth each, and the cells add the parts up. A GPU holds the weights in registers, as
-// far as they fit, and finds the rest in its cache. On a CPU, a work-group is one work-item, and a cell a
-// vector.
+// Only a product needs other cells: they put its operand in local memory, tasks multiply that by a part of
+// the depth each, and the cells add the parts up. A GPU holds the weights in registers, as far as they fit,
+// and finds the rest in its cache. On a CPU, a work-group is one work-item, and a cell a vector.
 
-#include "common/storage.cl"
+#include "common/cell.cl"
 
 PARAMETER(GROUP);
 PARAMETER(TILE_ROWS);
-PARAMETER(LANES);  // Units in a cell. It divides UNITS.
-PARAMETER(UNITS);
-PARAMETER(STEPS);
-PARAMETER(REVERSED);
-PARAMETER(KEPT);            // Values that a cell has from one phase to the next.
-PARAMETER(READS);           // Those of them that come from the sequence; at least 1.
-PARAMETER(PHASES);          // Operands that a step multiplies, one after the other.
-PARAMETER(MATRICES);        // Those of all phases.
 PARAMETER(PHASE_MATRICES);  // The most of one phase.
 PARAMETER(PARTS);           // Tasks that share each sum.
 PARAMETER(PART_DEPTH);      // The depth of each; a multiple of RUN.
 PARAMETER(HELD_DEPTH);      // As much of it as stays in registers. Above 0, a work-item has one task at most.
-PARAMETER(Y_STRIDE);        // Elements from one row of y to the next.
 
-#if LANES == 1
-typedef real lanes;
-#define LOAD_CELL LOAD
-#define STORE_CELL STORE
+#if CELL_UNITS == 1
 #define SHARE_CELL(to, value) (*(to) = (value))
 #else
-typedef REALS(LANES) lanes;
-#define LOAD_CELL(from) LOAD_LANES(LANES, from)
-#define STORE_CELL(to, value) STORE_LANES(LANES, to, value)
-#define SHARE_CELL(to, value) JOIN(vstore, LANES)(value, 0, to)
+#define SHARE_CELL(to, value) JOIN(vstore, CELL_UNITS)(value, 0, to)
 #endif
-
-// The host writes these:
-//   first_matrix(phase)                   the phase's first matrix, and MATRICES after the last phase
-//   start_cell(kept, row, unit)           reads what no step changes, and the first states
-//   fetch_step(kept, ahead, row, unit, s) takes what is in `ahead`, and asks for step s in its place
-//   advance(phase, kept, sums)            goes on from the sums of the phase before, and returns the operand
-//                                         of this one; after the last, it sets the next states
-//   store_states(kept, y, step, is_last)  y is the cell's first column
-#include "generated/epilogue.cl"
 
 #define RUN (GROUP == 1 ? 1 : 4)  // Weights along the depth in one load.
 #define DEPTH (PARTS * PART_DEPTH)
-#define BLOCKS (UNITS / LANES)
+#define BLOCKS (UNITS / CELL_UNITS)
 #define TASKS (PARTS * BLOCKS)
 #define CELLS (TILE_ROWS * BLOCKS)
 #define ITEM_CELLS DIVIDE_UP(CELLS, GROUP)
@@ -68,8 +42,7 @@ INLINE uint cell_of(int c) { return item() + c * GROUP; }
 INLINE bool has_cell(int c) { return (c + 1) * GROUP <= CELLS || cell_of(c) < CELLS; }
 INLINE uint tile_row_of(int c) { return cell_of(c) / BLOCKS; }
 INLINE uint row_of(int c) { return get_group_id(0) * TILE_ROWS + tile_row_of(c); }
-INLINE uint unit_of(int c) { return cell_of(c) % BLOCKS * LANES; }
-INLINE uint step_after(uint taken) { return REVERSED ? STEPS - 1 - taken : taken; }
+INLINE uint unit_of(int c) { return cell_of(c) % BLOCKS * CELL_UNITS; }
 
 INLINE void wait_for_group(void) {
 #if GROUP > 1
@@ -78,10 +51,10 @@ INLINE void wait_for_group(void) {
 }
 
 // A matrix is [block][k][lane] for a CPU, and [k / 4][unit][k % 4] for a GPU, whose loads then coalesce.
-INLINE void load_run(global const storage* w, int matrix, uint block, uint k, lanes* run) {
+INLINE void load_run(global const storage* w, int matrix, uint block, uint k, cell* run) {
   w += matrix * UNITS * DEPTH;
 #if GROUP == 1
-  run[0] = LOAD_CELL(w + (block * DEPTH + k) * LANES);
+  run[0] = LOAD_CELL(w + (block * DEPTH + k) * CELL_UNITS);
 #else
   const real4 four = load_aligned(w + k * UNITS + block * 4);
   UNROLLED (i, 4) run[i] = lane_of(four, i);
@@ -89,7 +62,7 @@ INLINE void load_run(global const storage* w, int matrix, uint block, uint k, la
 }
 
 // `runs` is [matrix][RUN], and `sums` is [matrix][row].
-INLINE void add_run(const lanes* runs, int matrices, local const real* operand, lanes* sums) {
+INLINE void add_run(const cell* runs, int matrices, local const real* operand, cell* sums) {
   UNROLLED (r, TILE_ROWS) {
 #if GROUP == 1
     const real4 factors = (real4)(operand[r * DEPTH]);
@@ -103,19 +76,19 @@ INLINE void add_run(const lanes* runs, int matrices, local const real* operand, 
 }
 
 // `held` is [run][matrix][RUN], and `parts` is [part][matrix][cell].
-INLINE void multiply(int phase, uint task, const lanes* held, global const storage* w,
-                     local const real* operand, local lanes* parts) {
+INLINE void multiply(int phase, uint task, const cell* held, global const storage* w,
+                     local const real* operand, local cell* parts) {
   const int first = first_matrix(phase);
   const int matrices = first_matrix(phase + 1) - first;
   const uint first_k = task / BLOCKS * PART_DEPTH;
-  lanes sums[PHASE_MATRICES * TILE_ROWS];
+  cell sums[PHASE_MATRICES * TILE_ROWS];
   UNROLLED (i, PHASE_MATRICES * TILE_ROWS) sums[i] = 0;
   UNROLLED (run, HELD_RUNS)
     add_run(held + (run * MATRICES + first) * RUN, matrices, operand + first_k + run * RUN, sums);
     // Unrolled whole, its loads would move out of the loop over the steps, into registers that are not there.
 #pragma unroll 2
   for (uint k = HELD_DEPTH; k < PART_DEPTH; k += RUN) {
-    lanes runs[PHASE_MATRICES * RUN];
+    cell runs[PHASE_MATRICES * RUN];
     UNROLLED_UP_TO (m, matrices, PHASE_MATRICES)
       load_run(w, first + m, task % BLOCKS, first_k + k, runs + m * RUN);
     add_run(runs, matrices, operand + first_k + k, sums);
@@ -125,28 +98,28 @@ INLINE void multiply(int phase, uint task, const lanes* held, global const stora
     UNROLLED (r, TILE_ROWS) parts[m * CELLS + r * BLOCKS] = sums[m * TILE_ROWS + r];
 }
 
-INLINE lanes advance_cell(int phase, lanes* kept, local const lanes* parts) {
+INLINE cell advance_cell(int phase, cell* values, local const cell* parts) {
   const int matrices = phase == 0 ? 0 : first_matrix(phase) - first_matrix(phase - 1);
-  lanes sums[PHASE_MATRICES];
+  cell sums[PHASE_MATRICES];
   UNROLLED_UP_TO (m, matrices, PHASE_MATRICES) {
     sums[m] = parts[m * CELLS];
     UNROLLED (part, PARTS - 1) sums[m] += parts[((part + 1) * PHASE_MATRICES + m) * CELLS];
   }
-  return advance(phase, kept, sums);
+  return advance(phase, values, sums);
 }
 
 KERNEL(GROUP)
 scan(uint rows, global const storage* restrict w, global storage* restrict y, ulong y_offset,
      EPILOGUE_PARAMETERS) {
   local real4 aligned_operand[DIVIDE_UP(TILE_ROWS * DEPTH, 4)];
-  local lanes parts[PARTS * PHASE_MATRICES * CELLS];
+  local cell parts[PARTS * PHASE_MATRICES * CELLS];
   local real* const operand = (local real*)aligned_operand;
   // The weights' padding is zero, and so must this be: zero times NaN is NaN.
   for (uint i = item(); i < TILE_ROWS * DEPTH; i += GROUP) {
     if (i % DEPTH >= UNITS) operand[i] = 0;
   }
 
-  lanes held[HELD_RUNS == 0 ? 1 : HELD_RUNS * MATRICES * RUN];
+  cell held[HELD_RUNS == 0 ? 1 : HELD_RUNS * MATRICES * RUN];
   const uint own_task = min(item(), (uint)TASKS - 1);
   UNROLLED (run, HELD_RUNS)
     UNROLLED (m, MATRICES) {
@@ -154,25 +127,25 @@ scan(uint rows, global const storage* restrict w, global storage* restrict y, ul
                held + (run * MATRICES + m) * RUN);
     }
 
-  lanes kept[ITEM_CELLS][KEPT];
-  lanes ahead[ITEM_CELLS][READS];
+  cell values[ITEM_CELLS][KEPT];
+  cell ahead[ITEM_CELLS][READS];
   OWN_CELLS (c) {
     const uint row = min(row_of(c), rows - 1);
     UNROLLED (i, READS) ahead[c][i] = 0;
-    start_cell(kept[c], row, unit_of(c), EPILOGUE_ARGUMENTS);
-    fetch_step(kept[c], ahead[c], row, unit_of(c), step_after(0), EPILOGUE_ARGUMENTS);
+    start_cell(values[c], row, unit_of(c), EPILOGUE_ARGUMENTS);
+    fetch_reads(values[c], ahead[c], row, unit_of(c), step_after(0), EPILOGUE_ARGUMENTS);
   }
 
 #pragma unroll 1
-  for (uint taken = 0; taken < STEPS; ++taken) {
+  for (uint taken = 0; taken < SCAN_STEPS; ++taken) {
     // A step's inputs travel during the step before.
-    const uint next = step_after(min(taken + 1, (uint)STEPS - 1));
+    const uint next = step_after(min(taken + 1, (uint)SCAN_STEPS - 1));
     OWN_CELLS (c)
-      fetch_step(kept[c], ahead[c], min(row_of(c), rows - 1), unit_of(c), next, EPILOGUE_ARGUMENTS);
+      fetch_reads(values[c], ahead[c], min(row_of(c), rows - 1), unit_of(c), next, EPILOGUE_ARGUMENTS);
     UNROLLED (phase, PHASES) {
       OWN_CELLS (c) {
         SHARE_CELL(operand + tile_row_of(c) * DEPTH + unit_of(c),
-                   advance_cell(phase, kept[c], parts + cell_of(c)));
+                   advance_cell(phase, values[c], parts + cell_of(c)));
       }
       wait_for_group();
       for (uint first = 0; first < TASKS; first += GROUP) {
@@ -182,10 +155,10 @@ scan(uint rows, global const storage* restrict w, global storage* restrict y, ul
       wait_for_group();
     }
     OWN_CELLS (c) {
-      advance_cell(PHASES, kept[c], parts + cell_of(c));
+      advance_cell(PHASES, values[c], parts + cell_of(c));
       if (row_of(c) < rows)
-        store_states(kept[c], y + y_offset + row_of(c) * Y_STRIDE + unit_of(c), step_after(taken),
-                     taken == STEPS - 1);
+        store_states(values[c], y + y_offset + row_of(c) * Y_STRIDE + unit_of(c), step_after(taken),
+                     taken == SCAN_STEPS - 1);
     }
   }
 }

@@ -6,6 +6,7 @@
 
 #include <lamina/choose/strategy_table.hpp>
 #include <lamina/strategies/fused/fused_tile.hpp>
+#include <lamina/strategies/matrix/scan.hpp>
 #include <lamina/strategies/nvidia/gemv_chain.hpp>
 #include <lamina/strategies/nvidia/mma_narrow.hpp>
 #include <lamina/strategies/nvidia/mma_small_batch.hpp>
@@ -41,6 +42,7 @@ inline constexpr std::array strategy_rows{
     fused::matrix_strategy,
     wgmma_tiles_strategy::strategy,
     matmul_strategy::strategy,
+    matrix::scan::strategy,
 };
 // clang-format on
 

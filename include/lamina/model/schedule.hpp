@@ -55,6 +55,8 @@ struct Schedule {
   std::vector<TokenSection> sections = {};
   /// Of the stored values that those read and write.
   std::map<ValueId, std::size_t> token_strides = {};
+  /// In a section's own schedule: the input whose rows overlap, and how many in a run belong to one sequence.
+  std::map<ValueId, std::size_t> windows = {};
 
   /// Elements from one row of a stored value to the next. Ports are as the caller has them, packed; other
   /// values are padded, so that rows start on 16 bytes, and long ones on a cache line. The padding holds
@@ -67,6 +69,11 @@ struct Schedule {
                          std::find(outputs.begin(), outputs.end(), value) != outputs.end();
     if (is_port || node.width < 8) return node.width;
     return round_up(node.width, node.width < 256 ? 8 : 64);
+  }
+
+  [[nodiscard]] std::size_t windows_of(ValueId value) const {
+    const auto found = windows.find(value);
+    return found == windows.end() ? 1 : found->second;
   }
 
   /// The first such section, if there is one.

@@ -1,5 +1,6 @@
 // Stages that treat every token of a row alike are a network of their own, whose rows are the tokens. So all
-// the kernels for plain layers, and all their fusion, serve tokens too.
+// the kernels for plain layers, and all their fusion, serve tokens too. A convolution can be its first layer:
+// the windows are then rows that overlap in memory.
 #pragma once
 
 #include <algorithm>
@@ -57,8 +58,15 @@ inline bool treats_tokens_alike(const Graph& graph, const Node& node, std::size_
   // clang-format on
 }
 
-inline bool treats_tokens_alike(const Graph& graph, const Stage& stage, std::size_t tokens) {
-  const std::set<ValueId> values = computed_in(graph, stage);
+inline bool has_windows(const Graph& graph, const Node& node) {
+  return node.operation == Operation::dense && node.product.groups == 1 && node.product.positions > 1 &&
+         node.product.step != 0 && node.product.step < node.product.depth &&
+         graph[node.operands.front()].operation != Operation::constant;
+}
+
+inline bool treats_tokens_alike(const Graph& graph, const Stage& stage, std::size_t tokens, bool is_first) {
+  std::set<ValueId> values = computed_in(graph, stage);
+  if (is_first && stage.head && has_windows(graph, graph[*stage.head])) values.erase(*stage.head);
   return graph[stage.result].width % tokens == 0 && std::all_of(values.begin(), values.end(), [&](ValueId x) {
            return treats_tokens_alike(graph, graph[x], tokens);
          });
@@ -74,7 +82,11 @@ class SectionWriter {
     const Graph& graph = whole_->graph;
     Stage own;
     for (const ValueId value : stage.reads) own.reads.insert(read(value));
-    if (stage.head) read(graph[*stage.head].operands.front());
+    if (stage.head && has_windows(graph, graph[*stage.head])) {
+      read_windows(graph[*stage.head]);
+    } else if (stage.head) {
+      read(graph[*stage.head].operands.front());
+    }
     for (const ValueId value : computed_in(graph, stage)) {
       if (!moved_.contains(value)) keep(value, add_narrowed(graph[value]));
     }
@@ -113,6 +125,13 @@ class SectionWriter {
     return moved_[value];
   }
 
+  void read_windows(const Node& dense) {
+    windows_ = own_.graph.input({"windows", dense.product.depth});
+    section_.values.push_back(dense.operands.front());
+    own_.token_strides[windows_] = dense.product.step;
+    own_.windows[windows_] = section_.tokens;
+  }
+
   ValueId add_narrowed(const Node& whole) {
     Node node = whole;
     if (!is_scalar_constant(node)) node.width /= section_.tokens;
@@ -124,7 +143,8 @@ class SectionWriter {
     if (has_one_for_each_column && !node.numbers.empty()) node.numbers = run_of(node.numbers, 0, node.width);
     std::vector<ValueId> operands;
     operands.reserve(node.operands.size());
-    for (const ValueId operand : node.operands) operands.push_back(moved_[operand]);
+    for (const ValueId operand : node.operands)
+      operands.push_back(has_windows(whole_->graph, whole) ? windows_ : moved_[operand]);
     const ValueId own = own_.graph.copy(std::move(node), std::move(operands));
     for (const auto member : node_parameters) {
       if (!(whole.*member).empty()) section_.parameters[(own_.graph[own].*member).id] = (whole.*member).id;
@@ -137,6 +157,7 @@ class SectionWriter {
   Schedule own_;
   std::map<ValueId, ValueId> moved_;
   std::map<ValueId, std::size_t> reads_;
+  ValueId windows_ = 0;
 };
 
 /// Adds a section around each layer over tokens, as long as its neighbours allow.
@@ -146,18 +167,18 @@ inline Schedule with_token_sections(Schedule schedule) {
     const Node* dense = schedule.head(seed, Operation::dense);
     const std::size_t tokens = dense == nullptr ? 1 : dense->product.positions;
     const auto joins = [&](std::size_t stage) {
-      return treats_tokens_alike(schedule.graph, schedule.stages[stage], tokens);
+      return treats_tokens_alike(schedule.graph, schedule.stages[stage], tokens, stage == seed);
     };
     if (tokens == 1 || !joins(seed)) continue;
     std::size_t first = seed;
-    while (first > end && joins(first - 1)) --first;
+    while (!has_windows(schedule.graph, *dense) && first > end && joins(first - 1)) --first;
     SectionWriter writer{schedule, first, tokens};
     for (end = first; end < schedule.stages.size() && joins(end); ++end) writer.add(schedule.stages[end]);
     TokenSection section = std::move(writer).finish();
-    std::vector<ValueId> stored = section.schedule->graph.input_values();
-    for (const Stage& stage : section.schedule->stages) stored.push_back(stage.result);
-    for (const ValueId own : stored)
-      schedule.token_strides[section.values[own]] = tokens * section.schedule->stride(own);
+    for (const ValueId own : section.schedule->graph.input_values())
+      schedule.token_strides[section.values[own]] = schedule.graph[section.values[own]].width;
+    for (const Stage& stage : section.schedule->stages)
+      schedule.token_strides[section.values[stage.result]] = tokens * section.schedule->stride(stage.result);
     schedule.sections.push_back(std::move(section));
   }
   return schedule;

@@ -1,4 +1,4 @@
-// The host's side of kernels/common/input_slices.cl.
+// The host's side of kernels/common/input_rows.cl and input_slices.cl.
 #pragma once
 
 #include <cstddef>
@@ -10,9 +10,18 @@
 
 namespace lamina::detail {
 
+/// Elements that the last window of a sequence has to itself.
+inline std::size_t input_gap(const Problem& problem, const Layer& layer) {
+  return layer.windows == 1 ? 0 : layer.depth - problem.stride(layer.input);
+}
+
+inline void write_input_rows(LaunchWriter& writer, const Problem& problem, const Layer& layer) {
+  writer.define("X_WINDOWS", layer.windows).define("X_GAP", input_gap(problem, layer));
+}
+
 /// The layer's input is made of runs of this many elements, which each start on a multiple of it in memory.
 inline std::size_t input_alignment(const Problem& problem, const Layer& layer) {
-  if (layer.slices.empty()) return problem.stride(layer.input);
+  if (layer.slices.empty()) return std::gcd(problem.stride(layer.input), input_gap(problem, layer));
   std::size_t alignment = 0;
   std::size_t column = 0;
   for (const Slice& slice : layer.slices) {
@@ -30,6 +39,7 @@ inline ValueId input_tensor(const Layer& layer) {
 
 /// The slices' tensors become arguments of the epilogue, so that must be written afterwards.
 inline void write_input_slices(LaunchWriter& writer, const Problem& problem, const Layer& layer) {
+  write_input_rows(writer, problem, layer);
   writer.define("INPUT_SLICES", layer.slices.size())
       .define("INPUT_ALIGNMENT", input_alignment(problem, layer));
   if (layer.slices.empty()) return;

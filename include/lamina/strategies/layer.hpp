@@ -19,13 +19,17 @@ struct Layer : Product {
   std::vector<Slice> slices = {};
   /// A softmax or a norm of the whole result, in the next stage, whose result is then the layer's.
   const Node* norm = nullptr;
+  /// Above 1, its rows overlap: see Schedule::windows.
+  std::size_t windows = 1;
 
   [[nodiscard]] std::size_t stages_before() const { return slices.empty() ? 0 : 1; }
 };
 
 inline Layer layer_at(const Schedule& schedule, std::size_t stage) {
   const Node* dense = schedule.head(stage, Operation::dense);
-  return {dense->product, dense, dense->operands.front(), schedule.stages[stage].result};
+  Layer layer{dense->product, dense, dense->operands.front(), schedule.stages[stage].result};
+  layer.windows = schedule.windows_of(layer.input);
+  return layer;
 }
 
 /// The rows that a layer's kernel sees: each position is one.

@@ -10,8 +10,8 @@
 namespace lamina::detail {
 
 /// `layer` in the network's own type, with its depth padded to a multiple of `depth_step`.
-inline WeightLayout layout_of(const Problem& problem, const Layer& layer, decltype(WeightLayout::order) order,
-                              std::size_t depth_step = 1) {
+inline WeightLayout layout_of(const Problem& problem, const Product& layer,
+                              decltype(WeightLayout::order) order, std::size_t depth_step = 1) {
   return {problem.precision.storage,         layer.columns, layer.depth,
           round_up(layer.depth, depth_step), order,         layer.groups};
 }

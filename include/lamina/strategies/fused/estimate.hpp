@@ -6,7 +6,7 @@
 
 #include <lamina/strategies/cost.hpp>
 #include <lamina/strategies/fused/layout.hpp>
-#include <lamina/strategies/nvidia/warp_groups.hpp>
+#include <lamina/strategies/fused/unit.hpp>
 
 namespace lamina::detail::fused {
 
@@ -16,21 +16,6 @@ struct TileTime {
   double busy = 0;
   double waiting = 0;
 };
-
-/// For `count` multiply-adds on the shape's unit.
-inline double product_time(const Problem& problem, const Shape& shape, std::size_t count) {
-  const ElementType type = problem.precision.storage;
-  if (shape.is_portable()) return 0.82 * cost::staged_products(problem, count);
-  if (shape.has_lanes()) return matrix::product_time(problem, count);
-  if (type == ElementType::float64) return 0.41 * cost::products(problem, count);
-  const bool splits = shape.splits(problem.precision);
-  const double blocks = cost::of(count) / 4096;
-  if (shape.unit == MatrixUnit::nvidia_mma)
-    return (splits ? 1.7 : 1.06) * blocks * tensor_cores::product_time(problem, 1);
-  // A warp group's instruction takes its weights from registers, which costs as much as 40 rows do.
-  return (splits ? 0.74 : 0.35) * (1 + 40 / cost::of(shape.rows)) * blocks *
-         warp_groups::product_time(problem, 1);
-}
 
 /// How much dearer an element is to finish and to keep than one in half.
 inline double element_weight(const Problem& problem, const Shape& shape) {
@@ -50,9 +35,9 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   const Shape& shape = layout.shape();
   const RegionStage& stage = layout.region().stages()[index];
   const StageLayout& how = layout.stages()[index];
-  const std::size_t strips = divide_up(divide_up(stage.head->width, shape.strip_columns()), how.shares);
+  const std::size_t strips = divide_up(divide_up(stage.columns(), shape.strip_columns()), how.shares);
   const std::size_t computed = strips * shape.strip_columns();
-  const std::size_t columns = smaller(computed, round_up(stage.head->width, 16));
+  const std::size_t columns = smaller(computed, round_up(stage.columns(), 16));
   const std::size_t depth = layout.steps(stage) * shape.step_depth(problem.precision);
   const double weight = element_weight(problem, shape);
 
@@ -70,7 +55,7 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
                       cost::of(how.strips * shape.item_sums()) * 0.0155 * weight;
   time.waiting = ((how.split_k > 1 ? 0.5 : 0.25) + cost::of(how.passes) * pass) * problem.rates().round_trip;
   if (layout.exchanges(index)) {
-    time.busy += 3.2 * cost::cached_reads(problem, shape.rows * stage.head->width);
+    time.busy += 3.2 * cost::cached_reads(problem, shape.rows * stage.columns());
     time.waiting += 4.7 * problem.rates().round_trip;
   }
   return time;
@@ -98,13 +83,13 @@ inline double estimate(const TileLayout& layout) {
   std::size_t moved = 0;
   for (const RegionValue& value : layout.region().values()) {
     if (!value.is_loaded && value.readers_after == 0) continue;
-    moved += value.width;
+    moved += value.width * (value.group_step == 0 ? 1 : layout.region().groups());
     const bool in_packets = value.width % layout.shape().step_depth(problem.precision) == 0;
     tile.busy += (in_packets ? 1.2 : 4) * cost::cached_reads(problem, layout.shape().rows * value.width);
   }
 
-  const std::size_t groups =
-      divide_up(divide_up(problem.rows, layout.shape().rows) * layout.shares(), problem.device.compute_units);
+  const std::size_t groups = divide_up(divide_up(problem.rows, layout.shape().rows) * layout.tile_groups(),
+                                       problem.device.compute_units);
   // Work-groups that share a compute unit hide a part of each other's waiting.
   const std::size_t together = smaller(groups, layout.resident_groups());
   const double waiting = cost::of(divide_up(groups, together)) * tile.waiting * (together > 1 ? 0.62 : 1);

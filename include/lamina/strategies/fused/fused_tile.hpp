@@ -103,27 +103,39 @@ inline std::optional<TileLayout> layout_for(const Problem& problem, const Region
 
 /// The work-groups for each tile that fill the device, and share the widest layer evenly.
 inline std::size_t shares_to_fill(const Problem& problem, const Region& region, const Shape& shape) {
-  if (shape.unit < MatrixUnit::nvidia_mma || !problem.device.capabilities.forward_progress || shape.rows > 32)
+  if (shape.unit < MatrixUnit::nvidia_mma || !problem.device.capabilities.forward_progress ||
+      shape.rows > 32 || region.groups() > 1)
     return 1;
   std::size_t strips = 1;
   for (const RegionStage& stage : region.stages()) {
     if (is_worth_sharing(problem, stage))
-      strips = larger(strips, divide_up(stage.head->width, shape.strip_columns()));
+      strips = larger(strips, divide_up(stage.columns(), shape.strip_columns()));
   }
   const std::size_t most = larger(1, problem.device.compute_units / divide_up(problem.rows, shape.rows));
   return divide_up(strips, divide_up(strips, most));
 }
 
 /// The regions of one stage, of two, and so on.
-inline std::vector<Region> regions_from(const Problem& problem, std::size_t first) {
+inline std::vector<Region> regions_from(const Problem& problem, std::size_t first, std::size_t groups) {
   std::vector<Region> regions;
-  Region region{problem, first};
+  Region region{problem, first, groups};
   const std::size_t end = smaller(problem.schedule.stages.size(), first + most_stages);
-  for (std::size_t stage = first; stage < end && can_fuse(problem, stage); ++stage) {
+  for (std::size_t stage = first; stage < end && can_fuse(problem, stage) && region.can_extend(); ++stage) {
     region.extend();
     regions.push_back(region);
   }
   return regions;
+}
+
+/// In the groups of the first layer, if the stages before it allow that.
+inline std::vector<Region> regions_from(const Problem& problem, std::size_t first) {
+  std::vector<Region> plain = regions_from(problem, first, 1);
+  const std::size_t next = first + plain.size();
+  const Node* dense =
+      next < problem.schedule.stages.size() ? problem.schedule.head(next, Operation::dense) : nullptr;
+  if (dense == nullptr || dense->product.groups == 1) return plain;
+  std::vector<Region> grouped = regions_from(problem, first, dense->product.groups);
+  return grouped.size() > plain.size() ? grouped : plain;
 }
 
 /// Offers the longest regions that fit, and the shortest. An offer's variant is twice its shape's index, plus
@@ -135,8 +147,11 @@ inline void add_offers(const Problem& problem, const std::vector<Region>& region
   const auto fits = [&](const Region& region) { return layout_for(problem, region, shape, 1).has_value(); };
   const auto longest =
       static_cast<std::size_t>(std::partition_point(regions.begin(), regions.end(), fits) - regions.begin());
-  // One stage alone has kernels of its own, but none for double on a matrix unit.
-  const std::size_t least = !shape.is_portable() && problem.precision.storage == ElementType::float64 ? 1 : 2;
+  // One stage alone has kernels of its own, but NVIDIA's take neither double nor groups.
+  const bool has_own_kernels =
+      longest == 0 || shape.unit < MatrixUnit::nvidia_mma ||
+      (problem.precision.storage != ElementType::float64 && regions.front().groups() == 1);
+  const std::size_t least = has_own_kernels ? 2 : 1;
   for (std::size_t count = least; count <= longest; ++count) {
     if (count > choices && count + choices <= longest) continue;
     const Region& region = regions[count - 1];

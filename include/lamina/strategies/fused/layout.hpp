@@ -47,8 +47,9 @@ class TileLayout {
   [[nodiscard]] const Problem& problem() const { return *problem_; }
   [[nodiscard]] const Region& region() const { return *region_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  /// Work-groups for each tile.
+  /// Work-groups that share the columns of a tile, and all that take its rows.
   [[nodiscard]] std::size_t shares() const { return shares_; }
+  [[nodiscard]] std::size_t tile_groups() const { return shares_ * region_->groups(); }
   [[nodiscard]] const std::vector<StageLayout>& stages() const { return stages_; }
   [[nodiscard]] std::size_t packets() const { return larger(packets_, 1); }
   [[nodiscard]] std::size_t local_bytes() const { return packets() * shape_.packet_bytes(); }
@@ -141,7 +142,7 @@ class TileLayout {
   }
 
   [[nodiscard]] StageLayout dense_layout(const RegionStage& stage, bool may_replace) const {
-    const std::size_t all = divide_up(stage.head->width, shape_.strip_columns());
+    const std::size_t all = divide_up(stage.columns(), shape_.strip_columns());
     StageLayout layout{.shares = is_worth_sharing(*problem_, stage) && all > 1 ? shares_ : 1};
     const std::size_t own = divide_up(all, layout.shares);
     layout.passes = divide_up(own, shape_.teams() * shape_.most_strips);

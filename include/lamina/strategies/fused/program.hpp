@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <lamina/strategies/fused/layout.hpp>
-#include <lamina/strategies/nvidia/warp_groups.hpp>
+#include <lamina/strategies/fused/unit.hpp>
 
 namespace lamina::detail::fused {
 
@@ -17,11 +17,7 @@ namespace lamina::detail::fused {
 class TileWriter {
  public:
   explicit TileWriter(const TileLayout& layout)
-      : layout_(&layout),
-        problem_(&layout.problem()),
-        writer_(shape().unit < MatrixUnit::nvidia_mma
-                    ? LaunchWriter{*problem_}
-                    : tensor_cores::writer_for(*problem_, shape().unit == MatrixUnit::nvidia_wgmma)) {}
+      : layout_(&layout), problem_(&layout.problem()), writer_(writer_for(*problem_, shape())) {}
 
   Launch launch() && {
     writer_.rows();
@@ -37,33 +33,17 @@ class TileWriter {
                          "  return true;\n}\n"));
     writer_.define("TILE_PARAMETERS", join(parameters_)).define("TILE_ARGUMENTS", join(arguments_));
     writer_.define("PACKETS", layout_->packets()).define("LOCAL_REALS", local_reals());
-    const std::string unit = describe_unit();
+    writer_.define("WEIGHT_GROUPS", layout_->region().groups());
+    const std::string unit = write_unit(writer_, *problem_, shape());
     return writer_.build("fused_tile",
                          unit + include(layout_->shares() > 1 ? "fused/shared_kernel.cl" : "fused/kernel.cl"),
-                         {shape().group, shape().rows, layout_->shares()});
+                         {shape().group, shape().rows, layout_->tile_groups()});
   }
 
  private:
   [[nodiscard]] const Shape& shape() const { return layout_->shape(); }
   [[nodiscard]] const std::vector<RegionStage>& stages() const { return layout_->region().stages(); }
   [[nodiscard]] const std::vector<RegionValue>& values() const { return layout_->region().values(); }
-
-  /// Returns the include of the unit's file.
-  std::string describe_unit() {
-    shape().define_in(writer_, problem_->precision);
-    if (shape().has_lanes()) return matrix::write(writer_, *problem_);
-    if (shape().is_portable()) {
-      writer_.define("ITEM_ROWS", shape().item_rows);
-      return include("matrix/portable.cl");
-    }
-    if (shape().unit == MatrixUnit::nvidia_wgmma) {
-      warp_groups::write(writer_, *problem_, {shape().rows / 16});
-      return include("matrix/nvidia_wgmma.cl");
-    }
-    writer_.define("DOUBLE_COLUMNS",
-                   problem_->device.capabilities.matrix_unit == MatrixUnit::nvidia_wgmma ? 16 : 8);
-    return include("matrix/nvidia_mma.cl");
-  }
 
   void declare(std::string_view type, const std::string& name) {
     parameters_.push_back(cat(type, ' ', name));
@@ -78,30 +58,21 @@ class TileWriter {
     return cat(name, " + ", name, "_offset");
   }
 
-  [[nodiscard]] WeightLayout weight_layout(const Layer& layer) const {
-    if (shape().is_portable()) return layout_of(*problem_, layer, PanelOrder{round_up(layer.columns, 4)}, 4);
-    if (shape().has_lanes()) {
-      const matrix::Instruction& instruction = shape().instruction(problem_->precision);
-      return layout_of(*problem_, layer, instruction.order, instruction.depth);
-    }
-    return layout_of(*problem_, layer,
-                     FragmentOrder{FragmentOrder::Operand::left, false, problem_->precision.fast}, 16);
-  }
-
   void describe_layers() {
     Argument weights{Argument::Type::packed};
     std::map<PlacedParameter, std::size_t> first_bytes;  // Layers that share their weights have them once.
     for (std::size_t stage = 0; stage < stages().size(); ++stage) {
       if (!stages()[stage].is_dense()) continue;
-      const Layer layer = chain_at(problem_->schedule, layout_->region().first() + stage, 1).front();
-      const ParameterBuffer own = packed_weights(layer, weight_layout(layer)).parameters;
+      const Layer layer = layer_at(problem_->schedule, layout_->region().first() + stage);
+      const ParameterBuffer own = packed_weights(layer, weight_layout(*problem_, shape(), layer)).parameters;
       const auto [entry, is_new] = first_bytes.try_emplace(own.front());
       if (is_new) entry->second = append_parameters(weights.parameters, own);
       const StageLayout& how = layout_->stages()[stage];
       body_ +=
           cat("  const Dense layer", stage, " = {w + ", entry->second / size_of(problem_->precision.storage),
-              ", ", layer.depth, ", ", layer.columns, ", ", how.strips, ", ", how.split_k, ", ", how.scratch,
-              ", ", how.shares, ", ", how.in_place, "};\n");
+              " + tile.group * ", own.front().layout.group_elements(), ", ", layer.depth, ", ", layer.columns,
+              ", ", how.strips, ", ", how.split_k, ", ", how.scratch, ", ", how.shares, ", ", how.in_place,
+              "};\n");
     }
     body_ += "  const Dense no_layer = {w, 1, 0, 1, 1, 0, 1, 0};\n";
     declare("global const storage*", "w");
@@ -132,7 +103,7 @@ class TileWriter {
       const RegionValue& value = values()[index];
       const std::optional<std::size_t> rest = layout_->rest_place(index);
       body_ += cat("  const Value value", index, " = {", value.width, ", ", layout_->place(index), ", ",
-                   rest ? cat(*rest) : "NOWHERE", "};\n");
+                   rest ? cat(*rest) : "NOWHERE", ", ", value.group_step, "};\n");
       if (!value.is_loaded) {
         destinations_.push_back(destination(index));
         continue;
@@ -140,7 +111,8 @@ class TileWriter {
       const std::string tensor =
           add_tensor(writer_.pointer_to("storage"), cat('x', index), {Argument::Type::tensor, value.id});
       loads_[value.first_stage] +=
-          cat("  load_value(tile, value", index, ", ", tensor, ", ", problem_->stride(value.id), ");\n");
+          cat("  load_value(tile, value", index, ", ", tensor, ", ", problem_->stride(value.id), ", ",
+              problem_->schedule.windows_of(value.id), ");\n");
     }
   }
 
@@ -158,7 +130,8 @@ class TileWriter {
   void write_epilogue() {
     const ReadStored read = [this](ValueId value, const std::string& column, std::size_t /*lanes*/) {
       if (const std::optional<std::size_t> index = layout_->region().find(value))
-        return cat("kept_one(tile, ", layout_->place(*index), ", row, ", column, ')');
+        return cat("kept_one(tile, ", layout_->place(*index), ", row, ", column, " - tile.group * ",
+                   values()[*index].group_step, ')');
       return writer_.read_tensor(value, "batch_row(tile, row)", column, 1);
     };
     writer_.scope().reals_name = "tile.reals";

@@ -1,12 +1,14 @@
 // A run of stages that one work-group takes a tile of rows through, and the values that it meets.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
+#include <lamina/model/token_sections.hpp>
 #include <lamina/strategies/problem.hpp>
 
 namespace lamina::detail::fused {
@@ -14,7 +16,10 @@ namespace lamina::detail::fused {
 /// Stages count from the region's first.
 struct RegionValue {
   ValueId id;
+  /// Of one group's part.
   std::size_t width;
+  /// Columns from one group's part to the next. 0 if all have the same.
+  std::size_t group_step;
   /// The stage that computes it, or for which it is loaded.
   std::size_t first_stage;
   bool is_loaded = false;
@@ -38,6 +43,8 @@ struct RegionStage {
   std::vector<std::size_t> same_column = {};
 
   [[nodiscard]] bool is_dense() const { return head != nullptr && head->operation == Operation::dense; }
+  /// Of a dense layer, in each group.
+  [[nodiscard]] std::size_t columns() const { return head->product.columns; }
 };
 
 /// A tile holds the network's own type alone.
@@ -49,8 +56,23 @@ inline bool can_fuse(const Problem& problem, std::size_t index) {
   if (!stage.head) return is_plain(stage.result);
   const Node& head = problem.graph()[*stage.head];
   if (head.operation == Operation::matmul || head.operation == Operation::scan) return false;
-  return head.product.is_plain() && is_plain(stage.result) && head.kind == Kind::real &&
+  return head.product.positions == 1 && is_plain(stage.result) && head.kind == Kind::real &&
          is_plain(head.operands.front());
+}
+
+/// Whether each of `groups` equal parts of the stage's result needs only that part of other values, or else
+/// the input of a layer that all the groups share.
+inline bool keeps_groups_apart(const Graph& graph, const Stage& stage, std::size_t groups) {
+  const auto is_apart = [&](ValueId value) {
+    const Node& node = graph[value];
+    const Product& shape = node.product;
+    if (node.operation == Operation::dense)
+      return shape.groups == groups &&
+             (groups == 1 || shape.group_step == 0 || shape.group_step == shape.depth);
+    return groups == 1 || node.operation == Operation::constant || treats_tokens_alike(graph, node, groups);
+  };
+  const std::set<ValueId> values = computed_in(graph, stage);
+  return graph[stage.result].width % groups == 0 && std::all_of(values.begin(), values.end(), is_apart);
 }
 
 /// The stored values that the expression of `stage` reads elsewhere than in the result's own column.
@@ -72,21 +94,32 @@ inline std::set<ValueId> read_at_other_columns(const Graph& graph, const Stage& 
 }
 
 /// It starts empty, and grows a stage at a time. Earlier values that only expressions read stay in global
-/// memory.
+/// memory. With several `groups`, as in an ensemble, a work-group takes its rows through one of them.
 class Region {
  public:
-  Region(const Problem& problem, std::size_t first) : schedule_(&problem.schedule), first_(first) {}
+  Region(const Problem& problem, std::size_t first, std::size_t groups)
+      : schedule_(&problem.schedule), first_(first), groups_(groups) {}
 
   [[nodiscard]] std::size_t first() const { return first_; }
+  [[nodiscard]] std::size_t groups() const { return groups_; }
   [[nodiscard]] const std::vector<RegionStage>& stages() const { return stages_; }
   [[nodiscard]] const std::vector<RegionValue>& values() const { return values_; }
+
+  [[nodiscard]] bool can_extend() const {
+    const Stage& stage = schedule_->stages[first_ + stages_.size()];
+    if (!keeps_groups_apart(schedule_->graph, stage, groups_)) return false;
+    if (!stage.head) return true;
+    const Node& head = schedule_->graph[*stage.head];
+    const std::optional<std::size_t> kept = find(head.operands.front());
+    return !kept || values_[*kept].group_step == operand_step(head);
+  }
 
   void extend() {
     const Stage& stage = schedule_->stages[first_ + stages_.size()];
     RegionStage added{stage.head ? &schedule_->graph[*stage.head] : nullptr, 0};
     if (added.head != nullptr) {
       const ValueId operand = added.head->operands.front();
-      if (!find(operand)) load(operand);
+      if (!find(operand)) load(operand, operand_step(*added.head));
       added.operand = *find(operand);
       added.rereads_operand = stage.reads.contains(operand);
       read(added.operand);
@@ -106,7 +139,8 @@ class Region {
       added.same_column.push_back(added.operand);
     added.result = values_.size();
     values_.push_back({.id = stage.result,
-                       .width = schedule_->graph[stage.result].width,
+                       .width = schedule_->graph[stage.result].width / groups_,
+                       .group_step = part_step(stage.result),
                        .first_stage = stages_.size(),
                        .readers_after = schedule_->readers[stage.result]});
     stages_.push_back(added);
@@ -120,10 +154,21 @@ class Region {
   }
 
  private:
-  void load(ValueId value) {
+  [[nodiscard]] std::size_t part_step(ValueId value) const {
+    return groups_ == 1 ? 0 : schedule_->graph[value].width / groups_;
+  }
+
+  [[nodiscard]] std::size_t operand_step(const Node& head) const {
+    return head.operation == Operation::dense && head.product.group_step == 0
+               ? 0
+               : part_step(head.operands.front());
+  }
+
+  void load(ValueId value, std::size_t group_step) {
     std::size_t stage = 0;
     while (stage < stages_.size() && !schedule_->stages[first_ + stage].reads.contains(value)) ++stage;
-    values_.push_back({value, schedule_->graph[value].width, stage, /*is_loaded=*/true});
+    values_.push_back({value, group_step == 0 ? schedule_->graph[value].width : group_step, group_step, stage,
+                       /*is_loaded=*/true});
   }
 
   void read(std::size_t index) {
@@ -134,6 +179,7 @@ class Region {
 
   const Schedule* schedule_;
   std::size_t first_;
+  std::size_t groups_;
   std::vector<RegionStage> stages_;
   std::vector<RegionValue> values_;
 };

@@ -60,7 +60,7 @@ inline bool fits(const Problem& problem, const std::vector<Layer>& chain, const 
   }
   const std::size_t input_blocks = shape.warp_rows * blocks(chain.front().depth);
   const bool stages_inputs =
-      problem.stride(chain.front().input) % (tensor_cores::is_half(problem) ? 2 : 4) != 0;
+      input_alignment(problem, chain.front()) % (tensor_cores::is_half(problem) ? 2 : 4) != 0;
   const std::size_t next_inputs = stages_inputs ? 0 : input_blocks * tensor_cores::block_bytes(problem) / 128;
   const std::size_t other_registers = calls_out_of_line(problem.graph(), chain) ? 80 : 48;
   const std::size_t result_stride = problem.stride(chain.back().result);

@@ -109,6 +109,7 @@ inline Launch pad_rows_launch(const Problem& problem, const Layer& layer, const 
   constexpr std::size_t group = 256;
   LaunchWriter writer{problem};
   writer.define("GROUP", group).define("COLUMNS", layer.depth).define("Y_STRIDE", padded.stride);
+  write_input_rows(writer.define("X_STRIDE", problem.stride(layer.input)), problem, layer);
   writer.rows().tensor(layer.input).argument(padded.rows);
   return writer.build("pad_rows", include("nvidia/pad_rows.cl"),
                       {.group_size = group, .tile_units = group, .row_units = padded.stride / 4});
@@ -116,15 +117,16 @@ inline Launch pad_rows_launch(const Problem& problem, const Layer& layer, const 
 
 /// Completes `writer`, which has the constants of `source`, for the `chain` from stage `first` on.
 inline std::vector<Launch> launches(LaunchWriter& writer, const Problem& problem, std::size_t first,
-                                    const std::vector<Layer>& chain, const Tile& tile, bool warp_groups,
+                                    std::vector<Layer> chain, const Tile& tile, bool warp_groups,
                                     const std::string& source) {
   std::vector<Launch> result;
   ChainInput input = stored_input(problem, chain);
   if (unaligned_rows(problem, chain.front(), tile).pads) {
-    input.stride = round_up(input.stride, 8);
-    input.rows = {Argument::Type::scratch, handover::between_id + 1,
-                  input.stride * size_of(problem.precision.storage)};
+    const std::size_t stride = round_up(chain.front().depth, 8);
+    input = {{Argument::Type::scratch, handover::between_id + 1, stride * size_of(problem.precision.storage)},
+             stride};
     result.push_back(pad_rows_launch(problem, chain.front(), input));
+    chain.front().windows = 1;
   }
   writer.define("STAGES", tile.stages).define("ROW_WARPS", tile.row_warps());
   write_chain(writer, problem, first, chain, input,

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <lamina/strategies/cost.hpp>
-#include <lamina/strategies/portable/scan_cell.hpp>
+#include <lamina/strategies/scan_cell.hpp>
 #include <lamina/strategies/strategy.hpp>
 
 namespace lamina::detail::scan_strategy {
@@ -49,11 +49,8 @@ struct Fit {
 };
 
 inline Fit fit(const Problem& problem, const Scan& scan, const Shape& shape) {
-  Fit fitted{.part_depth = scan.units};
-  for (const Scan::Phase& phase : scan.phases()) {
-    fitted.matrices += phase.matrices;
-    fitted.phase_matrices = larger(fitted.phase_matrices, phase.matrices);
-  }
+  Fit fitted{
+      .matrices = all_matrices(scan), .phase_matrices = phase_matrices(scan), .part_depth = scan.units};
   if (shape.for_cpu()) {
     fitted.lanes = std::gcd(scan.units, vector_lanes(problem.device, problem.precision));
     return fitted;
@@ -111,23 +108,17 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
   const ValueId result = problem.schedule.stages[first].result;
-  const Node& node = problem.graph()[result];
-  const Scan& scan = node.scan;
+  const Scan& scan = problem.graph()[result].scan;
   const Fit fitted = fit(problem, scan, shape);
   const PanelOrder order = shape.for_cpu() ? PanelOrder{fitted.lanes} : PanelOrder{scan.units, 4};
   const WeightLayout layout{
       problem.precision.storage, scan.units, scan.units, fitted.depth(), order, fitted.matrices};
 
   LaunchWriter writer{problem};
-  writer.define("GROUP", fitted.group).define("TILE_ROWS", shape.rows).define("LANES", fitted.lanes);
-  writer.define("UNITS", scan.units).define("STEPS", scan.steps).define("REVERSED", scan.reversed);
-  writer.define("PHASES", scan.phases().size()).define("MATRICES", fitted.matrices);
+  writer.define("GROUP", fitted.group).define("TILE_ROWS", shape.rows);
   writer.define("PHASE_MATRICES", fitted.phase_matrices).define("PARTS", fitted.parts);
   writer.define("PART_DEPTH", fitted.part_depth).define("HELD_DEPTH", fitted.held_depth);
-  writer.define("Y_STRIDE", problem.stride(result));
-  writer.rows().argument({.type = Argument::Type::packed, .parameters = {{node.numbers.id, layout}}});
-  const ComputeType type{Kind::real, problem.precision.real() == ElementType::float64, fitted.lanes};
-  writer.tensor(result).custom_epilogue(CellWriter{writer, node, type}.functions());
+  write_scan(writer, problem, result, layout, fitted.lanes);
   return {writer.build("scan", include("portable/scan.cl"), {fitted.group, shape.rows})};
 }
 

@@ -1,4 +1,4 @@
-// The terms of a scan as the functions that kernels/portable/scan.cl asks for.
+// The terms of a scan as the functions that kernels/common/cell.cl asks for.
 #pragma once
 
 #include <cstddef>
@@ -7,15 +7,29 @@
 
 #include <lamina/strategies/launch_writer.hpp>
 
-namespace lamina::detail::scan_strategy {
+namespace lamina::detail {
+
+inline std::size_t all_matrices(const Scan& scan) {
+  std::size_t count = 0;
+  for (const Scan::Phase& phase : scan.phases()) count += phase.matrices;
+  return count;
+}
+
+/// The most of one phase.
+inline std::size_t phase_matrices(const Scan& scan) {
+  std::size_t most = 0;
+  for (const Scan::Phase& phase : scan.phases()) most = larger(most, phase.matrices);
+  return most;
+}
 
 class CellWriter {
  public:
-  CellWriter(LaunchWriter& writer, const Node& node, ComputeType type)
+  CellWriter(LaunchWriter& writer, const Problem& problem, const Node& node, std::size_t cell_units)
       : writer_(&writer),
+        problem_(&problem),
         node_(&node),
         scan_(&node.scan),
-        type_(type),
+        type_{Kind::real, problem.precision.real() == ElementType::float64, cell_units},
         phases_(node.scan.phases()),
         kept_(node.scan.states.size()),
         bodies_(phases_.size() + 1) {}
@@ -35,13 +49,13 @@ class CellWriter {
       advance += cat("  if (phase == ", i, ") {\n", bodies_[i], "  }\n");
     writer_->define("KEPT", kept_).define("READS", larger(reads_, 1));
     return cat("INLINE int first_matrix(int phase) { return ", firsts, "MATRICES; }\n",
-               "INLINE void start_cell(lanes* kept, uint row, uint unit, EPILOGUE_PARAMETERS) {\n", start_,
+               "INLINE void start_cell(cell* values, uint row, uint unit, EPILOGUE_PARAMETERS) {\n", start_,
                "}\n",
-               "INLINE void fetch_step(lanes* kept, lanes* ahead, uint row, uint unit, uint step, "
+               "INLINE void fetch_reads(cell* values, cell* ahead, uint row, uint unit, uint step, "
                "EPILOGUE_PARAMETERS) {\n",
-               fetch_, "}\n", "INLINE lanes advance(int phase, lanes* kept, const lanes* sums) {\n", advance,
+               fetch_, "}\n", "INLINE cell advance(int phase, cell* values, const cell* sums) {\n", advance,
                "  return 0;\n}\n",
-               "INLINE void store_states(const lanes* kept, global storage* y, uint step, bool is_last) {\n",
+               "INLINE void store_states(const cell* values, global storage* y, uint step, bool is_last) {\n",
                store_, "}\n");
   }
 
@@ -53,7 +67,7 @@ class CellWriter {
     return phase;
   }
 
-  /// The states come first in `kept`. A computed term is there only if a later phase reads it.
+  /// The states come first in `values`. A computed term is there only if a later phase reads it.
   void name_terms() {
     std::vector<std::size_t> last_phase(scan_->terms.size());
     for (std::size_t i = 0; i < last_phase.size(); ++i) {
@@ -65,10 +79,10 @@ class CellWriter {
     for (std::size_t i = 0; i < last_phase.size(); ++i) {
       const ScanTerm& term = scan_->terms[i];
       if (term.type == ScanTerm::Type::state) {
-        names_.push_back(cat("kept[", term.index, ']'));
+        names_.push_back(cat("values[", term.index, ']'));
       } else {
         const bool lasts = term.operands.empty() || last_phase[i] > phase_of(i);
-        names_.push_back(lasts ? cat("kept[", kept_++, ']') : cat('t', i));
+        names_.push_back(lasts ? cat("values[", kept_++, ']') : cat('t', i));
       }
     }
   }
@@ -79,13 +93,32 @@ class CellWriter {
     if (term.type == ScanTerm::Type::state) return;
     if (!term.operands.empty()) {
       bodies_[phase_of(index)] +=
-          cat("    ", name.starts_with('t') ? "const lanes " : "", name, " = ", computed(index), ";\n");
+          cat("    ", name.starts_with('t') ? "const cell " : "", name, " = ", computed(index), ";\n");
     } else if (term.step == 0) {
       start_ += cat("  ", name, " = ", fetched(term), ";\n");
     } else {
-      const std::string ahead = cat("ahead[", reads_++, ']');
-      fetch_ += cat("  ", name, " = ", ahead, ";\n  ", ahead, " = ", fetched(term), ";\n");
+      fetch_ahead(name, term);
     }
+  }
+
+  void fetch_ahead(const std::string& name, const ScanTerm& term) {
+    const std::string ahead = cat("ahead[", reads_++, ']');
+    const Problem& problem = *problem_;
+    if (term.type != ScanTerm::Type::read || term.broadcast ||
+        problem.precision.stored_type(problem.graph()[node_->operands[term.index]]) !=
+            problem.precision.storage) {
+      fetch_ += cat("  ", name, " = ", ahead, ";\n  ", ahead, " = ", fetched(term), ";\n");
+      return;
+    }
+    const ValueId sequence = node_->operands[term.index];
+    fetch_ += cat("  ", name, " = arrived_cell(", ahead, ");\n  ", ahead, " = request_cell(",
+                  writer_->tensor_start(sequence), " + row * ", problem.stride(sequence), "u + ",
+                  column_of(term), ");\n");
+  }
+
+  static std::string column_of(const ScanTerm& term) {
+    return cat(term.first, 'u', term.step == 0 ? "" : cat(" + step * ", term.step, 'u'),
+               term.broadcast ? "" : " + unit");
   }
 
   std::string computed(std::size_t index) {
@@ -100,8 +133,7 @@ class CellWriter {
 
   std::string fetched(const ScanTerm& term) {
     const std::size_t lanes = term.broadcast ? 1 : type_.lanes;
-    const std::string column = cat(term.first, 'u', term.step == 0 ? "" : cat(" + step * ", term.step, 'u'),
-                                   term.broadcast ? "" : " + unit");
+    const std::string column = column_of(term);
     if (term.type == ScanTerm::Type::read)
       return writer_->read_tensor(node_->operands[term.index], "row", column, lanes);
     const std::string place = cat(writer_->scope().reals.add(node_->bias), " + ", column);
@@ -113,18 +145,19 @@ class CellWriter {
     std::string setting;
     for (std::size_t i = 0; i < scan_->states.size(); ++i) {
       const ScanState& state = scan_->states[i];
-      start_ += cat("  kept[", i, "] = ", names_[state.initial], ";\n");
-      bodies_.back() += cat("    const lanes next", i, " = ", names_[state.next], ";\n");
-      setting += cat("    kept[", i, "] = next", i, ";\n");
+      start_ += cat("  values[", i, "] = ", names_[state.initial], ";\n");
+      bodies_.back() += cat("    const cell next", i, " = ", names_[state.next], ";\n");
+      setting += cat("    values[", i, "] = next", i, ";\n");
       if (state.kept == ScanState::Kept::none) continue;
       const bool all = state.kept == ScanState::Kept::all;
       store_ += cat(all ? "  " : "  if (is_last) ", "STORE_CELL(y + ", scan_->first_column(i),
-                    all ? " + step * UNITS" : "", ", kept[", i, "]);\n");
+                    all ? " + step * UNITS" : "", ", values[", i, "]);\n");
     }
     bodies_.back() += setting;
   }
 
   LaunchWriter* writer_;
+  const Problem* problem_;
   const Node* node_;
   const Scan* scan_;
   ComputeType type_;
@@ -138,4 +171,16 @@ class CellWriter {
   std::string store_;
 };
 
-}  // namespace lamina::detail::scan_strategy
+/// Adds all the constants of kernels/common/cell.cl, and the arguments of a kernel for the scan `result`.
+inline void write_scan(LaunchWriter& writer, const Problem& problem, ValueId result,
+                       const WeightLayout& layout, std::size_t cell_units = 1) {
+  const Node& node = problem.graph()[result];
+  const Scan& scan = node.scan;
+  writer.define("CELL_UNITS", cell_units).define("UNITS", scan.units).define("SCAN_STEPS", scan.steps);
+  writer.define("REVERSED", scan.reversed).define("PHASES", scan.phases().size());
+  writer.define("MATRICES", layout.groups).define("Y_STRIDE", problem.stride(result));
+  writer.rows().argument({.type = Argument::Type::packed, .parameters = {{node.numbers.id, layout}}});
+  writer.tensor(result).custom_epilogue(CellWriter{writer, problem, node, cell_units}.functions());
+}
+
+}  // namespace lamina::detail
