@@ -937,6 +937,17 @@ INLINE REALS(2) add_term(REALS(2) sum, real term) {
   return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
 }
 
+// For SUM, MINIMUM and MAXIMUM, of which the others are made. A NaN wins.
+INLINE real combined(int operation, real a, real b) {
+  if (operation == MINIMUM) return b < a || b != b ? b : a;
+  if (operation == MAXIMUM) return b > a || b != b ? b : a;
+  return a + b;
+}
+
+INLINE real neutral_of(int operation) {
+  return operation == SUM ? 0 : operation == MINIMUM ? INFINITY : -INFINITY;
+}
+
 // Whether `first`, in column `a`, wins over `second`, in column `b`: a NaN does, then the more extreme value,
 // then the earlier column.
 INLINE bool outranks(int operation, real first, uint a, real second, uint b) {
@@ -1449,6 +1460,51 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
 }
 )lamina"},
 
+{"fused/entries.cl", R"lamina(// A layer for which each row names its own weights, an entry of a table, as in a population. Rows share
+// nothing, so a matrix unit is no help: a work-item takes four columns of one row.
+#pragma once
+
+#include "fused/results.cl"
+
+// An entry is [k][column], padded to fours both ways.
+typedef struct {
+  global const storage* table;
+  int count;
+  global const long* indices;
+} Entries;
+
+INLINE real4 entry_sums(Tile tile, global const storage* entry, Value operand, uint row, int line) {
+  real4 sums = 0;
+#pragma unroll 4
+  for (uint k = 0; k < operand.width; k += 4) {
+    const real4 inputs = kept_four(tile, operand.place, row, k);
+    UNROLLED (i, 4) sums += lane_of(inputs, i) * load_aligned(entry + (k + i) * line);
+  }
+  return sums;
+}
+
+INLINE void run_entries(int stage, Tile tile, Entries entries, Value operand, Value result,
+                        EPILOGUE_PARAMETERS) {
+  const int line = ROUND_UP(result.width, 4);
+  const uint row_fours = padded_width(result) / 4;
+#pragma unroll 1
+  for (uint four = ITEM; four < TILE_ROWS * row_fours; four += GROUP) {
+    const uint row = four / row_fours;
+    const uint column = four % row_fours * 4;
+    const long index = entries.indices[batch_row(tile, row)];
+    const ulong entry = index < 0 ? index + entries.count : index;
+    real4 sums = NAN;
+    if (entry >= entries.count) {
+      BAD_INDEX;
+    } else if (column < line) {
+      sums = entry_sums(tile, entries.table + entry * (ROUND_UP(operand.width, 4) * line) + column, operand,
+                        row, line);
+    }
+    finish_columns(stage, tile, result, row, column, 4, sums, EPILOGUE_ARGUMENTS);
+  }
+}
+)lamina"},
+
 {"fused/keep.cl", R"lamina(// How numbers reach the tile, `lanes` columns at a time: 1, 2 or 4, from a multiple of that.
 #pragma once
 
@@ -1474,6 +1530,12 @@ INLINE void keep(Tile tile, int place, uint row, uint column, int lanes, real4 v
 INLINE void keep_value(Tile tile, Value value, uint row, uint column, int lanes, real4 values) {
   keep(tile, value.place, row, column, lanes, values);
   if (value.rest != NOWHERE) keep(tile, value.rest, row, column, lanes, rests_of(values));
+}
+
+INLINE void clear_padding(Tile tile, Value value) {
+  const uint padding = padded_width(value) - value.width;
+  for (uint i = ITEM; i < TILE_ROWS * padding; i += GROUP)
+    keep_value(tile, value, i % TILE_ROWS, value.width + i / TILE_ROWS, 1, (real4)(0));
 }
 
 INLINE void end_stage(void) {
@@ -1570,17 +1632,6 @@ typedef struct {
   real epsilon;
 } Runs;
 
-// For SUM, MINIMUM and MAXIMUM, of which the others are made. A NaN wins.
-INLINE real combined(int operation, real a, real b) {
-  if (operation == MINIMUM) return b < a || b != b ? b : a;
-  if (operation == MAXIMUM) return b > a || b != b ? b : a;
-  return a + b;
-}
-
-INLINE real neutral_of(int operation) {
-  return operation == SUM ? 0 : operation == MINIMUM ? INFINITY : -INFINITY;
-}
-
 INLINE real4 kept_lanes(Tile tile, Value value, uint row, uint column, int lanes) {
   return lanes == 4 ? kept_four(tile, value.place, row, column)
                     : (real4)(kept_one(tile, value.place, row, column));
@@ -1654,9 +1705,7 @@ INLINE void run_reductions(int stage, Tile tile, Runs runs, Value operand, Value
       finish_columns(stage, tile, result, row, start + column, runs.lanes, heads, EPILOGUE_ARGUMENTS);
     }
   }
-  const uint padding = padded_width(result) - result.width;
-  for (uint i = ITEM; i < TILE_ROWS * padding; i += GROUP)
-    keep_value(tile, result, i % TILE_ROWS, result.width + i / TILE_ROWS, 1, (real4)(0));
+  clear_padding(tile, result);
 }
 )lamina"},
 
@@ -1709,6 +1758,67 @@ KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
                false};
 #pragma unroll 1
   while (!run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS)) tile.alone = true;
+}
+)lamina"},
+
+{"fused/slices.cl", R"lamina(// A stage that only cuts and joins values, which needs no expression for each element.
+#pragma once
+
+#include "fused/keep.cl"
+
+// `count` columns from `first` on go to the result's from `to` on. They are in the tile at `place`, or if
+// that is NOWHERE in global memory.
+typedef struct {
+  int first, count, to, place;
+  global const storage* from;
+  int stride;
+} Slice;
+
+INLINE real slice_one(Tile tile, Slice slice, uint row, uint column) {
+  if (slice.place != NOWHERE) return kept_one(tile, slice.place, row, column);
+  return LOAD(slice.from + batch_row(tile, row) * slice.stride + column);
+}
+
+INLINE real4 slice_four(Tile tile, Slice slice, uint row, uint column, bool aligned) {
+  if (aligned && slice.place != NOWHERE) return kept_four(tile, slice.place, row, column);
+  if (aligned && slice.stride % 4 == 0)
+    return load_aligned(slice.from + batch_row(tile, row) * slice.stride + column);
+  real each[4];
+  UNROLLED (i, 4) each[i] = slice_one(tile, slice, row, column + i);
+  return vload4(0, each);
+}
+
+// Whole fours of the result, from the slice's column `skipped` on.
+INLINE void copy_fours(Tile tile, Value result, Slice slice, int skipped, uint row_fours) {
+  const uint fours = TILE_ROWS * row_fours;
+  const int batch = DIVIDE_UP(fours, GROUP * DIVIDE_UP(fours, 8 * GROUP));
+  const int first_column = slice.first + skipped;
+#pragma unroll 1
+  for (uint first = ITEM; first < fours; first += batch * GROUP) {
+    real4 values[8];
+    UNROLLED_UP_TO (i, batch, 8) {
+      const uint four = min(first + i * GROUP, fours - 1);
+      values[i] = slice_four(tile, slice, four / row_fours, first_column + four % row_fours * 4,
+                             first_column % 4 == 0);
+    }
+    UNROLLED_UP_TO (i, batch, 8) {
+      const uint four = first + i * GROUP;
+      if (fours % (batch * GROUP) == 0 || four < fours)
+        keep_value(tile, result, four / row_fours, slice.to + skipped + four % row_fours * 4, 4, values[i]);
+    }
+  }
+}
+
+INLINE void copy_slice(Tile tile, Value result, Slice slice) {
+  const int to_four = ROUND_UP(slice.to, 4) - slice.to;
+  const int before = to_four < slice.count ? to_four : slice.count;
+  const int fours = (slice.count - before) / 4;
+  if (fours > 0) copy_fours(tile, result, slice, before, fours);
+  for (uint i = ITEM; i < TILE_ROWS * (slice.count - 4 * fours); i += GROUP) {
+    const uint column = i / TILE_ROWS + (i / TILE_ROWS < before ? 0 : 4 * fours);
+    const real value = slice_one(tile, slice, i % TILE_ROWS, slice.first + column);
+    keep_value(tile, result, i % TILE_ROWS, slice.to + column, 1, (real4)(value));
+  }
 }
 )lamina"},
 
@@ -3739,6 +3849,14 @@ INLINE float4 terms_of(int operation, float4 offsets) {
   STORE_IF(condition, "st.global.v2.b32 [%1], {%2,%3}", to, TWO_WORDS(four))
 #define STORE_ONE_IF(condition, to, element) STORE_IF(condition, "st.global.b16 [%1], %2", to, "h"(element))
 INLINE Element element_of(Four four, int i) { return (i < 2 ? four.x : four.y) >> i % 2 * 16; }
+
+// An even lane gets eight consecutive columns of the `first` block, and an odd one of the `second`.
+INLINE uint4 swapped_fours(Four first, Four second) {
+  const bool is_odd = LANE % 2 != 0;
+  const float2 given = as_float2(is_odd ? first : second);
+  const Four taken = as_uint2((float2)(other_lane(given.x, 1), other_lane(given.y, 1)));
+  return is_odd ? (uint4)(taken, second) : (uint4)(first, taken);
+}
 #else
 #define STORE_FOUR_IF(condition, to, four) \
   STORE_IF(condition, "st.global.v4.b32 [%1], {%2,%3,%4,%5}", to, FOUR_WORDS(four))
@@ -3764,6 +3882,41 @@ INLINE void store_block(int layer, global storage* y, Sums sums, uint first_row,
                         EPILOGUE_PARAMETERS) {
   UNROLLED (i, 2)
     store_row(layer, y, sums.rows[i], first_row + LANE_ROW + 8 * i, block, rows, EPILOGUE_ARGUMENTS);
+}
+
+// As `store_block` for `count` blocks, into rows that are a multiple of four apart. With `pads`, the last
+// block's padding becomes zero. A store costs as much for 32 bytes of a row as for 64, so in half,
+// neighbouring lanes swap their parts of two blocks.
+INLINE void store_aligned_blocks(int layer, global storage* y, int stride, int columns, bool pads,
+                                 const Sums* sums, int count, uint first_row, uint first_block, uint rows,
+                                 EPILOGUE_PARAMETERS) {
+  const uint width = pads ? ROUND_UP(columns, 16) : columns;
+  UNROLLED (pair, DIVIDE_UP(count, 2))
+    UNROLLED (i, 2) {
+      const uint row = first_row + LANE_ROW + 8 * i;
+      const uint block = first_block + 2 * pair;
+      const int blocks = 2 * pair + 1 < count ? 2 : 1;
+      Four fours[2];
+      UNROLLED_UP_TO (c, blocks, 2) {
+        fours[c] = epilogue_row(layer, sums[2 * pair + c].rows[i], min(row, rows - 1), block + c, columns,
+                                EPILOGUE_ARGUMENTS);
+        if (pads) fours[c] = zero_padded(fours[c], block + c, columns);
+      }
+#if STORAGE_BITS == 16
+      if (blocks == 2 && stride % 8 == 0) {
+        const uint4 eight = swapped_fours(fours[0], fours[1]);
+        const uint column = (block + LANE % 2) * 16 + LANE % 4 / 2 * 8;
+        STORE_IF(row < rows && column < width, "st.global.v4.b32 [%1], {%2,%3,%4,%5}",
+                 y + row * stride + column, FOUR_WORDS(eight));
+        continue;
+      }
+#endif
+      UNROLLED_UP_TO (c, blocks, 2) {
+        const uint column = (block + c) * 16 + LANE_COLUMN;
+        const Four four = fours[c];
+        STORE_FOUR_IF(row < rows && column < width, y + row * stride + column, four);
+      }
+    }
 }
 
 // Rows that are not aligned take one element at a time. Straight from the lanes, and unless rows are short,
@@ -3799,6 +3952,9 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
     }
   }
   sync_warp();
+#elif Y_STRIDE % 4 == 0
+  store_aligned_blocks(layer, y, Y_STRIDE, COLUMNS, false, sums, count, first_row, first_block, rows,
+                       EPILOGUE_ARGUMENTS);
 #else
   UNROLLED (c, count) store_block(layer, y, sums[c], first_row, first_block + c, rows, EPILOGUE_ARGUMENTS);
 #endif
@@ -3971,14 +4127,13 @@ INLINE void store_tile_blocks(Tile tile, const Sums* sums, int count, uint row, 
                               local Four* stages, EPILOGUE_PARAMETERS) {
   row += tile.first_row;
   block += tile.first_block;
-  if (stages_results(tile)) {
+  if (tile.layer + 1 == LAYERS) {
     store_blocks(tile.layer + has_norm(tile), tile.y, sums, count, row, block, tile.rows, stages,
                  EPILOGUE_ARGUMENTS);
-    return;
+  } else {
+    store_aligned_blocks(tile.layer, tile.y, BETWEEN_STRIDE, tile.columns, true, sums, count, row, block,
+                         tile.rows, EPILOGUE_ARGUMENTS);
   }
-  UNROLLED (c, count)
-    UNROLLED (i, 2)
-      store_tile_row(tile, sums[c].rows[i], row + LANE_ROW + 8 * i, block + c, EPILOGUE_ARGUMENTS);
 }
 )lamina"},
 
@@ -5175,6 +5330,7 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
 #else
   right += right_offset + row * b.stride;
 #endif
+#pragma unroll 4
   for (uint term = 0; term < DEPTH; term += 4) {
     real a_block[4][4];
     real b_block[4][4];
@@ -5185,10 +5341,19 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
     }
   }
 
-  UNROLLED (i, 16) {
-    if (a_line + i / 4 >= a.lines || b_line + i % 4 >= b.lines) continue;
-    const uint column = (matrix * a.lines + a_line + i / 4) * b.lines + b_line + i % 4;
-    STORE_RESULT(y + y_offset + row * Y_STRIDE + column, EPILOGUE(0, sums[i / 4][i % 4], row, column));
+  y += y_offset + row * Y_STRIDE;
+  UNROLLED (i, 4) {
+    if (a_line + i >= a.lines) continue;
+    const uint column = (matrix * a.lines + a_line + i) * b.lines + b_line;
+#if !INTEGER_RESULT && !WIDE_RESULT
+    if (b.lines % 4 == 0 && Y_STRIDE % 4 == 0) {
+      store_aligned(y + column, EPILOGUE_FOUR(0, vload4(0, sums[i]), row, column, COUNT * a.lines * b.lines));
+      continue;
+    }
+#endif
+    UNROLLED (j, 4) {
+      if (b_line + j < b.lines) STORE_RESULT(y + column + j, EPILOGUE(0, sums[i][j], row, column + j));
+    }
   }
 }
 )lamina"},
@@ -5331,10 +5496,13 @@ KERNEL(GROUP) dense_panels(PRODUCT_PARAMETERS) {
 #include "common/epilogue.cl"
 
 PARAMETER(GROUP);
-PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item: one on a GPU, many on a CPU.
+PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item: many on a CPU, and else 1 or 4.
+PARAMETER(TURNS);          // Times that it takes those few, GROUP times as many apart.
 PARAMETER(LANES);          // Columns in a vector of `epilogue_lanes`.
 PARAMETER(COLUMNS);
 PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
+
+#if ITEM_ELEMENTS > 4
 
 KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
   uint element = get_global_id(0) * ITEM_ELEMENTS;
@@ -5355,42 +5523,94 @@ KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offs
     ++element;
   }
 }
+
+#else
+
+#if ITEM_ELEMENTS == 4
+typedef real4 Piece;
+#define COMPUTE_PIECE four_columns
+#define STORE_PIECE store_aligned
+#else
+#if INTEGER_RESULT
+typedef long Piece;
+#else
+typedef real Piece;
+#endif
+#define COMPUTE_PIECE epilogue
+#define STORE_PIECE STORE_RESULT
+#endif
+
+// All the loads go out before the first store.
+KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  const uint first = (get_group_id(0) * TURNS * GROUP + get_local_id(0)) * ITEM_ELEMENTS;
+  const uint last = rows * COLUMNS - ITEM_ELEMENTS;
+  if (first > last) return;
+  Piece pieces[TURNS];
+  UNROLLED (turn, TURNS) {
+    const uint element = min(first + turn * GROUP * ITEM_ELEMENTS, last);
+    pieces[turn] = COMPUTE_PIECE(0, 0, element / COLUMNS, element % COLUMNS, EPILOGUE_ARGUMENTS);
+  }
+  UNROLLED (turn, TURNS) {
+    const uint element = first + turn * GROUP * ITEM_ELEMENTS;
+    if (element <= last)
+      STORE_PIECE(y + y_offset + element / COLUMNS * Y_STRIDE + element % COLUMNS, pieces[turn]);
+  }
+}
+
+#endif
 )lamina"},
 
 {"portable/pool.cl", R"lamina(// A sum, a mean or an extreme over tokens, with the expression before it. That transposes, and may mask; here
-// it is only addressing. A work-item takes one result, so neighbours read neighbouring features.
+// it is only addressing. Neighbouring work-items take neighbouring features.
 
 #include "common/epilogue.cl"
 #include "common/reduce_rules.cl"
 
 PARAMETER(GROUP);
-PARAMETER(ITEM_ELEMENTS);  // Consecutive results for each work-item: one on a GPU, many on a CPU.
+PARAMETER(ITEM_ELEMENTS);  // Consecutive results for each work-item: few on a GPU, many on a CPU.
+PARAMETER(LANES);          // Those of them that it takes at once: 1, or 4 from `four_columns`.
 PARAMETER(OPERATION);      // One of the names in reduce_rules.cl, up to MAXIMUM.
 PARAMETER(SPAN);           // Terms of each result.
 PARAMETER(COLUMNS);
 PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
 
-INLINE real pooled(uint row, uint column, EPILOGUE_PARAMETERS) {
-  REALS(2) total = (REALS(2))(EPILOGUE(0, 0, row, column * SPAN), 0);
+// Term `i` of the results from `column` on.
+INLINE real4 terms_of(uint row, uint column, uint i, EPILOGUE_PARAMETERS) {
+#if LANES == 4
+  return four_columns(0, 0, row, column * SPAN + i, EPILOGUE_ARGUMENTS);
+#else
+  return EPILOGUE(0, 0, row, column * SPAN + i);
+#endif
+}
+
+INLINE void pool_terms(REALS(2) totals[LANES], uint row, uint column, EPILOGUE_PARAMETERS) {
+  const real4 firsts = terms_of(row, column, 0, EPILOGUE_ARGUMENTS);
+  UNROLLED (lane, LANES) totals[lane] = (REALS(2))(lane_of(firsts, lane), 0);
 #pragma unroll 8
   for (uint i = 1; i < SPAN; ++i) {
-    const real term = EPILOGUE(0, 0, row, column * SPAN + i);
-    if (OPERATION <= MEAN) {
-      total = add_term(total, term);
-    } else if (outranks(OPERATION, term, 1, total.x, 0)) {
-      total.x = term;
+    const real4 terms = terms_of(row, column, i, EPILOGUE_ARGUMENTS);
+    UNROLLED (lane, LANES) {
+      const real term = lane_of(terms, lane);
+      if (OPERATION <= MEAN) {
+        totals[lane] = add_term(totals[lane], term);
+      } else if (outranks(OPERATION, term, 1, totals[lane].x, 0)) {
+        totals[lane].x = term;
+      }
     }
   }
-  return OPERATION == MEAN ? total.x / SPAN : total.x;
 }
 
 KERNEL(GROUP) pool(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
   const uint first = get_global_id(0) * ITEM_ELEMENTS;
-  for (uint element = first; element < min(first + ITEM_ELEMENTS, rows * COLUMNS); ++element) {
+  for (uint element = first; element < min(first + ITEM_ELEMENTS, rows * COLUMNS); element += LANES) {
     const uint row = element / COLUMNS;
     const uint column = element % COLUMNS;
-    STORE_RESULT(y + y_offset + row * Y_STRIDE + column,
-                 EPILOGUE(1, pooled(row, column, EPILOGUE_ARGUMENTS), row, column));
+    REALS(2) totals[LANES];
+    pool_terms(totals, row, column, EPILOGUE_ARGUMENTS);
+    UNROLLED (lane, LANES) {
+      const real head = OPERATION == MEAN ? totals[lane].x / SPAN : totals[lane].x;
+      STORE_RESULT(y + y_offset + row * Y_STRIDE + column + lane, EPILOGUE(1, head, row, column + lane));
+    }
   }
 }
 )lamina"},
@@ -5485,7 +5705,6 @@ INLINE void deliver_four(global product_result* y, Share share, uint row, uint c
 
 #include "common/epilogue.cl"
 #include "common/reduce_rules.cl"
-#include "common/team.cl"
 
 PARAMETER(GROUP);
 PARAMETER(TEAM);       // Work-items that share a run.
@@ -5506,7 +5725,8 @@ typedef storage x_element;
 #define LOAD_X LOAD
 #endif
 
-#define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM * LANES; i < SPAN; i += TEAM * LANES)
+#define ITEM ((uint)get_local_id(0))
+#define FOR_OWN_COLUMNS(i) for (uint i = ITEM % TEAM * LANES; i < SPAN; i += TEAM * LANES)
 
 INLINE real4 load_lanes(global const x_element* from) {
 #if LANES == 4
@@ -5520,20 +5740,22 @@ INLINE real sum_of_lanes(real4 values) {
   return LANES == 4 ? (values.x + values.y) + (values.z + values.w) : values.x;
 }
 
-// Gives every member the first member's value.
-INLINE real share(real value, local real* shared) {
+// The SUM, MINIMUM or MAXIMUM of the members' values, for all of them. Each call has its own `shared`.
+INLINE real across_team(int operation, real value, local real* shared) {
   if (TEAM == 1) return value;
+  // Few enough for each member to combine them all.
+  const int few = TEAM < 8 ? TEAM : 8;
+  const uint member = ITEM % TEAM;
+  shared += ITEM - member;
+  shared[member] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
-  shared[item_index()] = value;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  value = shared[item_index() / TEAM * TEAM];
-  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint distance = TEAM / 2; distance >= few; distance /= 2) {
+    if (member < distance) shared[member] = value = combined(operation, value, shared[member + distance]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  value = shared[0];
+  UNROLLED (i, few - 1) value = combined(operation, value, shared[i + 1]);
   return value;
-}
-
-INLINE real team_sum(real sum, local real* shared) {
-  add_across_team(&sum, 1, TEAM, shared);
-  return share(sum, shared);
 }
 
 INLINE bool wins(global const x_element* run, uint a, uint b) {
@@ -5552,24 +5774,33 @@ INLINE uint winning_column(global const x_element* run, local uint* shared) {
     }
   }
   if (TEAM == 1) return best;
-  shared[item_index()] = best;
+  shared[ITEM] = best;
   for (uint distance = TEAM / 2; distance > 0; distance /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (item_index() % TEAM < distance && wins(run, shared[item_index() + distance], best)) {
-      shared[item_index()] = best = shared[item_index() + distance];
+    if (ITEM % TEAM < distance && wins(run, shared[ITEM + distance], best)) {
+      shared[ITEM] = best = shared[ITEM + distance];
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  return shared[item_index() / TEAM * TEAM];
+  return shared[ITEM / TEAM * TEAM];
+}
+
+INLINE real extreme_of(int operation, global const x_element* run, local real* shared) {
+  real extreme = neutral_of(operation);
+  FOR_OWN_COLUMNS(i) {
+    const real4 values = load_lanes(run + i);
+    UNROLLED (lane, LANES) extreme = combined(operation, extreme, lane_of(values, lane));
+  }
+  return across_team(operation, extreme, shared);
 }
 
 KERNEL(GROUP)
 row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global stage_result* restrict y,
            ulong y_offset, EPILOGUE_PARAMETERS) {
-  local real sums[GROUP];
+  local real shared[2 * GROUP];
   local uint columns[GROUP];
   // A team past the end repeats the last run, because it must reach the barriers too.
-  const uint wanted = get_group_id(0) * (GROUP / TEAM) + item_index() / TEAM;
+  const uint wanted = get_group_id(0) * (GROUP / TEAM) + ITEM / TEAM;
   const bool exists = wanted < rows * RUNS;
   const uint row = min(wanted / RUNS, rows - 1);
   const uint index = wanted % RUNS;
@@ -5579,17 +5810,17 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
   REALS(2) sum = 0;
 #if OPERATION <= MEAN || OPERATION == LAYER_NORM
   FOR_OWN_COLUMNS(i) sum = add_term(sum, sum_of_lanes(load_lanes(run + i)));
-  const real centre = team_sum(sum.x, sums) / (OPERATION == SUM ? 1 : SPAN);
+  const real centre = across_team(SUM, sum.x, shared) / (OPERATION == SUM ? 1 : SPAN);
 #elif OPERATION == RMS_NORM
   const real centre = 0;
 #elif OPERATION == ARGMAX
   const uint centre = winning_column(run, columns);
 #else
-  const real centre = LOAD_X(run + winning_column(run, columns));
+  const real centre = extreme_of(OPERATION == MINIMUM ? MINIMUM : MAXIMUM, run, shared);
 #endif
 
 #if OPERATION <= ARGMAX
-  if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
+  if (exists && ITEM % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
 #else
   sum = 0;
   FOR_OWN_COLUMNS(i) {
@@ -5598,7 +5829,7 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
     UNROLLED (lane, LANES) terms += term_of(OPERATION, lane_of(offsets, lane));
     sum = add_term(sum, terms);
   }
-  const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
+  const real scale = scale_of(OPERATION, across_team(SUM, sum.x, shared + GROUP), SPAN, EPSILON);
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
     const uint column = index * SPAN + i;
@@ -5973,6 +6204,56 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
       deliver_four(y, share, row, first_column + four % (TILE_COLUMNS / 4) * 4, total, EPILOGUE_ARGUMENTS);
   }
 #endif
+}
+)lamina"},
+
+{"portable/transpose.cl", R"lamina(// A stage that reads its one operand across its order in memory. A work-group first copies TILE_ROWS rows of
+// that to local memory, where a scattered read costs nothing.
+
+#include "common/epilogue.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TILE_ROWS);
+PARAMETER(X_COLUMNS);
+PARAMETER(X_STRIDE);  // Elements from one row of x to the next.
+PARAMETER(COLUMNS);
+PARAMETER(Y_STRIDE);  // The same of y.
+
+#define X_FOURS (TILE_ROWS * X_STRIDE / 4)
+#define BATCH DIVIDE_UP(X_FOURS, GROUP* DIVIDE_UP(X_FOURS, 8 * GROUP))  // Loads on their way at once.
+
+// The host adds `from_copy` to the epilogue, which reads x in `copy`, one row of it. Rows may be unaligned,
+// but a tile is not, so it moves as one long row, padding included.
+KERNEL(GROUP)
+transpose(uint rows, global const storage* restrict x, ulong x_offset, global storage* restrict y,
+          ulong y_offset, EPILOGUE_PARAMETERS) {
+  local real4 copy[X_FOURS];
+  const uint first_row = get_group_id(0) * TILE_ROWS;
+  const uint last_row = min(rows - first_row, (uint)TILE_ROWS) - 1;
+  const uint inputs = last_row * X_STRIDE + X_COLUMNS;
+  x += x_offset + first_row * X_STRIDE;
+  for (uint first = get_local_id(0); first < inputs / 4; first += BATCH * GROUP) {
+    real4 values[BATCH];
+    UNROLLED (i, BATCH) values[i] = load_aligned(x + 4 * min(first + i * GROUP, inputs / 4 - 1));
+    UNROLLED (i, BATCH) {
+      if (first + i * GROUP < inputs / 4) copy[first + i * GROUP] = values[i];
+    }
+  }
+  if (get_local_id(0) == 0 && inputs % 4 != 0) copy[inputs / 4] = load_four(x, inputs / 4 * 4, inputs, false);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  const uint results = last_row * Y_STRIDE + COLUMNS;
+  y += y_offset + first_row * Y_STRIDE;
+  for (uint first = 4 * get_local_id(0); first < results; first += 4 * GROUP) {
+    real values[4];
+    UNROLLED (i, 4) {
+      const uint row = min((first + i) / Y_STRIDE, last_row);
+      const uint column = min(first + i - row * Y_STRIDE, COLUMNS - 1u);
+      values[i] = from_copy(0, 0, (local const real*)copy + row * X_STRIDE, first_row + row, column,
+                            EPILOGUE_ARGUMENTS);
+    }
+    store_four(y, first, results, true, vload4(0, values));
+  }
 }
 )lamina"},
 

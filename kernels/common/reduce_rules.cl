@@ -20,6 +20,17 @@ INLINE REALS(2) add_term(REALS(2) sum, real term) {
   return (REALS(2))(total, isfinite(total) ? corrected - (total - sum.x) : 0);
 }
 
+// For SUM, MINIMUM and MAXIMUM, of which the others are made. A NaN wins.
+INLINE real combined(int operation, real a, real b) {
+  if (operation == MINIMUM) return b < a || b != b ? b : a;
+  if (operation == MAXIMUM) return b > a || b != b ? b : a;
+  return a + b;
+}
+
+INLINE real neutral_of(int operation) {
+  return operation == SUM ? 0 : operation == MINIMUM ? INFINITY : -INFINITY;
+}
+
 // Whether `first`, in column `a`, wins over `second`, in column `b`: a NaN does, then the more extreme value,
 // then the earlier column.
 INLINE bool outranks(int operation, real first, uint a, real second, uint b) {

@@ -25,6 +25,12 @@ INLINE void keep_value(Tile tile, Value value, uint row, uint column, int lanes,
   if (value.rest != NOWHERE) keep(tile, value.rest, row, column, lanes, rests_of(values));
 }
 
+INLINE void clear_padding(Tile tile, Value value) {
+  const uint padding = padded_width(value) - value.width;
+  for (uint i = ITEM; i < TILE_ROWS * padding; i += GROUP)
+    keep_value(tile, value, i % TILE_ROWS, value.width + i / TILE_ROWS, 1, (real4)(0));
+}
+
 INLINE void end_stage(void) {
   publish_operands();
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -12,17 +12,6 @@ typedef struct {
   real epsilon;
 } Runs;
 
-// For SUM, MINIMUM and MAXIMUM, of which the others are made. A NaN wins.
-INLINE real combined(int operation, real a, real b) {
-  if (operation == MINIMUM) return b < a || b != b ? b : a;
-  if (operation == MAXIMUM) return b > a || b != b ? b : a;
-  return a + b;
-}
-
-INLINE real neutral_of(int operation) {
-  return operation == SUM ? 0 : operation == MINIMUM ? INFINITY : -INFINITY;
-}
-
 INLINE real4 kept_lanes(Tile tile, Value value, uint row, uint column, int lanes) {
   return lanes == 4 ? kept_four(tile, value.place, row, column)
                     : (real4)(kept_one(tile, value.place, row, column));
@@ -96,7 +85,5 @@ INLINE void run_reductions(int stage, Tile tile, Runs runs, Value operand, Value
       finish_columns(stage, tile, result, row, start + column, runs.lanes, heads, EPILOGUE_ARGUMENTS);
     }
   }
-  const uint padding = padded_width(result) - result.width;
-  for (uint i = ITEM; i < TILE_ROWS * padding; i += GROUP)
-    keep_value(tile, result, i % TILE_ROWS, result.width + i / TILE_ROWS, 1, (real4)(0));
+  clear_padding(tile, result);
 }

@@ -71,12 +71,11 @@ INLINE void store_tile_blocks(Tile tile, const Sums* sums, int count, uint row, 
                               local Four* stages, EPILOGUE_PARAMETERS) {
   row += tile.first_row;
   block += tile.first_block;
-  if (stages_results(tile)) {
+  if (tile.layer + 1 == LAYERS) {
     store_blocks(tile.layer + has_norm(tile), tile.y, sums, count, row, block, tile.rows, stages,
                  EPILOGUE_ARGUMENTS);
-    return;
+  } else {
+    store_aligned_blocks(tile.layer, tile.y, BETWEEN_STRIDE, tile.columns, true, sums, count, row, block,
+                         tile.rows, EPILOGUE_ARGUMENTS);
   }
-  UNROLLED (c, count)
-    UNROLLED (i, 2)
-      store_tile_row(tile, sums[c].rows[i], row + LANE_ROW + 8 * i, block + c, EPILOGUE_ARGUMENTS);
 }

@@ -70,6 +70,7 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
 #else
   right += right_offset + row * b.stride;
 #endif
+#pragma unroll 4
   for (uint term = 0; term < DEPTH; term += 4) {
     real a_block[4][4];
     real b_block[4][4];
@@ -80,9 +81,18 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
     }
   }
 
-  UNROLLED (i, 16) {
-    if (a_line + i / 4 >= a.lines || b_line + i % 4 >= b.lines) continue;
-    const uint column = (matrix * a.lines + a_line + i / 4) * b.lines + b_line + i % 4;
-    STORE_RESULT(y + y_offset + row * Y_STRIDE + column, EPILOGUE(0, sums[i / 4][i % 4], row, column));
+  y += y_offset + row * Y_STRIDE;
+  UNROLLED (i, 4) {
+    if (a_line + i >= a.lines) continue;
+    const uint column = (matrix * a.lines + a_line + i) * b.lines + b_line;
+#if !INTEGER_RESULT && !WIDE_RESULT
+    if (b.lines % 4 == 0 && Y_STRIDE % 4 == 0) {
+      store_aligned(y + column, EPILOGUE_FOUR(0, vload4(0, sums[i]), row, column, COUNT * a.lines * b.lines));
+      continue;
+    }
+#endif
+    UNROLLED (j, 4) {
+      if (b_line + j < b.lines) STORE_RESULT(y + column + j, EPILOGUE(0, sums[i][j], row, column + j));
+    }
   }
 }

@@ -3,10 +3,13 @@
 #include "common/epilogue.cl"
 
 PARAMETER(GROUP);
-PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item: one on a GPU, many on a CPU.
+PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item: many on a CPU, and else 1 or 4.
+PARAMETER(TURNS);          // Times that it takes those few, GROUP times as many apart.
 PARAMETER(LANES);          // Columns in a vector of `epilogue_lanes`.
 PARAMETER(COLUMNS);
 PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
+
+#if ITEM_ELEMENTS > 4
 
 KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
   uint element = get_global_id(0) * ITEM_ELEMENTS;
@@ -27,3 +30,38 @@ KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offs
     ++element;
   }
 }
+
+#else
+
+#if ITEM_ELEMENTS == 4
+typedef real4 Piece;
+#define COMPUTE_PIECE four_columns
+#define STORE_PIECE store_aligned
+#else
+#if INTEGER_RESULT
+typedef long Piece;
+#else
+typedef real Piece;
+#endif
+#define COMPUTE_PIECE epilogue
+#define STORE_PIECE STORE_RESULT
+#endif
+
+// All the loads go out before the first store.
+KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
+  const uint first = (get_group_id(0) * TURNS * GROUP + get_local_id(0)) * ITEM_ELEMENTS;
+  const uint last = rows * COLUMNS - ITEM_ELEMENTS;
+  if (first > last) return;
+  Piece pieces[TURNS];
+  UNROLLED (turn, TURNS) {
+    const uint element = min(first + turn * GROUP * ITEM_ELEMENTS, last);
+    pieces[turn] = COMPUTE_PIECE(0, 0, element / COLUMNS, element % COLUMNS, EPILOGUE_ARGUMENTS);
+  }
+  UNROLLED (turn, TURNS) {
+    const uint element = first + turn * GROUP * ITEM_ELEMENTS;
+    if (element <= last)
+      STORE_PIECE(y + y_offset + element / COLUMNS * Y_STRIDE + element % COLUMNS, pieces[turn]);
+  }
+}
+
+#endif

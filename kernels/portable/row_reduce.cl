@@ -2,7 +2,6 @@
 
 #include "common/epilogue.cl"
 #include "common/reduce_rules.cl"
-#include "common/team.cl"
 
 PARAMETER(GROUP);
 PARAMETER(TEAM);       // Work-items that share a run.
@@ -23,7 +22,8 @@ typedef storage x_element;
 #define LOAD_X LOAD
 #endif
 
-#define FOR_OWN_COLUMNS(i) for (uint i = item_index() % TEAM * LANES; i < SPAN; i += TEAM * LANES)
+#define ITEM ((uint)get_local_id(0))
+#define FOR_OWN_COLUMNS(i) for (uint i = ITEM % TEAM * LANES; i < SPAN; i += TEAM * LANES)
 
 INLINE real4 load_lanes(global const x_element* from) {
 #if LANES == 4
@@ -37,20 +37,22 @@ INLINE real sum_of_lanes(real4 values) {
   return LANES == 4 ? (values.x + values.y) + (values.z + values.w) : values.x;
 }
 
-// Gives every member the first member's value.
-INLINE real share(real value, local real* shared) {
+// The SUM, MINIMUM or MAXIMUM of the members' values, for all of them. Each call has its own `shared`.
+INLINE real across_team(int operation, real value, local real* shared) {
   if (TEAM == 1) return value;
+  // Few enough for each member to combine them all.
+  const int few = TEAM < 8 ? TEAM : 8;
+  const uint member = ITEM % TEAM;
+  shared += ITEM - member;
+  shared[member] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
-  shared[item_index()] = value;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  value = shared[item_index() / TEAM * TEAM];
-  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint distance = TEAM / 2; distance >= few; distance /= 2) {
+    if (member < distance) shared[member] = value = combined(operation, value, shared[member + distance]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  value = shared[0];
+  UNROLLED (i, few - 1) value = combined(operation, value, shared[i + 1]);
   return value;
-}
-
-INLINE real team_sum(real sum, local real* shared) {
-  add_across_team(&sum, 1, TEAM, shared);
-  return share(sum, shared);
 }
 
 INLINE bool wins(global const x_element* run, uint a, uint b) {
@@ -69,24 +71,33 @@ INLINE uint winning_column(global const x_element* run, local uint* shared) {
     }
   }
   if (TEAM == 1) return best;
-  shared[item_index()] = best;
+  shared[ITEM] = best;
   for (uint distance = TEAM / 2; distance > 0; distance /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (item_index() % TEAM < distance && wins(run, shared[item_index() + distance], best)) {
-      shared[item_index()] = best = shared[item_index() + distance];
+    if (ITEM % TEAM < distance && wins(run, shared[ITEM + distance], best)) {
+      shared[ITEM] = best = shared[ITEM + distance];
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  return shared[item_index() / TEAM * TEAM];
+  return shared[ITEM / TEAM * TEAM];
+}
+
+INLINE real extreme_of(int operation, global const x_element* run, local real* shared) {
+  real extreme = neutral_of(operation);
+  FOR_OWN_COLUMNS(i) {
+    const real4 values = load_lanes(run + i);
+    UNROLLED (lane, LANES) extreme = combined(operation, extreme, lane_of(values, lane));
+  }
+  return across_team(operation, extreme, shared);
 }
 
 KERNEL(GROUP)
 row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global stage_result* restrict y,
            ulong y_offset, EPILOGUE_PARAMETERS) {
-  local real sums[GROUP];
+  local real shared[2 * GROUP];
   local uint columns[GROUP];
   // A team past the end repeats the last run, because it must reach the barriers too.
-  const uint wanted = get_group_id(0) * (GROUP / TEAM) + item_index() / TEAM;
+  const uint wanted = get_group_id(0) * (GROUP / TEAM) + ITEM / TEAM;
   const bool exists = wanted < rows * RUNS;
   const uint row = min(wanted / RUNS, rows - 1);
   const uint index = wanted % RUNS;
@@ -96,17 +107,17 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
   REALS(2) sum = 0;
 #if OPERATION <= MEAN || OPERATION == LAYER_NORM
   FOR_OWN_COLUMNS(i) sum = add_term(sum, sum_of_lanes(load_lanes(run + i)));
-  const real centre = team_sum(sum.x, sums) / (OPERATION == SUM ? 1 : SPAN);
+  const real centre = across_team(SUM, sum.x, shared) / (OPERATION == SUM ? 1 : SPAN);
 #elif OPERATION == RMS_NORM
   const real centre = 0;
 #elif OPERATION == ARGMAX
   const uint centre = winning_column(run, columns);
 #else
-  const real centre = LOAD_X(run + winning_column(run, columns));
+  const real centre = extreme_of(OPERATION == MINIMUM ? MINIMUM : MAXIMUM, run, shared);
 #endif
 
 #if OPERATION <= ARGMAX
-  if (exists && item_index() % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
+  if (exists && ITEM % TEAM == 0) STORE_RESULT(y + index, EPILOGUE(0, centre, row, index));
 #else
   sum = 0;
   FOR_OWN_COLUMNS(i) {
@@ -115,7 +126,7 @@ row_reduce(uint rows, global const x_element* restrict x, ulong x_offset, global
     UNROLLED (lane, LANES) terms += term_of(OPERATION, lane_of(offsets, lane));
     sum = add_term(sum, terms);
   }
-  const real scale = scale_of(OPERATION, team_sum(sum.x, sums), SPAN, EPSILON);
+  const real scale = scale_of(OPERATION, across_team(SUM, sum.x, shared + GROUP), SPAN, EPSILON);
   if (!exists) return;
   FOR_OWN_COLUMNS(i) {
     const uint column = index * SPAN + i;

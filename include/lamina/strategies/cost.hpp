@@ -20,6 +20,11 @@ inline double groups_per_unit(const Problem& problem, std::size_t groups) {
   return of(divide_up(groups, problem.device.compute_units));
 }
 
+/// Starting `groups` work-groups, which bounds a kernel whose groups do little.
+inline double dispatch(const Problem& problem, std::size_t groups) {
+  return groups_per_unit(problem, groups) * 0.08;
+}
+
 /// Multiply-adds on one compute unit at its peak.
 inline double products(const Problem& problem, std::size_t count) {
   const bool is_double = problem.precision.storage == ElementType::float64;

@@ -82,11 +82,14 @@ class LaunchWriter {
     return custom_epilogue(functions);
   }
 
+  /// Puts a function that `stage_function` wrote beside the epilogue, which must be written afterwards.
+  void add_function(const std::string& function) { added_functions_ += function; }
+
   /// Makes `functions`, which `stage_function` wrote, the kernel's epilogue, and adds their arguments.
   LaunchWriter& custom_epilogue(const std::string& functions) {
     add_epilogue_arguments();
     return generate("generated/epilogue.cl",
-                    "#pragma once\n" + scope_.functions.definitions(math_) + functions);
+                    "#pragma once\n" + scope_.functions.definitions(math_) + added_functions_ + functions);
   }
 
   /// A function of `layer`, `head` and the parameters `where`, which include `column`, and then those of the
@@ -183,6 +186,7 @@ class LaunchWriter {
   std::map<ValueId, std::size_t> read_;
   std::size_t reals_argument_ = 0;
   std::string constants_;
+  std::string added_functions_;
   GeneratedFiles generated_;
 };
 

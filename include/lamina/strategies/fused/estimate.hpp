@@ -61,15 +61,39 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   return time;
 }
 
+inline TileTime entries_time(const Problem& problem, const Shape& shape, const MatMul& layer) {
+  const std::size_t weights = layer.depth * layer.columns;
+  const std::size_t rounds = divide_up(shape.rows * divide_up(layer.columns, 4), shape.group);
+  return {element_time(problem, shape, weights, 2.5) + cost::cached_reads(problem, shape.rows * weights) / 4,
+          cost::of(rounds * (1 + divide_up(layer.depth, 16))) * problem.rates().round_trip};
+}
+
+/// A stage without a head, which may read values that are not in the tile.
+inline TileTime expression_time(const TileLayout& layout, std::size_t index) {
+  const Problem& problem = layout.problem();
+  const Shape& shape = layout.shape();
+  const Region& region = layout.region();
+  const std::size_t width = region.values()[region.stages()[index].result].width;
+  const bool copies = !region.stages()[index].slices.empty();
+  TileTime time{element_time(problem, shape, width, copies ? 8 : 27), 0.25 * problem.rates().round_trip};
+  std::size_t outside = 0;
+  for (const ValueId value : problem.schedule.stages[region.first() + index].reads)
+    outside += region.find(value) ? 0 : problem.graph()[value].width;
+  const std::size_t elements = shape.rows * smaller(outside, width);
+  time.busy += 2 * cost::cached_reads(problem, elements);
+  time.waiting += cost::of(divide_up(elements, shape.group * (copies ? 32 : 8))) * problem.rates().round_trip;
+  return time;
+}
+
 inline TileTime stage_time(const TileLayout& layout, std::size_t index) {
   const Problem& problem = layout.problem();
   const RegionStage& stage = layout.region().stages()[index];
   if (stage.is_dense()) return dense_time(layout, index);
-  const std::size_t width =
-      layout.region().values()[stage.head != nullptr ? stage.operand : stage.result].width;
-  const double each = stage.head != nullptr ? 21 * element_weight(problem, layout.shape()) : 27;
-  return {element_time(problem, layout.shape(), width, each),
-          (stage.head != nullptr ? 0.5 : 0.25) * problem.rates().round_trip};
+  if (stage.table != nullptr) return entries_time(problem, layout.shape(), stage.head->matmul);
+  if (!stage.has_runs()) return expression_time(layout, index);
+  return {element_time(problem, layout.shape(), layout.region().values()[stage.operand].width,
+                       21 * element_weight(problem, layout.shape())),
+          0.5 * problem.rates().round_trip};
 }
 
 inline double estimate(const TileLayout& layout) {

@@ -174,7 +174,7 @@ class TileLayout {
     StageLayout layout;
     if (stage.is_dense()) {
       layout = dense_layout(stage, frugal && values[stage.operand].last_product == index);
-    } else if (stage.head != nullptr) {
+    } else if (stage.has_runs()) {
       layout = runs_layout(stage);
     }
     if (layout.in_place) {

@@ -28,9 +28,10 @@ class TileWriter {
     for (std::size_t stage = 0; stage < stages().size(); ++stage) call_stage(stage);
 
     write_epilogue();
-    writer_.generate("generated/stages.cl",
-                     cat("INLINE bool run_stages(Tile tile, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {\n", body_,
-                         "  return true;\n}\n"));
+    writer_.generate(
+        "generated/stages.cl",
+        cat(includes_, "INLINE bool run_stages(Tile tile, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {\n", body_,
+            "  return true;\n}\n"));
     writer_.define("TILE_PARAMETERS", join(parameters_)).define("TILE_ARGUMENTS", join(arguments_));
     writer_.define("PACKETS", layout_->packets()).define("LOCAL_REALS", local_reals());
     writer_.define("WEIGHT_GROUPS", layout_->region().groups());
@@ -154,20 +155,53 @@ class TileWriter {
                real_literal(head.epsilon, problem_->precision.real()), '}');
   }
 
+  std::string entries_text(std::size_t index) {
+    const RegionStage& stage = stages()[index];
+    const Product matrices{.depth = stage.head->matmul.depth,
+                           .columns = stage.head->matmul.columns,
+                           .groups = table_entries(*stage.table)};
+    declare("global const storage*", cat("table", index));
+    writer_.argument({.type = Argument::Type::packed,
+                      .parameters = {{stage.table->numbers.id, plain_layout(*problem_, matrices)}}});
+    writer_.scope().checks_indices = true;
+    includes_ += include("fused/entries.cl");
+    return cat("(Entries){table", index, ", ", matrices.groups, ", ",
+               writer_.tensor_start(stage.table->operands.front()), '}');
+  }
+
+  std::string computation(std::size_t index) {
+    const RegionStage& stage = stages()[index];
+    const auto call = [&](std::string_view function, const std::string& arguments) {
+      return cat("  ", function, '(', index, ", tile, ", arguments, ", EPILOGUE_ARGUMENTS);\n");
+    };
+    const std::string operands = cat(", value", stage.operand, ", value", stage.result);
+    if (stage.is_dense())
+      return call("run_dense", cat("layer", index, operands, ", &next, ", layer_from(index + 1)));
+    if (stage.has_runs())
+      return call("run_reductions", runs_text(stage, layout_->stages()[index]) + operands);
+    if (stage.table != nullptr) return call("run_entries", entries_text(index) + operands);
+    return call("run_expression", cat("value", stage.result));
+  }
+
+  std::string copies(const RegionStage& stage) {
+    includes_ += include("fused/slices.cl");
+    std::string text;
+    for (std::size_t column = 0; const Slice& slice : stage.slices) {
+      const std::optional<std::size_t> kept = layout_->region().find(slice.value);
+      text +=
+          cat("  copy_slice(tile, value", stage.result, ", (Slice){", slice.first, ", ", slice.count, ", ",
+              std::exchange(column, column + slice.count), ", ",
+              kept ? cat(layout_->place(*kept))
+                   : cat("NOWHERE, ", writer_.tensor_start(slice.value), ", ", problem_->stride(slice.value)),
+              "});\n");
+    }
+    return cat(text, "  clear_padding(tile, value", stage.result, ");\n");
+  }
+
   void call_stage(std::size_t index) {
     const RegionStage& stage = stages()[index];
-    const std::string result = cat("value", stage.result);
     if (index == 0 || loads_.contains(index)) body_ += loads_[index] + "  end_stage();\n";
-    if (stage.is_dense()) {
-      body_ += cat("  run_dense(", index, ", tile, layer", index, ", value", stage.operand, ", ", result,
-                   ", &next, ", layer_from(index + 1));
-    } else if (stage.head != nullptr) {
-      body_ += cat("  run_reductions(", index, ", tile, ", runs_text(stage, layout_->stages()[index]),
-                   ", value", stage.operand, ", ", result);
-    } else {
-      body_ += cat("  run_expression(", index, ", tile, ", result);
-    }
-    body_ += ", EPILOGUE_ARGUMENTS);\n  end_stage();\n";
+    body_ += (stage.slices.empty() ? computation(index) : copies(stage)) + "  end_stage();\n";
     if (!destinations_[index].empty()) store_result(index);
   }
 
@@ -194,6 +228,7 @@ class TileWriter {
   LaunchWriter writer_;
   std::vector<std::string> parameters_;
   std::vector<std::string> arguments_;
+  std::string includes_;
   std::string body_;
   /// By the stage before which they run.
   std::map<std::size_t, std::string> loads_;

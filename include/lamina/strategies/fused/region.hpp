@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/model/input_slices.hpp>
 #include <lamina/model/token_sections.hpp>
 #include <lamina/strategies/problem.hpp>
 
@@ -41,11 +42,25 @@ struct RegionStage {
   bool rereads_operand = false;
   /// The values of which each column of the result needs the same column alone.
   std::vector<std::size_t> same_column = {};
+  /// If it only puts these side by side.
+  std::vector<Slice> slices = {};
+  /// If its head multiplies by an entry of this look-up.
+  const Node* table = nullptr;
 
   [[nodiscard]] bool is_dense() const { return head != nullptr && head->operation == Operation::dense; }
+  [[nodiscard]] bool has_runs() const { return head != nullptr && !multiplies_matrices(*head); }
   /// Of a dense layer, in each group.
   [[nodiscard]] std::size_t columns() const { return head->product.columns; }
 };
+
+/// Whether `node` is a plain layer whose weights each row picks from a table.
+inline bool multiplies_by_entry(const Graph& graph, const Node& node) {
+  const Node* table = table_of(graph, node);
+  const MatMul& shape = node.matmul;
+  return table != nullptr && shape.rows * shape.count == 1 && table->span == shape.depth * shape.columns &&
+         graph[node.operands.front()].width == shape.depth && shape.left.term_step == 1 &&
+         shape.right.line_step == shape.depth && shape.right.term_step == 1;
+}
 
 /// A tile holds the network's own type alone.
 inline bool can_fuse(const Problem& problem, std::size_t index) {
@@ -55,7 +70,8 @@ inline bool can_fuse(const Problem& problem, std::size_t index) {
   };
   if (!stage.head) return is_plain(stage.result);
   const Node& head = problem.graph()[*stage.head];
-  if (head.operation == Operation::matmul || head.operation == Operation::scan) return false;
+  if (head.operation == Operation::scan) return false;
+  if (head.operation == Operation::matmul && !multiplies_by_entry(problem.graph(), head)) return false;
   return head.product.positions == 1 && is_plain(stage.result) && head.kind == Kind::real &&
          is_plain(head.operands.front());
 }
@@ -124,6 +140,10 @@ class Region {
       added.rereads_operand = stage.reads.contains(operand);
       read(added.operand);
       if (added.is_dense()) values_[added.operand].last_product = stages_.size();
+      added.table = table_of(schedule_->graph, *added.head);
+    } else if (const Slice whole{stage.result, 0, schedule_->graph[stage.result].width};
+               groups_ > 1 || !collect_slices(schedule_->graph, stage, whole, added.slices)) {
+      added.slices.clear();
     }
     const std::set<ValueId> rearranged = read_at_other_columns(schedule_->graph, stage);
     for (const ValueId value : stage.reads) {
@@ -134,8 +154,7 @@ class Region {
         added.same_column.push_back(*index);
     }
     // A work-item of a softmax or a norm has read its own columns, and no others, when it writes them.
-    if (stage.head && !added.is_dense() && added.head->operation != Operation::reduce &&
-        !added.rereads_operand)
+    if (added.has_runs() && added.head->operation != Operation::reduce && !added.rereads_operand)
       added.same_column.push_back(added.operand);
     added.result = values_.size();
     values_.push_back({.id = stage.result,

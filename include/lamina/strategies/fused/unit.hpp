@@ -31,8 +31,13 @@ inline std::string write_unit(LaunchWriter& writer, const Problem& problem, cons
   return include("matrix/nvidia_mma.cl");
 }
 
+/// [k][column], padded to fours both ways.
+inline WeightLayout plain_layout(const Problem& problem, const Product& matrices) {
+  return layout_of(problem, matrices, PanelOrder{round_up(matrices.columns, 4)}, 4);
+}
+
 inline WeightLayout weight_layout(const Problem& problem, const Shape& shape, const Product& matrices) {
-  if (shape.is_portable()) return layout_of(problem, matrices, PanelOrder{round_up(matrices.columns, 4)}, 4);
+  if (shape.is_portable()) return plain_layout(problem, matrices);
   if (shape.has_lanes()) {
     const matrix::Instruction& instruction = shape.instruction(problem.precision);
     return layout_of(problem, matrices, instruction.order, instruction.depth);

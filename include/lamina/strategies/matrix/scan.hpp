@@ -34,7 +34,6 @@ inline std::optional<Fit> fit(const Problem& problem, const Scan& scan, std::siz
                      phase_matrices(scan), 4};
   shape.group = divide_up(scan.units, shape.strip_columns()) * shape.team_size();
   const std::size_t steps = divide_up(scan.units, shape.step_depth(precision));
-  while (steps % shape.ahead != 0) --shape.ahead;
 
   const std::size_t copies = shape.splits(precision) ? 2 : 1;
   const std::size_t packets =
@@ -47,8 +46,10 @@ inline std::optional<Fit> fit(const Problem& problem, const Scan& scan, std::siz
       smaller(problem.device.capabilities.item_registers, 65536 / round_up(shape.group, 128));
   const std::size_t step_registers =
       shape.has_lanes() ? shape.instruction(precision).step_registers : 4 * copies;
+  const std::size_t step = step_registers * all_matrices(scan);
+  while (shape.ahead > 1 && (steps % shape.ahead != 0 || working + shape.ahead * step > limit)) --shape.ahead;
   const std::size_t batches = steps / shape.ahead;
-  const std::size_t batch = shape.ahead * step_registers * all_matrices(scan);
+  const std::size_t batch = shape.ahead * step;
   if (shape.most_strips == 0 || working + batch > limit ||
       !problem.fits(shape.group, packets * shape.packet_bytes()))
     return std::nullopt;

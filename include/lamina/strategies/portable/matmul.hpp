@@ -23,14 +23,14 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   const Node* head = problem.schedule.head(first, Operation::matmul);
   if (head == nullptr) return result;
-  constexpr std::size_t step_cost = 64;  // Sixteen multiply-adds, which wait for their loads.
+  constexpr std::size_t step_cost = 48;  // Sixteen multiply-adds, which wait for their loads.
   for (std::size_t i = 0; i < group_sizes.size(); ++i) {
     const std::size_t group = group_sizes[i];
     if (!problem.fits(group, 0)) continue;
-    const double groups =
-        cost::groups_per_unit(problem, divide_up(problem.rows * blocks_of(head->matmul), group));
-    const double time =
-        problem.rates().launch + groups * cost::products(problem, group * head->matmul.depth * step_cost);
+    const std::size_t groups = divide_up(problem.rows * blocks_of(head->matmul), group);
+    const double time = problem.rates().launch + cost::dispatch(problem, groups) +
+                        cost::groups_per_unit(problem, groups) *
+                            cost::products(problem, group * head->matmul.depth * step_cost);
     result.push_back({cat(group), i, group == 1 ? time * cost::wrong_device : time});
   }
   return result;

@@ -10,7 +10,7 @@
 
 #include <lamina/model/stage_values.hpp>
 #include <lamina/strategies/cost.hpp>
-#include <lamina/strategies/launch_writer.hpp>
+#include <lamina/strategies/portable/fours.hpp>
 #include <lamina/strategies/strategy.hpp>
 
 namespace lamina::detail::pooling {
@@ -60,15 +60,18 @@ inline Launch launch(const Problem& problem, std::size_t first, const Offer& off
   const Shape& shape = shapes[offer.variant];
   const Node& reduce = *problem.schedule.head(first + 1, Operation::reduce);
   const ValueId result = problem.schedule.stages[first + 1].result;
+  const auto steps = fours::lane_steps(problem, problem.schedule.stages[first], reduce.span);
+  const std::size_t lanes = steps ? 4 : 1;
+  const std::size_t elements = larger(shape.item_elements, lanes);
   LaunchWriter writer{problem};
-  writer.define("GROUP", shape.group).define("ITEM_ELEMENTS", shape.item_elements);
+  writer.define("GROUP", shape.group).define("ITEM_ELEMENTS", elements).define("LANES", lanes);
+  if (steps) fours::write(writer, problem, first, *steps);
   writer.define("OPERATION", run_rule_name(reduce)).define("SPAN", reduce.span);
   writer.define("COLUMNS", reduce.width).define("Y_STRIDE", problem.stride(result));
   writer.rows().tensor(result).epilogue(first, 2);
-  return writer.build("pool", include("portable/pool.cl"),
-                      {.group_size = shape.group,
-                       .tile_units = shape.group * shape.item_elements,
-                       .row_units = reduce.width});
+  return writer.build(
+      "pool", include("portable/pool.cl"),
+      {.group_size = shape.group, .tile_units = shape.group * elements, .row_units = reduce.width});
 }
 
 }  // namespace lamina::detail::pooling

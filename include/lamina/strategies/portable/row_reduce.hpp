@@ -8,7 +8,6 @@
 
 #include <lamina/strategies/cost.hpp>
 #include <lamina/strategies/launch_writer.hpp>
-#include <lamina/strategies/offers.hpp>
 #include <lamina/strategies/portable/pool.hpp>
 
 namespace lamina::detail::row_reduce_strategy {
@@ -18,7 +17,8 @@ struct Shape {
   std::size_t team;
 };
 
-inline constexpr auto shapes = std::to_array<Shape>({{256, 256}, {128, 32}, {64, 8}, {64, 1}, {1, 1}});
+inline constexpr auto shapes =
+    std::to_array<Shape>({{256, 256}, {128, 32}, {256, 8}, {64, 8}, {64, 1}, {1, 1}});
 
 /// Four columns at a time where they are aligned, in the network's own type, and enough for the whole team.
 inline std::size_t lanes(const Problem& problem, const Stage& stage, const Shape& shape) {
@@ -36,12 +36,13 @@ inline double estimate(const Problem& problem, const Stage& stage, const Shape& 
   const std::size_t elements = problem.rows * problem.graph()[head.operands.front()].width;
   const std::size_t steps = divide_up(head.span, shape.team * (lanes(problem, stage, shape) == 4 ? 2 : 1)) +
                             std::bit_width(shape.team);
-  const double groups =
-      cost::groups_per_unit(problem, divide_up(elements / head.span, shape.group / shape.team));
+  const std::size_t groups = divide_up(elements / head.span, shape.group / shape.team);
   // A lone work-item's loads do not coalesce with its neighbours'.
-  const std::size_t step_cost = shape.team == 1 ? 40 + smaller(head.span, 64) : 40;
+  const std::size_t step_cost = shape.team == 1 ? 40 + 4 * smaller(head.span, 64) : 40;
   const double time = problem.rates().launch + cost::of(steps) * 0.05 +
-                      groups * cost::products(problem, shape.group * steps * step_cost);
+                      cost::longer(cost::dispatch(problem, groups),
+                                   cost::groups_per_unit(problem, groups) *
+                                       cost::products(problem, shape.group * steps * step_cost));
   if (!problem.device.is_cpu()) return shape.group == 1 ? cost::shaped_for_cpu(problem, time) : time;
   return shape.team == 1 ? problem.rates().launch + cost::of(shape.group == 1 ? 2 : 1)
                          : cost::shaped_for_gpu(problem, time);
@@ -54,10 +55,10 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (!stage.head || multiplies_matrices(problem.graph()[*stage.head])) return result;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
-    if (!problem.fits(shape.group, shape.group * (size_of(problem.precision.real()) + 4))) continue;
+    if (!problem.fits(shape.group, shape.group * (2 * size_of(problem.precision.real()) + 4))) continue;
     result.push_back({cat(shape.group / shape.team, '/', shape.team), i, estimate(problem, stage, shape)});
   }
-  return with_sub_groups(problem, shapes, result);
+  return result;
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
@@ -75,7 +76,6 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
       .define("EPSILON", real_literal(head.epsilon, problem.precision.real()));
   writer.define("WIDE_X", problem.graph()[input].wide).define("LANES", lanes(problem, stage, shape));
   writer.define("X_STRIDE", problem.stride(input)).define("Y_STRIDE", problem.stride(stage.result));
-  if (offer.sub_groups) writer.use_sub_groups();
   writer.rows().tensor(input).tensor(stage.result).epilogue(first);
   return {
       writer.build("row_reduce", include("portable/row_reduce.cl"),
