@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <utility>
@@ -12,6 +13,7 @@
 
 #include "cost.hpp"
 #include "support/files.hpp"
+#include "support/recurrent_models.hpp"
 #include "support/sample_models.hpp"
 #include "support/workloads.hpp"
 
@@ -61,6 +63,27 @@ Model with_megabytes(std::size_t count) {
   for (std::size_t i = 0; i < count / 4; ++i)
     model.output("output", add_layer(model, model.last(), columns, i));
   return model;
+}
+
+Model with_tokens(std::size_t count) {
+  Model model{count * 8};
+  const Value x = test::random_product(model, model.last(), {8, narrow_width, count}, Activation::tanh, 1);
+  return model.output("output",
+                      test::random_product(model, x, {narrow_width, 4, count}, Activation::tanh, 2));
+}
+
+Model with_steps(std::size_t count) {
+  return test::scan_of(test::random_lstm_step(8, narrow_width), {.steps = count});
+}
+
+Model with_members(std::size_t count) {
+  std::vector<Model> members;
+  for (std::size_t i = 0; i < count; ++i) {
+    Model& member = members.emplace_back(narrow_width);
+    member.output("output",
+                  add_layer(member, add_layer(member, member.last(), narrow_width, 2 * i), 4, 2 * i + 1));
+  }
+  return ensemble(members);
 }
 
 /// A model, some rows and their right answers.
@@ -129,6 +152,18 @@ void time_network(Case& running, const Subject& subject) {
   subject.check(running, subject.answers_of(net));
 }
 
+/// With no kernel in lamina's cache. Set POCL_KERNEL_CACHE=0 or CUDA_CACHE_DISABLE=1 for none in the
+/// driver's.
+void time_first_network(Case& running, const Subject& subject) {
+  running.runs_on(context().device().name);
+  const auto first_answers = [&] {
+    const Context fresh{context().queue(), {.cache_dir = std::filesystem::path{}}};
+    Network<float> net{fresh, subject.model, {.rows = sample_rows}};
+    subject.check(running, subject.answers_of(net));
+  };
+  running.set_seconds(seconds_of(first_answers));
+}
+
 void time_run(Case& running, const Subject& subject) {
   running.runs_on(context().device().name);
   Network<float> net = network_of(subject);
@@ -152,6 +187,12 @@ const Cases model_cases{[] {
   add_steps("functions", 1000, with_functions);
   add_steps("outputs", 100, with_outputs);
   add_steps("megabytes", 8, with_megabytes);
+  for (const auto& [what, builder] :
+       {std::pair{"tokens", &with_tokens}, {"steps", &with_steps}, {"members", &with_members}}) {
+    add_sizes(detail::cat(what, "/first_run"), 50, [made = builder](Case& running, std::size_t size) {
+      time_first_network(running, Subject{made, size});
+    });
+  }
 }};
 
 }  // namespace

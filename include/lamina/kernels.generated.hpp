@@ -470,7 +470,8 @@ typedef REALS(CELL_UNITS) cell;
 #define STORE_CELL(to, value) STORE_LANES(CELL_UNITS, to, value)
 #endif
 
-// A load for a later step. Converting a half at once would wait for it.
+// A load for a later step. Converting a half at once would wait for it. A number that arrives must pass
+// through an instruction, or else NVIDIA's compiler puts the load off until then.
 #if CELL_UNITS == 1 && STORAGE_BITS == 16
 INLINE cell request_cell(global const storage* from) { return as_float((uint) * (global const ushort*)from); }
 INLINE cell arrived_cell(cell request) {
@@ -479,19 +480,18 @@ INLINE cell arrived_cell(cell request) {
 }
 #else
 INLINE cell request_cell(global const storage* from) { return LOAD_CELL(from); }
-INLINE cell arrived_cell(cell request) { return request; }
+INLINE cell arrived_cell(cell request) { return request + 0; }
 #endif
 
 INLINE uint step_after(uint taken) { return REVERSED ? SCAN_STEPS - 1 - taken : taken; }
 
 // The host writes these, as the epilogue:
-//   first_matrix(phase)                    the phase's first matrix, and MATRICES after the last phase
-//   start_cell(values, row, unit)            reads what no step changes, and the first states
-//   fetch_reads(values, ahead, row, unit, s) takes what is in `ahead`, and asks for step s in its place
-//   advance(phase, values, sums)             goes on from the sums of the phase before, and returns the
-//   operand
-//                                          of this one; after the last, it sets the next states
-//   store_states(values, y, step, is_last)   y is the cell's first column
+//   first_matrix(phase)                       the phase's first matrix, and MATRICES after the last phase
+//   start_cell(values, row, unit)             reads what no step changes, and the first states
+//   fetch_reads(values, ahead, row, unit, s)  takes what is in `ahead`, and asks for step s in its place
+//   advance(phase, values, sums)              goes on from the sums of the phase before, and returns this
+//                                             one's operand; after the last, it sets the next states
+//   store_states(values, y, step, is_last)    y is the cell's first column
 #include "generated/epilogue.cl"
 )lamina"},
 
@@ -1460,8 +1460,8 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
 }
 )lamina"},
 
-{"fused/entries.cl", R"lamina(// A layer for which each row names its own weights, an entry of a table, as in a population. Rows share
-// nothing, so a matrix unit is no help: a work-item takes four columns of one row.
+{"fused/entries.cl", R"lamina(// A layer for which each row names its own weights, an entry of a table, as in a population. A work-item
+// takes four columns of four rows, and reads each entry once for those of them that name it.
 #pragma once
 
 #include "fused/results.cl"
@@ -1473,14 +1473,31 @@ typedef struct {
   global const long* indices;
 } Entries;
 
-INLINE real4 entry_sums(Tile tile, global const storage* entry, Value operand, uint row, int line) {
-  real4 sums = 0;
-#pragma unroll 4
-  for (uint k = 0; k < operand.width; k += 4) {
-    const real4 inputs = kept_four(tile, operand.place, row, k);
-    UNROLLED (i, 4) sums += lane_of(inputs, i) * load_aligned(entry + (k + i) * line);
+// Memory needs many loads on their way, and a small work-group has the registers for more.
+#define ENTRY_BATCH (GROUP > 128 ? 8 : 16)
+
+INLINE void add_entry(real4 sums[4], Tile own, global const storage* entry, Value operand, int line) {
+  const int depth = ROUND_UP(operand.width, 4);
+  const int batch = 4 * DIVIDE_UP(depth / 4, DIVIDE_UP(depth, ENTRY_BATCH));
+#pragma unroll 2
+  for (uint first = 0; first < depth; first += batch) {
+    real4 lines[ENTRY_BATCH];
+    UNROLLED_UP_TO (i, batch, ENTRY_BATCH)
+      lines[i] = load_aligned(entry + (depth % batch == 0 ? first + i : min(first + i, depth - 1u)) * line);
+    UNROLLED_UP_TO (step, batch / 4, ENTRY_BATCH / 4) {
+      if (depth % batch != 0 && first + 4 * step >= depth) continue;
+      UNROLLED (r, 4) {
+        const real4 inputs = kept_four(own, operand.place, r, first + 4 * step);
+        UNROLLED (i, 4) sums[r] += lane_of(inputs, i) * lines[4 * step + i];
+      }
+    }
   }
-  return sums;
+}
+
+// -1 if it is out of range.
+INLINE int entry_of(Tile tile, Entries entries, uint row) {
+  const long index = entries.indices[batch_row(tile, row)];
+  return index < -entries.count || index >= entries.count ? -1 : index < 0 ? index + entries.count : index;
 }
 
 INLINE void run_entries(int stage, Tile tile, Entries entries, Value operand, Value result,
@@ -1488,19 +1505,27 @@ INLINE void run_entries(int stage, Tile tile, Entries entries, Value operand, Va
   const int line = ROUND_UP(result.width, 4);
   const uint row_fours = padded_width(result) / 4;
 #pragma unroll 1
-  for (uint four = ITEM; four < TILE_ROWS * row_fours; four += GROUP) {
-    const uint row = four / row_fours;
-    const uint column = four % row_fours * 4;
-    const long index = entries.indices[batch_row(tile, row)];
-    const ulong entry = index < 0 ? index + entries.count : index;
-    real4 sums = NAN;
-    if (entry >= entries.count) {
-      BAD_INDEX;
-    } else if (column < line) {
-      sums = entry_sums(tile, entries.table + entry * (ROUND_UP(operand.width, 4) * line) + column, operand,
-                        row, line);
+  for (uint block = ITEM; block < TILE_ROWS / 4 * row_fours; block += GROUP) {
+    const Tile own = from_row(tile, block / row_fours * 4);
+    const uint column = block % row_fours * 4;
+    int left[4];
+    real4 heads[4];
+    UNROLLED (r, 4) {
+      left[r] = entry_of(own, entries, r);
+      heads[r] = NAN;
+      if (left[r] < 0) BAD_INDEX;
     }
-    finish_columns(stage, tile, result, row, column, 4, sums, EPILOGUE_ARGUMENTS);
+    for (int entry; column < line && (entry = max(max(left[0], left[1]), max(left[2], left[3]))) >= 0;) {
+      real4 sums[4] = {0, 0, 0, 0};
+      add_entry(sums, own, entries.table + (ulong)entry * (ROUND_UP(operand.width, 4) * line) + column,
+                operand, line);
+      UNROLLED (r, 4) {
+        heads[r] = left[r] == entry ? sums[r] : heads[r];
+        left[r] = left[r] == entry ? -1 : left[r];
+      }
+    }
+    UNROLLED (r, 4) heads[r] = results_of(stage, own, result, r, column, 4, heads[r], EPILOGUE_ARGUMENTS);
+    UNROLLED (r, 4) keep_value(own, result, r, column, 4, heads[r]);
   }
 }
 )lamina"},
@@ -2443,8 +2468,8 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
 INLINE void publish_operands(void) {}
 )lamina"},
 
-{"matrix/nvidia_turing.cl", R"lamina(// NVIDIA's tensor cores in half, with `mma.sync` and no other instruction of NVIDIA's own. Lane 4g + t has
-// k = 4t to 4t + 3 of row g of the inputs, and of columns 2g and 2g + 1 of the weights.
+{"matrix/nvidia_turing.cl", R"lamina(// NVIDIA's tensor cores in half, with `mma.sync` and no other instruction of NVIDIA's own. Of every eight k,
+// lane 4g + t has 2t and 2t + 1: of row g of the inputs, and of columns 2g and 2g + 1 of the weights.
 
 #define LANES 32
 #define BLOCK_ROWS 8
@@ -2458,11 +2483,12 @@ typedef float4 Results;
 #include "matrix/instruction.cl"
 
 INLINE Left left_of(uint lane, global const storage* block) {
-  return ((global const Left*)block)[lane % 4 * 8 + lane / 4].xzyw;
+  global const uint2* own = (global const uint2*)block + lane % 4 * 8 + lane / 4;
+  return (Left)(own[0], own[32]);
 }
 
 INLINE Right right_of(uint lane, local const uint4* block, int pitch) {
-  return ((local const Right*)(block + lane % 4 / 2 * pitch + lane / 4))[lane % 2];
+  return (Right)(((local const uint*)block)[lane], ((local const uint*)(block + pitch))[lane]);
 }
 
 INLINE uint lane_row(uint lane) { return lane % 4 * 2; }

@@ -1,5 +1,5 @@
-// NVIDIA's tensor cores in half, with `mma.sync` and no other instruction of NVIDIA's own. Lane 4g + t has
-// k = 4t to 4t + 3 of row g of the inputs, and of columns 2g and 2g + 1 of the weights.
+// NVIDIA's tensor cores in half, with `mma.sync` and no other instruction of NVIDIA's own. Of every eight k,
+// lane 4g + t has 2t and 2t + 1: of row g of the inputs, and of columns 2g and 2g + 1 of the weights.
 
 #define LANES 32
 #define BLOCK_ROWS 8
@@ -13,11 +13,12 @@ typedef float4 Results;
 #include "matrix/instruction.cl"
 
 INLINE Left left_of(uint lane, global const storage* block) {
-  return ((global const Left*)block)[lane % 4 * 8 + lane / 4].xzyw;
+  global const uint2* own = (global const uint2*)block + lane % 4 * 8 + lane / 4;
+  return (Left)(own[0], own[32]);
 }
 
 INLINE Right right_of(uint lane, local const uint4* block, int pitch) {
-  return ((local const Right*)(block + lane % 4 / 2 * pitch + lane / 4))[lane % 2];
+  return (Right)(((local const uint*)block)[lane], ((local const uint*)(block + pitch))[lane]);
 }
 
 INLINE uint lane_row(uint lane) { return lane % 4 * 2; }

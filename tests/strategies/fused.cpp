@@ -42,7 +42,57 @@ void check_fused_shapes(const Model& model, std::size_t rows, std::size_t least_
   }
 }
 
+/// Each has a norm with a scale of its own.
+std::vector<Model> members(unsigned count, std::size_t width) {
+  std::vector<Model> models;
+  for (unsigned i = 0; i < count; ++i) {
+    Model model{7};
+    const Value x = model.layer_norm(random_dense(model, model.last(), width, Activation::tanh, 10 * i),
+                                     random_values(width, 10 * i + 1));
+    models.push_back(model.output("output", random_dense(model, x, 3, Activation::identity, 10 * i + 2)));
+  }
+  return models;
+}
+
+/// The shapes to try where few can be.
+std::vector<std::string> some_shapes(const Model& model, std::size_t rows) {
+  return is_real_gpu() ? kernels_named<half>("fused_tile:", model, rows)
+                       : std::vector<std::string>{"fused_tile:32x32/64"};
+}
+
 }  // namespace
+
+TEST_CASE("an ensemble is one launch, whose work-groups each take one member", "[oclgrind]") {
+  if (shared_context().device().largest_group < 64) LAMINA_SKIP("work-groups are too small to share a tile");
+  const Model model = ensemble(members(3, 21));
+  for (const std::string& kernel : some_shapes(model, 35)) {
+    CAPTURE(kernel);
+    Network<half> net{shared_context(), model, {.rows = 35, .strategy = kernel}};
+    CHECK(net.plan(35).launches() == 1);
+    CHECK(error_on_random_rows(net, model, 35) <= tolerance<half>);
+  }
+}
+
+TEST_CASE("a population is one launch, whichever rows share a member, and reports a bad one", "[oclgrind]") {
+  if (shared_context().device().largest_group < 64) LAMINA_SKIP("work-groups are too small to share a tile");
+  const Model model = population(members(5, 37));
+  std::vector<int> chosen{1, 1, 1, 1, 0, 4, 2, 3, 2, -1, 2, 4, 3};
+  const std::vector<float> x = random_values(7 * chosen.size(), 3);
+  std::vector<double> y(3 * chosen.size());
+  std::vector<double> expected = y;
+  reference(model, {{"input", x}, {"member", chosen}}, {{"output", expected}});
+  for (const std::string& kernel : some_shapes(model, chosen.size())) {
+    CAPTURE(kernel);
+    Network<half> net{shared_context(), model, {.rows = chosen.size(), .strategy = kernel}};
+    const auto run = [&] { net.run({{"input", x}, {"member", chosen}}, {{"output", y}}); };
+    CHECK(net.plan(chosen.size()).launches() == 1);
+    chosen.back() = 3;
+    run();
+    CHECK(relative_error(y, expected) <= tolerance<half>);
+    chosen.back() = 5;
+    CHECK_THROWS_AS(run(), ArgumentError);
+  }
+}
 
 TEST_CASE("a norm, a gate, skips and a softmax are one launch", "[oclgrind]") {
   if (shared_context().device().largest_group < 64) LAMINA_SKIP("work-groups are too small to share a tile");

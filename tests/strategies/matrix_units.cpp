@@ -9,6 +9,7 @@
 
 #include "forcing.hpp"
 #include "profiles.hpp"
+#include "support/recurrent_models.hpp"
 
 using namespace lamina;
 using namespace lamina::test;
@@ -43,8 +44,9 @@ void check_shapes(const Context& context, const Model& model, const std::string&
   const PaperPlan paper{detail::device_of(context)->facts, model, {detail::element_type_of<T>()}, rows};
   std::vector<std::string> kernels = detail::offered_names(paper.problem(), /*vendor=*/true);
   std::erase_if(kernels, [&](const std::string& kernel) {
-    return !kernel.starts_with(strategy) || (!is_real_gpu() && !get_env("LAMINA_TEST_EVERY_SHAPE") &&
-                                             std::stoul(kernel.substr(kernel.find('/') + 1)) > 64);
+    return !kernel.starts_with(strategy) ||
+           (!is_real_gpu() && !get_env("LAMINA_TEST_EVERY_SHAPE") &&
+            (std::stoul(kernel.substr(kernel.find('/') + 1)) > 64 || kernel.starts_with("mma_scan:1")));
   });
   REQUIRE(!kernels.empty());
   for (const std::string& kernel : kernels) {
@@ -60,11 +62,13 @@ void check_unit(const Context& context) {
   check_shapes<T>(context, odd_chain(), "mma_fused_tile");
   check_shapes<T>(context, is_simulated() ? random_chain({72, 5}, Activation::tanh) : odd_product(),
                   "mma_tiles");
+  check_shapes<T>(context, scan_of(random_gated_step(2, 13), {.steps = 3}), "mma_scan");
 }
 
 }  // namespace
 
-TEST_CASE("the fused tile and the tiled product are right on every vendor's layout of lanes", "[oclgrind]") {
+TEST_CASE("the fused tile, the tiled product and the scan are right on every vendor's layout of lanes",
+          "[oclgrind]") {
   if (shared_context().device().largest_group < 256) LAMINA_SKIP("work-groups are too small to share a tile");
   for (const detail::matrix::Instruction& instruction : detail::matrix::instructions) {
     INFO(instruction.constants << name_of(instruction.type));

@@ -90,7 +90,7 @@ TEST_CASE("NVIDIA's assembler takes the instructions of every vendor strategy, i
     INFO(name << '\n' << outcome.log);
     CHECK(outcome.passed);
   }
-  CHECK(done.size() >= 18);
+  CHECK(done.size() >= 21);
 }
 
 TEST_CASE("clang turns the products for AMD's cards into their matrix instructions") {

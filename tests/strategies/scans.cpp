@@ -68,6 +68,11 @@ TEST_CASE("a scan is right where its weights do not all stay in registers") {
   check_scan<float>(scan_of(random_lstm_step(2, 101), {.steps = 4}), 9, {"scan:8/256", "scan:4/64"});
 }
 
+TEST_CASE("a scan in half is right on the tensor cores, with its weights held and streamed") {
+  if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
+  check_scan<half>(scan_of(random_lstm_step(2, GENERATE(64U, 101U, 250U)), {.steps = 4}), 19, {});
+}
+
 TEST_CASE("NaN stays in its row of a scan, which takes new weights") {
   const Model model = scan_of(random_lstm_step(3, 36), {.steps = 3});
   Network<float> net{shared_context(), scan_of(random_lstm_step(3, 36, 5), {.steps = 3}), {.rows = 5}};

@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "forcing.hpp"
@@ -31,7 +32,55 @@ Model token_block(std::size_t tokens, std::size_t hidden, float drift = 0) {
   return model.output("output", random_dense(model, sums, 3, Activation::identity, 3));
 }
 
+/// From channels first, as files have them: a transposition, then overlapping windows and a layer on each.
+Model convolution(std::size_t channels, std::size_t steps) {
+  Model model{channels * steps};
+  std::vector<std::uint32_t> by_step(channels * steps);
+  for (std::size_t i = 0; i < by_step.size(); ++i)
+    by_step[i] = static_cast<std::uint32_t>(i % channels * steps + i / channels);
+  const Value x = random_product(model, model.select(model.last(), by_step),
+                                 {3 * channels, 19, steps - 2, channels}, Activation::tanh, 1);
+  return model.output("output", random_product(model, x, {19, 6, steps - 2}, Activation::tanh, 2));
+}
+
+template <class T>
+void check_named(std::string_view name, const Model& model, std::size_t rows) {
+  const std::vector<T> x = random_values<T>(rows * model.input_width(), 3);
+  for (const std::string& kernel : kernels_named<T>(name, model, rows)) {
+    CAPTURE(kernel);
+    CHECK(relative_error(run_between_guards(model, x, {.rows = rows, .strategy = kernel}),
+                         reference(model, x)) <= tolerance<T>);
+  }
+}
+
 }  // namespace
+
+TEST_CASE("every strategy is right on windows that overlap") {
+  check_kernels<half>(convolution(5, 9), 11, Coverage::every_strategy);
+  if (!is_real_gpu()) return;
+  check_kernels<float>(convolution(5, 9), 11, Coverage::every_shape);
+  check_kernels<half>(convolution(8, 30), 11, Coverage::every_shape);
+}
+
+TEST_CASE("a transposition through local memory is right on rows that are not aligned", "[oclgrind]") {
+  if (shared_context().device().largest_group < 256) LAMINA_SKIP("work-groups are too small to share a tile");
+  check_named<half>("transpose", convolution(5, 9), 51);
+}
+
+TEST_CASE("a selection that keeps four columns together is right, with one that spreads a column",
+          "[oclgrind]") {
+  Model model{28};
+  std::vector<std::uint32_t> heads(24);
+  std::vector<std::uint32_t> gates(24);
+  for (std::uint32_t i = 0; i < heads.size(); ++i) {
+    heads[i] = i / 4 % 2 * 12 + i / 8 * 4 + i % 4;
+    gates[i] = 24 + i / 8;
+  }
+  const Value gated =
+      model.apply(Function::multiply, {model.select(model.last(), heads), model.select(model.last(), gates)});
+  model.output("output", model.apply(Function::add, {gated, model.constant(random_values(24, 1))}));
+  check_named<half>("pointwise", model, 7);
+}
 
 TEST_CASE("every strategy is right on tokens of an odd width", "[oclgrind]") {
   check_kernels<float>(token_block(5, 13), 7, Coverage::every_strategy);
@@ -62,8 +111,8 @@ TEST_CASE("new constants that differ from token to token are not taken for the f
 }
 
 TEST_CASE("pooling reads its tokens and their mask in place", "[oclgrind]") {
-  constexpr std::uint32_t tokens = 5;
-  constexpr std::uint32_t features = 3;
+  constexpr std::uint32_t tokens = 4;
+  const std::uint32_t features = GENERATE(3U, 8U);
   std::vector<std::uint32_t> by_feature;
   std::vector<std::uint32_t> mask;
   for (std::uint32_t i = 0; i < tokens * features; ++i) {
@@ -75,12 +124,7 @@ TEST_CASE("pooling reads its tokens and their mask in place", "[oclgrind]") {
     const Value terms = model.apply(
         Function::multiply, {model.select(model.last(), by_feature), model.select(model.last(), mask)});
     model.output("output", model.apply(Activation::tanh, model.reduce(reduction, terms, tokens)));
-    const std::vector<float> x = random_values(9 * model.input_width(), 3);
-    for (const std::string& kernel : kernels_named<float>("pool", model, 9)) {
-      CAPTURE(kernel);
-      CHECK(relative_error(run_between_guards(model, x, {.rows = 9, .strategy = kernel}),
-                           reference(model, x)) <= tolerance<float>);
-    }
+    check_named<float>("pool", model, 9);
   }
 }
 

@@ -102,7 +102,10 @@ inline bool needs_whole_row(const Node& node) {
 /// it in the same stage; otherwise it is stored, so that nothing is computed twice.
 class Scheduler {
  public:
-  explicit Scheduler(Graph graph) : graph_(with_own_output_nodes(std::move(graph))), uses_(graph_.size()) {}
+  explicit Scheduler(Graph graph)
+      : graph_(with_own_output_nodes(std::move(graph))),
+        uses_(graph_.size()),
+        is_activated_part_(activated_parts(graph_)) {}
 
   Schedule run() && {
     std::vector<std::size_t> readers(graph_.size());
@@ -179,6 +182,29 @@ class Scheduler {
     });
   }
 
+  /// The parts of concatenations that are functions of a dense layer alone. That is stored anyway, and the
+  /// concatenation is then a copy, which its reader may not even need.
+  static std::vector<bool> activated_parts(const Graph& graph) {
+    std::vector<std::size_t> users(graph.size());
+    for (const Node& node : graph.nodes()) {
+      for (const ValueId operand : node.operands) ++users[operand];
+    }
+    std::vector<bool> follows_layer(graph.size());
+    std::vector<bool> parts(graph.size());
+    for (ValueId value = 0; value < graph.size(); ++value) {
+      const Node& node = graph[value];
+      follows_layer[value] = node.operation == Operation::dense;
+      for (const ValueId operand : node.operands) {
+        if (!follows_layer[operand] || users[operand] != 1) continue;
+        if (node.operation == Operation::concat) parts[operand] = true;
+        if (node.operation == Operation::map && node.width == graph[operand].width &&
+            node.kind == Kind::real && !node.wide)
+          follows_layer[value] = true;
+      }
+    }
+    return parts;
+  }
+
   /// A slice or a concatenation goes right before its only reader, so that one kernel can take both.
   std::vector<Stage> ordered_stages(const std::vector<std::size_t>& readers) {
     std::set<ValueId> layer_inputs;
@@ -208,7 +234,8 @@ class Scheduler {
 
   [[nodiscard]] bool can_join_users(ValueId value) const {
     const Node& node = graph_[value];
-    if (node.operation == Operation::input || node.operation == Operation::scan) return false;
+    if (node.operation == Operation::input || node.operation == Operation::scan || is_activated_part_[value])
+      return false;
     // Selecting costs nothing, so it may be repeated.
     if (uses_[value].size() > (node.operation == Operation::select ? most_parts : 1)) return false;
     for (const Use use : uses_[value]) {
@@ -261,6 +288,7 @@ class Scheduler {
 
   Graph graph_;
   std::vector<std::set<Use>> uses_;
+  std::vector<bool> is_activated_part_;
   std::vector<Draft> drafts_;
   std::size_t indexings_ = 0;
 };

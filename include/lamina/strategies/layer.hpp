@@ -21,6 +21,7 @@ struct Layer : Product {
   const Node* norm = nullptr;
   /// Above 1, its rows overlap: see Schedule::windows.
   std::size_t windows = 1;
+  std::size_t stage = 0;
 
   [[nodiscard]] std::size_t stages_before() const { return slices.empty() ? 0 : 1; }
 };
@@ -29,6 +30,7 @@ inline Layer layer_at(const Schedule& schedule, std::size_t stage) {
   const Node* dense = schedule.head(stage, Operation::dense);
   Layer layer{dense->product, dense, dense->operands.front(), schedule.stages[stage].result};
   layer.windows = schedule.windows_of(layer.input);
+  layer.stage = stage;
   return layer;
 }
 

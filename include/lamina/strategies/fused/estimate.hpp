@@ -1,12 +1,13 @@
-// How long a TileLayout takes. The weights below were fitted to 164 timings of 25 networks on an H200, which
-// they give within 11% (root mean square).
+// How long a TileLayout takes. The weights below were fitted to timings of many networks on an H200.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <vector>
 
-#include <lamina/strategies/cost.hpp>
 #include <lamina/strategies/fused/layout.hpp>
 #include <lamina/strategies/fused/unit.hpp>
+#include <lamina/strategies/stage_cost.hpp>
 
 namespace lamina::detail::fused {
 
@@ -27,9 +28,6 @@ inline double element_time(const Problem& problem, const Shape& shape, std::size
   return cost::of(shape.rows * columns) * each / problem.rates().float_products;
 }
 
-/// Instructions for an activation. The other strategies' estimates include one too.
-inline constexpr double typical_function = 6;
-
 inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   const Problem& problem = layout.problem();
   const Shape& shape = layout.shape();
@@ -42,9 +40,11 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   const double weight = element_weight(problem, shape);
 
   const double arithmetic = product_time(problem, shape, shape.rows * computed * depth);
-  const double reading = 0.59 * cost::cached_reads(problem, columns * depth);
+  const double reading =
+      (shape.unit == MatrixUnit::nvidia_wgmma ? 0.46 : 0.62) * cost::cached_reads(problem, columns * depth);
   TileTime time{(cost::longer(arithmetic, reading) + arithmetic + reading) / 2 +
-                element_time(problem, shape, columns, 8 * weight + typical_function)};
+                element_time(problem, shape, columns, 8 * weight)};
+  if (shape.has_lanes()) time.busy += cost::products(problem, shape.rows * depth * strips / how.strips);
   if (shape.unit == MatrixUnit::nvidia_wgmma) {
     const std::size_t idle_strips = how.passes * how.strips * (shape.teams() / how.split_k) - strips;
     time.busy += element_time(problem, shape, idle_strips * shape.strip_columns(), 6.3);
@@ -61,11 +61,16 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   return time;
 }
 
-inline TileTime entries_time(const Problem& problem, const Shape& shape, const MatMul& layer) {
-  const std::size_t weights = layer.depth * layer.columns;
-  const std::size_t rounds = divide_up(shape.rows * divide_up(layer.columns, 4), shape.group);
-  return {element_time(problem, shape, weights, 2.5) + cost::cached_reads(problem, shape.rows * weights) / 4,
-          cost::of(rounds * (1 + divide_up(layer.depth, 16))) * problem.rates().round_trip};
+/// The rows of one entry are taken to be neighbours.
+inline TileTime entries_time(const Problem& problem, const Shape& shape, const RegionStage& stage) {
+  const MatMul& layer = stage.head->matmul;
+  const std::size_t entries = table_entries(*stage.table);
+  const std::size_t in_four_rows = smaller(4, divide_up(4 * entries, problem.rows));
+  const std::size_t rounds =
+      in_four_rows * divide_up(shape.rows / 4 * divide_up(layer.columns, 4), shape.group);
+  const std::size_t batches = divide_up(layer.depth, shape.group > 128 ? 16 : 32);
+  const double products = element_time(problem, shape, in_four_rows * layer.depth * layer.columns, 1.5);
+  return {products, cost::of(rounds * (2 + batches)) * 3 * problem.rates().round_trip};
 }
 
 /// A stage without a head, which may read values that are not in the tile.
@@ -89,37 +94,57 @@ inline TileTime stage_time(const TileLayout& layout, std::size_t index) {
   const Problem& problem = layout.problem();
   const RegionStage& stage = layout.region().stages()[index];
   if (stage.is_dense()) return dense_time(layout, index);
-  if (stage.table != nullptr) return entries_time(problem, layout.shape(), stage.head->matmul);
+  if (stage.table != nullptr) return entries_time(problem, layout.shape(), stage);
   if (!stage.has_runs()) return expression_time(layout, index);
   return {element_time(problem, layout.shape(), layout.region().values()[stage.operand].width,
                        21 * element_weight(problem, layout.shape())),
           0.5 * problem.rates().round_trip};
 }
 
+/// Work-groups on a compute unit at once. The loads of a table's entries take many registers.
+inline std::size_t resident_groups(const TileLayout& layout) {
+  const std::vector<RegionStage>& stages = layout.region().stages();
+  if (std::none_of(stages.begin(), stages.end(),
+                   [](const RegionStage& stage) { return stage.table != nullptr; }))
+    return layout.resident_groups();
+  const std::size_t items = 1024 / size_of(layout.problem().precision.storage);
+  return smaller(layout.resident_groups(), larger(1, items / layout.shape().group));
+}
+
 inline double estimate(const TileLayout& layout) {
   const Problem& problem = layout.problem();
+  const Region& region = layout.region();
+  const Shape& shape = layout.shape();
   TileTime tile;
   for (std::size_t stage = 0; stage < layout.stages().size(); ++stage) {
     const TileTime time = stage_time(layout, stage);
-    tile.busy += time.busy;
+    const std::size_t columns =
+        region.values()[region.stages()[stage].result].width / layout.stages()[stage].shares;
+    tile.busy += time.busy +
+                 element_time(problem, shape, columns, cost::instructions(problem, region.first() + stage));
     tile.waiting += time.waiting;
   }
+  const std::size_t groups =
+      divide_up(divide_up(problem.rows, shape.rows) * layout.tile_groups(), problem.device.compute_units);
+  const std::size_t together = smaller(groups, resident_groups(layout));
+  // With nothing to overlap them, the copies of a long batch go at the speed of memory.
+  const double least_copy_cost = together == 1 && groups > 2 ? 2.5 : 1.2;
   std::size_t moved = 0;
-  for (const RegionValue& value : layout.region().values()) {
+  for (const RegionValue& value : region.values()) {
     if (!value.is_loaded && value.readers_after == 0) continue;
-    moved += value.width * (value.group_step == 0 ? 1 : layout.region().groups());
-    const bool in_packets = value.width % layout.shape().step_depth(problem.precision) == 0;
-    tile.busy += (in_packets ? 1.2 : 4) * cost::cached_reads(problem, layout.shape().rows * value.width);
+    moved += value.width * (value.group_step == 0 ? 1 : region.groups());
+    const bool in_packets = value.width % shape.step_depth(problem.precision) == 0;
+    tile.busy += (in_packets ? least_copy_cost : 4) * cost::cached_reads(problem, shape.rows * value.width);
   }
 
-  const std::size_t groups = divide_up(divide_up(problem.rows, layout.shape().rows) * layout.tile_groups(),
-                                       problem.device.compute_units);
   // Work-groups that share a compute unit hide a part of each other's waiting.
-  const std::size_t together = smaller(groups, layout.resident_groups());
   const double waiting = cost::of(divide_up(groups, together)) * tile.waiting * (together > 1 ? 0.62 : 1);
+  // A lone warp group overlaps its products only with other work-groups.
+  const bool is_lone = shape.unit == MatrixUnit::nvidia_wgmma && shape.teams() == 1;
+  const double busy = cost::of(groups) * tile.busy * (!is_lone ? 1 : together > 1 ? 1.2 : 1.5);
   const double start = problem.rates().launch * (layout.shares() > 1 ? 1.1 : 0.7);
-  return cost::shaped_for_gpu(problem, start + cost::longer(cost::of(groups) * tile.busy + waiting,
-                                                            cost::traffic(problem, problem.rows * moved)));
+  return cost::shaped_for_gpu(
+      problem, start + cost::longer(busy + waiting, cost::traffic(problem, problem.rows * moved)));
 }
 
 }  // namespace lamina::detail::fused

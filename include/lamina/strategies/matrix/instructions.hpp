@@ -42,7 +42,7 @@ inline constexpr auto instructions = std::to_array<Instruction>({
      "#define GFX 12\n#define LAYOUT WMMA_GFX12\n"},
     {MatrixUnit::amd_mfma, ElementType::float16, 64, 16, {16, 4}, 2, "matrix/amd_mfma.cl", "#define LAYOUT MFMA\n"},
     {MatrixUnit::amd_mfma, ElementType::float32, 64, 4, {16, 1}, 1, "matrix/amd_mfma.cl", "#define LAYOUT MFMA\n"},
-    {MatrixUnit::nvidia_turing, ElementType::float16, 32, 16, {16, 4}, 4, "matrix/nvidia_turing.cl",
+    {MatrixUnit::nvidia_turing, ElementType::float16, 32, 16, {16, 2}, 4, "matrix/nvidia_turing.cl",
      "#define LAYOUT MMA_SYNC\n"},
 });
 // clang-format on

@@ -39,9 +39,10 @@ inline std::optional<Fit> fit(const Problem& problem, const Scan& scan, std::siz
   const std::size_t packets =
       2 * copies * steps * shape.step_depth(precision) * shape.kept_bytes(precision) / 16;
   const std::size_t cells = shape.has_lanes() ? shape.item_sums() : 2 * divide_up(taken, 4);
-  const auto is_input = [](const ScanTerm& term) { return term.operands.empty(); };
-  const auto inputs = static_cast<std::size_t>(std::count_if(scan.terms.begin(), scan.terms.end(), is_input));
-  const std::size_t working = 32 + cells * (3 * inputs / 2 + copies * shape.most_strips);
+  // What a cell reads in each step takes a second register, for the next one.
+  std::size_t inputs = 0;
+  for (const ScanTerm& term : scan.terms) inputs += !term.operands.empty() ? 0U : term.step == 0 ? 1U : 2U;
+  const std::size_t working = 32 + cells * (inputs + copies * shape.most_strips);
   const std::size_t limit =
       smaller(problem.device.capabilities.item_registers, 65536 / round_up(shape.group, 128));
   const std::size_t step_registers =

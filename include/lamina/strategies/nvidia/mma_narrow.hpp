@@ -10,6 +10,7 @@
 
 #include <lamina/strategies/nvidia/warp_groups.hpp>
 #include <lamina/strategies/offers.hpp>
+#include <lamina/strategies/stage_cost.hpp>
 
 namespace lamina::detail::mma_narrow_strategy {
 
@@ -81,8 +82,14 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
   const double tiles = cost::groups_per_unit(problem, divide_up(problem.rows, 16 * row_blocks));
   const double efficiency = tensor_cores::is_half(problem) ? shape.half_efficiency : shape.float_efficiency;
   const double starved = cost::longer(1, 2 - tiles * cost::of(shape.group) / 256);
-  const double busy =
-      tiles * tensor_cores::product_time(problem, row_blocks * weights) / efficiency * starved;
+  double functions = 0;
+  for (const Layer& layer : chain)
+    functions +=
+        cost::instructions(problem, layer) * cost::products(problem, 16 * row_blocks * layer.columns);
+  // Where a warp waits for its products, only other warps can compute functions.
+  const double busy = tiles * starved *
+                      (tensor_cores::product_time(problem, row_blocks * weights) * 0.8 / efficiency +
+                       functions * (1 + 128 / cost::of(shape.group * shape.unit_groups)));
   const double traffic = cost::traffic(problem, problem.rows * (chain.front().depth + chain.back().columns));
   return problem.rates().launch + 3 * problem.rates().round_trip +
          cost::cached_reads(problem, weights * 256) + (2 * cost::longer(busy, traffic) + busy + traffic) / 3;

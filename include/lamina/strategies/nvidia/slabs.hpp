@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <lamina/strategies/nvidia/tiled_layers.hpp>
+#include <lamina/strategies/stage_cost.hpp>
 
 namespace lamina::detail::slabs {
 
@@ -62,8 +63,12 @@ inline double busy_time(const Problem& problem, const Layer& layer, const Tile& 
                                    cost::cached_reads(problem, (tile.rows + tile.columns) * depth));
   // With fewer than eight warps, nothing hides a warp's waiting.
   const double starved = cost::longer(1, 1.25 - groups * cost::of(tile.group) / 1024);
-  const double epilogue = tensor_cores::epilogue_time(problem, blocks);
-  const double norm = layer.norm != nullptr ? epilogue + 4 * problem.rates().round_trip : 0;
+  const double storing = tensor_cores::epilogue_time(problem, blocks);
+  const double epilogue =
+      storing + cost::instructions(problem, layer) * cost::products(problem, 256 * blocks);
+  // The sums of the widest tiles leave a norm no registers.
+  const double norm =
+      layer.norm != nullptr ? (tile.columns > 192 ? 6 : 2) * storing + 4 * problem.rates().round_trip : 0;
   const double busy = groups * (each + epilogue + norm) * starved;
   const double waiting = cost::of(count) * problem.rates().round_trip / cost::of(tile.stages - 2);
   return cost::longer(busy, waiting);
@@ -99,8 +104,11 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
   for (const Layer& layer : chain) {
     Tile fitted = tile;
     fitted.columns = 16 * tile_blocks(layer, tile, warp_groups);
-    time += cost::longer(tiled_layers::crowding(chain) * busy_time(problem, layer, fitted, block_time),
-                         cost::tiled_traffic(problem, layer));
+    const bool is_crowded = divide_up(problem.rows, tile.rows) * handover::tiles(chain, tile.columns) >
+                            problem.device.compute_units;
+    time += cost::longer(
+        (is_crowded ? tiled_layers::crowding(chain) : 1) * busy_time(problem, layer, fitted, block_time),
+        cost::tiled_traffic(problem, layer));
   }
   return unaligned.pads ? cost::longer(time, 2 * problem.rates().host_launch) : time;
 }

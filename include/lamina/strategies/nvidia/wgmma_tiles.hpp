@@ -27,7 +27,7 @@ struct Shape {
 // A split product needs a second set of sums, and so cannot have the widest tiles. Tiles shrink to fit a
 // layer, so two shapes may tie, and then the earlier is taken.
 inline constexpr auto shapes = std::to_array<Shape>({
-    {{64, 32, 8, 128}, 0.3, 0.26},
+    {{64, 32, 8, 128}, 0.36, 0.26},
     {{64, 64, 6, 128}, 0.45, 0.36},
     {{128, 64, 4, 256}, 0.5, 0.45},
     {{128, 128, 5, 256}, 0.67, 0.54},

@@ -23,7 +23,8 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   const Node* head = problem.schedule.head(first, Operation::matmul);
   if (head == nullptr) return result;
-  constexpr std::size_t step_cost = 48;  // Sixteen multiply-adds, which wait for their loads.
+  // The multiply-adds of a block, which wait for their loads.
+  const std::size_t step_cost = 24 + 6 * smaller(head->matmul.rows, 4);
   for (std::size_t i = 0; i < group_sizes.size(); ++i) {
     const std::size_t group = group_sizes[i];
     if (!problem.fits(group, 0)) continue;

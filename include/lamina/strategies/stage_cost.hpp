@@ -1,0 +1,45 @@
+// What a stage's expression costs for each element, in plain instructions.
+#pragma once
+
+#include <cstddef>
+
+#include <lamina/model/stage_values.hpp>
+#include <lamina/strategies/cost.hpp>
+
+namespace lamina::detail::cost {
+
+/// As kernels/common/math.cl has it for half.
+constexpr double instructions(Function function) {
+  using enum Function;
+  // clang-format off
+  switch (function) {
+    case identity: return 0;
+    case tanh: return 4;
+    case divide: case reciprocal: case sqrt: case exp: case log: case sigmoid: case silu: case elu:
+    case softsign: case gelu_tanh: return 7;
+    case erf: case gelu: case softplus: case mish: return 12;
+    case sin: case cos: case pow: case atan: case asinh: case fmod: return 18;
+    default: return 1;
+  }
+  // clang-format on
+}
+
+inline double instructions(const Problem& problem, std::size_t stage) {
+  double total = 0;
+  for (const ValueId value : computed_in(problem.graph(), problem.schedule.stages[stage])) {
+    if (problem.graph()[value].operation == Operation::map)
+      total += instructions(problem.graph()[value].function);
+  }
+  return total;
+}
+
+/// The same for the stages of a layer, where each other tensor that they read takes a load for every element.
+inline double instructions(const Problem& problem, const Layer& layer) {
+  constexpr double load = 24;
+  double total = 0;
+  for (std::size_t stage = layer.stage; stage <= layer.stage + (layer.norm == nullptr ? 0 : 1); ++stage)
+    total += instructions(problem, stage) + load * of(problem.schedule.stages[stage].reads.size());
+  return total;
+}
+
+}  // namespace lamina::detail::cost
