@@ -1,7 +1,8 @@
-"""Runs the benchmarks and their peers, and prints the tables of ratios as Markdown.
+"""Runs the benchmarks and their peers, prints the tables of ratios, and writes the page of figures.
 
 Each folder AREA here is a program, bench_AREA, and a suite, AREA/AREA_suite.py. The suite defines
-`time_peers(figures)` and `tables(figures) -> str`, and may define `charts(figures) -> {file name: SVG}`.
+`time_peers(figures)` and `tables(figures) -> list[Table]`, and may define
+`charts(figures) -> {file name: SVG}`.
 PyTorch and ONNX Runtime are timed where they are installed. LAMINA_DEVICE chooses lamina's device.
 """
 
@@ -9,14 +10,18 @@ import argparse
 import dataclasses
 import json
 import os
+import re
 import runpy
+import shutil
+import string
+import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
 from support import programs, torch_peer
-from support.figures import Figure, Figures
+from support.figures import Figures
 
 HERE = Path(__file__).resolve().parent
 
@@ -33,9 +38,15 @@ def parse_arguments() -> argparse.Namespace:
         "--out",
         type=Path,
         default=HERE.parent / "build/bench",
-        help="where the figures, tables and charts go",
+        help="where the results go",
     )
-    add("--load", type=Path, help="an earlier figures.json to report on, instead of running")
+    add(
+        "--load",
+        type=Path,
+        nargs="+",
+        help="the figures.json of earlier runs, to report on instead of running",
+    )
+    add("--page", type=Path, help="where figures.md and its chart go, if not to --out")
     return parser.parse_args()
 
 
@@ -68,25 +79,45 @@ def measure(suites: dict[str, dict[str, Any]], arguments: argparse.Namespace) ->
     return figures
 
 
-def load_figures(path: Path) -> Figures:
-    stored = json.loads(path.read_text())
-    cases = {name: Figure(**figure) for name, figure in stored.pop("cases").items()}
-    return Figures(**stored, cases=cases)
+def software() -> list[str]:
+    """The host and the versions that a figure depends on, where they can be found."""
+    processors = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.*)", processors.read_text()) if processors.exists() else []
+    versions = [f"{os.cpu_count()} cores of {name}" for name in names[:1]]
+    for label, module in (("PyTorch", "torch"), ("ONNX Runtime", "onnxruntime")):
+        if module in sys.modules:
+            versions.append(f"{label} {sys.modules[module].__version__}")
+    if shutil.which("nvidia-smi"):
+        query = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader", "--id=0"]
+        versions.append(f"NVIDIA's driver {subprocess.check_output(query, text=True).strip()}")
+    return [", ".join(versions)]
+
+
+def write_page(folder: Path, suites: dict[str, dict[str, Any]], figures: Figures) -> None:
+    sections = {
+        area: "".join(each.for_users().markdown() for each in suite["tables"](figures)).strip() or "Not run."
+        for area, suite in suites.items()
+    }
+    template = string.Template((HERE / "page.md").read_text(encoding="utf-8"))
+    page = template.substitute(sections, software="\n".join(f"- {each}" for each in figures.software))
+    (folder / "figures.md").write_text(page, encoding="utf-8")
+    for suite in suites.values():
+        for name, svg in suite.get("charts", lambda _: {})(figures).items():
+            (folder / name).write_text(svg, encoding="utf-8")
 
 
 def main() -> int:
     arguments = parse_arguments()
     suites = load_suites()
-    figures = load_figures(arguments.load) if arguments.load else measure(suites, arguments)
     arguments.out.mkdir(parents=True, exist_ok=True)
-    if not arguments.load:
+    if arguments.load:
+        figures = Figures.median_of([Figures.load(path) for path in arguments.load])
+    else:
+        figures = measure(suites, arguments)
+        figures.software = software()
         (arguments.out / "figures.json").write_text(json.dumps(dataclasses.asdict(figures), indent=1))
-    tables = "".join(suite["tables"](figures) for suite in suites.values())
-    (arguments.out / "tables.md").write_text(tables, encoding="utf-8")
-    print(tables, end="")
-    for suite in suites.values():
-        for name, svg in suite.get("charts", lambda _: {})(figures).items():
-            (arguments.out / name).write_text(svg, encoding="utf-8")
+    print("".join(each.markdown() for suite in suites.values() for each in suite["tables"](figures)), end="")
+    write_page(arguments.page or arguments.out, suites, figures)
     for name, error in figures.failures.items():
         print(f"FAILED {name}: {error}", file=sys.stderr)
     return 1 if figures.failures else 0

@@ -8,7 +8,7 @@ from unittest import mock
 
 from support import compiled_peer, onnxruntime_peer, programs, torch_peer
 from support.figures import Figures
-from support.tables import Comparison, comparison_table, ratio, times
+from support.tables import Comparison, Table, comparison_table, ratio, table, times
 from support.torch_models import ARCHITECTURES, EVERY_ARCHITECTURE, TOKEN_ARCHITECTURES, Architecture
 
 CPU_ROWS = 1024
@@ -61,7 +61,7 @@ def faster_peer(figures: Figures, prefix: str) -> str:
     return min(f"{prefix}/eager", f"{prefix}/compiled", key=lambda name: figures.time(name) or float("inf"))
 
 
-def gpu_table(figures: Figures, title: str, group: dict[str, Architecture], way: str) -> str:
+def gpu_table(figures: Figures, title: str, group: dict[str, Architecture], way: str) -> list[Table]:
     precision, _, who = way.partition("/")
     comparisons = [
         Comparison(
@@ -79,7 +79,13 @@ def gpu_table(figures: Figures, title: str, group: dict[str, Architecture], way:
     )
 
 
-def tables(figures: Figures) -> str:
+def names_table(figures: Figures) -> list[Table]:
+    timed = {name.split("/")[1] for name in figures.cases if name.startswith("architecture/")}
+    rows = [(name, each.description) for name, each in EVERY_ARCHITECTURE.items() if name in timed]
+    return table("The networks", ("name", "layers"), rows)
+
+
+def tables(figures: Figures) -> list[Table]:
     on_cpu = [
         Comparison(name, f"architecture/{name}/cpu/lamina", f"architecture/{name}/cpu/onnxruntime", 0.7)
         for name in ARCHITECTURES
@@ -90,5 +96,10 @@ def tables(figures: Figures) -> str:
         for name in ARCHITECTURES
     ]
     groups = {"Architectures": ARCHITECTURES, "Tokens, steps and members": TOKEN_ARCHITECTURES}
-    on_gpu = "".join(gpu_table(figures, *group, way) for group in groups.items() for way in TARGETS)
-    return on_gpu + comparison_table("Half with mma.sync alone", figures, plain_matrix) + cpu_table
+    on_gpu = [each for group in groups.items() for way in TARGETS for each in gpu_table(figures, *group, way)]
+    return (
+        names_table(figures)
+        + on_gpu
+        + comparison_table("Half with `mma.sync` alone", figures, plain_matrix)
+        + cpu_table
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from support import torch_peer
 from support.figures import Figure, Figures
-from support.tables import Comparison, comparison_table, number, ratio, table, times, verdict
+from support.tables import Comparison, Table, comparison_table, number, ratio, table, times, verdict
 from support.timing import Work
 from support.workloads import Chain
 
@@ -118,7 +118,7 @@ def bandwidth_rows(figures: Figures) -> Iterator[list[str]]:
         yield [number(reached), number(copy), times(share), verdict(share, 0.75), figures.device(name)]
 
 
-def tables(figures: Figures) -> str:
+def tables(figures: Figures) -> list[Table]:
     loop_heading = "job", "size", "loop, µs", "resident, µs", "ratio", "target", "with copies, µs", "ratio"
     bandwidth_heading = "read, GB/s", "copy, GB/s", "ratio", "target", "device"
     paying = (

@@ -1,17 +1,15 @@
 """The peers and the tables of bench_networks."""
 
 import os
-import shutil
-import subprocess
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest import mock
 
-from support import onnxruntime_peer, programs, timing, torch_peer
+from support import onnxruntime_peer, programs, torch_peer
 from support.chart import line_chart
-from support.figures import Figure, Figures
-from support.tables import Comparison, comparison_table, number, ratio, table, times, verdict
+from support.figures import Figures
+from support.tables import Comparison, Table, comparison_table, number, ratio, table, times, verdict
 from support.workloads import HUGE, NARROW, POLICY, SQUARE, WIDE, Chain
 
 
@@ -78,20 +76,6 @@ def time_starts(figures: Figures) -> None:
                 figures.cases[name] = figures.cases.pop("start/lamina")
 
 
-def time_compiling(figures: Figures) -> None:
-    root = Path(__file__).resolve().parents[2]
-    command = ["g++", "-std=c++20", "-Iinclude", "examples/minimal.cpp", "-lOpenCL", "-o"]
-    with tempfile.TemporaryDirectory() as folder:
-        statuses = []
-        seconds = timing.seconds_of(
-            lambda: statuses.append(
-                subprocess.run([*command, f"{folder}/app"], cwd=root, capture_output=True)
-            )
-        )
-    if statuses[0].returncode == 0:  # It fails away from the sources or the OpenCL headers.
-        figures.cases["start/compile"] = Figure(seconds * 1e6, "host CPU")
-
-
 def time_peers(figures: Figures) -> None:
     if torch_peer.load():
         time_pytorch(figures)
@@ -99,8 +83,6 @@ def time_peers(figures: Figures) -> None:
         time_onnxruntime(figures)
     if "start/lamina" in figures.cases:
         time_starts(figures)
-        if shutil.which("g++"):
-            time_compiling(figures)
 
 
 def floor(figures: Figures, batch: Batch, precision: str) -> float | None:
@@ -120,7 +102,7 @@ def floor(figures: Figures, batch: Batch, precision: str) -> float | None:
     )
 
 
-def row_table(figures: Figures) -> str:
+def row_table(figures: Figures) -> list[Table]:
     on_cpu = figures.counter("row/host/lamina", "is_cpu")
     targets = (
         {"host/best": 8, "host/onnxruntime": 0.7}
@@ -139,7 +121,7 @@ def row_table(figures: Figures) -> str:
     return comparison_table(f"One row of {SQUARE}, float", figures, comparisons)
 
 
-def batch_table(figures: Figures, precision: str) -> str:
+def batch_table(figures: Figures, precision: str) -> list[Table]:
     comparisons = []
     for batch in (each for b in BATCHES for each in (b, b.odd)):
         ours, peer = (f"batch/{batch.name}/{precision}/{who}" for who in ("lamina", "pytorch"))
@@ -148,7 +130,7 @@ def batch_table(figures: Figures, precision: str) -> str:
     return comparison_table(f"Batches on the device, {precision}", figures, comparisons)
 
 
-def odd_table(figures: Figures) -> str:
+def odd_table(figures: Figures) -> list[Table]:
     def cost(batch: Batch, precision: str) -> float | None:
         return ratio(figures.time(f"batch/{batch.name}/{precision}/lamina"), batch.operations)
 
@@ -159,11 +141,13 @@ def odd_table(figures: Figures) -> str:
         if (excess := ratio(cost(batch.odd, precision), cost(batch, precision)))
     ]
     return table(
-        "Odd shapes: time per operation over the round shape's", ("case", "type", "ratio", "target"), rows
+        "Widths that fill no tile: time per operation, over that of the round widths",
+        ("case", "type", "ratio", "target"),
+        rows,
     )
 
 
-def portable_table(figures: Figures) -> str:
+def portable_table(figures: Figures) -> list[Table]:
     comparisons = []
     for batch in BATCHES:
         ours, peer = (f"portable/{batch.name}/{who}" for who in ("lamina", "clblast"))
@@ -171,7 +155,7 @@ def portable_table(figures: Figures) -> str:
     return comparison_table("Portable kernels alone, float", figures, comparisons)
 
 
-def host_table(figures: Figures) -> str:
+def host_table(figures: Figures) -> list[Table]:
     copies = "host/narrow/pinned_copies", "host/narrow/memcpy"
     slower = max(copies, key=lambda name: figures.time(name) or 0)
     comparisons = [
@@ -198,25 +182,24 @@ def sweep(figures: Figures) -> dict[str, list[tuple[float, float]]]:
     return {name: points for name, points in lines.items() if points}
 
 
-def sweep_table(figures: Figures) -> str:
+def sweep_table(figures: Figures) -> list[Table]:
     lines = {name: dict(points) for name, points in sweep(figures).items()}
     sizes = [rows for rows in SWEEP_ROWS if any(rows in line for line in lines.values())]
     rows = [(f"{rows:,}", *(number(line.get(rows)) for line in lines.values())) for rows in sizes]
     return table(f"Microseconds against batch size, {SQUARE}", ("rows", *lines), rows)
 
 
-def start_table(figures: Figures) -> str:
+def start_table(figures: Figures) -> list[Table]:
     steps = (
         ("Context", figures.counter("start/cached", "context_microseconds"), "start/cached"),
         ("Network and one run, empty caches", figures.time("start/first"), "start/first"),
         ("Network and one run, cached", figures.time("start/cached"), "start/cached"),
-        ("compiling examples/minimal.cpp with g++", figures.time("start/compile"), "start/compile"),
     )
     rows = [(label, number(time / 1e3), figures.device(name)) for label, time, name in steps if time]
     return table(f"Start-up, {SQUARE}", ("step", "ms", "device"), rows)
 
 
-def memory_table(figures: Figures) -> str:
+def memory_table(figures: Figures) -> list[Table]:
     cases = {f"batch/{each.name}/float/lamina": str(each) for b in BATCHES for each in (b, b.odd)}
     rows = []
     for name, label in {"row/host/lamina": f"square {SQUARE}, 1 row", **cases}.items():
@@ -230,7 +213,7 @@ def memory_table(figures: Figures) -> str:
     return table("Device memory, float", heading, rows)
 
 
-def ceiling_table(figures: Figures) -> str:
+def ceiling_table(figures: Figures) -> list[Table]:
     units = {"gb_per_s": "GB/s", "tflop_per_s": "TFLOP/s"}
     rows = []
     for name, figure in figures.cases.items():
@@ -243,10 +226,10 @@ def ceiling_table(figures: Figures) -> str:
     return table("Ceilings, reached from OpenCL", ("what", "measured", "device"), rows)
 
 
-def tables(figures: Figures) -> str:
-    batches = "".join(batch_table(figures, precision) for precision in PRECISIONS)
+def tables(figures: Figures) -> list[Table]:
+    batches = [each for precision in PRECISIONS for each in batch_table(figures, precision)]
     others = odd_table, portable_table, host_table, sweep_table, start_table, memory_table, ceiling_table
-    return row_table(figures) + batches + "".join(make(figures) for make in others)
+    return row_table(figures) + batches + [each for make in others for each in make(figures)]
 
 
 def charts(figures: Figures) -> dict[str, str]:

@@ -1,8 +1,12 @@
 """The peers and the tables of bench_row: the latency of one row."""
 
+import statistics
+from collections.abc import Callable
+from itertools import product
+
 from support import onnxruntime_peer, python_calls, torch_peer
 from support.figures import Figures
-from support.tables import Comparison, comparison_table, number, ratio, table, times, verdict
+from support.tables import Comparison, Table, comparison_table, number, ratio, table, times, verdict
 from support.workloads import POLICY, SQUARE, Chain
 
 LEAST_CALLS = 20_000
@@ -46,7 +50,7 @@ def time_peers(figures: Figures) -> None:
             figures.measure(f"latency/python/{rows}/onnxruntime", python_calls.time_onnxruntime, SQUARE, rows)
 
 
-def percentile_table(figures: Figures, chain: Chain) -> str:
+def percentile_table(figures: Figures, chain: Chain) -> list[Table]:
     rows = []
     for way, label in WAYS.items():
         name = f"latency/{chain.name}/{way}"
@@ -60,7 +64,7 @@ def percentile_table(figures: Figures, chain: Chain) -> str:
     return table(f"One row of {chain}, host to host", heading, rows)
 
 
-def size_table(figures: Figures) -> str:
+def size_table(figures: Figures) -> list[Table]:
     ways = "resident", "default", "onnxruntime", "onnxruntime_threads"
     rows = [
         (
@@ -75,7 +79,7 @@ def size_table(figures: Figures) -> str:
     return table("One row by size, median µs", heading, rows)
 
 
-def few_rows_table(figures: Figures) -> str:
+def few_rows_table(figures: Figures) -> list[Table]:
     comparisons = []
     for chain in TARGETS:
         for rows, target in FEW_ROWS.items():
@@ -86,14 +90,35 @@ def few_rows_table(figures: Figures) -> str:
     return comparison_table("A few rows, host to host", figures, comparisons)
 
 
-def tables(figures: Figures) -> str:
+def hosts_table(figures: Figures) -> list[Table]:
+    """Each run is taken to be from another machine."""
+
+    def spread(values: list[float], text: Callable[[float], str]) -> str:
+        return f"{text(statistics.median(values))} ({text(min(values))} to {text(max(values))})"
+
+    cases = {"one row": ("default", "pytorch"), "one row, resident": ("resident", "pytorch")}
+    cases |= {f"{rows} rows": (f"rows_{rows}/lamina", f"rows_{rows}/pytorch") for rows in FEW_ROWS}
+    rows = []
+    for chain, (label, names) in product(TARGETS, cases.items()):
+        timed = ([run.time(f"latency/{chain.name}/{name}") for name in names] for run in figures.runs)
+        pairs = [(ours, peer) for ours, peer in timed if ours and peer]
+        if len(pairs) > 1:
+            own_times, peer_times = (spread([pair[side] for pair in pairs], number) for side in (0, 1))
+            ratios = spread([peer / ours for ours, peer in pairs], times)
+            device = figures.device(f"latency/{chain.name}/{names[0]}")
+            rows.append((f"{chain}, {label}", str(len(pairs)), own_times, peer_times, ratios, device))
+    heading = "case", "machines", "lamina, µs", "PyTorch, µs", "ratio", "device"
+    return table("The median and the range over machines", heading, rows)
+
+
+def tables(figures: Figures) -> list[Table]:
     queued = [
         Comparison(
             str(chain), f"latency/{chain.name}/queued/lamina", f"latency/{chain.name}/queued/pytorch", target
         )
         for chain, target in ((SQUARE, 1.4), (POLICY, None))
     ]
-    percentiles = "".join(percentile_table(figures, chain) for chain in TARGETS)
+    percentiles = [each for chain in TARGETS for each in percentile_table(figures, chain)]
     one_row = percentiles + comparison_table("One row, queued", figures, queued) + size_table(figures)
     from_python = [
         Comparison(
@@ -101,4 +126,9 @@ def tables(figures: Figures) -> str:
         )
         for rows in PYTHON_ROWS
     ]
-    return one_row + few_rows_table(figures) + comparison_table("Rows from Python", figures, from_python)
+    return (
+        hosts_table(figures)
+        + one_row
+        + few_rows_table(figures)
+        + comparison_table("Rows from Python", figures, from_python)
+    )

@@ -1,8 +1,10 @@
-"""The measurements of one run, by case name."""
+"""The measurements of one run or of several, by case name."""
 
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass
@@ -24,6 +26,26 @@ class Figures:
     programs: str = "."
     cases: dict[str, Figure] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    software: list[str] = field(default_factory=list)
+    runs: Sequence["Figures"] = ()
+
+    @staticmethod
+    def load(path: Path) -> "Figures":
+        stored = json.loads(path.read_text())
+        cases = {name: Figure(**figure) for name, figure in stored.pop("cases").items()}
+        return Figures(**stored, cases=cases)
+
+    @staticmethod
+    def median_of(runs: Sequence["Figures"]) -> "Figures":
+        """Of an even number of times, the longer of the middle two."""
+        merged = Figures(runs=runs, software=sorted({each for run in runs for each in run.software}))
+        for name in dict.fromkeys(name for run in runs for name in run.cases):
+            timed = sorted(
+                (run.cases[name] for run in runs if name in run.cases), key=lambda each: each.microseconds
+            )
+            merged.cases[name] = timed[len(timed) // 2]
+        merged.failures = {name: error for run in runs for name, error in run.failures.items()}
+        return merged
 
     def wants(self, name: str) -> bool:
         return re.search(self.pattern, name) is not None

@@ -20,7 +20,7 @@ def ratio(numerator: float | None, denominator: float | None) -> float | None:
 
 
 def times(value: float | None) -> str:
-    return MISSING if value is None else f"{value:.2f}x"
+    return MISSING if value is None else f"{value:.2f}×"
 
 
 def verdict(value: float | None, target: float | None, *, at_most: bool = False) -> str:
@@ -28,13 +28,38 @@ def verdict(value: float | None, target: float | None, *, at_most: bool = False)
     if target is None:
         return MISSING
     missed = value is not None and (value > target if at_most else value < target)
-    return f"{'at most ' * at_most}{target:g}x{' **missed**' * missed}"
+    return f"{'at most ' * at_most}{target:g}×{' **missed**' * missed}"
 
 
-def table(title: str, heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A titled table; empty if there are no rows."""
-    lines = [f"| {' | '.join(cells)} |\n" for cells in (heading, ["---"] * len(heading), *rows)]
-    return f"### {title}\n\n{''.join(lines)}\n" if len(lines) > 2 else ""
+@dataclass
+class Table:
+    title: str
+    heading: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def markdown(self) -> str:
+        lines = [
+            f"| {' | '.join(cells)} |\n" for cells in (self.heading, ["---"] * len(self.heading), *self.rows)
+        ]
+        return f"### {self.title}\n\n{''.join(lines)}\n"
+
+    def for_users(self) -> "Table":
+        """Without targets and empty columns, and with a device that all rows share in the title."""
+        title, kept = self.title, []
+        for index, name in enumerate(self.heading):
+            cells = {row[index] for row in self.rows}
+            if name == "device" and len(cells) == 1:
+                title += f" ({cells.pop()})"
+            elif name != "target" and cells != {MISSING}:
+                kept.append(index)
+        heading, *rows = ([cells[index] for index in kept] for cells in (self.heading, *self.rows))
+        return Table(title, heading, rows)
+
+
+def table(title: str, heading: Sequence[str], rows: Iterable[Sequence[str]]) -> list[Table]:
+    """One table, or none if there are no rows."""
+    listed = list(rows)
+    return [Table(title, heading, listed)] if listed else []
 
 
 @dataclass
@@ -48,7 +73,7 @@ class Comparison:
     floor: float | None = None
 
 
-def comparison_table(title: str, figures: Figures, comparisons: Iterable[Comparison]) -> str:
+def comparison_table(title: str, figures: Figures, comparisons: Iterable[Comparison]) -> list[Table]:
     """A row for each comparison whose own case ran. The last part of the peer's name stands for the peer."""
     rows = []
     for each in comparisons:
@@ -57,7 +82,7 @@ def comparison_table(title: str, figures: Figures, comparisons: Iterable[Compari
             continue
         speedup = ratio(peer, ours)
         ratios = times(speedup), verdict(speedup, each.target)
-        peer_cells = each.peer.rpartition("/")[2], number(peer)
+        peer_cells = each.peer.rpartition("/")[2].replace("_", " "), number(peer)
         rows.append(
             (each.label, number(ours), *peer_cells, *ratios, number(each.floor), figures.device(each.ours))
         )

@@ -151,6 +151,7 @@ def recurrent(kind: str, features: int, units: int, layers: int, b: Blocks) -> F
 
 @dataclass(frozen=True)
 class Architecture:
+    description: str
     input_width: int
     rows: int
     make: Callable[[Blocks], Forward]
@@ -158,30 +159,51 @@ class Architecture:
 
 
 ARCHITECTURES = {
-    "nerf": Architecture(63, 65_536, nerf),
-    "resnet_ln": Architecture(100, 8192, resnet_ln),
-    "planner_ln_mish": Architecture(550, 512, planner_ln_mish),
-    "combustion": Architecture(11, 50_000, lambda b: b.chain([11, 1600, 800, 400, 9], b.functions.gelu)),
-    "siren": Architecture(3, 262_144, lambda b: b.chain([3] + [256] * 4 + [3], lambda x: (3 * x).sin())),
-    "swiglu": Architecture(1024, 16, swiglu),
-    "gru_policy": Architecture(326, 4096, gru_policy),
-    "tracker": Architecture(14, 1_048_576, lambda b: b.classifier([14, 32, 32, 3])),
-    "field": Architecture(32, 1_048_576, lambda b: b.chain([32] + [128] * 4 + [4], b.torch.relu)),
-    "classifier": Architecture(784, 256, lambda b: b.classifier([784, 1024, 256, 10])),
-    "pinn": Architecture(4, 262_144, lambda b: b.chain([4] + [100] * 4 + [3], b.torch.tanh)),
-    "funnel": Architecture(
-        1536, 3000, lambda b: b.chain([1536, 3072, 1536, 768], b.torch.relu, plain_end=False)
+    "nerf": Architecture("8 layers of 256, with the input joined in again", 63, 65_536, nerf),
+    "resnet_ln": Architecture("4 residual blocks of 192-384-192, layer norm, GELU", 100, 8192, resnet_ln),
+    "planner_ln_mish": Architecture("3 layers of 512, layer norm, Mish", 550, 512, planner_ln_mish),
+    "combustion": Architecture(
+        "11-1600-800-400-9, GELU", 11, 50_000, lambda b: b.chain([11, 1600, 800, 400, 9], b.functions.gelu)
     ),
-    "square": Architecture(512, 4096, lambda b: b.chain([512] * 3, b.torch.tanh, plain_end=False)),
-    "wide": Architecture(2048, 4096, lambda b: b.chain([2048] * 4, b.torch.tanh, plain_end=False)),
+    "siren": Architecture(
+        "4 layers of 256, sine", 3, 262_144, lambda b: b.chain([3] + [256] * 4 + [3], lambda x: (3 * x).sin())
+    ),
+    "swiglu": Architecture("a gated block of 1024-2816-1024", 1024, 16, swiglu),
+    "gru_policy": Architecture("one step of a GRU of 256, with encoder and head", 326, 4096, gru_policy),
+    "tracker": Architecture("14-32-32-3, softmax", 14, 1_048_576, lambda b: b.classifier([14, 32, 32, 3])),
+    "field": Architecture(
+        "4 layers of 128", 32, 1_048_576, lambda b: b.chain([32] + [128] * 4 + [4], b.torch.relu)
+    ),
+    "classifier": Architecture(
+        "784-1024-256-10, softmax", 784, 256, lambda b: b.classifier([784, 1024, 256, 10])
+    ),
+    "pinn": Architecture(
+        "4 layers of 100, tanh", 4, 262_144, lambda b: b.chain([4] + [100] * 4 + [3], b.torch.tanh)
+    ),
+    "funnel": Architecture(
+        "1536-3072-1536-768",
+        1536,
+        3000,
+        lambda b: b.chain([1536, 3072, 1536, 768], b.torch.relu, plain_end=False),
+    ),
+    "square": Architecture(
+        "512-512-512, tanh", 512, 4096, lambda b: b.chain([512] * 3, b.torch.tanh, plain_end=False)
+    ),
+    "wide": Architecture(
+        "3 layers of 2048, tanh", 2048, 4096, lambda b: b.chain([2048] * 4, b.torch.tanh, plain_end=False)
+    ),
 }
 TOKEN_ARCHITECTURES = {
-    "deepsets": Architecture(30 * 16, 4096, deepsets),
-    "ensemble": Architecture(60, 256, ensemble),
-    "population": Architecture(24, 4 * 4096, population),
-    "conv1d": Architecture(45 * 50, 4096, conv1d),
-    "transformer": Architecture(32 * 64, 2048, transformer),
-    "lstm": Architecture(100 * 32, 1024, partial(recurrent, "LSTM", 32, 128, 1), compiles=False),
-    "gru": Architecture(1000 * 16, 1, partial(recurrent, "GRU", 16, 64, 2), compiles=False),
+    "deepsets": Architecture("16-128-128 on 30 tokens, summed", 30 * 16, 4096, deepsets),
+    "ensemble": Architecture("10 members of 60-256-256-4", 60, 256, ensemble),
+    "population": Architecture("4,096 members of 24-64-64-8", 24, 4 * 4096, population),
+    "conv1d": Architecture("3 layers on 45 channels of 50 steps", 45 * 50, 4096, conv1d),
+    "transformer": Architecture("2 blocks on 32 tokens of 64", 32 * 64, 2048, transformer),
+    "lstm": Architecture(
+        "100 steps, from 32 to 128", 100 * 32, 1024, partial(recurrent, "LSTM", 32, 128, 1), compiles=False
+    ),
+    "gru": Architecture(
+        "1,000 steps, 2 layers of 64", 1000 * 16, 1, partial(recurrent, "GRU", 16, 64, 2), compiles=False
+    ),
 }
 EVERY_ARCHITECTURE = ARCHITECTURES | TOKEN_ARCHITECTURES

@@ -62,7 +62,9 @@ void check_unit(const Context& context) {
   check_shapes<T>(context, odd_chain(), "mma_fused_tile");
   check_shapes<T>(context, is_simulated() ? random_chain({72, 5}, Activation::tanh) : odd_product(),
                   "mma_tiles");
-  check_shapes<T>(context, scan_of(random_gated_step(2, 13), {.steps = 3}), "mma_scan");
+  // Eight lanes have too few registers for a strip's cells.
+  if (detail::device_of(context)->facts.capabilities.matrix_unit != MatrixUnit::intel_8)
+    check_shapes<T>(context, scan_of(random_gated_step(2, 13), {.steps = 3}), "mma_scan");
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "profiles.hpp"
 #include "support/catch.hpp"
 #include "support/networks.hpp"
+#include "support/recurrent_models.hpp"
 
 using namespace lamina;
 using namespace lamina::test;
@@ -31,6 +32,7 @@ TEST_CASE("each device gets the plan that suits it") {
   const Model wide = random_chain({2048, 2048, 2048}, Activation::tanh);
   const Model narrow = classifier({14, 32, 32});
   const Model residual = residual_blocks(192);
+  const Model recurrence = scan_of(random_lstm_step(32, 128), {.steps = 100});
   const struct {
     const char* name;
     detail::DeviceProfile device;
@@ -50,6 +52,7 @@ TEST_CASE("each device gets the plan that suits it") {
       {"narrow on h200", h200(), narrow, float16, 1048576, "mma_narrow:hopper16/512"},
       {"residual on h200", h200(), residual, float16, 256, "mma_fused_tile:16x128/256"},
       {"residual on h200", h200(), residual, float16, 8192, "mma_fused_tile:hopper64x256/512"},
+      {"recurrence on h200", h200(), recurrence, float16, 1024, "wgmma_tiles:128x64x4/256 mma_scan:8/256"},
       {"wide on a100", a100(), wide, float16, 4096, "mma_tiles:128x128x3/128 mma_tiles:128x128x3/128"},
       {"residual on a100", a100(), residual, float16, 8192, "mma_fused_tile:32x512/512"},
       {"square on plain_gpu", plain_gpu(), square, float32, 1, "gemv:1x4/32 gemv:1x4/32"},
@@ -79,7 +82,7 @@ TEST_CASE("each vendor's card gets kernels that suit it") {
         "mma_fused_tile:32x64/64", "mma_fused_tile:128x128/256", "mma_fused_tile:32x256/256"}},
       {arc_b580,
        {"one_group:256", "tiled:32x64x32/256 tiled:8x32x64/256 fused_tile:16x256/256", "tiled:64x64x16/128",
-        "mma_tiles:64x256/128", "fused_tile:128x32/128", "mma_fused_tile:64x64/64",
+        "mma_tiles:48x256/128", "fused_tile:128x32/128", "mma_fused_tile:64x64/64",
         "mma_fused_tile:32x256/256"}},
       {iris_xe,
        {"one_group:256", "tiled:64x64x16/128 tiled:32x32x32/256 fused_tile:16x256/256", "tiled:64x64x16/128",
@@ -88,11 +91,11 @@ TEST_CASE("each vendor's card gets kernels that suit it") {
       {mali_g610,
        {"one_group:256", "panels:32x64/64 fused_tile:16x256/256", "panels:32x64/64", "panels:32x64/64",
         "panels:32x64/64 fused_tile:32x32/64", "panels:32x64/64 fused_tile:32x32/64",
-        "panels:32x64/64 row_reduce:8/8 fused_tile:32x32/64"}},
+        "panels:32x64/64 row_reduce:32/8 fused_tile:32x32/64"}},
       {apple_m1,
        {"one_group:256", "tiled:64x64x16/128 tiled:32x64x32/256 fused_tile:16x256/256", "tiled:64x64x16/128",
         "tiled:64x64x16/128", "fused_tile:32x32/64", "tiled:64x64x16/128 fused_tile:32x32/64",
-        "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:8/8 fused_tile:16x256/256"}},
+        "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:32/8 fused_tile:16x256/256"}},
   };
   for (const auto& [card, expected] : table) {
     std::vector<std::string> plans;

@@ -23,6 +23,7 @@ struct Layer : Product {
   std::size_t windows = 1;
   std::size_t stage = 0;
 
+  [[nodiscard]] std::size_t last_stage() const { return norm == nullptr ? stage : stage + 1; }
   [[nodiscard]] std::size_t stages_before() const { return slices.empty() ? 0 : 1; }
 };
 

@@ -1,7 +1,9 @@
-// What a stage's expression costs for each element, in plain instructions.
+// What a stage's expression costs for each element, in plain instructions and in registers.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <vector>
 
 #include <lamina/model/stage_values.hpp>
 #include <lamina/strategies/cost.hpp>
@@ -24,12 +26,23 @@ constexpr double instructions(Function function) {
   // clang-format on
 }
 
-inline double instructions(const Problem& problem, std::size_t stage) {
-  double total = 0;
+/// Whether its rare arguments take a call, which needs registers of its own: see kernels/common/sine.cl.
+constexpr bool calls_out_of_line(Function function) {
+  return function == Function::sin || function == Function::cos;
+}
+
+inline std::vector<Function> functions_in(const Problem& problem, std::size_t stage) {
+  std::vector<Function> functions;
   for (const ValueId value : computed_in(problem.graph(), problem.schedule.stages[stage])) {
     if (problem.graph()[value].operation == Operation::map)
-      total += instructions(problem.graph()[value].function);
+      functions.push_back(problem.graph()[value].function);
   }
+  return functions;
+}
+
+inline double instructions(const Problem& problem, std::size_t stage) {
+  double total = 0;
+  for (const Function function : functions_in(problem, stage)) total += instructions(function);
   return total;
 }
 
@@ -37,9 +50,15 @@ inline double instructions(const Problem& problem, std::size_t stage) {
 inline double instructions(const Problem& problem, const Layer& layer) {
   constexpr double load = 24;
   double total = 0;
-  for (std::size_t stage = layer.stage; stage <= layer.stage + (layer.norm == nullptr ? 0 : 1); ++stage)
+  for (std::size_t stage = layer.stage; stage <= layer.last_stage(); ++stage)
     total += instructions(problem, stage) + load * of(problem.schedule.stages[stage].reads.size());
   return total;
+}
+
+inline bool calls_out_of_line(const Problem& problem, const Layer& layer) {
+  const std::vector<Function> functions = functions_in(problem, layer.last_stage());
+  return std::any_of(functions.begin(), functions.end(),
+                     [](Function each) { return calls_out_of_line(each); });
 }
 
 }  // namespace lamina::detail::cost

@@ -40,11 +40,14 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   const double weight = element_weight(problem, shape);
 
   const double arithmetic = product_time(problem, shape, shape.rows * computed * depth);
-  const double reading =
-      (shape.unit == MatrixUnit::nvidia_wgmma ? 0.46 : 0.62) * cost::cached_reads(problem, columns * depth);
+  // The compute units that are at work share the cache.
+  const std::size_t units = problem.device.compute_units;
+  const double at_work =
+      cost::of(smaller(units, divide_up(problem.rows, shape.rows) * layout.tile_groups())) / cost::of(units);
+  const double reading = ((shape.unit == MatrixUnit::nvidia_wgmma ? 0.43 : 0.51) + 0.14 * at_work) *
+                         cost::cached_reads(problem, columns * depth);
   TileTime time{(cost::longer(arithmetic, reading) + arithmetic + reading) / 2 +
                 element_time(problem, shape, columns, 8 * weight)};
-  if (shape.has_lanes()) time.busy += cost::products(problem, shape.rows * depth * strips / how.strips);
   if (shape.unit == MatrixUnit::nvidia_wgmma) {
     const std::size_t idle_strips = how.passes * how.strips * (shape.teams() / how.split_k) - strips;
     time.busy += element_time(problem, shape, idle_strips * shape.strip_columns(), 6.3);

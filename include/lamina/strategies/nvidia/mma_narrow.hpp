@@ -1,6 +1,7 @@
 // Runs of narrow layers in the registers of NVIDIA's tensor cores: kernels/nvidia/narrow.cl.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -40,14 +41,6 @@ inline constexpr auto shapes = std::to_array<Shape>({
 
 inline constexpr std::size_t most_layers = 16;
 
-/// A sine takes its rare arguments out of line, and that call needs registers of its own.
-inline bool calls_out_of_line(const Graph& graph, const std::vector<Layer>& chain) {
-  for (ValueId value = graph.id_of(*chain.front().node); value <= chain.back().result; ++value) {
-    if (is_map(graph[value], Function::sin) || is_map(graph[value], Function::cos)) return true;
-  }
-  return false;
-}
-
 inline bool fits(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
   using tensor_cores::blocks;
   if (shape.warp_groups && !warp_groups::apply_to(problem)) return false;
@@ -63,7 +56,8 @@ inline bool fits(const Problem& problem, const std::vector<Layer>& chain, const 
   const bool stages_inputs =
       input_alignment(problem, chain.front()) % (tensor_cores::is_half(problem) ? 2 : 4) != 0;
   const std::size_t next_inputs = stages_inputs ? 0 : input_blocks * tensor_cores::block_bytes(problem) / 128;
-  const std::size_t other_registers = calls_out_of_line(problem.graph(), chain) ? 80 : 48;
+  const auto calls = [&](const Layer& layer) { return cost::calls_out_of_line(problem, layer); };
+  const std::size_t other_registers = std::any_of(chain.begin(), chain.end(), calls) ? 80 : 48;
   const std::size_t result_stride = problem.stride(chain.back().result);
   const std::size_t result_blocks =
       result_stride % 4 == 0 || result_stride <= 8 ? 0 : blocks(chain.back().columns) | 1U;

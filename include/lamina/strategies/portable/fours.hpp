@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include <lamina/model/stage_values.hpp>
 #include <lamina/strategies/launch_writer.hpp>
@@ -34,10 +35,10 @@ inline std::optional<LaneSteps> lane_steps(const Problem& problem, const Stage& 
   if (graph[stage.result].width % (4 * step) != 0) return std::nullopt;
   LaneSteps steps{{stage.result, step}};
   const std::set<ValueId> computed = computed_in(graph, stage);
-  for (auto value = computed.rbegin(); value != computed.rend(); ++value) {
-    const Node& node = graph[*value];
-    std::optional<std::size_t> passed = steps.at(*value);
-    if (node.operation == Operation::select) passed = operand_step(node, steps.at(*value));
+  for (const ValueId value : std::vector(computed.rbegin(), computed.rend())) {
+    const Node& node = graph[value];
+    std::optional<std::size_t> passed = steps.at(value);
+    if (node.operation == Operation::select) passed = operand_step(node, steps.at(value));
     const bool has_form = node.operation == Operation::select ||
                           (node.operation == Operation::map && has_vector_form(node.function)) ||
                           (node.operation == Operation::constant && (node.width == 1 || passed == 1));
