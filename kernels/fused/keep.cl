@@ -25,10 +25,10 @@ INLINE void keep_value(Tile tile, Value value, uint row, uint column, int lanes,
   if (value.rest != NOWHERE) keep(tile, value.rest, row, column, lanes, rests_of(values));
 }
 
-INLINE void clear_padding(Tile tile, Value value) {
-  const uint padding = padded_width(value) - value.width;
-  for (uint i = ITEM; i < TILE_ROWS * padding; i += GROUP)
-    keep_value(tile, value, i % TILE_ROWS, value.width + i / TILE_ROWS, 1, (real4)(0));
+// The columns before `first` have been written.
+INLINE void clear_padding(Tile tile, Value value, int first) {
+  for (uint i = ITEM; i < TILE_ROWS * (padded_width(value) - first); i += GROUP)
+    keep_value(tile, value, i % TILE_ROWS, first + i / TILE_ROWS, 1, (real4)(0));
 }
 
 INLINE void end_stage(void) {

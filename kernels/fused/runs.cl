@@ -85,5 +85,5 @@ INLINE void run_reductions(int stage, Tile tile, Runs runs, Value operand, Value
       finish_columns(stage, tile, result, row, start + column, runs.lanes, heads, EPILOGUE_ARGUMENTS);
     }
   }
-  clear_padding(tile, result);
+  clear_padding(tile, result, ROUND_UP(result.width, runs.operation <= ARGMAX ? 1 : runs.lanes));
 }

@@ -34,7 +34,7 @@ inline constexpr auto shapes = std::to_array<OfferedShape>({
     {{MatrixUnit::intel_8, 64, 128, 1, 1}, coarse},
     {{MatrixUnit::intel_8, 32, 128, 1, 2}, coarse},
     {{MatrixUnit::intel_8, 32, 32, 1, 2}, coarse},
-    {{MatrixUnit::intel_16, 48, 128, 2, 1}, coarse},
+    {{MatrixUnit::intel_16, 64, 256, 1, 2}, coarse},
     {{MatrixUnit::intel_16, 32, 256, 1, 4}, coarse},
     {{MatrixUnit::intel_16, 64, 64, 1, 2}, coarse},
     {{MatrixUnit::amd_gfx11, 128, 256, 1, 2}, coarse},

@@ -195,7 +195,7 @@ class TileWriter {
                    : cat("NOWHERE, ", writer_.tensor_start(slice.value), ", ", problem_->stride(slice.value)),
               "});\n");
     }
-    return cat(text, "  clear_padding(tile, value", stage.result, ");\n");
+    return cat(text, "  clear_padding(tile, value", stage.result, ", ", values()[stage.result].width, ");\n");
   }
 
   void call_stage(std::size_t index) {

@@ -28,7 +28,7 @@ inline bool can_share_launch(const Problem& problem, const std::vector<Layer>& c
 
 /// Microseconds for the launch and its handovers, without the layers themselves.
 inline double overhead(const Problem& problem, const std::vector<Layer>& chain) {
-  return problem.rates().launch + cost::of(chain.size() - 1) * 3 * problem.rates().round_trip;
+  return problem.rates().launch + cost::of(chain.size() - 1) * problem.rates().round_trip;
 }
 
 /// How much longer the tiles of `chain` take because work-groups that wait hold places on the compute units,
