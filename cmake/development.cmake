@@ -1,6 +1,7 @@
 # Settings and targets for work on lamina itself.
 option(LAMINA_WERROR "Treat compiler warnings as errors" OFF)
 set(LAMINA_SANITIZE "" CACHE STRING "Sanitizers for every program, as in -fsanitize=address,undefined")
+set(LAMINA_LIBRARY_OPTIONS "" CACHE STRING "Compiler options for lamina::compiled alone, such as -Og")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -15,4 +15,5 @@ set_target_properties(lamina_compiled PROPERTIES
   CXX_VISIBILITY_PRESET default
   VISIBILITY_INLINES_HIDDEN ON
   WINDOWS_EXPORT_ALL_SYMBOLS ON)
+target_compile_options(lamina_compiled PRIVATE ${LAMINA_LIBRARY_OPTIONS})
 lamina_enable_warnings(lamina_compiled)

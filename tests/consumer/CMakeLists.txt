@@ -1,4 +1,5 @@
-# lamina as other projects meet it. Each test is a function of check.sh. The slow ones run with `ctest -C slow`.
+# lamina as other projects meet it. They use the system's own compiler.
+# Each test is a function of check.sh. The slow ones run with `ctest -C slow`.
 if(NOT UNIX OR LAMINA_SANITIZE OR NOT LAMINA_INSTALL OR NOT LAMINA_BUILD_TOOL)
   return()
 endif()
@@ -6,7 +7,7 @@ endif()
 function(lamina_add_consumer_test name label)
   add_test(NAME consumer.${name} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" ${name} "${PROJECT_BINARY_DIR}"
            ${ARGN})
-  set(environment "CXX=${CMAKE_CXX_COMPILER}" "LAMINA_CACHE_DIR=${PROJECT_BINARY_DIR}/bin/test-cache"
+  set(environment "LAMINA_CACHE_DIR=${PROJECT_BINARY_DIR}/bin/test-cache"
                   "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache")
   set_tests_properties(consumer.${name} PROPERTIES LABELS ${label} TIMEOUT 3600 ENVIRONMENT "${environment}")
 endfunction()

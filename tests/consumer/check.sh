@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # check.sh NAME BUILD_FOLDER: uses lamina in one of the ways that another project would, outside the checkout.
 set -euxo pipefail
+CXX=${CXX:-c++}
 
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(dirname "$(dirname "$here")")

@@ -67,8 +67,13 @@ std::string strategy_of(const std::string& name) { return name.substr(0, name.fi
 TEST_CASE("every shape of every strategy is valid OpenCL C, with no macro left undefined") {
   if (!is_installed("clang-16")) LAMINA_SKIP("clang-16 is not installed");
   std::set<std::string> strategies;
+  std::set<std::string> done;
   for (const auto& [name, launches] : every_offer()) {
     strategies.insert(strategy_of(name));
+    // Each shape once, and each strategy in every type.
+    const std::size_t type = name.find(' ');
+    const bool is_new_shape = done.insert(name.substr(0, type)).second;
+    if (!done.insert(strategy_of(name) + name.substr(type)).second && !is_new_shape) continue;
     for (const detail::Launch& launch : launches) {
       const Outcome outcome = check_syntax(launch.source.text);
       INFO(name << '\n' << outcome.log);

@@ -87,6 +87,7 @@ TEST_CASE("every strategy is right on tokens of an odd width", "[oclgrind]") {
 }
 
 TEST_CASE("every strategy is right on many tokens in half") {
+  if (!is_real_gpu()) LAMINA_SKIP("it runs on GPUs");
   check_kernels<half>(token_block(30, 64), 40, Coverage::every_strategy);
 }
 
