@@ -5384,29 +5384,59 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
 }
 )lamina"},
 
-{"portable/pack.cl", R"lamina(// Puts weights into another layout and type. `sources` says where each element comes from.
+{"portable/pack.cl", R"lamina(// Puts weights into other layouts and types, for several buffers at once.
 
 #include "common/storage.cl"
 
-PARAMETER(FROM);           // The type that they have.
-PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item.
-
+#define BUFFERS 8
 #define PADDING 0
+#define IN_ORDER 0
+
+// A work-group's share: `count` elements of `bytes` each, from number `to` on. Each comes from the weight
+// that its entry of the table names, counting from 1 at `from`; the entries start at `sources`. `tf32_factor`
+// is 0 for weights that stay as they are.
+typedef struct {
+  uint count, bytes, to, from, sources;
+  float tf32_factor;
+} Task;
 
 // As tf32_weight in parameters/fragments.hpp.
 INLINE float to_tf32(float weight) {
   return as_float(isnan(weight) ? 0x7fc00000u : (as_uint(weight) + 0x1000u) & 0xffffe000u);
 }
 
-// A source counts from 1. `tf32_factor` is 0 for weights that stay as they are.
-kernel void pack_weights(uint count, float tf32_factor, global const uint* restrict sources,
-                         global const FROM* restrict from, ulong from_offset, global storage* restrict to,
-                         ulong to_offset) {
-  const uint first = get_global_id(0) * ITEM_ELEMENTS;
-  for (uint i = first; i < min(first + ITEM_ELEMENTS, count); ++i) {
-    const real weight = sources[i] == PADDING ? 0 : from[from_offset + sources[i] - 1];
-    STORE(to + to_offset + i, tf32_factor == 0 ? weight : to_tf32((float)weight * tf32_factor));
+// A table starts with its tasks.
+INLINE void run_task(uint index, global const uint* table, global const real* weights, global uint* to) {
+  const Task task = ((global const Task*)table)[index];
+  for (uint i = get_local_id(0); i < task.count; i += get_local_size(0)) {
+    const uint source = task.sources == IN_ORDER ? i + 1 : table[task.sources + i];
+    const real weight = source == PADDING ? 0 : weights[(size_t)task.from + source - 1];
+    if (task.bytes == 2) vstore_half((float)weight, task.to + i, (global half*)to);
+    if (task.bytes == 4)
+      ((global float*)to)[task.to + i] =
+          task.tf32_factor == 0 ? (float)weight : to_tf32((float)weight * task.tf32_factor);
+#ifdef cl_khr_fp64
+    if (task.bytes == 8) ((global double*)to)[task.to + i] = weight;
+#endif
   }
+}
+
+#define TARGET(i) uint tasks##i, global const uint *table##i, global uint *to##i
+
+kernel void pack_weights(global const real* weights, TARGET(0), TARGET(1), TARGET(2), TARGET(3), TARGET(4),
+                         TARGET(5), TARGET(6), TARGET(7)) {
+  const uint tasks[BUFFERS] = {tasks0, tasks1, tasks2, tasks3, tasks4, tasks5, tasks6, tasks7};
+  global const uint* const tables[BUFFERS] = {table0, table1, table2, table3, table4, table5, table6, table7};
+  global uint* const buffers[BUFFERS] = {to0, to1, to2, to3, to4, to5, to6, to7};
+  uint index = get_group_id(0);
+  int target = 0;
+  UNROLLED (i, BUFFERS - 1) {
+    if (target == i && index >= tasks[i]) {
+      index -= tasks[i];
+      ++target;
+    }
+  }
+  run_task(index, tables[target], weights, buffers[target]);
 }
 )lamina"},
 
@@ -5440,7 +5470,7 @@ INLINE void multiply_at(global const storage* const* inputs, global const storag
   lanes weights[VECTORS];
   UNROLLED (v, VECTORS) weights[v] = LOAD_LANES(LANES, panel + k * W_STRIDE + v * LANES);
   UNROLLED (r, ITEM_ROWS) {
-    const real input = LOAD(inputs[r] + k * (X_TRANSPOSED ? X_STRIDE : 1));
+    const real input = LOAD(inputs[r] + k);
     UNROLLED (v, VECTORS) sums[r][v] += input * weights[v];
   }
 }
@@ -5467,10 +5497,7 @@ INLINE void deliver_lanes(global storage* y, Share share, uint row, uint column,
 INLINE void compute_tile(Share share, uint first_row, uint panel, uint rows, global const storage* x,
                          global const storage* w, global storage* y, EPILOGUE_PARAMETERS) {
   global const storage* inputs[ITEM_ROWS];
-  UNROLLED (r, ITEM_ROWS) {
-    const uint row = min(first_row + r, rows - 1);
-    inputs[r] = x + (X_TRANSPOSED ? row : input_start(row));
-  }
+  UNROLLED (r, ITEM_ROWS) inputs[r] = x + input_start(min(first_row + r, rows - 1));
   w += (size_t)panel * W_PANEL_STRIDE;
 
   lanes sums[CHAINS][ITEM_ROWS][VECTORS];
@@ -5641,7 +5668,7 @@ KERNEL(GROUP) pool(uint rows, global stage_result* restrict y, ulong y_offset, E
 }
 )lamina"},
 
-{"portable/product.cl", R"lamina(// The contract of the portable dense kernels, for inference and for training:
+{"portable/product.cl", R"lamina(// The contract of the portable dense kernels:
 //
 //   y[row][column] = EPILOGUE(0, sum over k of x[row][k] * w[k][column], row, column)
 //
@@ -5655,19 +5682,16 @@ KERNEL(GROUP) pool(uint rows, global stage_result* restrict y, ulong y_offset, E
 #include "common/input_rows.cl"
 #include "common/input_slices.cl"
 
+PARAMETER(DEPTH);
 PARAMETER(COLUMNS);
 PARAMETER(Y_STRIDE);       // Elements from one row of y to the next.
 PARAMETER(W_STRIDE);       // Elements from one line of w to the next.
-PARAMETER(X_TRANSPOSED);   // Whether x is stored with its indices swapped.
 PARAMETER(SPLIT_K);        // Work-groups that share each sum.
 PARAMETER(POSITIONS);      // Places in a row of x to which the weights are applied.
 PARAMETER(X_STEP);         // Elements from one of them to the next.
 PARAMETER(WEIGHT_GROUPS);  // Matrices in w.
 PARAMETER(W_GROUP_STEP);   // Elements from one of them to the next.
 PARAMETER(X_GROUP_STEP);   // Elements of x from one group's input to the next one's.
-#ifndef DEPTH
-#error "DEPTH is needed: a constant, or one of the EPILOGUE_PARAMETERS"
-#endif
 
 #define WIDTH (WEIGHT_GROUPS * POSITIONS * COLUMNS)
 #define X_ALIGNED (ROWS_ALIGNED(4) && X_STEP % 4 == 0 && X_GROUP_STEP % 4 == 0)
@@ -6072,8 +6096,7 @@ PARAMETER(TILE_COLUMNS);
 PARAMETER(TILE_DEPTH);  // Of a slab.
 PARAMETER(ITEM_ROWS);   // A work-item's part of the tile.
 PARAMETER(ITEM_COLUMNS);
-PARAMETER(TEAM);          // Work-items that share each sum.
-PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
+PARAMETER(TEAM);  // Work-items that share each sum.
 #if ITEM_ROWS % 4 != 0 || ITEM_COLUMNS % 4 != 0 || TILE_DEPTH % 4 != 0
 #error "work-items take rows, columns and depth in fours"
 #endif
@@ -6095,8 +6118,7 @@ PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 typedef struct {
   global const storage* data;
   uint stride;
-  bool is_input;
-  bool along_depth;  // Whether neighbours in memory differ in k.
+  bool is_input;  // Then neighbours in memory differ in k.
   uint first_line;
   uint lines;
   uint extent;
@@ -6107,11 +6129,11 @@ INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
   const bool aligned = from.is_input ? X_ALIGNED : from.stride % 4 == 0;
   UNROLLED (i, FETCHES(from.extent)) {
     const uint four = (i * GROUP + get_local_id(0)) % (from.extent * TILE_DEPTH / 4);
-    if (from.along_depth) {
+    if (from.is_input) {
       const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
       const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
-      global const storage* start = from.data + (from.is_input ? input_start(line) : line * from.stride);
-      fetched[i] = from.is_input && INPUT_SLICES        ? load_input_four(from.slices, line, k, depth)
+      global const storage* start = from.data + input_start(line);
+      fetched[i] = INPUT_SLICES                         ? load_input_four(from.slices, line, k, depth)
                    : aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k)
                                                         : load_four(start, k, depth, aligned);
     } else {
@@ -6133,7 +6155,7 @@ INLINE void stash(Operand from, const real4* fetched, local real4* slab) {
   UNROLLED (i, FETCHES(from.extent)) {
     const uint four = i * GROUP + get_local_id(0);
     if (fours % GROUP != 0 && four >= fours) continue;
-    if (from.along_depth) {
+    if (from.is_input) {
       local real* line =
           (local real*)(slab + four % (TILE_DEPTH / 4) * 4 * PITCH(from.extent)) + four / (TILE_DEPTH / 4);
       UNROLLED (k, 4) line[k * 4 * PITCH(from.extent)] = lane_of(fetched[i], k);
@@ -6179,8 +6201,8 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
   const uint2 place = item_place(get_local_id(0) % (GROUP / TEAM));
   const uint member = TEAM > 1 ? get_local_id(0) / (GROUP / TEAM) : 0;
   const Slices slices = input_slices(EPILOGUE_ARGUMENTS);
-  const Operand inputs = {x, X_STRIDE, true, !X_TRANSPOSED, first_row, rows, TILE_ROWS, slices};
-  const Operand weights = {w, W_STRIDE, false, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS, slices};
+  const Operand inputs = {x, X_STRIDE, true, first_row, rows, TILE_ROWS, slices};
+  const Operand weights = {w, W_STRIDE, false, first_column, COLUMNS, TILE_COLUMNS, slices};
   const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), SPLIT_K);
   const uint first_k = share.part * part_slabs * TILE_DEPTH;
   const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);
@@ -6283,168 +6305,65 @@ transpose(uint rows, global const storage* restrict x, ulong x_offset, global st
 }
 )lamina"},
 
-{"train/faults.cl", R"lamina(// Two flags that end a run on the device, so that the host need not watch each step.
+{"train/faults.cl", R"lamina(// Flags that end a run, or drop a step, on the device, so that the host need not watch each step.
 #pragma once
 
 // Raised with a loss that is not finite. From then on no weight changes.
 #define STOPPED 0
 // Raised by an update, whose other work-groups must still finish; the next loss turns it into STOPPED.
 #define BAD_UPDATE 1
+// The stamp of the last step whose scaled gradient left the range of half. That step moves no weight.
+#define OVERFLOWED_STEP 2
 )lamina"},
 
-{"train/fused_loss_layer.cl", R"lamina(// The middle of a training step on a GPU, where the last layer is narrow: that layer, the
-// loss, the gradient by the layer's input, and the gradient of its weights. As four kernels, they would cost
-// more in launches, and in reading the input three times, than in arithmetic.
+{"train/gradient_tile.cl", R"lamina(// A tile of a layer's gradient, from some of the rows:
 //
-// A work-group takes tiles of TILE_ROWS rows in turn, and leaves one part of the weights' gradient, as
-// [line][part][column]. Epilogue 0 finishes the prediction, and epilogue 1 the input's gradient.
-
-#define ROW_SPACE local
-#define TEAMS 0
-#include "common/epilogue.cl"
-#include "train/loss.cl"
-
-PARAMETER(GROUP);
-PARAMETER(TILE_ROWS);  // A multiple of eight that divides GROUP.
-PARAMETER(SPLIT_K);    // Work-groups, and so parts of the weights' gradient.
-PARAMETER(DEPTH);      // The layer's inputs.
-PARAMETER(COLUMNS);    // Its outputs.
-PARAMETER(HAS_BIAS);   // Whether the gradient has one more line, for the bias.
-PARAMETER(X_STRIDE);   // Elements from one row of the layer's input to the next.
-PARAMETER(Y_STRIDE);   // The same of that input's gradient.
-
-#define FOURS DIVIDE_UP(COLUMNS, 4)
-#define SLICES (GROUP / TILE_ROWS)
-#define OWN_LINES DIVIDE_UP(DEPTH, GROUP)
-#define ITEM ((uint)get_local_id(0))
-// Odd, so that a column of the tile lies in different banks.
-#define PITCH (DEPTH | 1)
-
-typedef struct {
-  real inputs[TILE_ROWS][PITCH];
-  real4 weights[DEPTH][FOURS];
-  real4 slice_sums[SLICES][TILE_ROWS][FOURS];
-  real4 predicted[TILE_ROWS][FOURS];
-  real4 gradient[TILE_ROWS][FOURS];
-  real losses[TILE_ROWS];
-} LossTile;
-
-// A row past the end repeats the last one, and will get a gradient of zero.
-INLINE void load_inputs(local LossTile* tile, global const real* x, uint first_row, uint rows) {
-  UNROLLED (own, OWN_LINES) {
-    const uint k = own * GROUP + ITEM;
-    if (DEPTH % GROUP != 0 && k >= DEPTH) continue;
-    real values[TILE_ROWS];
-    UNROLLED (r, TILE_ROWS) values[r] = x[min(first_row + r, rows - 1) * X_STRIDE + k];
-    UNROLLED (r, TILE_ROWS) tile->inputs[r][k] = values[r];
-  }
-}
-
-// SLICES work-items share each row's sums.
-INLINE void predict(local LossTile* tile, uint first_row, uint rows, EPILOGUE_PARAMETERS) {
-  real4 sums[FOURS];
-  UNROLLED (f, FOURS) sums[f] = 0;
-#pragma unroll 8
-  for (uint k = ITEM / TILE_ROWS; k < DEPTH; k += SLICES) {
-    UNROLLED (f, FOURS) sums[f] += tile->inputs[ITEM % TILE_ROWS][k] * tile->weights[k][f];
-  }
-  UNROLLED (f, FOURS) tile->slice_sums[ITEM / TILE_ROWS][ITEM % TILE_ROWS][f] = sums[f];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint i = ITEM; i < TILE_ROWS * FOURS; i += GROUP) {
-    const uint r = i / FOURS;
-    const uint f = i % FOURS;
-    real4 total = 0;
-    UNROLLED (slice, SLICES) total += tile->slice_sums[slice][r][f];
-    tile->predicted[r][f] = EPILOGUE_FOUR(0, total, min(first_row + r, rows - 1), f * 4, COLUMNS);
-    tile->gradient[r][f] = 0;
-  }
-}
-
-// A work-item keeps the sums of its own lines of the weights.
-INLINE void pass_back(local const LossTile* tile, real4 sums[OWN_LINES][FOURS], global real* y,
-                      uint first_row, uint rows, EPILOGUE_PARAMETERS) {
-  UNROLLED (own, OWN_LINES) {
-    const uint k = own * GROUP + ITEM;
-    if (DEPTH % GROUP != 0 && k >= DEPTH) continue;
-    real4 weights[FOURS];
-    UNROLLED (f, FOURS) weights[f] = tile->weights[k][f];
-#pragma unroll 1
-    for (uint first = 0; first < TILE_ROWS; first += 8) {
-      // All before any store, so that the epilogue's loads overlap.
-      real results[8];
-      UNROLLED (r, 8) {
-        real4 back = 0;
-        UNROLLED (f, FOURS) {
-          const real4 gradient = tile->gradient[first + r][f];
-          sums[own][f] += tile->inputs[first + r][k] * gradient;
-          back += weights[f] * gradient;
-        }
-        results[r] = EPILOGUE(1, back.x + back.y + back.z + back.w, min(first_row + first + r, rows - 1), k);
-      }
-      UNROLLED (r, 8) {
-        if (first_row + first + r < rows) y[(first_row + first + r) * Y_STRIDE + k] = results[r];
-      }
-    }
-  }
-}
-
-KERNEL(GROUP)
-fused_loss_layer(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offset,
-                 global const real* restrict x, ulong x_offset, global const real4* restrict w,
-                 global real* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
-  local LossTile tile;
-  real4 sums[OWN_LINES][FOURS];
-  UNROLLED (own, OWN_LINES)
-    UNROLLED (f, FOURS) sums[own][f] = 0;
-  real4 bias_sum = 0;
-  real loss = 0;
-  UNROLLED (i, DIVIDE_UP(DEPTH * FOURS, GROUP)) {
-    const uint four = i * GROUP + ITEM;
-    if (four < DEPTH * FOURS) tile.weights[four / FOURS][four % FOURS] = w[four];
-  }
-
-  for (uint first_row = get_group_id(0) * TILE_ROWS; first_row < rows; first_row += SPLIT_K * TILE_ROWS) {
-    load_inputs(&tile, x + x_offset, first_row, rows);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    predict(&tile, first_row, rows, EPILOGUE_ARGUMENTS);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (ITEM < TILE_ROWS && first_row + ITEM < rows) {
-      const LossRow row = {(local const real*)tile.predicted[ITEM],
-                           targets + targets_offset + (first_row + ITEM) * form.x,
-                           (local real*)tile.gradient[ITEM],
-                           form.y,
-                           0,
-                           COLUMNS,
-                           1};
-      loss += row_loss(row, scale, tile.losses);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    pass_back(&tile, sums, y + y_offset, first_row, rows, EPILOGUE_ARGUMENTS);
-    if (ITEM < FOURS)
-      UNROLLED (r, TILE_ROWS) bias_sum += tile.gradient[r][ITEM];
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-
-  parts += parts_offset / 4 + get_group_id(0) * FOURS;
-  UNROLLED (own, OWN_LINES) {
-    const uint k = own * GROUP + ITEM;
-    if (k < DEPTH)
-      UNROLLED (f, FOURS) parts[k * SPLIT_K * FOURS + f] = sums[own][f];
-  }
-  if (HAS_BIAS && ITEM < FOURS) parts[DEPTH * SPLIT_K * FOURS + ITEM] = bias_sum;
-  if (ITEM < TILE_ROWS) tile.losses[ITEM] = loss;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (ITEM != 0) return;
-  for (uint r = 1; r < TILE_ROWS; ++r) loss += tile.losses[r];
-  record_loss(loss, losses + losses_offset, faults);
-}
-)lamina"},
-
-{"train/loss.cl", R"lamina(// The loss of a row, and its gradient by the prediction. A target is a class number, or a row.
+//   sums[line][column] = factor × the sum over the rows of x[row][line] * g[row][column]
+//
+// where x is the layer's input and g the gradient by its result. The bias's gradient is the same with ones
+// for x. Rows start on 16 bytes, and their padding holds anything.
 #pragma once
 
 #include "common/storage.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TILE_LINES);
+PARAMETER(TILE_COLUMNS);
+PARAMETER(SLAB_ROWS);  // Work-groups share the rows in multiples of this.
+
+#define ITEM ((uint)get_local_id(0))
+
+typedef struct {
+  global const storage* x;
+  global const storage* g;
+  uint x_stride, g_stride;
+  uint rows, lines, columns;
+  global real* sums;
+  uint sums_stride;
+  global real* bias;  // Null if this tile has none.
+  real factor;
+} Tile;
+
+// Stores two sums of one line from `column` on, which is even, as far as they exist. Returns whether they are
+// finite.
+INLINE bool deliver_pair(Tile tile, global real* line, uint column, REALS(2) sums) {
+  if (column >= tile.columns) return true;
+  if (column + 1 == tile.columns) sums.y = 0;
+  *(global REALS(2)*)(line + column) = sums * tile.factor;
+  return isfinite(sums.x) && isfinite(sums.y);
+}
+)lamina"},
+
+{"train/loss.cl", R"lamina(// The sum of a term of the loss over the rows. A target is a class number, or a row. The gradient is part of
+// the step's graph: see train/graph/loss_gradient.hpp.
+//
+// A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
+#pragma once
+
+#include "common/team.cl"
 #include "train/faults.cl"
+
+PARAMETER(GROUP);
 
 // In the order of lamina::Loss.
 #define SQUARED_ERROR 0
@@ -6453,24 +6372,17 @@ fused_loss_layer(LOSS_PARAMETERS, global real4* restrict parts, ulong parts_offs
 #define HUBER 3
 #define BINARY_CROSS_ENTROPY 4
 
-PARAMETER(LOSS);  // One of those.
-PARAMETER(HUBER_DELTA);
-PARAMETER(TEAMS);  // Whether work-items may share a row. If not, there is no barrier.
-#ifndef ROW_SPACE
-#error "ROW_SPACE is needed: the address space of the prediction and of its gradient"
-#endif
-
-// `form` is the stride of the targets, and whether they are class numbers. `scale` makes the gradient that of
-// the batch's weighted mean.
-#define LOSS_PARAMETERS                                                                                     \
-  uint rows, uint2 form, global const real *targets, ulong targets_offset, real scale, global real *losses, \
-      uint losses_offset, global int *faults
-
-// One work-item's share of a row, which `team` work-items take in turns.
+// The predictions start at `predicted` among the step's values. A `team` of work-items shares each row.
 typedef struct {
-  ROW_SPACE const real* predicted;
+  uint loss, predicted, stride, columns, team, takes_label;
+  uint first_target[2];  // Without class numbers in the data, and with them.
+  real huber_delta[8 / sizeof(real)];
+} LossTask;
+
+// One work-item's share of a row.
+typedef struct {
+  global const storage* predicted;
   global const real* targets;
-  ROW_SPACE real* gradient;
   bool has_label;
   uint first_column;
   uint end_column;
@@ -6485,7 +6397,7 @@ INLINE real target_at(LossRow row, uint column) {
 
 // Gives every member the largest of the team's values, or their sum.
 INLINE real across_team(real value, bool largest, uint team, local real* shared) {
-#if TEAMS
+#if GROUP > 1
   for (uint distance = team / 2; distance > 0; distance /= 2) {
     shared[get_local_id(0)] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -6497,52 +6409,44 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
   return value;
 }
 
-// Of each loss but the cross-entropy: its value in one column, and its derivative there.
-INLINE REALS(2) column_loss(real predicted, real target) {
+// Of each loss but the cross-entropy.
+INLINE real column_loss(LossTask task, real predicted, real target) {
   const real miss = predicted - target;
-  if (LOSS == SQUARED_ERROR) return (REALS(2))(miss * miss, 2 * miss);
-  if (LOSS == ABSOLUTE_ERROR) return (REALS(2))(fabs(miss), sign(miss));
-  if (LOSS == HUBER) {
-    const real slope = clamp(miss, -HUBER_DELTA, HUBER_DELTA);
-    return (REALS(2))(slope * (miss - slope / 2), slope);
+  if (task.loss == SQUARED_ERROR) return miss * miss;
+  if (task.loss == ABSOLUTE_ERROR) return fabs(miss);
+  if (task.loss == HUBER) {
+    const real slope = clamp(miss, -task.huber_delta[0], task.huber_delta[0]);
+    return slope * (miss - slope / 2);
   }
-  const real odds = exp(-fabs(predicted));
-  const bool says_yes = predicted > 0;
-  return (REALS(2))(predicted * (says_yes - target) + log1p(odds),
-                    (says_yes ? 1 : odds) / (1 + odds) - target);
+  return predicted * ((predicted > 0) - target) + log1p(exp(-fabs(predicted)));
 }
 
 // These return the work-item's share of the row's loss.
-INLINE real sum_over_columns(LossRow row, real scale) {
+INLINE real sum_over_columns(LossTask task, LossRow row) {
+  real loss = 0;
+  FOR_OWN_COLUMNS(row, i) loss += column_loss(task, LOAD(row.predicted + i), target_at(row, i));
+  return loss;
+}
+
+INLINE real cross_entropy(LossRow row, local real* shared) {
+  real peak = -INFINITY;
+  FOR_OWN_COLUMNS(row, i) peak = fmax(peak, LOAD(row.predicted + i));
+  peak = across_team(peak, true, row.team, shared);
+  real total = 0;
+  FOR_OWN_COLUMNS(row, i) total += exp(LOAD(row.predicted + i) - peak);
+  const real log_total = log(across_team(total, false, row.team, shared));
   real loss = 0;
   FOR_OWN_COLUMNS(row, i) {
-    const REALS(2) column = column_loss(row.predicted[i], target_at(row, i));
-    row.gradient[i] = column.y * scale;
-    loss += column.x;
+    const real target = target_at(row, i);
+    if (target != 0) loss -= target * (LOAD(row.predicted + i) - peak - log_total);
   }
   return loss;
 }
 
-INLINE real cross_entropy(LossRow row, real scale, local real* shared) {
-  real peak = -INFINITY;
-  FOR_OWN_COLUMNS(row, i) peak = fmax(peak, row.predicted[i]);
-  peak = across_team(peak, true, row.team, shared);
-  real total = 0;
-  real weight = 0;
-  FOR_OWN_COLUMNS(row, i) {
-    total += exp(row.predicted[i] - peak);
-    weight += target_at(row, i);
-  }
-  const real log_total = log(across_team(total, false, row.team, shared));
-  weight = across_team(weight, false, row.team, shared);
-  real loss = 0;
-  FOR_OWN_COLUMNS(row, i) {
-    const real log_chance = row.predicted[i] - peak - log_total;
-    const real target = target_at(row, i);
-    row.gradient[i] = (exp(log_chance) * weight - target) * scale;
-    if (target != 0) loss -= target * log_chance;
-  }
-  return loss;
+// Where a branch would skip barriers.
+INLINE LossRow columns_if(bool wanted, LossRow row) {
+  if (!wanted) row.end_column = 0;
+  return row;
 }
 
 // The host has not seen the class numbers of an array.
@@ -6552,51 +6456,100 @@ INLINE bool has_bad_label(LossRow row) {
          !(label >= 0 && label < row.end_column && label == floor(label));
 }
 
-INLINE real row_loss(LossRow row, real scale, local real* shared) {
-  const real loss = LOSS == CROSS_ENTROPY ? cross_entropy(row, scale, shared) : sum_over_columns(row, scale);
-  return has_bad_label(row) ? NAN : loss;
+// The targets of some rows.
+typedef struct {
+  global const real* start;
+  uint rows, stride, has_labels;
+} Targets;
+
+// Share number `share` of `shares`, for the work-group's first work-item.
+INLINE real sum_losses(LossTask task, global const storage* values, Targets targets, uint share, uint shares,
+                       local real* shared) {
+  const uint teams = GROUP / task.team;
+  const uint first_target = targets.has_labels ? task.first_target[1] : task.first_target[0];
+  real loss = 0;
+  for (uint first = share * teams; first < targets.rows; first += shares * teams) {
+    // A team past the end has no columns, but must reach the barriers too.
+    const uint wanted = first + (uint)get_local_id(0) / task.team;
+    const uint index = min(wanted, targets.rows - 1);
+    const LossRow row = {
+        values + task.predicted + index * task.stride, targets.start + index * targets.stride + first_target,
+        targets.has_labels && task.takes_label,        (uint)get_local_id(0) % task.team,
+        wanted < targets.rows ? task.columns : 0,      task.team};
+    loss += cross_entropy(columns_if(task.loss == CROSS_ENTROPY, row), shared);
+    loss += sum_over_columns(task, columns_if(task.loss != CROSS_ENTROPY, row));
+    if (has_bad_label(row)) loss = NAN;
+  }
+#if GROUP > 1
+  add_across_team(&loss, 1, GROUP, shared);
+#endif
+  return loss;
 }
 
-// Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no
-// atomics on reals, every run gives the same bits.
-INLINE void record_loss(real loss, global real* losses, global int* faults) {
-  loss += losses[get_group_id(0)];
-  losses[get_group_id(0)] = loss;
-  if (!isfinite(loss) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
+// Each work-group has an account of its own, and the host sums those after the epoch. With no atomics on
+// reals, every run gives the same bits.
+INLINE void record_loss(real loss, global real* account, global int* faults) {
+  *account += loss;
+  if (!isfinite(*account) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
 }
 )lamina"},
 
-{"train/measure.cl", R"lamina(// One term of the loss and its gradient on their own, with a team of `team` work-items for each row.
-//
-// A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
+{"train/row_sums.cl", R"lamina(// Everything in a step that is summed over the rows, in one launch: the terms of the loss, and the gradients
+// of all the layers. Sizes are data, so one program serves every model. A file that defines `sum_tile` ends
+// with this one.
 
-#include "common/team.cl"
-
-PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
-
-#define ROW_SPACE global
-#define TEAMS (LARGEST_GROUP > 1)
+#include "train/gradient_tile.cl"
 #include "train/loss.cl"
 
-kernel void measure_loss(LOSS_PARAMETERS, uint first_column, uint columns, uint team,
-                         global const real* restrict predicted, uint predicted_stride,
-                         global real* restrict gradient, uint gradient_stride) {
-  local real shared[LARGEST_GROUP];
-  // A team past the end has no columns, but must reach the barriers too.
-  const uint wanted = get_global_id(0) / team;
-  const uint index = min(wanted, rows - 1);
-  const LossRow row = {predicted + index * predicted_stride + first_column,
-                       targets + targets_offset + index * form.x,
-                       gradient + index * gradient_stride + first_column,
-                       form.y,
-                       get_local_id(0) % team,
-                       wanted < rows ? columns : 0,
-                       team};
-  real loss = row_loss(row, scale, shared);
-#if LARGEST_GROUP > 1
-  add_across_team(&loss, 1, get_local_size(0), shared);
-#endif
-  if (get_local_id(0) == 0) record_loss(loss, losses + losses_offset, faults);
+PARAMETER(
+    LOCAL_SIZE);  // The uint4 of local memory that `sum_tile` takes, and at least a real for each work-item.
+
+#define NO_BIAS UINT_MAX
+
+// Returns whether the sums are finite.
+INLINE bool sum_tile(Tile tile, local uint4* memory);
+
+// A tile, by the places of its first elements. Each part of the rows has its own sums, `sums_part` further
+// on.
+typedef struct {
+  uint x_is_data, x, x_stride, lines, g, g_stride, columns, sums, sums_stride, sums_part, bias, bias_part;
+} TileTask;
+
+// The first work-groups take the terms of the loss, `shares` for each. The others take each of the `tiles`,
+// for one of the `parts` of the rows. `weights` start with the loss scale.
+KERNEL(GROUP)
+row_sums(uint rows, global const storage* data, ulong data_offset, global const real* targets,
+         ulong targets_offset, uint target_stride, uint has_labels, uint account, uint stamp, real factor,
+         uint terms, uint shares, uint tiles, uint parts, global const LossTask* loss_tasks,
+         global const TileTask* tile_tasks, global const storage* values, global const real* weights,
+         global real* losses, global real* sums, global int* faults) {
+  local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
+  const uint group = get_group_id(0);
+  const bool takes_loss = group < terms * shares;
+  // The others pass through with no rows: PoCL miscompiles barriers that only some work-groups reach.
+  const Targets own = {targets + targets_offset, takes_loss ? rows : 0, target_stride, has_labels};
+  const real loss = sum_losses(loss_tasks[takes_loss ? group / shares : 0], values, own, group % shares,
+                               shares, (local real*)memory);
+  if (takes_loss) {
+    if (ITEM == 0) record_loss(loss, losses + account + group, faults);
+    return;
+  }
+  const TileTask task = tile_tasks[(group - terms * shares) % tiles];
+  const uint part = (group - terms * shares) / tiles;
+  const uint part_rows = ROUND_UP(DIVIDE_UP(rows, parts), SLAB_ROWS);
+  const uint first_row = min(part * part_rows, rows);
+  const Tile tile = {(task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,
+                     values + task.g + first_row * task.g_stride,
+                     task.x_stride,
+                     task.g_stride,
+                     min(part_rows, rows - first_row),
+                     task.lines,
+                     task.columns,
+                     sums + task.sums + part * task.sums_part,
+                     task.sums_stride,
+                     task.bias == NO_BIAS ? 0 : sums + task.bias + part * task.bias_part,
+                     STORAGE_BITS == 16 ? factor / weights[0] : factor};
+  if (!sum_tile(tile, memory) && STORAGE_BITS == 16) atomic_xchg(faults + OVERFLOWED_STEP, stamp);
 }
 )lamina"},
 
@@ -6628,16 +6581,255 @@ INLINE uint shuffled(uint index, uint count, ulong key) {
   return index;
 }
 
-// A work-group for each row of the result, which starts at place `first` of the order.
-kernel void shuffle_rows(uint first, uint count, ulong key, uint fours, uint target_width,
-                         global const real4* restrict inputs, global const real* restrict targets,
-                         global real4* restrict picked_inputs, global real* restrict picked_targets) {
-  const ulong to = get_group_id(0);
-  const ulong from = shuffled(first + get_group_id(0), count, key);
-  for (uint i = get_local_id(0); i < fours; i += get_local_size(0))
-    picked_inputs[to * fours + i] = inputs[from * fours + i];
-  for (uint i = get_local_id(0); i < target_width; i += get_local_size(0))
+// A `team` of work-items for each of the places from `first` to `end` of the order.
+kernel void shuffle_rows(uint first, uint end, uint count, ulong key, uint packets, uint target_width,
+                         uint team, global const uint4* restrict inputs, global const real* restrict targets,
+                         global uint4* restrict picked_inputs, global real* restrict picked_targets) {
+  const ulong to = get_global_id(0) / team;
+  if (first + to >= end) return;
+  const ulong from = shuffled(first + to, count, key);
+  for (uint i = get_global_id(0) % team; i < packets; i += team)
+    picked_inputs[to * packets + i] = inputs[from * packets + i];
+  for (uint i = get_global_id(0) % team; i < target_width; i += team)
     picked_targets[to * target_width + i] = targets[from * target_width + i];
+}
+)lamina"},
+
+{"train/tile_nvidia.cl", R"lamina(// A tile of a gradient on NVIDIA's tensor cores. Slabs of rows are copied to local memory as they lie,
+// several ahead of the one that is being multiplied.
+
+#include "train/gradient_tile.cl"
+#include "train/transposed_blocks.cl"
+
+PARAMETER(STAGES);      // Slabs in local memory.
+PARAMETER(WARP_LINES);  // A warp's part of the tile, in blocks.
+PARAMETER(WARP_COLUMNS);
+
+#define PACKET (128 / STORAGE_BITS)
+// In packets: a row of x, one of g, and what spreads the rows of a block over the banks.
+#define PITCH ((TILE_LINES + TILE_COLUMNS) / PACKET + STEPS)
+#define SLAB (SLAB_ROWS * PITCH)
+#define LOCAL_SIZE (STAGES * SLAB)
+#define COLUMN_WARPS (TILE_COLUMNS / (16 * WARP_COLUMNS))
+
+// Rows past the end become zero. Columns past `width` keep anything, since their sums are dropped.
+INLINE void copy_operand(local uint4* to, int extent, global const storage* from, uint stride, uint width,
+                         uint first_row, uint rows) {
+  const uint packets = extent / PACKET;
+  const uint column = ITEM % packets * PACKET;
+  if (column >= width) return;
+  UNROLLED (i, SLAB_ROWS * packets / GROUP) {
+    const uint row = i * (GROUP / packets) + ITEM / packets;
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
+                     LOCAL_ADDRESS(to + row * PITCH + ITEM % packets)),
+                 "l"(from + (min(first_row + row, rows - 1) * stride + column)),
+                 "r"(first_row + row < rows ? 16 : 0)
+                 : "memory");
+  }
+}
+
+// A request past the last slab is empty, but still counts.
+INLINE void request_slab(Tile tile, local uint4* memory, uint slab) {
+  local uint4* to = memory + slab % STAGES * SLAB;
+  if (slab * SLAB_ROWS < tile.rows) {
+    copy_operand(to, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
+    copy_operand(to + TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns,
+                 slab * SLAB_ROWS, tile.rows);
+  }
+  asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+INLINE bool sum_tile(Tile tile, local uint4* memory) {
+  const uint line = WARP / COLUMN_WARPS * 16 * WARP_LINES;
+  const uint column = WARP % COLUMN_WARPS * 16 * WARP_COLUMNS;
+  const bool works = line < max(tile.lines, 1u) && column < tile.columns;
+  const bool has_bias = line == 0 && tile.bias != 0;
+  Sums sums[WARP_LINES][WARP_COLUMNS];
+  Sums bias[WARP_COLUMNS];
+  UNROLLED (c, WARP_COLUMNS) {
+    bias[c] = zero_sums();
+    UNROLLED (l, WARP_LINES) sums[l][c] = zero_sums();
+  }
+
+  UNROLLED (slab, STAGES - 1) request_slab(tile, memory, slab);
+#pragma unroll 1
+  for (uint slab = 0; slab * SLAB_ROWS < tile.rows; ++slab) {
+    asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+    barrier(CLK_LOCAL_MEM_FENCE);
+    request_slab(tile, memory, slab + STAGES - 1);
+    if (!works) continue;
+    UNROLLED (step, SLAB_ROWS / 16) {
+      local const uint4* rows = memory + slab % STAGES * SLAB + 16 * step * PITCH;
+      Factor g[WARP_COLUMNS];
+      UNROLLED (c, WARP_COLUMNS)
+        g[c] = gradient_factor(rows + (TILE_LINES + column + 16 * c) / PACKET, PITCH, 1);
+      UNROLLED (l, WARP_LINES) {
+        const Factor x = input_factor(rows + (line + 16 * l) / PACKET, PITCH, 1);
+        UNROLLED (c, WARP_COLUMNS) add_product(&sums[l][c], x, g[c]);
+      }
+      if (has_bias)
+        UNROLLED (c, WARP_COLUMNS) add_product(&bias[c], ones_factor(), g[c]);
+    }
+  }
+
+  bool finite = true;
+  UNROLLED (c, WARP_COLUMNS) {
+    UNROLLED (l, WARP_LINES) finite &= deliver_block(tile, line + 16 * l, column + 16 * c, sums[l][c]);
+    if (has_bias) finite &= deliver_bias(tile, column + 16 * c, bias[c]);
+  }
+  return finite;
+}
+
+#include "train/row_sums.cl"
+)lamina"},
+
+{"train/tile_portable.cl", R"lamina(// A tile of a gradient in plain multiply-adds. Neighbours in memory are neighbours in the tile, in both
+// operands, so they go from the cache straight to registers. On a CPU, a work-group is one work-item.
+
+#include "train/gradient_tile.cl"
+
+PARAMETER(ITEM_LINES);  // A work-item's sums at a time: lines, in fours,
+PARAMETER(VECTORS);     // and vectors of columns.
+PARAMETER(LANES);
+
+#define ITEM_COLUMNS (VECTORS * LANES)
+#define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
+#define LOCAL_SIZE (GROUP * sizeof(real) / 16 + 1)
+
+typedef REALS(LANES) lanes;
+
+// It may read past the last row of a value, where the buffer has room.
+INLINE lanes load_columns(global const storage* from) {
+#if LANES == 4
+  return load_aligned(from);
+#else
+  return LOAD_LANES(LANES, from);
+#endif
+}
+
+INLINE bool deliver_lanes(Tile tile, global real* line, uint column, lanes sums) {
+  real each[LANES];
+  JOIN(vstore, LANES)(sums, 0, each);
+  bool finite = true;
+  UNROLLED (i, LANES / 2)
+    finite &= deliver_pair(tile, line, column + 2 * i, (REALS(2))(each[2 * i], each[2 * i + 1]));
+  return finite;
+}
+
+INLINE bool sum_block(Tile tile, uint line, uint column, bool with_bias) {
+  uint fours[ITEM_LINES / 4];
+  UNROLLED (i, ITEM_LINES / 4) fours[i] = line + 4 * i < tile.lines ? line + 4 * i : 0;
+  lanes sums[ITEM_LINES + 1][VECTORS];
+  UNROLLED (i, ITEM_LINES + 1)
+    UNROLLED (v, VECTORS) sums[i][v] = 0;
+  global const storage* x = tile.x;
+  global const storage* g = tile.g + column;
+#pragma unroll 4
+  for (uint row = 0; row < tile.rows; ++row, x += tile.x_stride, g += tile.g_stride) {
+    real4 inputs[ITEM_LINES / 4];
+    UNROLLED (i, ITEM_LINES / 4) inputs[i] = load_aligned(x + fours[i]);
+    UNROLLED (v, VECTORS) {
+      const lanes gradient = load_columns(g + v * LANES);
+      UNROLLED (i, ITEM_LINES) sums[i][v] += lane_of(inputs[i / 4], i % 4) * gradient;
+      if (with_bias) sums[ITEM_LINES][v] += gradient;
+    }
+  }
+  bool finite = true;
+  UNROLLED (v, VECTORS) {
+    UNROLLED (i, ITEM_LINES) {
+      if (line + i < tile.lines)
+        finite &=
+            deliver_lanes(tile, tile.sums + (line + i) * tile.sums_stride, column + v * LANES, sums[i][v]);
+    }
+    if (with_bias && line == 0 && tile.bias != 0)
+      finite &= deliver_lanes(tile, tile.bias, column + v * LANES, sums[ITEM_LINES][v]);
+  }
+  return finite;
+}
+
+INLINE bool sum_tile(Tile tile, local uint4* memory) {
+  bool finite = true;
+  for (uint item = ITEM; item < TILE_LINES / ITEM_LINES * COLUMN_ITEMS; item += GROUP) {
+    const uint line = item / COLUMN_ITEMS * ITEM_LINES;
+    const uint column = item % COLUMN_ITEMS * ITEM_COLUMNS;
+    if (line >= max(tile.lines, 1u) || column >= tile.columns) continue;
+    // On a GPU, work-items that took different loops would wait for each other.
+    finite &=
+        GROUP > 1 || line == 0 ? sum_block(tile, line, column, true) : sum_block(tile, line, column, false);
+  }
+  return finite;
+}
+
+#include "train/row_sums.cl"
+)lamina"},
+
+{"train/transposed_blocks.cl", R"lamina(// The blocks of nvidia/blocks.cl for a product whose depth is 16 rows in local memory. A block starts at
+// `start`; its rows are `row_step` packets apart, and the packets of a row `packet_step`.
+#pragma once
+
+#include "nvidia/blocks.cl"
+#include "train/gradient_tile.cl"
+
+// Halves are transposed as they are loaded. A lane takes floats in pairs, so that its lines, and its columns,
+// are 2g and 2g + 1.
+INLINE Block load_transposed(local const uint4* start, int row_step, int packet_step) {
+  Block block;
+#if STORAGE_BITS == 16
+  uint a, b, c, d;
+  asm volatile(
+      "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+      : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+      : "r"(LOCAL_ADDRESS(start + (LANE / 16 * 8 + LANE % 8) * row_step + LANE / 8 % 2 * packet_step)));
+  block.steps[0] = (uint4)(a, b, c, d);
+#else
+  local const uint2* own =
+      (local const uint2*)(start + LANE % 4 * row_step + LANE / 8 * packet_step) + LANE / 4 % 2;
+  UNROLLED (s, STEPS) block.steps[s] = (uint4)(own[16 * s * row_step], own[(16 * s + 8) * row_step]);
+#endif
+  return block;
+}
+
+INLINE Factor input_factor(local const uint4* start, int row_step, int packet_step) {
+  return factor_of(load_transposed(start, row_step, packet_step), false);
+}
+
+// Unlike weights, the host has not rounded it to TF32.
+INLINE Factor gradient_factor(local const uint4* start, int row_step, int packet_step) {
+  Block block = load_transposed(start, row_step, packet_step);
+  UNROLLED (s, STEPS) block.steps[s] = block.steps[s].xzyw;
+  return factor_of(block, SPLIT);
+}
+
+INLINE Factor ones_factor(void) {
+  Factor ones;
+  UNROLLED (s, STEPS) {
+    ones.steps[s] = STORAGE_BITS == 16 ? 0x3c003c00u : 0x3f800000u;
+    ones.rest[s] = 0x3f800000u;  // In bfloat16, the pair (0, 1).
+  }
+  return ones;
+}
+
+// The lane's four sums of one line, in the block at `column`.
+INLINE bool deliver_line(Tile tile, global real* line, uint column, float4 sums) {
+  const uint first = column + LANE % 4 * (STORAGE_BITS == 16 ? 2 : 4);
+  if (STORAGE_BITS == 32) sums = sums.xzyw;
+  const bool finite = deliver_pair(tile, line, first, sums.lo);
+  return deliver_pair(tile, line, first + (STORAGE_BITS == 16 ? 8 : 2), sums.hi) && finite;
+}
+
+INLINE bool deliver_block(Tile tile, uint first_line, uint column, Sums sums) {
+  bool finite = true;
+  UNROLLED (i, 2) {
+    const uint line = first_line + (STORAGE_BITS == 16 ? LANE_ROW + 8 * i : 2 * LANE_ROW + i);
+    if (line < tile.lines)
+      finite &= deliver_line(tile, tile.sums + line * tile.sums_stride, column, sums.rows[i]);
+  }
+  return finite;
+}
+
+// Every line of a product with ones is the same.
+INLINE bool deliver_bias(Tile tile, uint column, Sums sums) {
+  return LANE_ROW != 0 || deliver_line(tile, tile.bias, column, sums.rows[0]);
 }
 )lamina"},
 
@@ -6654,39 +6846,25 @@ PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 #define BACKPROP 2
 #define MANHATTAN 3
 
-// One work-group's share of one parameter, and the terms of that parameter's gradient. Where they have many
-// parts, a `team` of work-items adds up each sum.
+// One work-group's share of one parameter. The gradient of its first weight is in `parts`, which lie
+// `part_size` apart from `sums` on. Where they are many, a `team` of work-items adds up each sum.
 typedef struct {
-  uint first, end, first_term, end_term, team, decays;
+  uint first, end, sums, parts, part_size, team, decays;
 } Task;
-
-// Sums that a product left as [line][part][column], for the parameter that starts at `origin`.
-typedef struct {
-  uint offset, parts, line_length, origin;
-} Term;
 
 // What an optimizer remembers of each weight. It is zero at first.
 typedef struct {
   real4 first, second;
 } State;
 
-// Always in the same order, so the result is the same on every run.
-INLINE real4 add_term(Term term, global const real4* sums, uint at, uint team) {
-  at -= term.origin;
-  sums += term.offset + at / term.line_length * term.parts * term.line_length + at % term.line_length;
-  real4 total = 0;
-#pragma unroll 8
-  for (uint part = get_local_id(0) % team; part < term.parts; part += team)
-    total += sums[part * term.line_length];
-  return total;
-}
-
-// Only the team's first member gets the whole sum.
-INLINE real4 add_terms(Task task, global const Term* terms, global const real4* sums, uint at,
-                       local real* shared) {
+// Always in the same order, so the result is the same on every run. Only the team's first member gets the
+// whole sum.
+INLINE real4 add_parts(Task task, global const real4* sums, uint at, local real* shared) {
+  sums += task.sums + (at - task.first);
   real4 own = 0;
-  for (uint term = task.first_term; term < task.end_term; ++term)
-    own += add_term(terms[term], sums, at, task.team);
+#pragma unroll 8
+  for (uint part = get_local_id(0) % task.team; part < task.parts; part += task.team)
+    own += sums[part * task.part_size];
 #if LARGEST_GROUP > 1
   real lanes[4] = {own.x, own.y, own.z, own.w};
   add_across_team(lanes, 4, task.team, shared);
@@ -6732,20 +6910,28 @@ INLINE real4 move(uint optimizer, real4 gradient, real4 decaying, State* state, 
   return -settings.s0 * sign(gradient);
 }
 
+// The scale is as large as half allows: it grows now and then, and falls back after a step that overflowed.
+// One that is still too large at its smallest is no longer to blame.
+INLINE void adjust_loss_scale(global real* scale, bool overflowed, real growth, global int* faults) {
+  if (overflowed && *scale <= 0x1p-16f) atomic_or(faults + BAD_UPDATE, 1);
+  *scale = clamp(*scale * (overflowed ? (real)0.25f : growth), (real)0x1p-16f, (real)0x1p24f);
+}
+
 // Runs after each chunk of a batch. `totals` carries the gradient from chunk to chunk, and the last one moves
 // the weights, leaving in `kept` those whose loss has just proved finite.
 kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chunk, uint is_last_chunk,
-                           global const Task* restrict tasks, global const Term* restrict terms,
+                           uint stamp, real scale_growth, global const Task* restrict tasks,
                            global const real4* restrict sums, global real4* restrict totals,
                            global real4* restrict weights, global real4* restrict kept,
                            global State* restrict states, global int* faults) {
   local real shared[4 * LARGEST_GROUP];
   const Task task = tasks[get_group_id(0)];
-  const bool stopped = faults[STOPPED];
+  const bool overflowed = faults[OVERFLOWED_STEP] == (int)stamp;
+  const bool stopped = faults[STOPPED] || overflowed;
   // Only a CPU's lone work-item goes round more than once.
   for (uint first = task.first; first < task.end; first += get_local_size(0)) {
     const uint at = first + get_local_id(0) / task.team;
-    real4 gradient = add_terms(task, terms, sums, min(at, task.end - 1), shared);
+    real4 gradient = add_parts(task, sums, min(at, task.end - 1), shared);
     if (stopped || at >= task.end || get_local_id(0) % task.team != 0) continue;
     if (!is_first_chunk) gradient += totals[at];
     if (!is_last_chunk) {
@@ -6762,28 +6948,9 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
     if (!all(isfinite(gradient) & isfinite(after) & isfinite(state.second)))
       atomic_or(faults + BAD_UPDATE, 1);
   }
+  if (is_last_chunk && get_global_id(0) == 0)
+    adjust_loss_scale((global real*)weights, overflowed, scale_growth, faults);
 }
-)lamina"},
-
-{"train/weight_gradient.cl", R"lamina(// Makes a product of portable/product.cl the sum over a batch that gives a gradient. It takes the place of
-// the generated epilogue, and the depth is the kernel's last argument.
-#pragma once
-
-#define DEPTH batch_rows
-#define POSITIONS 1
-#define X_STEP 0
-#define WEIGHT_GROUPS 1
-#define W_GROUP_STEP 0
-#define X_GROUP_STEP 0
-
-#define EPILOGUE_PARAMETERS uint batch_rows
-#define EPILOGUE_ARGUMENTS batch_rows
-#define EPILOGUE_HAS_LANES 1
-#define INTEGER_RESULT 0
-#define WIDE_RESULT 0
-
-#define epilogue(layer, head, row, column, arguments) (head)
-#define epilogue_lanes(layer, heads, row, column, arguments) (heads)
 )lamina"},
 };
 

@@ -10,6 +10,7 @@
 #include <lamina/context.hpp>
 #include <lamina/device_weights.hpp>
 #include <lamina/model/model.hpp>
+#include <lamina/reports.hpp>
 #include <lamina/train/options.hpp>
 
 namespace lamina {
@@ -24,8 +25,8 @@ LAMINA_API void validate(const Optimizer& optimizer);
 /// Context and its Model.
 class AnyTrainer {
  public:
-  /// Uploads the weights, as float32 or float64. Throws a ModelError that names any operation that it cannot
-  /// train.
+  /// Uploads the weights. In float16, products are in half, while their sums and the weights that are learned
+  /// are in float. Throws a ModelError that names any operation that it cannot train.
   LAMINA_API explicit AnyTrainer(const Context& context, const Model& model, ElementType precision,
                                  const TrainerOptions& options = {});
 
@@ -58,7 +59,7 @@ class AnyTrainer {
 
   /// One step on all the rows of two arrays, of any element types, that are as `set_data` takes them. It
   /// comes after the Context's earlier work, and the host does not wait. A batch that is larger than any
-  /// before builds kernels first.
+  /// before, or whose targets take another form than the last one's, builds kernels first.
   template <class X, class Y>
   void step(const Array<X>& x, const Array<Y>& y) {
     enqueue_step({"x", x}, {"y", y});
@@ -78,6 +79,9 @@ class AnyTrainer {
   [[nodiscard]] LAMINA_API std::size_t input_width() const;
   [[nodiscard]] LAMINA_API std::size_t output_width() const;
 
+  /// The kernels of a step on the data, or else on arrays. There are none before either has come.
+  [[nodiscard]] LAMINA_API PlanReport plan() const;
+
   /// What it holds on the device now.
   [[nodiscard]] LAMINA_API TrainerMemory memory() const;
 
@@ -92,9 +96,9 @@ class AnyTrainer {
   std::unique_ptr<State> state_;
 };
 
-/// An AnyTrainer in float or double.
+/// An AnyTrainer in half, float or double.
 template <class T>
-  requires std::same_as<T, float> || std::same_as<T, double>
+  requires std::same_as<T, half> || std::same_as<T, float> || std::same_as<T, double>
 class Trainer : public AnyTrainer {
  public:
   explicit Trainer(const Context& context, const Model& model, const TrainerOptions& options = {})

@@ -28,7 +28,7 @@ INLINE void multiply_at(global const storage* const* inputs, global const storag
   lanes weights[VECTORS];
   UNROLLED (v, VECTORS) weights[v] = LOAD_LANES(LANES, panel + k * W_STRIDE + v * LANES);
   UNROLLED (r, ITEM_ROWS) {
-    const real input = LOAD(inputs[r] + k * (X_TRANSPOSED ? X_STRIDE : 1));
+    const real input = LOAD(inputs[r] + k);
     UNROLLED (v, VECTORS) sums[r][v] += input * weights[v];
   }
 }
@@ -55,10 +55,7 @@ INLINE void deliver_lanes(global storage* y, Share share, uint row, uint column,
 INLINE void compute_tile(Share share, uint first_row, uint panel, uint rows, global const storage* x,
                          global const storage* w, global storage* y, EPILOGUE_PARAMETERS) {
   global const storage* inputs[ITEM_ROWS];
-  UNROLLED (r, ITEM_ROWS) {
-    const uint row = min(first_row + r, rows - 1);
-    inputs[r] = x + (X_TRANSPOSED ? row : input_start(row));
-  }
+  UNROLLED (r, ITEM_ROWS) inputs[r] = x + input_start(min(first_row + r, rows - 1));
   w += (size_t)panel * W_PANEL_STRIDE;
 
   lanes sums[CHAINS][ITEM_ROWS][VECTORS];

@@ -1,4 +1,4 @@
-// The contract of the portable dense kernels, for inference and for training:
+// The contract of the portable dense kernels:
 //
 //   y[row][column] = EPILOGUE(0, sum over k of x[row][k] * w[k][column], row, column)
 //
@@ -12,19 +12,16 @@
 #include "common/input_rows.cl"
 #include "common/input_slices.cl"
 
+PARAMETER(DEPTH);
 PARAMETER(COLUMNS);
 PARAMETER(Y_STRIDE);       // Elements from one row of y to the next.
 PARAMETER(W_STRIDE);       // Elements from one line of w to the next.
-PARAMETER(X_TRANSPOSED);   // Whether x is stored with its indices swapped.
 PARAMETER(SPLIT_K);        // Work-groups that share each sum.
 PARAMETER(POSITIONS);      // Places in a row of x to which the weights are applied.
 PARAMETER(X_STEP);         // Elements from one of them to the next.
 PARAMETER(WEIGHT_GROUPS);  // Matrices in w.
 PARAMETER(W_GROUP_STEP);   // Elements from one of them to the next.
 PARAMETER(X_GROUP_STEP);   // Elements of x from one group's input to the next one's.
-#ifndef DEPTH
-#error "DEPTH is needed: a constant, or one of the EPILOGUE_PARAMETERS"
-#endif
 
 #define WIDTH (WEIGHT_GROUPS * POSITIONS * COLUMNS)
 #define X_ALIGNED (ROWS_ALIGNED(4) && X_STEP % 4 == 0 && X_GROUP_STEP % 4 == 0)

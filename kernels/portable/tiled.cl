@@ -10,8 +10,7 @@ PARAMETER(TILE_COLUMNS);
 PARAMETER(TILE_DEPTH);  // Of a slab.
 PARAMETER(ITEM_ROWS);   // A work-item's part of the tile.
 PARAMETER(ITEM_COLUMNS);
-PARAMETER(TEAM);          // Work-items that share each sum.
-PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
+PARAMETER(TEAM);  // Work-items that share each sum.
 #if ITEM_ROWS % 4 != 0 || ITEM_COLUMNS % 4 != 0 || TILE_DEPTH % 4 != 0
 #error "work-items take rows, columns and depth in fours"
 #endif
@@ -33,8 +32,7 @@ PARAMETER(W_TRANSPOSED);  // Whether w is stored with its indices swapped.
 typedef struct {
   global const storage* data;
   uint stride;
-  bool is_input;
-  bool along_depth;  // Whether neighbours in memory differ in k.
+  bool is_input;  // Then neighbours in memory differ in k.
   uint first_line;
   uint lines;
   uint extent;
@@ -45,11 +43,11 @@ INLINE void fetch(Operand from, uint first_k, uint depth, real4* fetched) {
   const bool aligned = from.is_input ? X_ALIGNED : from.stride % 4 == 0;
   UNROLLED (i, FETCHES(from.extent)) {
     const uint four = (i * GROUP + get_local_id(0)) % (from.extent * TILE_DEPTH / 4);
-    if (from.along_depth) {
+    if (from.is_input) {
       const uint line = min(from.first_line + four / (TILE_DEPTH / 4), from.lines - 1);
       const uint k = first_k + four % (TILE_DEPTH / 4) * 4;
-      global const storage* start = from.data + (from.is_input ? input_start(line) : line * from.stride);
-      fetched[i] = from.is_input && INPUT_SLICES        ? load_input_four(from.slices, line, k, depth)
+      global const storage* start = from.data + input_start(line);
+      fetched[i] = INPUT_SLICES                         ? load_input_four(from.slices, line, k, depth)
                    : aligned && depth % TILE_DEPTH == 0 ? load_aligned(start + k)
                                                         : load_four(start, k, depth, aligned);
     } else {
@@ -71,7 +69,7 @@ INLINE void stash(Operand from, const real4* fetched, local real4* slab) {
   UNROLLED (i, FETCHES(from.extent)) {
     const uint four = i * GROUP + get_local_id(0);
     if (fours % GROUP != 0 && four >= fours) continue;
-    if (from.along_depth) {
+    if (from.is_input) {
       local real* line =
           (local real*)(slab + four % (TILE_DEPTH / 4) * 4 * PITCH(from.extent)) + four / (TILE_DEPTH / 4);
       UNROLLED (k, 4) line[k * 4 * PITCH(from.extent)] = lane_of(fetched[i], k);
@@ -117,8 +115,8 @@ KERNEL(GROUP) dense_tiled(PRODUCT_PARAMETERS) {
   const uint2 place = item_place(get_local_id(0) % (GROUP / TEAM));
   const uint member = TEAM > 1 ? get_local_id(0) / (GROUP / TEAM) : 0;
   const Slices slices = input_slices(EPILOGUE_ARGUMENTS);
-  const Operand inputs = {x, X_STRIDE, true, !X_TRANSPOSED, first_row, rows, TILE_ROWS, slices};
-  const Operand weights = {w, W_STRIDE, false, W_TRANSPOSED, first_column, COLUMNS, TILE_COLUMNS, slices};
+  const Operand inputs = {x, X_STRIDE, true, first_row, rows, TILE_ROWS, slices};
+  const Operand weights = {w, W_STRIDE, false, first_column, COLUMNS, TILE_COLUMNS, slices};
   const uint part_slabs = DIVIDE_UP(DIVIDE_UP(DEPTH, TILE_DEPTH), SPLIT_K);
   const uint first_k = share.part * part_slabs * TILE_DEPTH;
   const uint end_k = min((uint)DEPTH, first_k + part_slabs * TILE_DEPTH);

@@ -1,8 +1,13 @@
-// The loss of a row, and its gradient by the prediction. A target is a class number, or a row.
+// The sum of a term of the loss over the rows. A target is a class number, or a row. The gradient is part of
+// the step's graph: see train/graph/loss_gradient.hpp.
+//
+// A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
 #pragma once
 
-#include "common/storage.cl"
+#include "common/team.cl"
 #include "train/faults.cl"
+
+PARAMETER(GROUP);
 
 // In the order of lamina::Loss.
 #define SQUARED_ERROR 0
@@ -11,24 +16,17 @@
 #define HUBER 3
 #define BINARY_CROSS_ENTROPY 4
 
-PARAMETER(LOSS);  // One of those.
-PARAMETER(HUBER_DELTA);
-PARAMETER(TEAMS);  // Whether work-items may share a row. If not, there is no barrier.
-#ifndef ROW_SPACE
-#error "ROW_SPACE is needed: the address space of the prediction and of its gradient"
-#endif
-
-// `form` is the stride of the targets, and whether they are class numbers. `scale` makes the gradient that of
-// the batch's weighted mean.
-#define LOSS_PARAMETERS                                                                                     \
-  uint rows, uint2 form, global const real *targets, ulong targets_offset, real scale, global real *losses, \
-      uint losses_offset, global int *faults
-
-// One work-item's share of a row, which `team` work-items take in turns.
+// The predictions start at `predicted` among the step's values. A `team` of work-items shares each row.
 typedef struct {
-  ROW_SPACE const real* predicted;
+  uint loss, predicted, stride, columns, team, takes_label;
+  uint first_target[2];  // Without class numbers in the data, and with them.
+  real huber_delta[8 / sizeof(real)];
+} LossTask;
+
+// One work-item's share of a row.
+typedef struct {
+  global const storage* predicted;
   global const real* targets;
-  ROW_SPACE real* gradient;
   bool has_label;
   uint first_column;
   uint end_column;
@@ -43,7 +41,7 @@ INLINE real target_at(LossRow row, uint column) {
 
 // Gives every member the largest of the team's values, or their sum.
 INLINE real across_team(real value, bool largest, uint team, local real* shared) {
-#if TEAMS
+#if GROUP > 1
   for (uint distance = team / 2; distance > 0; distance /= 2) {
     shared[get_local_id(0)] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -55,52 +53,44 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
   return value;
 }
 
-// Of each loss but the cross-entropy: its value in one column, and its derivative there.
-INLINE REALS(2) column_loss(real predicted, real target) {
+// Of each loss but the cross-entropy.
+INLINE real column_loss(LossTask task, real predicted, real target) {
   const real miss = predicted - target;
-  if (LOSS == SQUARED_ERROR) return (REALS(2))(miss * miss, 2 * miss);
-  if (LOSS == ABSOLUTE_ERROR) return (REALS(2))(fabs(miss), sign(miss));
-  if (LOSS == HUBER) {
-    const real slope = clamp(miss, -HUBER_DELTA, HUBER_DELTA);
-    return (REALS(2))(slope * (miss - slope / 2), slope);
+  if (task.loss == SQUARED_ERROR) return miss * miss;
+  if (task.loss == ABSOLUTE_ERROR) return fabs(miss);
+  if (task.loss == HUBER) {
+    const real slope = clamp(miss, -task.huber_delta[0], task.huber_delta[0]);
+    return slope * (miss - slope / 2);
   }
-  const real odds = exp(-fabs(predicted));
-  const bool says_yes = predicted > 0;
-  return (REALS(2))(predicted * (says_yes - target) + log1p(odds),
-                    (says_yes ? 1 : odds) / (1 + odds) - target);
+  return predicted * ((predicted > 0) - target) + log1p(exp(-fabs(predicted)));
 }
 
 // These return the work-item's share of the row's loss.
-INLINE real sum_over_columns(LossRow row, real scale) {
+INLINE real sum_over_columns(LossTask task, LossRow row) {
+  real loss = 0;
+  FOR_OWN_COLUMNS(row, i) loss += column_loss(task, LOAD(row.predicted + i), target_at(row, i));
+  return loss;
+}
+
+INLINE real cross_entropy(LossRow row, local real* shared) {
+  real peak = -INFINITY;
+  FOR_OWN_COLUMNS(row, i) peak = fmax(peak, LOAD(row.predicted + i));
+  peak = across_team(peak, true, row.team, shared);
+  real total = 0;
+  FOR_OWN_COLUMNS(row, i) total += exp(LOAD(row.predicted + i) - peak);
+  const real log_total = log(across_team(total, false, row.team, shared));
   real loss = 0;
   FOR_OWN_COLUMNS(row, i) {
-    const REALS(2) column = column_loss(row.predicted[i], target_at(row, i));
-    row.gradient[i] = column.y * scale;
-    loss += column.x;
+    const real target = target_at(row, i);
+    if (target != 0) loss -= target * (LOAD(row.predicted + i) - peak - log_total);
   }
   return loss;
 }
 
-INLINE real cross_entropy(LossRow row, real scale, local real* shared) {
-  real peak = -INFINITY;
-  FOR_OWN_COLUMNS(row, i) peak = fmax(peak, row.predicted[i]);
-  peak = across_team(peak, true, row.team, shared);
-  real total = 0;
-  real weight = 0;
-  FOR_OWN_COLUMNS(row, i) {
-    total += exp(row.predicted[i] - peak);
-    weight += target_at(row, i);
-  }
-  const real log_total = log(across_team(total, false, row.team, shared));
-  weight = across_team(weight, false, row.team, shared);
-  real loss = 0;
-  FOR_OWN_COLUMNS(row, i) {
-    const real log_chance = row.predicted[i] - peak - log_total;
-    const real target = target_at(row, i);
-    row.gradient[i] = (exp(log_chance) * weight - target) * scale;
-    if (target != 0) loss -= target * log_chance;
-  }
-  return loss;
+// Where a branch would skip barriers.
+INLINE LossRow columns_if(bool wanted, LossRow row) {
+  if (!wanted) row.end_column = 0;
+  return row;
 }
 
 // The host has not seen the class numbers of an array.
@@ -110,15 +100,39 @@ INLINE bool has_bad_label(LossRow row) {
          !(label >= 0 && label < row.end_column && label == floor(label));
 }
 
-INLINE real row_loss(LossRow row, real scale, local real* shared) {
-  const real loss = LOSS == CROSS_ENTROPY ? cross_entropy(row, scale, shared) : sum_over_columns(row, scale);
-  return has_bad_label(row) ? NAN : loss;
+// The targets of some rows.
+typedef struct {
+  global const real* start;
+  uint rows, stride, has_labels;
+} Targets;
+
+// Share number `share` of `shares`, for the work-group's first work-item.
+INLINE real sum_losses(LossTask task, global const storage* values, Targets targets, uint share, uint shares,
+                       local real* shared) {
+  const uint teams = GROUP / task.team;
+  const uint first_target = targets.has_labels ? task.first_target[1] : task.first_target[0];
+  real loss = 0;
+  for (uint first = share * teams; first < targets.rows; first += shares * teams) {
+    // A team past the end has no columns, but must reach the barriers too.
+    const uint wanted = first + (uint)get_local_id(0) / task.team;
+    const uint index = min(wanted, targets.rows - 1);
+    const LossRow row = {
+        values + task.predicted + index * task.stride, targets.start + index * targets.stride + first_target,
+        targets.has_labels && task.takes_label,        (uint)get_local_id(0) % task.team,
+        wanted < targets.rows ? task.columns : 0,      task.team};
+    loss += cross_entropy(columns_if(task.loss == CROSS_ENTROPY, row), shared);
+    loss += sum_over_columns(task, columns_if(task.loss != CROSS_ENTROPY, row));
+    if (has_bad_label(row)) loss = NAN;
+  }
+#if GROUP > 1
+  add_across_team(&loss, 1, GROUP, shared);
+#endif
+  return loss;
 }
 
-// Each work-group adds its loss to a place of its own, and the host sums those after the epoch. With no
-// atomics on reals, every run gives the same bits.
-INLINE void record_loss(real loss, global real* losses, global int* faults) {
-  loss += losses[get_group_id(0)];
-  losses[get_group_id(0)] = loss;
-  if (!isfinite(loss) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
+// Each work-group has an account of its own, and the host sums those after the epoch. With no atomics on
+// reals, every run gives the same bits.
+INLINE void record_loss(real loss, global real* account, global int* faults) {
+  *account += loss;
+  if (!isfinite(*account) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
 }

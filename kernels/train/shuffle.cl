@@ -26,14 +26,15 @@ INLINE uint shuffled(uint index, uint count, ulong key) {
   return index;
 }
 
-// A work-group for each row of the result, which starts at place `first` of the order.
-kernel void shuffle_rows(uint first, uint count, ulong key, uint fours, uint target_width,
-                         global const real4* restrict inputs, global const real* restrict targets,
-                         global real4* restrict picked_inputs, global real* restrict picked_targets) {
-  const ulong to = get_group_id(0);
-  const ulong from = shuffled(first + get_group_id(0), count, key);
-  for (uint i = get_local_id(0); i < fours; i += get_local_size(0))
-    picked_inputs[to * fours + i] = inputs[from * fours + i];
-  for (uint i = get_local_id(0); i < target_width; i += get_local_size(0))
+// A `team` of work-items for each of the places from `first` to `end` of the order.
+kernel void shuffle_rows(uint first, uint end, uint count, ulong key, uint packets, uint target_width,
+                         uint team, global const uint4* restrict inputs, global const real* restrict targets,
+                         global uint4* restrict picked_inputs, global real* restrict picked_targets) {
+  const ulong to = get_global_id(0) / team;
+  if (first + to >= end) return;
+  const ulong from = shuffled(first + to, count, key);
+  for (uint i = get_global_id(0) % team; i < packets; i += team)
+    picked_inputs[to * packets + i] = inputs[from * packets + i];
+  for (uint i = get_global_id(0) % team; i < target_width; i += team)
     picked_targets[to * target_width + i] = targets[from * target_width + i];
 }

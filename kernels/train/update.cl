@@ -11,39 +11,25 @@ PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 #define BACKPROP 2
 #define MANHATTAN 3
 
-// One work-group's share of one parameter, and the terms of that parameter's gradient. Where they have many
-// parts, a `team` of work-items adds up each sum.
+// One work-group's share of one parameter. The gradient of its first weight is in `parts`, which lie
+// `part_size` apart from `sums` on. Where they are many, a `team` of work-items adds up each sum.
 typedef struct {
-  uint first, end, first_term, end_term, team, decays;
+  uint first, end, sums, parts, part_size, team, decays;
 } Task;
-
-// Sums that a product left as [line][part][column], for the parameter that starts at `origin`.
-typedef struct {
-  uint offset, parts, line_length, origin;
-} Term;
 
 // What an optimizer remembers of each weight. It is zero at first.
 typedef struct {
   real4 first, second;
 } State;
 
-// Always in the same order, so the result is the same on every run.
-INLINE real4 add_term(Term term, global const real4* sums, uint at, uint team) {
-  at -= term.origin;
-  sums += term.offset + at / term.line_length * term.parts * term.line_length + at % term.line_length;
-  real4 total = 0;
-#pragma unroll 8
-  for (uint part = get_local_id(0) % team; part < term.parts; part += team)
-    total += sums[part * term.line_length];
-  return total;
-}
-
-// Only the team's first member gets the whole sum.
-INLINE real4 add_terms(Task task, global const Term* terms, global const real4* sums, uint at,
-                       local real* shared) {
+// Always in the same order, so the result is the same on every run. Only the team's first member gets the
+// whole sum.
+INLINE real4 add_parts(Task task, global const real4* sums, uint at, local real* shared) {
+  sums += task.sums + (at - task.first);
   real4 own = 0;
-  for (uint term = task.first_term; term < task.end_term; ++term)
-    own += add_term(terms[term], sums, at, task.team);
+#pragma unroll 8
+  for (uint part = get_local_id(0) % task.team; part < task.parts; part += task.team)
+    own += sums[part * task.part_size];
 #if LARGEST_GROUP > 1
   real lanes[4] = {own.x, own.y, own.z, own.w};
   add_across_team(lanes, 4, task.team, shared);
@@ -89,20 +75,28 @@ INLINE real4 move(uint optimizer, real4 gradient, real4 decaying, State* state, 
   return -settings.s0 * sign(gradient);
 }
 
+// The scale is as large as half allows: it grows now and then, and falls back after a step that overflowed.
+// One that is still too large at its smallest is no longer to blame.
+INLINE void adjust_loss_scale(global real* scale, bool overflowed, real growth, global int* faults) {
+  if (overflowed && *scale <= 0x1p-16f) atomic_or(faults + BAD_UPDATE, 1);
+  *scale = clamp(*scale * (overflowed ? (real)0.25f : growth), (real)0x1p-16f, (real)0x1p24f);
+}
+
 // Runs after each chunk of a batch. `totals` carries the gradient from chunk to chunk, and the last one moves
 // the weights, leaving in `kept` those whose loss has just proved finite.
 kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chunk, uint is_last_chunk,
-                           global const Task* restrict tasks, global const Term* restrict terms,
+                           uint stamp, real scale_growth, global const Task* restrict tasks,
                            global const real4* restrict sums, global real4* restrict totals,
                            global real4* restrict weights, global real4* restrict kept,
                            global State* restrict states, global int* faults) {
   local real shared[4 * LARGEST_GROUP];
   const Task task = tasks[get_group_id(0)];
-  const bool stopped = faults[STOPPED];
+  const bool overflowed = faults[OVERFLOWED_STEP] == (int)stamp;
+  const bool stopped = faults[STOPPED] || overflowed;
   // Only a CPU's lone work-item goes round more than once.
   for (uint first = task.first; first < task.end; first += get_local_size(0)) {
     const uint at = first + get_local_id(0) / task.team;
-    real4 gradient = add_terms(task, terms, sums, min(at, task.end - 1), shared);
+    real4 gradient = add_parts(task, sums, min(at, task.end - 1), shared);
     if (stopped || at >= task.end || get_local_id(0) % task.team != 0) continue;
     if (!is_first_chunk) gradient += totals[at];
     if (!is_last_chunk) {
@@ -119,4 +113,6 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
     if (!all(isfinite(gradient) & isfinite(after) & isfinite(state.second)))
       atomic_or(faults + BAD_UPDATE, 1);
   }
+  if (is_last_chunk && get_global_id(0) == 0)
+    adjust_loss_scale((global real*)weights, overflowed, scale_growth, faults);
 }

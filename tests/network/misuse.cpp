@@ -73,7 +73,7 @@ TEST_CASE("the precision may be chosen at run time") {
   CHECK(net.run(plain_rows(1)) == Network<half>(shared_context(), plain_model()).run(plain_rows(1)));
   CHECK(AnyNetwork(shared_context(), plain_model()).precision() == plain_model().precision());
   CHECK_ERROR(AnyNetwork(shared_context(), plain_model(), ElementType::int8), ArgumentError, "int8");
-  CHECK_ERROR(AnyTrainer(shared_context(), plain_model(), ElementType::float16), ArgumentError, "float16");
+  CHECK_ERROR(AnyTrainer(shared_context(), plain_model(), ElementType::int8), ArgumentError, "int8");
 }
 
 TEST_CASE("ports stay where they are across an update and a move") {

@@ -137,7 +137,7 @@ TEST_CASE("train names the bad row, and writes nothing") {
 TEST_CASE("train refuses wrong usage") {
   const XorFolder folder;
   for (const std::string wrong :
-       {"", "--layers 2", "--layers 2,0,2", "--layers 2,2 --from out.onnx", "--layers 2,2 --precision half",
+       {"", "--layers 2", "--layers 2,0,2", "--layers 2,2 --from out.onnx", "--layers 2,2 --precision int",
         "--layers 2,2 --grow 2", "--layers 2,2 --rate=-1", "--layers 2,2 --optimizer newton",
         "--layers 2,2 --epochs 0"}) {
     INFO(wrong);

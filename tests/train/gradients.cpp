@@ -4,11 +4,13 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/strategies/portable/tiled.hpp>
 #include <lamina/train.hpp>
+#include <lamina/train/device/sum_shapes.hpp>
 
 #include "differences.hpp"
 #include "models.hpp"
+#include "strategies/compilers.hpp"
+#include "strategies/profiles.hpp"
 #include "support/device.hpp"
 #include "support/plain_training.hpp"
 
@@ -31,9 +33,12 @@ void check_chain(const std::vector<std::size_t>& widths, std::size_t rows, Train
   trainer.set_data(x, labels);
   test::PlainTrainer plain{model, widths[1], options.loss};
   const double loss = plain.step(plain_descent, x, test::one_hot(labels, widths[2]), 0, rows);
-  CHECK_THAT(trainer.fit(1).front().loss, Catch::Matchers::WithinRel(loss, test::tolerance<T>));
-  CHECK(test::relative_error(test::layer_numbers(trainer.model()), plain.numbers()) <
-        test::tolerance<T> / 10);
+  const double tolerance = options.fast ? test::fast_tolerance : test::tolerance<T>;
+  CHECK_THAT(trainer.fit(1).front().loss, Catch::Matchers::WithinRel(loss, tolerance));
+  CHECK(test::relative_error(test::layer_numbers(trainer.model()), plain.numbers()) < tolerance / 10);
+  INFO(detail::join(trainer.plan().notes, "\n"));
+  CHECK(test::uses(trainer.plan(), options.strategy));
+  CHECK((!test::is_real_gpu() || trainer.plan().notes.empty()));
 }
 
 }  // namespace
@@ -57,8 +62,7 @@ TEST_CASE("the weights' gradient through every operation and function matches fi
 
 TEST_CASE("gradients are right at sizes that are not whole tiles", "[oclgrind]") {
   check_chain<float>({29, 37, 19}, 21, {.loss = Loss::cross_entropy});
-  // On a GPU, each work-item of the fused loss layer then has two lines of weights.
-  if (test::shared_context().device().kind != DeviceKind::cpu) check_chain<float>({3, 150, 5}, 11, {});
+  check_chain<half>({29, 37, 19}, 21, {.loss = Loss::cross_entropy});
 }
 
 TEST_CASE("gradients are summed over more rows than a work-group or a chunk holds", "[oclgrind]") {
@@ -93,15 +97,39 @@ TEST_CASE("a Network runs an input gradient") {
   CHECK(test::relative_error(product, expected) < test::tolerance<float>);
 }
 
-TEST_CASE("every tile shape gives the right gradient") {
-  if (!test::is_real_gpu()) LAMINA_SKIP("the kernels are shaped for a GPU");
-  for (const auto& shape : detail::tiled_strategy::shapes) {
-    // Too wide for the fused loss layer, so that the backward product runs too.
-    DYNAMIC_SECTION(shape.name()) {
-      check_chain<float>({131, 70, 33}, 4099,
-                         {.loss = Loss::cross_entropy, .strategy = "tiled:" + shape.name()});
+TEST_CASE("a step runs on the fused tile, and on each form of the sums for GPUs") {
+  if (test::shared_context().device().largest_group < 64)
+    LAMINA_SKIP("work-groups are too small to share a tile");
+  for (const char* strategy : {"fused_tile:32x32/64", "row_sums:64/64", "row_sums:32/64"})
+    check_chain<float>({29, 37, 19}, 21, {.loss = Loss::cross_entropy, .strategy = strategy});
+}
+
+TEST_CASE("every kernel for tensor cores gives the right gradient") {
+  using detail::row_sums::shapes;
+  if (detail::device_of(test::shared_context())->facts.capabilities.matrix_unit <
+      detail::MatrixUnit::nvidia_mma)
+    LAMINA_SKIP("the device has no tensor cores");
+  const auto check = [](const std::string& strategy, bool has_float) {
+    check_chain<half>({131, 70, 33}, 4099, {.loss = Loss::cross_entropy, .strategy = strategy});
+    for (const bool fast : {false, true}) {
+      if (has_float) check_chain<float>({131, 70, 33}, 4099, {.strategy = strategy, .fast = fast});
     }
+  };
+  for (const auto& shape : shapes) {
+    if (shape.tensor_cores) check(shape.name(), shape.float_efficiency > 0);
   }
-  SECTION("deep") { check_chain<double>({4100, 128, 4}, 64, {}); }
-  SECTION("long") { check_chain<float>({5, 300, 10}, 20011, {.loss = Loss::cross_entropy}); }
+  for (const char* strategy : {"mma_tiles", "mma_narrow", "mma_fused_tile"}) check(strategy, true);
+  check_chain<double>({4100, 128, 4}, 64, {});
+  check_chain<float>({5, 300, 10}, 20011, {.loss = Loss::cross_entropy});
+}
+
+TEST_CASE("NVIDIA's assembler takes the sums on tensor cores") {
+  if (!test::has_nvidia_compiler()) LAMINA_SKIP("clang-16, libclc or ptxas is not installed");
+  for (const ElementType type : {ElementType::float16, ElementType::float32}) {
+    const test::PaperPlan plan{test::h200(), test::little_chain(), {type}, 4096};
+    const test::Outcome outcome = test::compile_for_nvidia(
+        detail::row_sums::launch(plan.problem(), detail::row_sums::shapes.back()).source, "sm_80", "-O0");
+    INFO(outcome.log);
+    CHECK(outcome.passed);
+  }
 }

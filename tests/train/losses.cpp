@@ -140,7 +140,7 @@ TEST_CASE("after training, the gradient output is still the gradient") {
 TEST_CASE("every use of the weights follows them, in a gradient and in its file", "[host]") {
   const auto with_other_numbers = [](const Model& model) {
     const detail::Graph graph = detail::with_gradient_tied(model.graph());
-    const detail::TrainedParameters parameters{graph, {graph.output_values().back()}, 4};
+    const detail::TrainedParameters parameters{graph, {graph.output_values().back()}};
     const std::vector<double> buffer = random_values<double>(parameters.size(), 3);
     return Model{parameters.unpack(detail::elements_of(buffer)), ElementType::float64};
   };

@@ -112,3 +112,32 @@ TEST_CASE("settings that cannot work are refused") {
   CHECK_THROWS_WITH(make(Adam{.weight_decay = -1}), ContainsSubstring("decay is -1"));
   CHECK_THROWS_AS(make(Manhattan{.step = HUGE_VAL}), ArgumentError);
 }
+
+TEST_CASE("in half, the loss scale finds its range, and steps too small for half add up") {
+  const std::vector<float> x = test::random_values(2 * 12, 1);
+  const auto moves = [&](ElementType type, const std::vector<float>& y, double weight, double rate,
+                         std::size_t steps) {
+    const TrainerOptions options{.optimizer = Backprop{.rate = rate, .momentum = 0},
+                                 .losses = {{.weight = weight}}};
+    AnyTrainer trainer{test::shared_context(), test::little_chain(), type, options};
+    trainer.set_data(x, y);
+    trainer.fit(steps);
+    std::vector<double> numbers = test::layer_numbers(trainer.model());
+    for (std::size_t i = 0; const double before : test::layer_numbers(test::little_chain()))
+      numbers[i++] -= before;
+    return numbers;
+  };
+  using enum ElementType;
+  // The gradient, about 1,500 for each row, overflows at the first two scales, and those steps are dropped.
+  const std::vector<float> far(x.size(), 1500);
+  CHECK(test::relative_error(moves(float16, far, 1, 1e-5, 3), moves(float32, far, 1, 1e-5, 1)) <
+        test::tolerance<half>);
+  // Unscaled, this one would be a few of half's smallest steps, and a weight moves by less than half can
+  // tell.
+  CHECK(test::relative_error(moves(float16, x, 1e-6, 100, 20), moves(float32, x, 1e-6, 100, 20)) <
+        test::tolerance<half>);
+  CHECK_THROWS_AS(moves(float16, std::vector<float>(x.size(), 1e15F), 1, 1e-5, 20), DivergenceError);
+
+  Trainer<half> trainer{test::shared_context(), test::little_chain()};
+  CHECK_THROWS_WITH(trainer.set_data({1e5, 0}, {0, 0}), Catch::Matchers::ContainsSubstring("finite float16"));
+}

@@ -55,7 +55,7 @@ struct Quadrants {
 /// The rows' numbers in the order that `key` gives, fetched in batches of 7 through a window of 20.
 std::vector<float> shuffled_order(std::size_t rows, std::uint64_t key) {
   detail::Device& device = *detail::device_of(test::shared_context());
-  const detail::DataShape shape{ElementType::float32, 1, {{{}, 0, 1}}};
+  const detail::DataShape shape{ElementType::float32, ElementType::float32, 1, {{{}, 0, 1}}};
   std::vector<float> numbers(rows);
   std::iota(numbers.begin(), numbers.end(), 0.0F);
   const detail::Dataset data = detail::DataUploader{device, shape, "training"}.upload(

@@ -26,7 +26,7 @@ static Loss loss_named(std::string_view name) {
 static void make_trainer(AnyTrainer* self, const ModelSource& source, const DeviceChoice& device,
                          nb::handle precision, std::string_view loss,
                          const std::optional<Optimizer>& optimizer, std::size_t batch_rows, bool shuffle,
-                         std::uint64_t seed, const std::string& output) {
+                         std::uint64_t seed, const std::string& output, bool fast) {
   const Model model = model_of(source);
   const Context context = context_of(device);
   const ElementType type =
@@ -36,7 +36,8 @@ static void make_trainer(AnyTrainer* self, const ModelSource& source, const Devi
                                .batch_rows = batch_rows,
                                .shuffle = shuffle,
                                .seed = seed,
-                               .output = output};
+                               .output = output,
+                               .fast = fast};
   without_gil([&] { new (self) AnyTrainer{context, model, type, options}; });
 }
 
@@ -116,13 +117,13 @@ void bind_trainer(nb::module_& module) {
   nb::class_<AnyTrainer>(module, "Trainer", "Trains a model on a device, where the data stays.")
       .def("__init__", make_trainer, "model"_a, "device"_a = nb::none(), nb::kw_only(),
            "precision"_a = nb::none(), "loss"_a = "mean_squared_error", "optimizer"_a = nb::none(),
-           "batch_rows"_a = 0, "shuffle"_a = true, "seed"_a = 0, "output"_a = "",
+           "batch_rows"_a = 0, "shuffle"_a = true, "seed"_a = 0, "output"_a = "", "fast"_a = false,
            nb::sig("def __init__(self, model: Model | bytes | str | os.PathLike[str], "
                    "device: Context | int | str | None = None, *, precision: numpy.typing.DTypeLike | None = "
                    "None, "
                    "loss: str = 'mean_squared_error', "
                    "optimizer: Adam | Rprop | Backprop | Manhattan | None = None, batch_rows: int = 0, "
-                   "shuffle: bool = True, seed: int = 0, output: str = '') -> None"),
+                   "shuffle: bool = True, seed: int = 0, output: str = '', fast: bool = False) -> None"),
            "The default optimizer is Adam on batches of 128 rows; the others take all rows at once.")
       .def(
           "set_data",

@@ -5,86 +5,128 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
-#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include <lamina/device/memory.hpp>
 #include <lamina/emit/assemble.hpp>
-#include <lamina/emit/text.hpp>
 #include <lamina/parameters/sources.hpp>
 
 namespace lamina::detail {
 
+/// How a DevicePacker fills one buffer.
+struct PackTable {
+  DeviceBuffer buffer;
+  std::size_t bytes = 0;
+  /// None if the packer has nothing that the buffer holds.
+  std::size_t tasks = 0;
+};
+
 /// Packs parameters that lie in a device buffer, as `pack` does those of the host.
 class DevicePacker {
  public:
+  struct Target {
+    const PackTable* packing;
+    cl_mem buffer;
+  };
+
   /// `contents` says what `source` holds: floats or doubles, in PanelOrder. The Device must outlive it.
   DevicePacker(Device& device, DeviceBuffer source, const ParameterBuffer& contents)
       : device_(&device), source_(std::move(source)) {
     for (const PlacedParameter& each : contents) places_[each.id] = each;
   }
 
-  /// Enqueues the packing of those of `contents` that the source has, and leaves the rest of `to` alone.
-  void enqueue(const ParameterBuffer& contents, const cl::Buffer& to) {
+  /// For those of `contents` that the source has. The rest of their buffer is left alone.
+  [[nodiscard]] PackTable table_for(const ParameterBuffer& contents) const {
+    std::vector<Task> tasks;
+    std::vector<std::uint32_t> sources;
     for (const PlacedParameter& each : contents) {
-      if (const auto from = places_.find(each.id); from != places_.end()) enqueue(from->second, each, to);
+      if (const auto from = places_.find(each.id); from != places_.end())
+        add_tasks(from->second, each, tasks, sources);
+    }
+    if (tasks.empty()) return {};
+    std::vector<std::uint32_t> table;
+    for (const Task& task : tasks) {
+      const std::size_t first_source = task.first_source ? task_words * tasks.size() + *task.first_source : 0;
+      for (const std::size_t word : {task.count, task.bytes, task.to, task.from, first_source})
+        table.push_back(static_cast<std::uint32_t>(word));
+      table.push_back(std::bit_cast<std::uint32_t>(task.tf32_factor));
+    }
+    table.insert(table.end(), sources.begin(), sources.end());
+    const std::span bytes = std::as_bytes(std::span{table});
+    return {make_constant_buffer(*device_, bytes), bytes.size(), tasks.size()};
+  }
+
+  /// Each of `targets` has some tasks.
+  void enqueue(const std::vector<Target>& targets) {
+    constexpr std::size_t launch_targets = 8;
+    for (std::size_t first = 0; first < targets.size(); first += launch_targets) {
+      if (group_ == 0) build();
+      std::size_t groups = 0;
+      for (cl_uint i = 0; i < launch_targets; ++i) {
+        const auto [packing, buffer] = targets[smaller(first + i, targets.size() - 1)];
+        const std::size_t tasks = first + i < targets.size() ? packing->tasks : 0;
+        kernel_.set_from(1 + 3 * i, static_cast<cl_uint>(tasks), packing->buffer(), buffer);
+        groups += tasks;
+      }
+      device_->queue.launch(kernel_, {groups, group_});
     }
   }
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] const cl::Buffer& source() const { return source_; }
-  /// Of its tables.
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
-  void enqueue(const PlacedParameter& from, const PlacedParameter& to, const cl::Buffer& buffer) {
-    const std::size_t from_size = size_of(from.layout.type);
-    if (from.layout.type == to.layout.type && is_list(from.layout) && is_list(to.layout)) {
-      return device_->queue.copy(source_, from.first_byte, buffer, to.first_byte,
-                                 to.layout.columns * to.layout.depth * from_size);
-    }
+  static constexpr std::size_t task_words = 6;
+
+  struct Task {
+    std::size_t count;
+    std::size_t bytes;
+    std::size_t to;
+    std::size_t from;
+    /// Nothing if the numbers stay in their order.
+    std::optional<std::size_t> first_source;
+    float tf32_factor;
+  };
+
+  void add_tasks(const PlacedParameter& from, const PlacedParameter& to, std::vector<Task>& tasks,
+                 std::vector<std::uint32_t>& sources) const {
     const auto* fragments = std::get_if<FragmentOrder>(&to.layout.order);
     const bool is_tf32 = fragments != nullptr && fragments->tf32 && to.layout.type == ElementType::float32;
-    const std::size_t count = to.layout.elements();
-    auto& [kernel, group] = kernel_for(from.layout.type, to.layout.type);
-    kernel.set_from(0, static_cast<cl_uint>(count), is_tf32 ? tf32_factor(*fragments) : 0.0F,
-                    table_for(from.layout, to.layout), source(), cl_ulong{from.first_byte / from_size},
-                    buffer, cl_ulong{to.first_byte / size_of(to.layout.type)});
-    device_->queue.launch(kernel, {divide_up(count, group * item_elements()), group});
-  }
-
-  [[nodiscard]] std::size_t item_elements() const { return device_->facts.is_cpu() ? 8192 : 1; }
-
-  /// With the size of its work-groups.
-  std::pair<Kernel, std::size_t>& kernel_for(ElementType from, ElementType to) {
-    if (const auto known = kernels_.find(to); known != kernels_.end()) return known->second;
-    const std::string text = define("FROM", opencl_name(from)) + define("STORAGE_BITS", 8 * size_of(to)) +
-                             define("ITEM_ELEMENTS", item_elements()) + include("portable/pack.cl");
-    Kernel kernel = make_kernel(*device_, {assemble(text)}, "pack_weights");
-    const DeviceFacts& facts = device_->facts;
-    const std::size_t allowed = smaller(kernel.largest_group(facts.id), facts.largest_group);
-    return kernels_[to] = {std::move(kernel), std::bit_floor(smaller(allowed, facts.is_cpu() ? 1 : 256))};
-  }
-
-  const cl::Buffer& table_for(const WeightLayout& from, const WeightLayout& to) {
-    DeviceBuffer& table = tables_[{from, to}];
-    if (table() == nullptr) {
-      const std::vector<std::uint32_t> sources = sources_of(to, from);
-      table = make_constant_buffer(*device_, std::as_bytes(std::span{sources}));
-      bytes_ += std::span{sources}.size_bytes();
+    const bool in_order = is_list(from.layout) && is_list(to.layout);
+    const std::size_t count = in_order ? to.layout.columns * to.layout.depth : to.layout.elements();
+    const std::size_t bytes = size_of(to.layout.type);
+    const std::size_t share = device_->facts.is_cpu() ? 8192 : 512;
+    for (std::size_t first = 0; first < count; first += share) {
+      tasks.push_back({smaller(share, count - first), bytes, to.first_byte / bytes + first,
+                       from.first_byte / size_of(from.layout.type) + (in_order ? first : 0),
+                       in_order ? std::nullopt : std::optional{sources.size() + first},
+                       is_tf32 ? tf32_factor(*fragments) : 0});
     }
-    return table;
+    if (in_order) return;
+    const std::vector<std::uint32_t> own = sources_of(to.layout, from.layout);
+    sources.insert(sources.end(), own.begin(), own.end());
+  }
+
+  void build() {
+    const std::size_t bits = 8 * size_of(places_.begin()->second.layout.type);
+    kernel_ = make_kernel(*device_, {assemble(define("STORAGE_BITS", bits) + include("portable/pack.cl"))},
+                          "pack_weights");
+    kernel_.set(0, source());
+    const DeviceFacts& facts = device_->facts;
+    const std::size_t allowed = smaller(kernel_.largest_group(facts.id), facts.largest_group);
+    group_ = std::bit_floor(smaller(allowed, facts.is_cpu() ? 1 : 256));
   }
 
   Device* device_;
   DeviceBuffer source_;
   std::map<ParameterId, PlacedParameter> places_;
-  std::map<ElementType, std::pair<Kernel, std::size_t>> kernels_;
-  std::map<std::pair<WeightLayout, WeightLayout>, DeviceBuffer> tables_;
-  std::size_t bytes_ = 0;
+  Kernel kernel_;
+  /// 0 until the kernel is built.
+  std::size_t group_ = 0;
 };
 
 }  // namespace lamina::detail

@@ -71,8 +71,8 @@ class Executable {
     for (BoundLaunch& launch : launches_) launch.forget_buffers(ports);
   }
 
-  /// `ports` are the inputs, then the outputs: packed, 16-byte aligned, of their stored types, and of at
-  /// least one row. `each`, if given, takes an event for every launch.
+  /// `ports` are the inputs, then the outputs: at the Problem's strides, 16-byte aligned, of their stored
+  /// types, and of at least one row. `each`, if given, takes an event for every launch.
   void enqueue(Queue& queue, const Workspace& workspace, std::span<const DeviceView> ports, cl::Event* done,
                std::span<cl::Event> each = {}) {
     locate(workspace, ports);
@@ -82,7 +82,7 @@ class Executable {
     }
   }
 
-  /// One launch alone, so that a failure can be put down to it.
+  /// One launch alone.
   void enqueue_only(std::size_t launch, Queue& queue, const Workspace& workspace,
                     std::span<const DeviceView> ports) {
     locate(workspace, ports);

@@ -32,32 +32,52 @@ class WeightStore {
   void repack(const DeviceBuffer* changed = nullptr, std::size_t bytes = 0) {
     const std::lock_guard lock{mutex_};
     if (changed != nullptr) packer_->device().queue.copy(*changed, 0, packer_->source(), 0, bytes);
+    std::vector<DevicePacker::Target> targets;
+    std::vector<HeldWeights> held;
     for (const auto& [contents, stored] : buffers_) {
-      if (const HeldWeights held = stored.lock()) packer_->enqueue(contents, *held);
+      if (const std::shared_ptr<const Upload> upload = stored.lock(); upload && upload->packing.tasks != 0) {
+        held.emplace_back(upload, &upload->buffer);
+        targets.push_back({&upload->packing, upload->buffer()});
+      }
     }
+    packer_->enqueue(targets);
   }
 
   /// Packs and uploads on first use. The buffer is ready for any queue.
   HeldWeights get(Device& device, const ParameterBuffer& contents) {
     const std::lock_guard lock{mutex_};
-    std::weak_ptr<const DeviceBuffer>& stored = buffers_[contents];
-    HeldWeights held = stored.lock();
-    if (!held) {
-      held = upload(device, contents);
-      if (packer_) packer_->enqueue(contents, *held);
-      stored = held;
-    }
+    std::weak_ptr<const Upload>& stored = buffers_[contents];
+    std::shared_ptr<const Upload> held = stored.lock();
+    if (!held) stored = held = upload(device, contents);
     if (packer_) device.queue.finish_own();
-    return held;
+    return {held, &held->buffer};
   }
 
-  [[nodiscard]] std::size_t bytes() const {
-    const std::lock_guard lock{mutex_};
-    return *bytes_ + (packer_ ? packer_->bytes() : 0);
-  }
+  [[nodiscard]] std::size_t bytes() const { return *bytes_; }
 
  private:
-  HeldWeights upload(Device& device, const ParameterBuffer& contents) {
+  using Total = std::shared_ptr<std::atomic<std::size_t>>;
+
+  /// It counts towards `total` while it lives, which may be longer than the store does.
+  struct Upload {
+    Upload(DeviceBuffer made, std::size_t size, PackTable how, Total counted_in)
+        : buffer(std::move(made)),
+          packing(std::move(how)),
+          bytes(size + packing.bytes),
+          total(std::move(counted_in)) {
+      *total += bytes;
+    }
+    Upload(const Upload&) = delete;
+    Upload& operator=(const Upload&) = delete;
+    ~Upload() { *total -= bytes; }
+
+    DeviceBuffer buffer;
+    PackTable packing;
+    std::size_t bytes;
+    Total total;
+  };
+
+  std::shared_ptr<const Upload> upload(Device& device, const ParameterBuffer& contents) {
     Bytes bytes = pack(contents, parameters_);
     // Drivers hand out more than they have, and fail later or not at all.
     if (*bytes_ + bytes.size() > device.facts.memory) {
@@ -70,31 +90,16 @@ class WeightStore {
         packer_ && !bytes.empty()
             ? make_buffer(device, bytes.size(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.data())
             : make_constant_buffer(device, bytes);
-    const auto made = std::make_shared<Upload>(std::move(buffer), bytes.size(), bytes_);
-    return {made, &made->buffer};
+    const auto made = std::make_shared<const Upload>(
+        std::move(buffer), bytes.size(), packer_ ? packer_->table_for(contents) : PackTable{}, bytes_);
+    if (made->packing.tasks != 0) packer_->enqueue({{&made->packing, made->buffer()}});
+    return made;
   }
-
-  using Total = std::shared_ptr<std::atomic<std::size_t>>;
-
-  /// It counts towards `total` while it lives, which may be longer than the store does.
-  struct Upload {
-    Upload(DeviceBuffer made, std::size_t size, Total counted_in)
-        : buffer(std::move(made)), bytes(size), total(std::move(counted_in)) {
-      *total += bytes;
-    }
-    Upload(const Upload&) = delete;
-    Upload& operator=(const Upload&) = delete;
-    ~Upload() { *total -= bytes; }
-
-    DeviceBuffer buffer;
-    std::size_t bytes;
-    Total total;
-  };
 
   std::vector<Numbers> parameters_;
   std::optional<DevicePacker> packer_;
   mutable std::mutex mutex_;
-  std::map<ParameterBuffer, std::weak_ptr<const DeviceBuffer>> buffers_;
+  std::map<ParameterBuffer, std::weak_ptr<const Upload>> buffers_;
   Total bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
 };
 

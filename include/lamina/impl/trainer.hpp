@@ -25,10 +25,7 @@ struct AnyTrainer::State {
 
 LAMINA_API AnyTrainer::AnyTrainer(const Context& context, const Model& model, ElementType precision,
                                   const TrainerOptions& options) {
-  if (precision != ElementType::float32 && precision != ElementType::float64)
-    throw ArgumentError(
-        detail::cat("a model cannot be trained in ", name_of(precision), "; use float32 or float64"));
-  state_ = std::make_unique<State>(context, model, precision, options);
+  state_ = std::make_unique<State>(context, model, detail::require_real(precision), options);
 }
 
 LAMINA_API AnyTrainer::AnyTrainer(AnyTrainer&& other) noexcept = default;
@@ -69,6 +66,7 @@ LAMINA_API std::size_t AnyTrainer::input_width() const { return state().impl.loc
 LAMINA_API std::size_t AnyTrainer::output_width() const {
   return state().impl.lock()->shape().output_width();
 }
+LAMINA_API PlanReport AnyTrainer::plan() const { return state().impl.lock()->plan(); }
 LAMINA_API TrainerMemory AnyTrainer::memory() const { return state().impl.lock()->memory(); }
 
 }  // namespace lamina

@@ -50,7 +50,9 @@ Graph rebuild(
   std::vector<ValueId> moved(graph.size());
   for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
     const ValueId input = graph.input_values()[i];
-    if (needed[input] || keeps_input(graph.inputs()[i])) moved[input] = result.input(graph.inputs()[i]);
+    if (!needed[input] && !keeps_input(graph.inputs()[i])) continue;
+    moved[input] = result.input(graph.inputs()[i]);
+    if (graph[input].wide) result.mark_wide(moved[input]);
   }
   for (ValueId value = 0; value < graph.size(); ++value) {
     if (!needed[value] || graph[value].operation == Operation::input) continue;

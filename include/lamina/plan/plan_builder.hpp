@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <exception>
-#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -20,8 +19,6 @@ namespace lamina::detail {
 /// disagrees with the portable kernels or is slower than they are, gives way to the next best choice.
 class PlanBuilder {
  public:
-  using LaunchesOf = std::function<std::vector<Launch>(const Choice&)>;
-
   PlanBuilder(Device& device, const Problem& problem) : device_(&device), problem_(problem) {}
 
   /// Why better choices were passed over.
@@ -53,10 +50,9 @@ class PlanBuilder {
     }
   }
 
-  /// `write` makes the launches of each choice, if they are not the strategy's own.
-  std::vector<Step> built_steps(Preferences& preferences, const LaunchesOf& write = {}) {
+  std::vector<Step> built_steps(Preferences& preferences) {
     for (;;) {
-      std::vector<Step> steps = chosen_steps(preferences, write);
+      std::vector<Step> steps = chosen_steps(preferences);
       if (steps.empty()) give_up(*device_, first_failure_);
       const std::size_t rejected = preferences.rejected.size();
       for (const Step& step : steps) {
@@ -86,11 +82,10 @@ class PlanBuilder {
   }
 
  private:
-  [[nodiscard]] std::vector<Step> chosen_steps(const Preferences& preferences,
-                                               const LaunchesOf& write = {}) const {
+  [[nodiscard]] std::vector<Step> chosen_steps(const Preferences& preferences) const {
     std::vector<Step> steps;
     for (Choice& choice : choose(problem_, preferences)) {
-      std::vector<Launch> launches = write ? write(choice) : choice.launches(problem_);
+      std::vector<Launch> launches = choice.launches(problem_);
       for (Launch& launch : launches) launch.source.is_risky = choice.is_vendor();
       steps.push_back({std::move(choice), std::move(launches)});
     }

@@ -52,7 +52,8 @@ inline bool agrees_with(Device& device, const Problem& problem, const Candidate&
   TestRun test_run{device, problem, rows};
   for (std::size_t done = 0; done < least_rows; done += rows) {
     const PortValues results = candidate.run(test_run);
-    if (!agree(problem.graph(), results, test_run.run(expected), problem.precision)) return false;
+    if (!agree(problem.graph(), results, test_run.run(expected), problem.precision, problem.first_gradient))
+      return false;
     test_run.renew_inputs();
   }
   return true;

@@ -24,10 +24,10 @@ class TestRun {
     for (const ValueId value : port_values(problem.graph())) {
       const Node& node = problem.graph()[value];
       const ElementType type = problem.precision.stored_type(node);
-      Bytes bytes = made_up(rows * node.width, type);
+      Bytes bytes = made_up(rows * problem.stride(value), type);
       buffers_.push_back(
           make_buffer(device, bytes.size(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.data()));
-      ports_.push_back({buffers_.back()(), type, rows, node.width, 0, node.width});
+      ports_.push_back({buffers_.back()(), type, rows, node.width, 0, problem.stride(value)});
     }
   }
 
@@ -86,10 +86,13 @@ class TestRun {
   PortValues read_ports(std::size_t first, std::size_t end) {
     PortValues results;
     for (std::size_t i = first; i < end; ++i) {
-      Bytes bytes(ports_[i].extent() * size_of(ports_[i].type));
+      const DeviceView& port = ports_[i];
+      Bytes bytes(port.extent() * size_of(port.type));
       queue_.read(buffers_[i], 0, bytes.size(), bytes.data(), Wait::yes);
-      read_elements({bytes.data(), ports_[i].extent(), ports_[i].type},
-                    results.emplace_back(ports_[i].extent()).data());
+      const ConstElements all{bytes.data(), port.extent(), port.type};
+      std::vector<double>& values = results.emplace_back(rows_ * port.width);
+      for (std::size_t row = 0; row < rows_; ++row)
+        read_elements(all.slice(row * port.stride, port.width), &values[row * port.width]);
     }
     return results;
   }

@@ -2,7 +2,7 @@
 
 #include <bit>
 #include <cstddef>
-#include <map>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -45,11 +45,10 @@ struct Problem {
   const DeviceProfile& device;
   Precision precision;
   std::size_t rows;
-  /// Each value's stride, for a caller that lays them out itself.
+  /// Each value's stride, for a caller that lays out the ports too.
   std::span<const std::size_t> strides = {};
-  /// In training: how each dense layer's weights lie on the device, by the layer's result. A kernel that asks
-  /// for another layout costs a launch to pack them.
-  const std::map<ValueId, WeightLayout>* trained_weights = nullptr;
+  /// In training, the outputs from this one on are gradients.
+  std::size_t first_gradient = SIZE_MAX;
 
   [[nodiscard]] const Graph& graph() const { return schedule.graph; }
   [[nodiscard]] const Rates& rates() const { return device.rates; }

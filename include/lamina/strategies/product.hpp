@@ -29,7 +29,7 @@ inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem,
   layer.slices = std::move(slices);
   write_input_slices(writer, problem, layer);
   writer.define("DEPTH", layer.depth).define("COLUMNS", layer.columns).define("SPLIT_K", parts);
-  writer.define("X_STRIDE", problem.stride(layer.input)).define("X_TRANSPOSED", false);
+  writer.define("X_STRIDE", problem.stride(layer.input));
   writer.define("Y_STRIDE", problem.stride(layer.result));
   writer.define("POSITIONS", layer.positions).define("X_STEP", layer.step);
   writer.define("WEIGHT_GROUPS", layer.groups).define("X_GROUP_STEP", layer.group_step);
@@ -39,22 +39,6 @@ inline LaunchWriter& write_product(LaunchWriter& writer, const Problem& problem,
   if (parts == 1) return writer.tensor(layer.result).epilogue(stage, 1, lanes);
   const std::size_t row_bytes = parts * layer.width() * size_of(problem.precision.real());
   return writer.argument({Argument::Type::scratch, 0, row_bytes}).epilogue(stage);
-}
-
-/// As `write_product`, for the sum over a batch that gives a gradient: see kernels/train/weight_gradient.cl.
-/// The problem's one layer has the batch as its depth, and a row for each line of the weights. Its input is
-/// stored transposed, and the argument "gradient", which has its result's stride, stands for its weights. The
-/// unfinished `parts` go to scratch memory.
-inline LaunchWriter& write_weight_gradient(LaunchWriter& writer, const Problem& problem, std::size_t parts) {
-  const Layer layer = layer_at(problem, 0);
-  write_input_slices(writer, problem, layer);
-  writer.define("COLUMNS", layer.columns).define("SPLIT_K", parts).define("Y_STRIDE", layer.columns);
-  writer.define("X_STRIDE", problem.stride(layer.input)).define("X_TRANSPOSED", true);
-  writer.define("W_STRIDE", problem.stride(layer.result));
-  writer.rows().tensor(layer.input).argument(supplied_argument("gradient"));
-  writer.argument({Argument::Type::scratch, 0, parts * layer.columns * size_of(problem.precision.real())});
-  writer.argument(supplied_argument("batch_rows"));
-  return writer.generate("generated/epilogue.cl", include("train/weight_gradient.cl"));
 }
 
 /// For work-groups that each take `tile_rows` positions, and one of the `shares` of one group's sums.

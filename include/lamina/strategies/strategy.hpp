@@ -40,11 +40,6 @@ struct Strategy {
   /// it is to be `resident` and cannot stay in the compute units.
   std::optional<PolledLaunch> (*polled_launch)(const Problem& problem, const Offer& offer,
                                                bool resident) = nullptr;
-  /// Whether it serves training: it runs one stage, and takes weights only as its argument "weights", in
-  /// panels.
-  bool trains = false;
-  /// For a dense strategy that trains: the same product as `write_weight_gradient` describes it.
-  Launch (*weight_gradient)(const Problem& problem, const Offer& offer) = nullptr;
 };
 
 }  // namespace lamina::detail

@@ -27,34 +27,36 @@ inline bool require_batch(const DataShape& shape, const DeviceView& x, const Dev
 class ArrayRunner {
  public:
   /// For batches of up to `rows` rows.
-  ArrayRunner(const PassSetting& setting, const TrainerOptions& options, std::size_t rows)
+  ArrayRunner(const PassSetting& setting, const TrainerOptions& options, std::size_t rows, bool has_labels)
       : device_(&setting.device),
-        shape_(&setting.shape),
-        batching_(setting, {.batch_rows = rows, .workspace_limit = options.workspace_limit}, rows,
-                  (shape_->stride() + shape_->output_width()) * size_of(shape_->type), /*copies=*/true),
-        steps_(setting, batching_),
-        chunk_{{*device_, shape_->type, batching_.chunk * shape_->stride()},
-               {*device_, shape_->type, batching_.chunk * shape_->output_width()}} {
-    chunk_.inputs.fill(*device_, shape_->type, 1);
-  }
+        shape_(&setting.objective.shape),
+        steps_(setting, {.batch_rows = rows, .workspace_limit = options.workspace_limit},
+               {rows, (shape_->stride() + shape_->output_width()) * size_of(shape_->type), has_labels,
+                /*copies=*/true}),
+        batching_(steps_.batching()),
+        chunk_{{*device_, shape_->input_type, batching_.chunk * shape_->stride()},
+               {*device_, shape_->type, batching_.chunk * shape_->target_width(has_labels)},
+               batching_.chunk,
+               has_labels,
+               shape_->target_width(has_labels)} {}
 
+  [[nodiscard]] const StepRunner& steps() const { return steps_; }
   [[nodiscard]] std::size_t most_rows() const { return batching_.batch; }
+  [[nodiscard]] bool has_labels() const { return chunk_.has_labels; }
 
-  void step(const Optimizer& optimizer, const DeviceView& x, const DeviceView& y, bool has_labels) {
-    chunk_.has_labels = has_labels;
-    chunk_.target_width = y.width;
+  void step(const Optimizer& optimizer, const DeviceView& x, const DeviceView& y) {
     for (std::size_t first = 0; first < x.rows; first += batching_.chunk) {
       const std::size_t count = smaller(batching_.chunk, x.rows - first);
-      copy(x.slice(first, count), chunk_.inputs, shape_->stride());
-      copy(y.slice(first, count), chunk_.targets, y.width);
+      copy(x.slice(first, count), chunk_.inputs, shape_->input_type, shape_->stride());
+      copy(y.slice(first, count), chunk_.targets, shape_->type, y.width);
       steps_.learn(optimizer, {&chunk_, 0, count}, first, x.rows, 0);
     }
   }
 
   /// Waits for the total of each part of the loss, over the steps since the last call.
   std::vector<double> take_totals() {
-    std::vector<double> totals = steps_.meter().totals(1).front();
-    steps_.meter().clear();
+    std::vector<double> totals = steps_.losses().totals(1).front();
+    steps_.losses().clear();
     return totals;
   }
 
@@ -64,14 +66,14 @@ class ArrayRunner {
   }
 
  private:
-  void copy(const DeviceView& from, const ZeroedBuffer& to, std::size_t stride) {
-    copier_.enqueue(*device_, from, {to.buffer()(), shape_->type, from.rows, from.width, 0, stride});
+  void copy(const DeviceView& from, const ZeroedBuffer& to, ElementType type, std::size_t stride) {
+    copier_.enqueue(*device_, from, {to.buffer()(), type, from.rows, from.width, 0, stride});
   }
 
   Device* device_;
   const DataShape* shape_;
-  Batching batching_;
   StepRunner steps_;
+  Batching batching_;
   Dataset chunk_;
   RowCopier copier_;
 };

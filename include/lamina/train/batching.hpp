@@ -3,29 +3,38 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <lamina/train/device/step_plan.hpp>
+#include <lamina/train/device/pass.hpp>
 
 namespace lamina::detail {
 
+/// The rows that steps are made for.
+struct RowSupply {
+  std::size_t rows;
+  std::size_t row_bytes;
+  bool has_labels;
+  /// Whether each chunk is copied even if it is not shuffled.
+  bool copies = false;
+};
+
 /// How the rows are cut up: into a batch for each step, and each batch into chunks that fit the workspace.
 struct Batching {
-  /// With `copies`, each chunk is copied even if it is not shuffled.
-  Batching(const PassSetting& setting, const TrainerOptions& options, std::size_t rows,
-           std::size_t data_row_bytes, bool copies = false)
-      : batch(smaller(options.batch_rows, rows)) {
+  Batching(const PassSetting& setting, const StepGraph& step, const TrainerOptions& options,
+           const RowSupply& supply)
+      : batch(smaller(options.batch_rows, supply.rows)) {
     const DeviceFacts& device = setting.device.facts;
-    const bool shuffles = options.shuffle && batch < rows;
+    const bool shuffles = options.shuffle && batch < supply.rows;
     const std::size_t limit = byte_limit(device, options);
-    const std::size_t row_bytes = setting.layout.row_bytes() + (shuffles || copies ? data_row_bytes : 0);
-    const std::size_t most = larger(1, smaller(limit / row_bytes, most_chunk_rows(device, setting.layout)));
+    const std::size_t row_bytes = step.row_bytes + (shuffles || supply.copies ? supply.row_bytes : 0);
+    const std::size_t most =
+        larger(1, smaller(limit / row_bytes, most_chunk_rows(device, step.row_bytes + supply.row_bytes)));
     chunk = divide_up(batch, divide_up(batch, most));
     if (shuffles) {
       const std::size_t spare_bytes = limit - smaller(limit, chunk * row_bytes);
       const std::size_t wanted_bytes = std::size_t{1} << (device.is_cpu() ? 19U : 25U);
-      window = smaller(rows, chunk + smaller(spare_bytes, wanted_bytes) / data_row_bytes);
+      window = smaller(supply.rows, chunk + smaller(spare_bytes, wanted_bytes) / supply.row_bytes);
     }
     const std::uint64_t products_between_waits = std::uint64_t{1} << (device.is_cpu() ? 29U : 35U);
-    const std::uint64_t chunks = products_between_waits / setting.parameters.size() / chunk;
+    const std::uint64_t chunks = products_between_waits / setting.objective.parameters.size() / chunk;
     between_waits = chunks > 2048 ? 2048 : larger(1, static_cast<std::size_t>(chunks));
   }
 
@@ -42,11 +51,10 @@ struct Batching {
     return smaller(device.memory / 8, std::size_t{1} << 29U);
   }
 
-  /// Kernels index a value with 32 bits, and a CPU's sum over the rows needs them in its cache.
-  static std::size_t most_chunk_rows(const DeviceFacts& device, const ValueLayout& layout) {
+  /// Kernels index the values with 32 bits, and a CPU's sum over the rows needs them in its cache.
+  static std::size_t most_chunk_rows(const DeviceFacts& device, std::size_t row_bytes) {
     constexpr std::size_t cached_rows = 384;
-    const std::size_t addressable =
-        smaller(device.largest_buffer / 2, std::size_t{1} << 31U) / layout.widest_row_bytes();
+    const std::size_t addressable = smaller(device.largest_buffer / 2, std::size_t{1} << 31U) / row_bytes;
     return device.is_cpu() ? smaller(addressable, cached_rows) : addressable;
   }
 };

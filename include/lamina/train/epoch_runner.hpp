@@ -18,15 +18,15 @@ class EpochRunner {
       : device_(&setting.device),
         weights_(&setting.weights),
         data_(std::move(data)),
-        batching_(setting, options, data_.rows, data_.bytes() / data_.rows),
-        steps_(setting, batching_) {
-    if (batching_.window != 0) shuffler_.emplace(*device_, setting.shape, data_, batching_.window);
+        steps_(setting, options, {data_.rows, data_.bytes() / data_.rows, data_.has_labels}),
+        batching_(steps_.batching()) {
+    if (batching_.window != 0) shuffler_.emplace(*device_, setting.objective.shape, data_, batching_.window);
   }
 
   EpochRunner(const EpochRunner&) = delete;
   EpochRunner& operator=(const EpochRunner&) = delete;
 
-  [[nodiscard]] const LossMeter& meter() { return steps_.meter(); }
+  [[nodiscard]] const StepRunner& steps() const { return steps_; }
   [[nodiscard]] std::size_t rows() const { return data_.rows; }
 
   /// Enqueues an epoch in the order that `key` stands for. If `on_progress` stops it, it is undone and the
@@ -49,7 +49,7 @@ class EpochRunner {
   void validate(const Dataset& data, std::size_t account) {
     for (std::size_t first = 0; first < data.rows; first += batching_.chunk) {
       bound_queue();
-      steps_.meter().measure({&data, first, smaller(batching_.chunk, data.rows - first)}, account);
+      steps_.measure({&data, first, smaller(batching_.chunk, data.rows - first)}, data_, account);
     }
   }
 
@@ -92,8 +92,8 @@ class EpochRunner {
   Device* device_;
   Weights* weights_;
   Dataset data_;
-  Batching batching_;
   StepRunner steps_;
+  Batching batching_;
   std::optional<Shuffler> shuffler_;
   std::size_t chunks_ = 0;
 };

@@ -92,10 +92,12 @@ struct TrainerOptions {
   /// Bytes of device memory for the values between layers and for shuffled rows. A batch that needs more is
   /// accumulated in chunks. 0 stands for an eighth of the device's memory, and 512 MiB at most.
   std::size_t workspace_limit = 0;
-  /// For tests and benchmarks: "tiled" or "panels", or "strategy:shape", for every product that it can run.
+  /// For tests and benchmarks: as NetworkOptions::strategy, with the names of `Trainer::plan`.
   std::string strategy = {};
   /// A weighted sum, in place of `loss` and `output`. A row of targets holds the terms' side by side.
   std::vector<LossTerm> losses = {};
+  /// For float: allows TF32 products and approximate functions, as NetworkOptions::fast does.
+  bool fast = false;
 };
 
 /// One finished epoch.

@@ -2,42 +2,75 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
+#include <vector>
 
 #include <lamina/train/batching.hpp>
-#include <lamina/train/device/loss.hpp>
+#include <lamina/train/device/sum_choice.hpp>
 #include <lamina/train/device/update.hpp>
 
 namespace lamina::detail {
 
 class StepRunner {
  public:
-  StepRunner(const PassSetting& setting, const Batching& batching)
-      : pass_(setting, batching.chunk),
-        meter_(setting, pass_, batching.chunk),
-        update_(setting, pass_, batching.chunk < batching.batch) {}
+  StepRunner(const PassSetting& setting, const TrainerOptions& options, const RowSupply& supply)
+      : step_(StepGraphBuilder{setting.objective, supply.has_labels}.build()),
+        batching_(setting, step_, options, supply),
+        pass_(setting, step_, batching_.chunk),
+        sums_(setting, step_, pass_,
+              row_sums::working_choice(setting.device, pass_.problem(), gradient_sizes(), setting.strategy,
+                                       notes_)),
+        update_(setting, sums_, batching_.chunk < batching_.batch) {}
 
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
 
-  [[nodiscard]] LossMeter& meter() { return meter_; }
+  [[nodiscard]] const Batching& batching() const { return batching_; }
+  [[nodiscard]] const LossAccounts& losses() const { return sums_.losses(); }
 
   /// Enqueues `chunk`, which starts at row `first` of a batch of `batch_rows`. The last one moves the
   /// weights.
   void learn(const Optimizer& optimizer, const DataRows& chunk, std::size_t first, std::size_t batch_rows,
              std::size_t account) {
-    meter_.start_step(chunk, batch_rows, account);
-    pass_.backward(chunk);
+    pass_.run(chunk);
+    sums_.enqueue(chunk, batch_rows, account);
     update_.enqueue(optimizer, {first == 0, first + chunk.count == batch_rows});
   }
 
+  /// Only the loss. `trained_on` is the data that the steps were made for.
+  void measure(const DataRows& chunk, const Dataset& trained_on, std::size_t account) {
+    pass_.predict(chunk, trained_on);
+    sums_.enqueue_losses(chunk, account);
+  }
+
+  [[nodiscard]] PlanReport report() const {
+    PlanReport report = pass_.report();
+    report.steps.push_back(sums_.describe());
+    report.steps.push_back({"the optimizer's step, and packing the weights", "update", false, 2});
+    report.notes.insert(report.notes.end(), notes_.begin(), notes_.end());
+    return report;
+  }
+
   void add_to(TrainerMemory& memory) const {
-    memory.weights += update_.bytes() + pass_.packed_bytes();
-    memory.workspace += pass_.bytes() + meter_.bytes();
+    pass_.add_to(memory);
+    memory.weights += update_.bytes();
+    memory.workspace += sums_.bytes();
   }
 
  private:
+  [[nodiscard]] std::vector<row_sums::Size> gradient_sizes() const {
+    std::vector<row_sums::Size> sizes;
+    sizes.reserve(step_.weight_gradients.size());
+    for (const WeightGradient& sum : step_.weight_gradients)
+      sizes.push_back({sum.weights ? pass_.ports()[sum.input].width : 0, pass_.ports()[sum.gradient].width});
+    return sizes;
+  }
+
+  StepGraph step_;
+  Batching batching_;
   Pass pass_;
-  LossMeter meter_;
+  std::vector<std::string> notes_;
+  RowSums sums_;
   OptimizerStep update_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -13,6 +14,7 @@
 
 #include <lamina/array/port_checks.hpp>
 #include <lamina/execute/live_weights.hpp>
+#include <lamina/model/half_range.hpp>
 #include <lamina/train/array_runner.hpp>
 #include <lamina/train/device/upload.hpp>
 #include <lamina/train/epoch_runner.hpp>
@@ -26,29 +28,27 @@ class TrainerImpl {
   TrainerImpl(std::shared_ptr<Device> device, const Graph& graph, ElementType type, TrainerOptions options)
       : device_(std::move(device)),
         options_(completed(std::move(options))),
-        predictions_(predictions_of(graph, options_.losses)),
-        parameters_(graph, values_of(predictions_), part_alignment(*device_) / size_of(type)),
-        step_(StepGraphBuilder{parameters_}.build(predictions_)),
-        shape_{type, step_.width(step_.data), loss_parts()},
-        layout_(step_, shape_),
-        weights_(*device_, type, parameters_) {
+        objective_(graph, options_.losses, {type, options_.fast && type == ElementType::float32}),
+        weights_(*device_, shape().type, objective_.parameters) {
     device_->require_type(type);
+    if (type == ElementType::float16) require_half_range(graph);
+    StepGraphBuilder{objective_, /*has_labels=*/false}.build();  // It refuses what has no gradient.
   }
 
   TrainerImpl(const TrainerImpl&) = delete;
   TrainerImpl& operator=(const TrainerImpl&) = delete;
 
-  [[nodiscard]] const DataShape& shape() const { return shape_; }
+  [[nodiscard]] const DataShape& shape() const { return objective_.shape; }
 
   void set_data(ConstElements x, ConstElements y) {
     require_idle("set_data");
     runner_ = std::make_unique<EpochRunner>(setting(), options_,
-                                            DataUploader{*device_, shape_, "training"}.upload(x, y));
+                                            DataUploader{*device_, shape(), "training"}.upload(x, y));
   }
 
   void set_validation(ConstElements x, ConstElements y) {
     require_idle("set_validation");
-    validation_ = DataUploader{*device_, shape_, "validation"}.upload(x, y);
+    validation_ = DataUploader{*device_, shape(), "validation"}.upload(x, y);
   }
 
   void set_optimizer(const Optimizer& optimizer) {
@@ -64,7 +64,7 @@ class TrainerImpl {
     std::vector<Epoch> history;
     while (history.size() < epochs) {
       const std::size_t wanted =
-          callbacks.on_epoch ? 1 : smaller(epochs - history.size(), runner_->meter().accounts() / 2);
+          callbacks.on_epoch ? 1 : smaller(epochs - history.size(), runner_->steps().losses().count() / 2);
       const std::size_t finished = enqueue_epochs(wanted, callbacks);
       collect(finished, history);
       if (finished < wanted || (callbacks.on_epoch && !callbacks.on_epoch(history.back()))) break;
@@ -75,16 +75,18 @@ class TrainerImpl {
   void step(const ArrayInput& x, const ArrayInput& y) {
     require_idle("step");
     require_arrays(*device_, std::array{x, y}, {});
-    const bool has_labels = require_batch(shape_, x.array.view, y.array.view);
+    const bool has_labels = require_batch(shape(), x.array.view, y.array.view);
     const std::size_t rows = x.array.view.rows;
-    if (!arrays_ || rows > arrays_->most_rows()) {
+    if (!arrays_ || rows > arrays_->most_rows() || has_labels != arrays_->has_labels()) {
       settle_steps();
-      const std::size_t room = arrays_ ? std::bit_ceil(rows) : rows;
+      const std::size_t room = !arrays_                      ? rows
+                               : rows > arrays_->most_rows() ? std::bit_ceil(rows)
+                                                             : arrays_->most_rows();
       arrays_.reset();
-      arrays_ = std::make_unique<ArrayRunner>(setting(), options_, room);
+      arrays_ = std::make_unique<ArrayRunner>(setting(), options_, room, has_labels);
     }
     has_unsettled_steps_ = true;
-    arrays_->step(options_.optimizer, x.array.view, y.array.view, has_labels);
+    arrays_->step(options_.optimizer, x.array.view, y.array.view);
     stepped_rows_ += rows;
   }
 
@@ -96,16 +98,23 @@ class TrainerImpl {
 
   std::shared_ptr<const LiveWeights> live_weights() {
     if (live_) return live_;
-    const Model model{parameters_.with_numbers(parameters_.first_numbers()), shape_.type};
+    const Model model{objective_.parameters.with_numbers(objective_.parameters.first_numbers()),
+                      shape().type};
     return live_ = std::make_shared<const LiveWeights>(
                LiveWeights{device_, model, weights_.current.shared(), weights_.current.bytes(),
-                           parameters_.contents(model.graph(), shape_.type)});
+                           objective_.parameters.contents(model.graph(), shape().type)});
   }
 
   [[nodiscard]] Model model() {
     settle_steps();
     const std::vector<std::byte> bytes = weights_.current.read(*device_, weights_.current.bytes());
-    return {parameters_.unpack({bytes.data(), parameters_.size(), shape_.type}), shape_.type};
+    return {objective_.parameters.unpack({bytes.data(), objective_.parameters.size(), shape().type}),
+            shape().type};
+  }
+
+  [[nodiscard]] PlanReport plan() const {
+    if (runner_) return runner_->steps().report();
+    return arrays_ ? arrays_->steps().report() : PlanReport{};
   }
 
   [[nodiscard]] TrainerMemory memory() const {
@@ -117,43 +126,26 @@ class TrainerImpl {
 
  private:
   static TrainerOptions completed(TrainerOptions options) {
-    require_known_strategy(options.strategy);
+    const auto is_forced = [&](const row_sums::Shape& shape) { return shape.name() == options.strategy; };
+    if (std::none_of(row_sums::shapes.begin(), row_sums::shapes.end(), is_forced))
+      require_known_strategy(options.strategy);
     const bool is_adam = std::holds_alternative<Adam>(checked(options.optimizer));
     if (options.batch_rows == 0) options.batch_rows = is_adam ? 128 : full_batch;
     options.losses = loss_terms(options);
     return options;
   }
 
-  static std::vector<Prediction> predictions_of(const Graph& graph, const std::vector<LossTerm>& terms) {
-    std::vector<Prediction> predictions;
-    predictions.reserve(terms.size());
-    for (const LossTerm& term : terms) predictions.push_back(prediction_of(graph, term.output, term.loss));
-    return predictions;
-  }
-
-  [[nodiscard]] std::vector<LossPart> loss_parts() const {
-    std::vector<LossPart> parts;
-    for (std::size_t first = 0; const auto& [value, zero_column] : predictions_) {
-      parts.push_back(
-          {options_.losses[parts.size()], first, zero_column ? 2 : parameters_.graph()[value].width});
-      first += parts.back().width;
-    }
-    return parts;
-  }
-
   /// The losses that `totals` over `rows` rows stand for.
   [[nodiscard]] Epoch measured(const std::vector<double>& totals, std::size_t rows) const {
     Epoch epoch{epochs_ + 1};
-    for (const LossPart& part : shape_.losses) {
+    for (const LossPart& part : shape().losses) {
       epoch.terms.push_back(part.mean(totals[epoch.terms.size()], rows));
       epoch.loss += part.weight * epoch.terms.back();
     }
     return epoch;
   }
 
-  PassSetting setting() {
-    return {*device_, step_, parameters_, layout_, weights_, shape_, options_.strategy};
-  }
+  PassSetting setting() { return {*device_, objective_, weights_, options_.strategy}; }
 
   /// Waits for the calls of `step`, and takes over their losses.
   void settle_steps() {
@@ -183,7 +175,7 @@ class TrainerImpl {
   std::size_t enqueue_epochs(std::size_t count, const FitCallbacks& callbacks) {
     const std::unique_ptr<bool, void (*)(bool*)> scope{&in_epoch_, [](bool* flag) { *flag = false; }};
     in_epoch_ = true;
-    runner_->meter().clear();
+    runner_->steps().losses().clear();
     for (std::size_t i = 0; i < count; ++i) {
       const std::uint64_t key = random_bits(~options_.seed, epochs_ + i);
       if (!runner_->train(options_.optimizer, key, 2 * i, callbacks.on_progress)) return i;
@@ -195,7 +187,7 @@ class TrainerImpl {
   /// Waits for `count` epochs.
   void collect(std::size_t count, std::vector<Epoch>& history) {
     if (count == 0) return;
-    const std::vector<std::vector<double>> totals = runner_->meter().totals(2 * count);
+    const std::vector<std::vector<double>> totals = runner_->steps().losses().totals(2 * count);
     const bool has_fault = weights_.has_fault();
     for (std::size_t i = 0; i < count; ++i) {
       Epoch epoch = measured(totals[2 * i], runner_->rows());
@@ -217,11 +209,7 @@ class TrainerImpl {
 
   std::shared_ptr<Device> device_;
   TrainerOptions options_;
-  std::vector<Prediction> predictions_;
-  TrainedParameters parameters_;
-  StepGraph step_;
-  DataShape shape_;
-  ValueLayout layout_;
+  Objective objective_;
   Weights weights_;
   std::unique_ptr<EpochRunner> runner_;
   std::optional<Dataset> validation_;

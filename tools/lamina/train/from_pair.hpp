@@ -128,8 +128,10 @@ AnyTrainer loaded_trainer(const Model& model, Port& input, const TrainOptions& o
   settings.loss =
       options.loss.value_or(examples.has_labels() ? Loss::cross_entropy : Loss::mean_squared_error);
   return while_compiling([&] {
-    AnyTrainer trainer{Context{options.device}, model,
-                       sizeof(T) == sizeof(double) ? ElementType::float64 : ElementType::float32, settings};
+    AnyTrainer trainer{
+        Context{options.device}, model,
+        options.precision.value_or(sizeof(T) == sizeof(double) ? ElementType::float64 : ElementType::float32),
+        settings};
     if (validation) validation->pass_to([&](const auto& x, const auto& y) { trainer.set_validation(x, y); });
     examples.pass_to([&](const auto& x, const auto& y) { trainer.set_data(x, y); });
     return trainer;

@@ -45,9 +45,10 @@ struct TrainOptions {
     add_schedule(command);
     add_optimizer(command);
     add_device_option(command, device);
-    const std::map<std::string, ElementType> types{{"float", ElementType::float32},
-                                                   {"double", ElementType::float64}};
+    const std::map<std::string, ElementType> types{
+        {"half", ElementType::float16}, {"float", ElementType::float32}, {"double", ElementType::float64}};
     add_choice(command, "-p,--precision", precision, types, "Default: double for a double model, else float");
+    command.add_flag("--fast", trainer.fast, "In float, trade accuracy (to 2e-3) for speed");
     add_csv_options(command, csv);
     add_table(command);
   }

@@ -84,6 +84,6 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
                        {.group_size = group, .tile_units = group, .row_units = blocks_of(shape)})};
 }
 
-inline constexpr Strategy strategy{"matmul", false, offers, launches, nullptr, /*trains=*/true};
+inline constexpr Strategy strategy{"matmul", false, offers, launches};
 
 }  // namespace lamina::detail::matmul_strategy

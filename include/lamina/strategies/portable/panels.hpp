@@ -70,16 +70,6 @@ inline std::optional<double> estimate(const Problem& problem, const Layer& layer
   return problem.rates().launch + cost::longer(busy + waiting, cost::tiled_traffic(problem, layer));
 }
 
-inline Launch build(LaunchWriter& writer, const Layer& layer, const Shape& shape, const Fit& fitted) {
-  writer.define("LANES", fitted.lanes).define("VECTORS", fitted.vectors).define("CHAINS", shape.chains);
-  writer.define("ITEM_ROWS", shape.item_rows).define("BLOCK_ROWS", shape.block_rows);
-  const std::size_t panel_items = larger(1, shape.panel_items);
-  writer.define("BLOCK_PANELS", fitted.block_panels);
-  writer.define("PANEL_ITEMS", panel_items).define("ROW_ITEMS", shape.group() / panel_items);
-  return writer.build("dense_panels", include("portable/panels.cl"),
-                      product_geometry(layer, shape.group(), shape.block_rows, fitted.column_blocks));
-}
-
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   return layer_offers(problem, first, shapes, estimate);
 }
@@ -93,19 +83,15 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   LaunchWriter writer{problem};
   writer.define("W_STRIDE", fitted.panel()).define("W_PANEL_STRIDE", fitted.panel() * layer.depth);
   write_product(writer, problem, first, packed_weights(layer, layout), 1, fitted.lanes);
-  return {build(writer, layer, shape, fitted)};
+  writer.define("LANES", fitted.lanes).define("VECTORS", fitted.vectors).define("CHAINS", shape.chains);
+  writer.define("ITEM_ROWS", shape.item_rows).define("BLOCK_ROWS", shape.block_rows);
+  const std::size_t panel_items = larger(1, shape.panel_items);
+  writer.define("BLOCK_PANELS", fitted.block_panels);
+  writer.define("PANEL_ITEMS", panel_items).define("ROW_ITEMS", shape.group() / panel_items);
+  return {writer.build("dense_panels", include("portable/panels.cl"),
+                       product_geometry(layer, shape.group(), shape.block_rows, fitted.column_blocks))};
 }
 
-inline Launch weight_gradient(const Problem& problem, const Offer& offer) {
-  const Shape& shape = shapes[offer.variant];
-  const Layer layer = layer_at(problem, 0);
-  const Fit fitted = fit(problem, layer, shape);
-  LaunchWriter writer{problem};
-  write_weight_gradient(writer, problem, 1).define("W_PANEL_STRIDE", fitted.panel());
-  return build(writer, layer, shape, fitted);
-}
-
-inline constexpr Strategy strategy{"panels", false,           offers,         launches,
-                                   nullptr,  /*trains=*/true, weight_gradient};
+inline constexpr Strategy strategy{"panels", false, offers, launches};
 
 }  // namespace lamina::detail::panels_strategy

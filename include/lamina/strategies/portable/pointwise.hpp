@@ -74,6 +74,6 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
       {.group_size = shape.group, .tile_units = shape.group * elements * turns, .row_units = result.width})};
 }
 
-inline constexpr Strategy strategy{"pointwise", false, offers, launches, nullptr, /*trains=*/true};
+inline constexpr Strategy strategy{"pointwise", false, offers, launches};
 
 }  // namespace lamina::detail::pointwise_strategy

@@ -51,8 +51,8 @@ inline double estimate(const Problem& problem, const Stage& stage, const Shape& 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   const Stage& stage = problem.schedule.stages[first];
-  if (!stage.head && problem.trained_weights == nullptr) return pooling::offers(problem, first);
-  if (!stage.head || multiplies_matrices(problem.graph()[*stage.head])) return result;
+  if (!stage.head) return pooling::offers(problem, first);
+  if (multiplies_matrices(problem.graph()[*stage.head])) return result;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
     if (!problem.fits(shape.group, shape.group * (2 * size_of(problem.precision.real()) + 4))) continue;
@@ -82,6 +82,6 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
                    {.group_size = shape.group, .tile_units = shape.group / shape.team, .row_units = runs})};
 }
 
-inline constexpr Strategy strategy{"row_reduce", false, offers, launches, nullptr, /*trains=*/true};
+inline constexpr Strategy strategy{"row_reduce", false, offers, launches};
 
 }  // namespace lamina::detail::row_reduce_strategy

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include <lamina/strategies/offers.hpp>
@@ -84,8 +83,7 @@ inline std::optional<double> estimate(const Problem& problem, const Layer& layer
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   const std::vector<Layer> sliced = chain_at(problem.schedule, first, 2, Extras::ends);
-  if (sliced.empty() || sliced.front().slices.empty() || problem.trained_weights != nullptr)
-    return layer_offers(problem, first, shapes, estimate);
+  if (sliced.empty() || sliced.front().slices.empty()) return layer_offers(problem, first, shapes, estimate);
   std::vector<Offer> result = layer_offers(problem, first + 1, shapes, estimate);
   for (Offer& offer : result) {
     offer.stages = 2;
@@ -94,48 +92,25 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   return result;
 }
 
-inline Launch build(LaunchWriter& writer, const Layer& layer, const Shape& shape, std::size_t split) {
-  shape.define_in(writer);
-  return writer.build(
-      "dense_tiled", include("portable/tiled.cl"),
-      product_geometry(layer, shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split));
-}
-
-/// The kernel reads one wide panel, or the matrix that is its transpose.
-inline WeightLayout weight_layout(const Problem& problem, const Layer& layer) {
-  if (problem.trained_weights != nullptr) return problem.trained_weights->at(layer.result);
-  return layout_of(problem, layer,
-                   PanelOrder{layer.columns < 4 ? layer.columns : round_up(layer.columns, 4)});
-}
-
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Shape& shape = shapes[offer.variant];
   const std::size_t stage = first + offer.stages - 1;
   const Layer layer = layer_at(problem, stage);
   const std::size_t split = parts(problem, layer, shape);
-  const WeightLayout layout = weight_layout(problem, layer);
-  const std::size_t panel = std::get<PanelOrder>(layout.order).panel;
-  const bool transposed = panel < layer.columns;
+  const std::size_t panel = layer.columns < 4 ? layer.columns : round_up(layer.columns, 4);
 
   LaunchWriter writer{problem};
-  writer.define("W_STRIDE", transposed ? layout.padded_depth : panel).define("W_TRANSPOSED", transposed);
-  write_product(writer, problem, stage, packed_weights(layer, layout), split, 1,
-                input_slices(problem.schedule, first));
-  std::vector<Launch> result{build(writer, layer, shape, split)};
+  writer.define("W_STRIDE", panel);
+  shape.define_in(writer);
+  write_product(writer, problem, stage, packed_weights(layer, layout_of(problem, layer, PanelOrder{panel})),
+                split, 1, input_slices(problem.schedule, first));
+  std::vector<Launch> result{writer.build(
+      "dense_tiled", include("portable/tiled.cl"),
+      product_geometry(layer, shape.group(), shape.rows, divide_up(layer.columns, shape.columns) * split))};
   if (split > 1) result.push_back(split_k_sum_launch(problem, stage, split, shape.group()));
   return result;
 }
 
-inline Launch weight_gradient(const Problem& problem, const Offer& offer) {
-  const Shape& shape = shapes[offer.variant];
-  const Layer layer = layer_at(problem, 0);
-  const std::size_t split = parts(problem, layer, shape);
-  LaunchWriter writer{problem};
-  write_weight_gradient(writer, problem, split).define("W_TRANSPOSED", false);
-  return build(writer, layer, shape, split);
-}
-
-inline constexpr Strategy strategy{"tiled", false,           offers,         launches,
-                                   nullptr, /*trains=*/true, weight_gradient};
+inline constexpr Strategy strategy{"tiled", false, offers, launches};
 
 }  // namespace lamina::detail::tiled_strategy

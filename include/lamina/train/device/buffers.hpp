@@ -1,4 +1,3 @@
-// Training's buffers, and parts of them.
 #pragma once
 
 #include <array>
@@ -49,16 +48,5 @@ class ZeroedBuffer {
   DeviceBuffer buffer_;
   std::size_t bytes_ = 0;
 };
-
-/// The bytes to which a part of a buffer must be aligned.
-inline std::size_t part_alignment(const Device& device) {
-  return larger(128, device_query<cl_uint>(device.facts.id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
-}
-
-inline cl::Buffer part_of(const cl::Buffer& buffer, std::size_t offset, std::size_t bytes) {
-  const cl_buffer_region region{offset, bytes};
-  return create<cl::Buffer>("clCreateSubBuffer", clCreateSubBuffer, buffer(), cl_mem_flags{0},
-                            cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
-}
 
 }  // namespace lamina::detail

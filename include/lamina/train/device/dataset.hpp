@@ -9,12 +9,12 @@
 
 namespace lamina::detail {
 
-/// The stride for rows of `width` reals that kernels read 16 bytes at a time.
-constexpr std::size_t padded_width(std::size_t width) {
-  return width <= 12 ? round_up(width, 4) : round_up(width, 8);
+/// The stride for rows of `width` elements that kernels read 16 bytes at a time, and at least in fours.
+constexpr std::size_t padded_width(std::size_t width, ElementType type) {
+  return round_up(width, width <= 12 && size_of(type) >= 4 ? 4 : width < 256 ? 8 : 16);
 }
 
-/// A term of the loss, on `width` columns of the prediction.
+/// A term of the loss, on `width` columns. Those of all terms lie side by side in a row of targets.
 struct LossPart : LossTerm {
   std::size_t first = 0;
   std::size_t width = 0;
@@ -27,6 +27,8 @@ struct LossPart : LossTerm {
 
 /// What a model and a loss ask of the data.
 struct DataShape {
+  ElementType input_type = ElementType::float32;
+  /// Of the targets, the losses and the weights.
   ElementType type = ElementType::float32;
   std::size_t input_width = 0;
   std::vector<LossPart> losses;
@@ -55,8 +57,7 @@ struct DataShape {
     return target_width(true) < output_width() && !(is_regression && is_real(targets));
   }
 
-  /// Each row of inputs is followed by a 1, which gives the first biases their gradient.
-  [[nodiscard]] std::size_t stride() const { return padded_width(input_width + 1); }
+  [[nodiscard]] std::size_t stride() const { return padded_width(input_width, input_type); }
 };
 
 struct Dataset {

@@ -1,189 +1,125 @@
-// The launches of a step, up to the unfinished sums of the gradient.
+// The forward and the backward pass: the plan of a step's graph, and memory for its outputs.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include <lamina/train/device/step_plan.hpp>
+#include <lamina/plan/describe.hpp>
+#include <lamina/plan/plan_builder.hpp>
+#include <lamina/train/device/weights.hpp>
+#include <lamina/train/graph/step_graph.hpp>
 
 namespace lamina::detail {
 
-/// Where a WeightGradient is left, as [line][part][column]. The offset counts elements.
-struct GradientPlace {
-  std::size_t offset;
-  std::size_t split_k;
+/// What a step works on. It must all outlive what is made from it.
+struct PassSetting {
+  Device& device;
+  const Objective& objective;
+  Weights& weights;
+  std::string strategy;
 };
 
-/// The kernels and the buffers of the forward and the backward pass.
 class Pass {
  public:
-  /// For up to `rows` rows at a time.
-  Pass(const PassSetting& setting, std::size_t rows)
+  /// For up to `rows` rows at a time. `step` must outlive it.
+  Pass(const PassSetting& setting, const StepGraph& step, std::size_t rows)
       : setting_(setting),
-        rows_(rows),
-        constants_(setting.step.schedule.graph),
-        values_(setting.layout.allocate(setting.device, rows)),
-        places_(setting.step.schedule.graph.size()) {
-    constants_.follow({device(), setting.weights.current.shared(),
-                       setting.parameters.contents(step().schedule.graph, type())});
-    for (const auto& [id, buffer] : values_) places_[id] = {buffer.buffer()()};
-    for (const auto& [id, parameter] : step().row_parameters)
-      places_[id] = {setting.weights.current.buffer()(), setting.parameters.all()[parameter].first};
-    const StepPlan plan{setting, rows};
-    for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
-      if (stage == plan.prediction_stage) hidden_end_ = launches_.size();
-      add_stage(plan, stage);
-      if (stage == plan.prediction_stage) forward_end_ = launches_.size();
-    }
-    add_weight_gradients(plan);
-  }
-
-  void forward(const DataRows& rows) { enqueue(std::span{launches_}.first(forward_end_), rows); }
-
-  /// The launch that does the last layer, the loss and the start of the backward pass, if there is one.
-  BoundLaunch* fused_loss_layer() { return fused_ ? &*fused_ : nullptr; }
-  [[nodiscard]] std::size_t fused_groups() const { return fused_groups_; }
-
-  /// The forward pass, with the fused loss layer as its end.
-  void forward_fused(const DataRows& rows) {
-    enqueue(std::span{launches_}.first(hidden_end_), rows);
-    enqueue({fused_loss_layer(), 1}, rows);
-  }
-
-  /// Follows `forward_fused`, or without a fused layer `forward` and the loss, on the same rows.
-  void backward(const DataRows& rows) {
-    enqueue(std::span{launches_}.subspan(forward_end_), rows);
-    for (auto& [launch, lines] : weight_gradients_) {
-      launch.supply("batch_rows").set(to_uint(rows.count));
-      launch.enqueue(device().queue, lines, places_);
+        problem_{step.schedule, setting.device.facts, setting.objective.precision,
+                 rows,          step.strides,         step.first_gradient},
+        store_(step.schedule.graph),
+        plan_(working_plan()),
+        workspace_(setting.device) {
+    plan_.reserve(workspace_, rows);
+    allocate_outputs();
+    const std::vector<ValueId>& outputs = problem_.graph().output_values();
+    const std::vector<Stage>& stages = step.schedule.stages;
+    for (std::size_t launch = 0; launch < plan_.launch_steps().size(); ++launch) {
+      const Choice& choice = plan_.choices()[plan_.launch_steps()[launch]];
+      for (std::size_t stage = choice.first; stage < choice.first + choice.offer.stages; ++stage) {
+        for (std::size_t term = 0; term < setting.objective.predictions.size(); ++term)
+          forward_launches_ = stages[stage].result == outputs[term] ? launch + 1 : forward_launches_;
+      }
     }
   }
 
-  [[nodiscard]] const ZeroedBuffer& value(ValueId value) const { return values_.at(value); }
-  [[nodiscard]] const ZeroedBuffer& gradients() const { return gradients_; }
-  [[nodiscard]] const std::vector<GradientPlace>& gradient_places() const { return gradient_places_; }
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
 
-  /// The constants, and the copies of weights in other layouts.
-  [[nodiscard]] std::size_t packed_bytes() const { return constants_.bytes(); }
+  void run(const DataRows& rows) {
+    prepare(rows, rows);
+    plan_.enqueue(setting_.device.queue, workspace_, ports_, nullptr);
+  }
 
-  [[nodiscard]] std::size_t bytes() const {
-    std::size_t total = gradients_.bytes();
-    for (const auto& [value, buffer] : values_) total += buffer.bytes();
-    for (const ZeroedBuffer& buffer : scratch_) total += buffer.bytes();
-    return total;
+  /// As far as the predictions. A launch may go on to read targets, so it gets some in the plan's form from
+  /// `stand_in`, which has at least as many rows.
+  void predict(const DataRows& rows, const Dataset& stand_in) {
+    prepare(rows, {&stand_in, 0, rows.count});
+    for (std::size_t launch = 0; launch < forward_launches_; ++launch)
+      plan_.enqueue_only(launch, setting_.device.queue, workspace_, ports_);
+  }
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  /// As of the last rows. The outputs all lie in `values`.
+  [[nodiscard]] const std::vector<DeviceView>& ports() const { return ports_; }
+  [[nodiscard]] const ZeroedBuffer& values() const { return values_; }
+  [[nodiscard]] PlanReport report() const { return {describe_plan(problem_.schedule, plan_), notes_}; }
+
+  void add_to(TrainerMemory& memory) const {
+    memory.weights += store_.bytes();
+    memory.workspace += values_.bytes() + problem_.rows * plan_.row_bytes();
   }
 
  private:
-  [[nodiscard]] Device& device() const { return setting_.device; }
-  [[nodiscard]] const StepGraph& step() const { return setting_.step; }
-  [[nodiscard]] ElementType type() const { return setting_.shape.type; }
+  Executable working_plan() {
+    Device& device = setting_.device;
+    const Objective& objective = setting_.objective;
+    store_.follow({device, setting_.weights.current.shared(),
+                   objective.parameters.contents(problem_.graph(), objective.shape.type)});
+    Preferences preferences{.vendor = !device.portable, .forced = setting_.strategy};
+    PlanBuilder builder{device, problem_};
+    Executable plan = builder.working_plan(preferences, store_);
+    notes_ = builder.notes();
+    return plan;
+  }
 
-  void enqueue(std::span<BoundLaunch> launches, const DataRows& rows) {
-    if (packed_version_ != setting_.weights.version) constants_.repack();
+  void allocate_outputs() {
+    constexpr std::size_t alignment = 128;
+    constexpr std::size_t widest_read = 256;  // The sums read whole vectors, even past the last row.
+    std::size_t bytes = 0;
+    for (const ValueId value : port_values(problem_.graph())) {
+      const Node& node = problem_.graph()[value];
+      const ElementType type = problem_.precision.stored_type(node);
+      ports_.push_back(
+          {nullptr, type, problem_.rows, node.width, bytes / size_of(type), problem_.stride(value)});
+      if (node.operation != Operation::input)
+        bytes += round_up(problem_.rows * problem_.stride(value) * size_of(type), alignment);
+    }
+    values_ = {setting_.device, ElementType::int32, (bytes + widest_read) / 4};
+    for (DeviceView& port : ports_) port.buffer = values_.buffer()();
+  }
+
+  void prepare(const DataRows& inputs, const DataRows& targets) {
+    if (packed_version_ != setting_.weights.version) store_.repack();
     packed_version_ = setting_.weights.version;
-    places_[step().data] = {rows.data->inputs.buffer()(), rows.first * setting_.shape.stride()};
-    for (BoundLaunch& launch : launches) launch.enqueue(device().queue, rows.count, places_);
-  }
-
-  /// A tensor's place is its value's id, unless `tensor` names another.
-  BoundLaunch bind(const Launch& launch, std::size_t scratch, std::optional<std::size_t> tensor = {}) {
-    const auto place = [&](const Argument& argument) {
-      return argument.type == Argument::Type::scratch ? scratch : tensor.value_or(argument.id);
+    const auto place = [](DeviceView& port, const ZeroedBuffer& buffer, const DataRows& rows) {
+      port = {buffer.buffer()(), port.type, rows.count, port.width, rows.first * port.stride, port.stride};
     };
-    return {device(), launch, {&constants_, place}};
+    place(ports_[StepGraph::data], inputs.data->inputs, inputs);
+    place(ports_[StepGraph::targets], targets.data->targets, targets);
   }
-
-  /// A kernel that takes the weights as they are stored reads them in place.
-  void add_stage(const StepPlan& plan, std::size_t stage) {
-    std::optional<std::size_t> scratch;
-    for (Launch launch : plan.stages[stage].launches) {
-      cl::Buffer weights;
-      for (Argument& argument : launch.arguments) {
-        if (argument.type == Argument::Type::scratch && !scratch)
-          scratch = add_place({new_scratch(rows_ * argument.bytes / size_of(type())).buffer()()});
-        if (argument.name != "weights") continue;
-        if (argument.parameters.front().layout != plan.layouts.at(step().schedule.stages[stage].result))
-          continue;
-        weights = weights_of(stage);
-        argument = supplied_argument("weights");
-      }
-      launches_.push_back(bind(launch, scratch.value_or(0)));
-      if (weights() != nullptr) launches_.back().supply("weights").set(weights);
-    }
-  }
-
-  /// The products take no offset for their weights.
-  cl::Buffer weights_of(std::size_t stage) {
-    const Node& dense = *step().schedule.head(stage, Operation::dense);
-    const TrainedParameter& parameter = *setting_.parameters.find(dense.numbers);
-    const std::size_t size = size_of(type());
-    return sub_buffers_.emplace_back(
-        part_of(setting_.weights.current.buffer(), parameter.first * size, parameter.size() * size));
-  }
-
-  void add_weight_gradients(const StepPlan& plan) {
-    std::size_t size = 0;
-    for (std::size_t i = 0; const WeightGradient& each : step().weight_gradients) {
-      gradient_places_.push_back({size, plan.weight_gradients[i++].split_k});
-      size += step().lines(each) * gradient_places_.back().split_k * round_up(step().width(each.gradient), 4);
-    }
-    if (size > UINT32_MAX) throw MemoryError(cat("the gradient has ", size, " terms; train a smaller model"));
-    gradients_ = {device(), type(), size};
-    for (std::size_t i = 0; i < gradient_places_.size(); ++i) {
-      const std::size_t result = add_place({gradients_.buffer()(), gradient_places_[i].offset});
-      if (const std::optional<Launch>& launch = plan.weight_gradients[i].launch) {
-        add_weight_gradient(step().weight_gradients[i], *launch, result);
-      } else if (plan.fused) {
-        fused_.emplace(bind(plan.fused->launch, result))
-            .supply("weights")
-            .set(weights_of(plan.prediction_stage));
-        fused_groups_ = plan.fused->groups;
-      }
-    }
-  }
-
-  void add_weight_gradient(const WeightGradient& wanted, const Launch& launch, std::size_t result) {
-    std::optional<std::size_t> input = wanted.input;
-    if (!input) {
-      const ZeroedBuffer& ones = new_scratch(4);
-      ones.fill(device(), type(), 1);
-      input = add_place({ones.buffer()()});
-    }
-    weight_gradients_.emplace_back(bind(launch, result, input), step().lines(wanted));
-    weight_gradients_.back().first.supply("gradient").set(value(wanted.gradient).buffer());
-  }
-
-  std::size_t add_place(TensorAddress address) {
-    places_.push_back(address);
-    return places_.size() - 1;
-  }
-
-  const ZeroedBuffer& new_scratch(std::size_t size) { return scratch_.emplace_back(device(), type(), size); }
 
   PassSetting setting_;
-  std::size_t rows_;
-  WeightStore constants_;
+  Problem problem_;
+  WeightStore store_;
   std::size_t packed_version_ = setting_.weights.version;
-  std::map<ValueId, ZeroedBuffer> values_;
-  std::vector<ZeroedBuffer> scratch_;
-  std::vector<cl::Buffer> sub_buffers_;
-  ZeroedBuffer gradients_;
-  std::vector<GradientPlace> gradient_places_;
-  /// The values by their id, and then scratch memory and the weight gradients.
-  std::vector<TensorAddress> places_;
-  /// Those of the hidden stages, of the prediction's, and of the backward pass.
-  std::vector<BoundLaunch> launches_;
-  std::size_t hidden_end_ = 0;
-  std::size_t forward_end_ = 0;
-  std::optional<BoundLaunch> fused_;
-  std::size_t fused_groups_ = 0;
-  /// Each with the lines of its result.
-  std::vector<std::pair<BoundLaunch, std::size_t>> weight_gradients_;
+  std::vector<std::string> notes_;
+  Executable plan_;
+  Workspace workspace_;
+  ZeroedBuffer values_;
+  std::vector<DeviceView> ports_;
+  std::size_t forward_launches_ = 0;
 };
 
 }  // namespace lamina::detail

@@ -1,6 +1,7 @@
 // The host's side of kernels/train/shuffle.cl.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,16 +18,18 @@ class Shuffler {
       : device_(&device),
         data_(&data),
         shuffle_(device, helper_launch(device.facts, shape.type, "shuffle_rows", include("train/shuffle.cl"),
-                                       supplied_arguments({"first", "count", "key", "fours"}))),
+                                       supplied_arguments({"first", "end", "count", "key", "packets"}))),
         group_(shuffle_.largest_group()),
-        window_{{device, shape.type, window_rows * shape.stride()},
+        window_{{device, shape.input_type, window_rows * shape.stride()},
                 {device, shape.type, window_rows * data.target_width},
                 window_rows,
                 data.has_labels,
                 data.target_width} {
-    shuffle_.supply("fours").set(to_uint(shape.stride() / 4), to_uint(data.target_width),
-                                 data.inputs.buffer(), data.targets.buffer(), window_.inputs.buffer(),
-                                 window_.targets.buffer());
+    const std::size_t packets = shape.stride() * size_of(shape.input_type) / 16;
+    team_ = smaller(group_, std::bit_ceil(packets));
+    shuffle_.supply("packets").set(to_uint(packets), to_uint(data.target_width), to_uint(team_),
+                                   data.inputs.buffer(), data.targets.buffer(), window_.inputs.buffer(),
+                                   window_.targets.buffer());
   }
 
   void start_order(std::uint64_t key) {
@@ -39,8 +42,8 @@ class Shuffler {
     if (first < first_ || first + count > end_) {
       first_ = first;
       end_ = smaller(first + window_.rows, data_->rows);
-      shuffle_.supply("first").set(to_uint(first), to_uint(data_->rows), cl_ulong{key_});
-      shuffle_.enqueue_grid(device_->queue, {end_ - first_, group_});
+      shuffle_.supply("first").set(to_uint(first), to_uint(end_), to_uint(data_->rows), cl_ulong{key_});
+      shuffle_.enqueue_grid(device_->queue, {divide_up((end_ - first_) * team_, group_), group_});
     }
     return {&window_, first - first_, count};
   }
@@ -52,6 +55,7 @@ class Shuffler {
   const Dataset* data_;
   BoundLaunch shuffle_;
   std::size_t group_;
+  std::size_t team_ = 1;
   Dataset window_;
   std::uint64_t key_ = 0;
   std::size_t first_ = 0;

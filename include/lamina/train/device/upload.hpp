@@ -33,19 +33,22 @@ class DataUploader {
     data.rows = count_rows(x);
     data.has_labels = are_labels(y, data.rows);
     data.target_width = shape_.target_width(data.has_labels);
-    data.inputs = upload_table(x, shape_.input_width, shape_.stride(), [&](double value, std::size_t at) {
-      require_finite(value, "inputs", at, shape_.input_width);
-    });
+    data.inputs = upload_table(x, shape_.input_type, shape_.input_width, shape_.stride(),
+                               [&](double value, std::size_t at) {
+                                 require_finite(value, shape_.input_type, "inputs", at, shape_.input_width);
+                               });
     std::vector<const LossPart*> parts;
     for (std::size_t i = 0; i < shape_.losses.size(); ++i)
       parts.resize(shape_.first_target(i + 1, data.has_labels), &shape_.losses[i]);
-    data.targets = upload_table(y, data.target_width, data.target_width, [&](double value, std::size_t at) {
-      require_finite(value, "targets", at, data.target_width);
-      const LossPart& part = *parts[at % data.target_width];
-      const std::size_t row = at / data.target_width;
-      if (data.has_labels && shape_.takes_label(part)) return require_label(value, row, part.width, targets);
-      require_probability(value, row, part.loss);
-    });
+    data.targets =
+        upload_table(y, shape_.type, data.target_width, data.target_width, [&](double value, std::size_t at) {
+          require_finite(value, shape_.type, "targets", at, data.target_width);
+          const LossPart& part = *parts[at % data.target_width];
+          const std::size_t row = at / data.target_width;
+          if (data.has_labels && shape_.takes_label(part))
+            return require_label(value, row, part.width, targets);
+          require_probability(value, row, part.loss);
+        });
     return data;
   }
 
@@ -79,13 +82,15 @@ class DataUploader {
                             may_be_labels ? with_labels : "", " rows of ", width));
   }
 
-  void require_finite(double value, std::string_view table, std::size_t at, std::size_t width) const {
-    const double limit = shape_.type == ElementType::float32 ? (std::numeric_limits<float>::max)()
-                                                             : (std::numeric_limits<double>::max)();
+  void require_finite(double value, ElementType type, std::string_view table, std::size_t at,
+                      std::size_t width) const {
+    const double limit = type == ElementType::float16   ? 65504
+                         : type == ElementType::float32 ? (std::numeric_limits<float>::max)()
+                                                        : (std::numeric_limits<double>::max)();
     if (std::abs(value) <= limit) return;
     throw ArgumentError(cat("row ", at / width, " of the ", purpose_, ' ', table, " has ",
                             std::isnan(value) ? "NaN" : cat(value), " in column ", at % width,
-                            " (both count from 0); replace it with a finite ", name_of(shape_.type),
+                            " (both count from 0); replace it with a finite ", name_of(type),
                             " value, or drop the row"));
   }
 
@@ -97,15 +102,14 @@ class DataUploader {
                                       : "; cross-entropy needs class numbers, or rows of probabilities"));
   }
 
-  /// Padding is filled with ones.
   template <class Check>
-  [[nodiscard]] ZeroedBuffer upload_table(ConstElements table, std::size_t width, std::size_t stride,
-                                          const Check& check_value) const {
+  [[nodiscard]] ZeroedBuffer upload_table(ConstElements table, ElementType type, std::size_t width,
+                                          std::size_t stride, const Check& check_value) const {
     const std::size_t rows = table.size / width;
-    const std::size_t row_bytes = stride * size_of(shape_.type);
+    const std::size_t row_bytes = stride * size_of(type);
     const std::size_t block_rows = smaller(rows, divide_up(std::size_t{1} << 18U, stride));
-    ZeroedBuffer result{*device_, shape_.type, rows * stride};
-    std::vector<double> block(block_rows * stride, 1);
+    ZeroedBuffer result{*device_, type, rows * stride};
+    std::vector<double> block(block_rows * stride);
     std::vector<std::byte> bytes(block_rows * row_bytes);
     for (std::size_t first = 0; first < rows; first += block_rows) {
       const std::size_t count = smaller(block_rows, rows - first);
@@ -115,7 +119,7 @@ class DataUploader {
         for (std::size_t column = 0; column < width; ++column)
           check_value(row[column], (first + i) * width + column);
       }
-      write_elements(block.data(), {bytes.data(), count * stride, shape_.type});
+      write_elements(block.data(), {bytes.data(), count * stride, type});
       device_->queue.write(result.buffer(), first * row_bytes, count * row_bytes, bytes.data(), Wait::yes);
     }
     return result;

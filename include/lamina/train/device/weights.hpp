@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include <lamina/train/device/buffers.hpp>
@@ -16,7 +17,7 @@ class Weights {
       : current(device, type, parameters.size()),
         kept(device, type, parameters.size()),
         states(device, type, 2 * parameters.size()),
-        faults(device, ElementType::int32, 2),
+        faults(device, ElementType::int32, 3),
         device_(&device) {
     const std::vector<std::byte> bytes = parameters.pack(type);
     device.queue.write(current.buffer(), 0, bytes.size(), bytes.data(), Wait::yes);
@@ -25,7 +26,8 @@ class Weights {
 
   /// Waits for the device.
   [[nodiscard]] bool has_fault() const {
-    return faults.read(*device_, faults.bytes()) != std::vector<std::byte>(faults.bytes());
+    constexpr std::size_t flag_bytes = 2 * sizeof(cl_int);
+    return faults.read(*device_, flag_bytes) != std::vector<std::byte>(flag_bytes);
   }
 
   void forget_steps() {
@@ -63,6 +65,9 @@ class Weights {
   [[nodiscard]] std::size_t bytes() const {
     return current.bytes() + kept.bytes() + states.bytes() + marked_current_.bytes() + marked_states_.bytes();
   }
+
+  /// Tells the step to come from those before it, and from the zero of a cleared flag.
+  [[nodiscard]] cl_uint stamp() const { return static_cast<cl_uint>(version % UINT32_MAX + 1); }
 
   ZeroedBuffer current;
   /// The last weights whose loss was finite.

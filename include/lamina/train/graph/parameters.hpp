@@ -28,12 +28,11 @@ struct TrainedParameter : TrainedUses::Found {
   }
 };
 
+/// The buffer starts with the loss scale, so that it reaches the kernels as the weights do.
 class TrainedParameters {
  public:
-  /// Takes those that `results` depend on; the other outputs follow them. Each starts at a multiple of
-  /// `alignment` elements.
-  TrainedParameters(Graph graph, const std::vector<ValueId>& results, std::size_t alignment)
-      : graph_(std::move(graph)) {
+  /// Takes those that `results` depend on; the other outputs follow them.
+  TrainedParameters(Graph graph, const std::vector<ValueId>& results) : graph_(std::move(graph)) {
     const TrainedUses trained{graph_};
     const std::vector<bool> needed = needed_values(graph_, results);
     std::vector<std::optional<std::size_t>> indices(trained.found.size());
@@ -42,7 +41,7 @@ class TrainedParameters {
       if (graph_[value].operation == Operation::lookup)
         throw ModelError("lamina cannot train a model with a look-up; pass the table's entries as inputs");
       for (const std::optional<std::size_t> found : {trained.uses[value].weights, trained.uses[value].row}) {
-        if (found && !indices[*found]) indices[*found] = add(trained.found[*found], alignment);
+        if (found && !indices[*found]) indices[*found] = add(trained.found[*found]);
       }
     }
     if (all_.empty()) throw ModelError("the model has nothing to train; add a dense layer");
@@ -56,6 +55,7 @@ class TrainedParameters {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const std::vector<TrainedParameter>& all() const { return all_; }
   [[nodiscard]] const ParameterUse& use(ValueId value) const { return uses_[value]; }
+  [[nodiscard]] const Numbers& loss_scale() const { return loss_scale_; }
   /// Elements in the buffer.
   [[nodiscard]] std::size_t size() const { return size_; }
 
@@ -68,6 +68,7 @@ class TrainedParameters {
   /// Where the buffer holds those of the parameters of `graph`.
   [[nodiscard]] ParameterBuffer contents(const Graph& graph, ElementType type) const {
     ParameterBuffer buffer;
+    if (const auto id = graph.find_parameter(loss_scale_)) buffer.push_back({*id, {type, 1, 1, 1}});
     for (ParameterId id = 0; id < graph.parameters().size(); ++id) {
       const Numbers& numbers = graph.parameters()[id];
       if (const TrainedParameter* each = find(numbers))
@@ -78,10 +79,12 @@ class TrainedParameters {
 
   /// The buffer's first contents.
   [[nodiscard]] Bytes pack(ElementType type) const {
-    ParameterBuffer buffer;
-    for (const TrainedParameter& each : all_)
-      buffer.push_back({buffer.size(), each.layout(type), each.first * size_of(type)});
-    return detail::pack(buffer, first_numbers());
+    std::vector<Numbers> numbers = first_numbers();
+    numbers.push_back(loss_scale_);
+    ParameterBuffer buffer{{all_.size(), {type, 1, 1, 1}}};
+    for (ParameterId id = 0; id < all_.size(); ++id)
+      buffer.push_back({id, all_[id].layout(type), all_[id].first * size_of(type)});
+    return detail::pack(buffer, numbers);
   }
 
   [[nodiscard]] std::vector<Numbers> first_numbers() const {
@@ -158,11 +161,11 @@ class TrainedParameters {
   }
 
   /// With a copy of the numbers, so that they stand for this parameter and nothing else.
-  std::size_t add(TrainedUses::Found found, std::size_t alignment) {
+  std::size_t add(TrainedUses::Found found) {
     found.numbers = Numbers{found.numbers.elements()};
     indices_[found.numbers.elements().data] = all_.size();
     all_.push_back({std::move(found), size_});
-    size_ += round_up(all_.back().size(), alignment);
+    size_ += all_.back().size();
     return all_.size() - 1;
   }
 
@@ -170,7 +173,9 @@ class TrainedParameters {
   std::vector<ParameterUse> uses_;
   std::vector<TrainedParameter> all_;
   std::map<const std::byte*, std::size_t> indices_;
-  std::size_t size_ = 0;
+  /// The gradients of the loss are multiplied by it, to keep them within the range of half.
+  Numbers loss_scale_{256};
+  std::size_t size_ = 4;
 };
 
 }  // namespace lamina::detail

@@ -1,78 +1,71 @@
-// One training step as a graph: the forward pass, then the backward pass, cut into stages together, so that
-// each activation's derivative is fused into the product before it.
+// One training step as a graph: the forward pass, the gradient of the loss and the backward pass. It is
+// planned like any model, and its outputs are what the sums over the rows read.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <lamina/model/schedule.hpp>
+#include <lamina/model/simplify.hpp>
 #include <lamina/train/graph/backward.hpp>
-#include <lamina/train/graph/parameters.hpp>
-#include <lamina/train/graph/prediction.hpp>
+#include <lamina/train/graph/loss_gradient.hpp>
+#include <lamina/train/graph/objective.hpp>
 
 namespace lamina::detail {
 
-/// The sum over the rows of `input`, as a column, times `gradient`, as a row. If `with_bias`, one more line
-/// is the sum of `gradient` alone: the input is then followed by a column of ones.
+/// A term of the gradient of the parameter `weights`: the sum over the rows of `input`, as a column, times
+/// `gradient`, as a row. The sum of `gradient` alone is a term for the parameter `bias`. Values are ports, by
+/// their index in `port_values`.
 struct WeightGradient {
-  std::optional<ValueId> input;
-  ValueId gradient = 0;
-  bool with_bias = false;
+  std::optional<std::size_t> weights = {};
+  std::optional<std::size_t> bias = {};
+  std::size_t input = 0;
+  std::size_t gradient = 0;
 };
 
-/// A parameter's gradient, or a term of it: the lines of a WeightGradient from `first_line` on.
-struct GradientTerm {
-  std::size_t weight_gradient = 0;
-  std::size_t first_line = 0;
-};
-
-/// Values are those of `schedule.graph`.
 struct StepGraph {
-  Schedule schedule;
-  /// The model's inputs side by side.
-  ValueId data = 0;
-  /// What the parts of the loss read, side by side.
-  ValueId prediction = 0;
-  /// The input through which the loss supplies its gradient by the prediction.
-  ValueId seed = 0;
-  /// The inputs that are parameters, the same in every row.
-  std::map<ValueId, std::size_t> row_parameters;
-  std::vector<WeightGradient> weight_gradients;
-  /// For each parameter.
-  std::vector<std::vector<GradientTerm>> terms;
+  /// The ports start with these inputs. The outputs start with what each term of the loss reads.
+  static constexpr std::size_t data = 0;
+  static constexpr std::size_t targets = 1;
+  static constexpr std::size_t first_prediction = 2;
 
-  [[nodiscard]] std::size_t width(ValueId value) const { return schedule.graph[value].width; }
-  [[nodiscard]] std::size_t lines(const WeightGradient& sum) const {
-    return (sum.input ? width(*sum.input) : 0) + (sum.with_bias ? 1 : 0);
-  }
+  Schedule schedule;
+  /// For each value.
+  std::vector<std::size_t> strides;
+  /// Of all the stages' results.
+  std::size_t row_bytes = 0;
+  /// As in Problem.
+  std::size_t first_gradient = 0;
+  std::vector<WeightGradient> weight_gradients;
 };
 
 class StepGraphBuilder {
  public:
-  explicit StepGraphBuilder(const TrainedParameters& parameters) : parameters_(&parameters) {
-    step_.terms.resize(parameters.all().size());
+  StepGraphBuilder(const Objective& objective, bool has_labels)
+      : objective_(&objective),
+        has_labels_(has_labels),
+        data_(graph_.input({"data", objective.shape.input_width})),
+        targets_(graph_.input({"targets", objective.shape.target_width(has_labels)})) {
+    if (objective.shape.input_type != objective.precision.storage) graph_.mark_wide(data_);
+    if (is_half()) graph_.mark_wide(targets_);
   }
 
-  StepGraph build(const std::vector<Prediction>& predictions) && {
-    const std::vector<ValueId> moved = copy_forward(values_of(predictions));
-    std::vector<ValueId> parts;
-    for (const auto& [value, zero_column] : predictions) {
-      if (zero_column == 0) parts.push_back(graph_.constant({0}));
-      parts.push_back(moved[value]);
-      if (zero_column == 1) parts.push_back(graph_.constant({0}));
+  StepGraph build() && {
+    const std::vector<ValueId> moved = copy_forward();
+    std::vector<std::pair<ValueId, ValueId>> seeds;
+    for (const auto& [value, zero_column] : objective_->predictions) {
+      ValueId predicted = moved[value];
+      if (zero_column == 0) predicted = graph_.concat({graph_.constant({0}), predicted});
+      if (zero_column == 1) predicted = graph_.concat({predicted, graph_.constant({0})});
+      new_port(predicted);
+      seeds.emplace_back(predicted, seed_for(seeds.size(), predicted));
     }
-    step_.prediction = parts.size() == 1 ? parts.front() : graph_.concat(std::move(parts));
     std::vector<ValueId> variables;
-    for (const auto* uses : {&layers_, &rows_}) {
-      for (const auto& [value, parameter] : *uses) variables.push_back(value);
-    }
+    for (const auto& [value, use] : uses_) variables.push_back(value);
     Backward backward{graph_, variables};
-    step_.seed = new_input(graph_[step_.prediction].width);
-    backward.add(step_.prediction, step_.seed);
+    for (const auto& [predicted, seed] : seeds) backward.add(predicted, seed);
     backward.run();
     add_weight_gradients(backward);
     schedule_stages();
@@ -80,120 +73,124 @@ class StepGraphBuilder {
   }
 
  private:
-  ValueId new_input(std::size_t width) { return graph_.input({cat(graph_.inputs().size()), width}); }
+  [[nodiscard]] const TrainedParameters& parameters() const { return objective_->parameters; }
+  [[nodiscard]] bool is_half() const { return objective_->precision.storage == ElementType::float16; }
 
-  /// Each use has an input of its own, so that its gradient is that of the layer before it.
-  ValueId row_input(std::size_t parameter) {
-    const ValueId input = new_input(parameters_->all()[parameter].columns);
-    rows_[input] = parameter;
-    return input;
+  ValueId columns_of(ValueId value, std::size_t first, std::size_t count) {
+    return count == graph_[value].width ? value : graph_.slice(value, first, count);
   }
 
   /// Returns where each value went.
-  std::vector<ValueId> copy_forward(const std::vector<ValueId>& trained) {
-    const Graph& source = parameters_->graph();
+  std::vector<ValueId> copy_forward() {
+    const Graph& source = parameters().graph();
     std::vector<ValueId> moved(source.size());
-    split_data(source, moved);
-    const std::vector<bool> needed = needed_values(source, trained);
+    for (std::size_t first = 0; const ValueId input : source.input_values()) {
+      const ValueId part = columns_of(data_, first, source[input].width);
+      moved[input] = source[input].kind == Kind::real ? part : graph_.map(Function::to_integer, {part});
+      first += source[input].width;
+    }
+    const std::vector<bool> needed = needed_values(source, values_of(objective_->predictions));
     for (ValueId value = 0; value < source.size(); ++value) {
       if (!needed[value] || source[value].operation == Operation::input) continue;
       std::vector<ValueId> operands = source[value].operands;
       for (ValueId& operand : operands) operand = moved[operand];
-      moved[value] = copy_node(source[value], parameters_->use(value), std::move(operands));
+      moved[value] = copy_node(source[value], parameters().use(value), std::move(operands));
     }
     return moved;
   }
 
-  void split_data(const Graph& source, std::vector<ValueId>& moved) {
-    std::size_t total = 0;
-    for (const Port& port : source.inputs()) total += port.width;
-    step_.data = new_input(total);
-    for (std::size_t first = 0; const ValueId input : source.input_values()) {
-      const Node& node = source[input];
-      const ValueId part = node.width == total ? step_.data : graph_.slice(step_.data, first, node.width);
-      moved[input] = node.kind == Kind::real ? part : graph_.map(Function::to_integer, {part});
-      first += node.width;
-    }
-  }
-
+  /// With the parameters' own numbers, by which the device's packer knows them.
   ValueId copy_node(Node node, const ParameterUse& use, std::vector<ValueId> operands) {
     if (!use.weights) {
-      if (use.row) operands[use.operand] = row_input(*use.row);
+      // Each use has a constant of its own, so that its gradient is that of the layer before it.
+      if (use.row) uses_[operands[use.operand] = graph_.constant(parameters().all()[*use.row].numbers)] = use;
       return graph_.copy(std::move(node), std::move(operands));
     }
-    const TrainedParameter& weights = parameters_->all()[*use.weights];
+    const TrainedParameter& weights = parameters().all()[*use.weights];
     node.numbers =
         is_tied_transpose(node) ? tied_transpose(weights.numbers, weights.columns) : weights.numbers;
-    node.bias = {};
+    if (use.row) node.bias = parameters().all()[*use.row].numbers;
     const ValueId layer = graph_.copy(std::move(node), std::move(operands));
-    layers_[layer] = *use.weights;
-    return use.row ? graph_.map(Function::add, {layer, row_input(*use.row)}) : layer;
+    uses_[layer] = use;
+    return layer;
   }
 
-  /// A bias's gradient comes with that of its layer's weights, for no launch of its own.
+  /// The sums over the rows take the mean, so that a gradient in half does not shrink with the batch.
+  ValueId seed_for(std::size_t index, ValueId predicted) {
+    const DataShape& shape = objective_->shape;
+    const LossPart& part = shape.losses[index];
+    const bool is_label = has_labels_ && shape.takes_label(part);
+    const ValueId targets =
+        columns_of(targets_, shape.first_target(index, has_labels_), is_label ? 1 : part.width);
+    const symbolic::Symbol seed =
+        symbolic::loss_gradient(graph_, part, predicted, targets, is_label) * (part.weight * part.mean(1, 1));
+    return (is_half() ? seed * symbolic::Symbol{graph_, graph_.constant(parameters().loss_scale())} : seed)
+        .value();
+  }
+
+  std::size_t new_port(ValueId value) {
+    const std::size_t port = graph_.inputs().size() + graph_.outputs().size();
+    graph_.output(
+        {cat(port), 0, graph_[value].kind == Kind::real ? ElementType::float32 : ElementType::int64}, value);
+    return ports_[value] = port;
+  }
+
+  std::size_t port_for(ValueId value) {
+    const auto known = ports_.find(value);
+    return known == ports_.end() ? new_port(value) : known->second;
+  }
+
+  std::size_t input_port(ValueId value) {
+    return value == data_ && !graph_[data_].wide ? StepGraph::data : port_for(value);
+  }
+
+  /// Inputs first, so that the gradients are the last ports.
   void add_weight_gradients(const Backward& backward) {
-    std::map<ValueId, std::size_t> sum_with;
-    for (const auto& [layer, parameter] : layers_) {
-      const std::optional<ValueId> gradient = backward.gradient(layer);
-      if (!gradient) continue;
-      const ValueId input = graph_[layer].operands.front();
-      step_.terms[parameter].push_back({step_.weight_gradients.size(), 0});
-      if (is_tied_transpose(graph_[layer])) {
-        step_.weight_gradients.push_back({*gradient, with_own_padding(input)});
-      } else {
-        sum_with[*gradient] = step_.weight_gradients.size();
-        step_.weight_gradients.push_back({input, *gradient});
-      }
+    for (const auto& [value, use] : uses_) {
+      if (use.weights && backward.gradient(value)) input_port(graph_[value].operands.front());
     }
-    for (const auto& [input, parameter] : rows_) {
-      const std::optional<ValueId> gradient = backward.gradient(input);
-      if (!gradient) continue;
-      const auto [place, is_new] = sum_with.try_emplace(*gradient, step_.weight_gradients.size());
-      if (is_new) step_.weight_gradients.push_back({std::nullopt, *gradient});
-      WeightGradient& sum = step_.weight_gradients[place->second];
-      sum.with_bias = true;
-      step_.terms[parameter].push_back({place->second, sum.input ? graph_[*sum.input].width : 0});
+    step_.first_gradient = graph_.outputs().size();
+    std::vector<WeightGradient>& sums = step_.weight_gradients;
+    for (const auto& [value, use] : uses_) {
+      const std::optional<ValueId> found = backward.gradient(value);
+      if (!found) continue;
+      const std::size_t gradient = port_for(*found);
+      const bool is_transposed = is_tied_transpose(graph_[value]);
+      if (is_transposed)
+        sums.push_back({use.weights, {}, gradient, port_for(graph_[value].operands.front())});
+      if (use.weights && !is_transposed)
+        sums.push_back({use.weights, {}, input_port(graph_[value].operands.front()), gradient});
+      if (!use.row) continue;
+      // A bias comes with its layer's weights, for no work of its own.
+      if (sums.empty() || sums.back().gradient != gradient || sums.back().bias)
+        sums.push_back({.input = gradient, .gradient = gradient});
+      sums.back().bias = use.row;
     }
   }
 
-  /// For a value that takes a gradient's place, whose padding must be zero.
-  ValueId with_own_padding(ValueId value) {
-    const auto is_plain_reader = [&](const auto& layer) {
-      return graph_[layer.first].operands.front() == value && !is_tied_transpose(graph_[layer.first]);
-    };
-    const bool is_shared = graph_[value].operation == Operation::input ||
-                           std::any_of(layers_.begin(), layers_.end(), is_plain_reader);
-    return is_shared ? graph_.map(Function::identity, {value}) : value;
-  }
-
-  /// Scheduling numbers the values anew, and keeps only ports in order. So every value of interest is a port.
   void schedule_stages() {
-    std::vector<ValueId*> kept{&step_.data, &step_.prediction, &step_.seed};
-    for (WeightGradient& sum : step_.weight_gradients) {
-      kept.push_back(&sum.gradient);
-      if (sum.input) kept.push_back(&*sum.input);
-    }
-    std::map<ValueId, ValueId> moved;
-    for (const ValueId* value : kept) {
-      if (graph_[*value].operation != Operation::input && moved.try_emplace(*value).second)
-        graph_.output({cat(*value)}, *value);
-    }
-    step_.schedule = schedule(graph_);
-    const Graph& scheduled = step_.schedule.graph;
-    for (const auto ports : {&Graph::input_values, &Graph::output_values}) {
-      for (std::size_t i = 0; const ValueId value : (graph_.*ports)())
-        moved[value] = (scheduled.*ports)()[i++];
-    }
-    for (ValueId* value : kept) *value = moved.at(*value);
-    for (const auto& [input, parameter] : rows_) step_.row_parameters[moved.at(input)] = parameter;
+    const Precision precision = objective_->precision;
+    step_.schedule = schedule(without_simplifying(graph_, precision.storage));
+    const Graph& graph = step_.schedule.graph;
+    for (ValueId value = 0; value < graph.size(); ++value)
+      step_.strides.push_back(step_.schedule.stride(value));
+    for (const ValueId port : port_values(graph))
+      step_.strides[port] = padded_width(graph[port].width, precision.stored_type(graph[port]));
+    const ValueId targets = graph.input_values()[StepGraph::targets];
+    step_.strides[targets] = graph[targets].width;
+    for (const Stage& stage : step_.schedule.stages)
+      step_.row_bytes += step_.strides[stage.result] * size_of(precision.stored_type(graph[stage.result]));
   }
 
-  const TrainedParameters* parameters_;
+  const Objective* objective_;
+  bool has_labels_;
   Graph graph_;
+  ValueId data_;
+  ValueId targets_;
   StepGraph step_;
-  /// The parameter of each dense layer, and of each input that stands for one.
-  std::map<ValueId, std::size_t> layers_;
-  std::map<ValueId, std::size_t> rows_;
+  /// Of each dense layer, and of each constant that is trained.
+  std::map<ValueId, ParameterUse> uses_;
+  std::map<ValueId, std::size_t> ports_;
 };
 
 }  // namespace lamina::detail

@@ -1,0 +1,68 @@
+// The blocks of nvidia/blocks.cl for a product whose depth is 16 rows in local memory. A block starts at
+// `start`; its rows are `row_step` packets apart, and the packets of a row `packet_step`.
+#pragma once
+
+#include "nvidia/blocks.cl"
+#include "train/gradient_tile.cl"
+
+// Halves are transposed as they are loaded. A lane takes floats in pairs, so that its lines, and its columns,
+// are 2g and 2g + 1.
+INLINE Block load_transposed(local const uint4* start, int row_step, int packet_step) {
+  Block block;
+#if STORAGE_BITS == 16
+  uint a, b, c, d;
+  asm volatile(
+      "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+      : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+      : "r"(LOCAL_ADDRESS(start + (LANE / 16 * 8 + LANE % 8) * row_step + LANE / 8 % 2 * packet_step)));
+  block.steps[0] = (uint4)(a, b, c, d);
+#else
+  local const uint2* own =
+      (local const uint2*)(start + LANE % 4 * row_step + LANE / 8 * packet_step) + LANE / 4 % 2;
+  UNROLLED (s, STEPS) block.steps[s] = (uint4)(own[16 * s * row_step], own[(16 * s + 8) * row_step]);
+#endif
+  return block;
+}
+
+INLINE Factor input_factor(local const uint4* start, int row_step, int packet_step) {
+  return factor_of(load_transposed(start, row_step, packet_step), false);
+}
+
+// Unlike weights, the host has not rounded it to TF32.
+INLINE Factor gradient_factor(local const uint4* start, int row_step, int packet_step) {
+  Block block = load_transposed(start, row_step, packet_step);
+  UNROLLED (s, STEPS) block.steps[s] = block.steps[s].xzyw;
+  return factor_of(block, SPLIT);
+}
+
+INLINE Factor ones_factor(void) {
+  Factor ones;
+  UNROLLED (s, STEPS) {
+    ones.steps[s] = STORAGE_BITS == 16 ? 0x3c003c00u : 0x3f800000u;
+    ones.rest[s] = 0x3f800000u;  // In bfloat16, the pair (0, 1).
+  }
+  return ones;
+}
+
+// The lane's four sums of one line, in the block at `column`.
+INLINE bool deliver_line(Tile tile, global real* line, uint column, float4 sums) {
+  const uint first = column + LANE % 4 * (STORAGE_BITS == 16 ? 2 : 4);
+  if (STORAGE_BITS == 32) sums = sums.xzyw;
+  const bool finite = deliver_pair(tile, line, first, sums.lo);
+  return deliver_pair(tile, line, first + (STORAGE_BITS == 16 ? 8 : 2), sums.hi) && finite;
+}
+
+INLINE bool deliver_block(Tile tile, uint first_line, uint column, Sums sums) {
+  bool finite = true;
+  UNROLLED (i, 2) {
+    const uint line = first_line + (STORAGE_BITS == 16 ? LANE_ROW + 8 * i : 2 * LANE_ROW + i);
+    if (line < tile.lines)
+      finite &= deliver_line(tile, tile.sums + line * tile.sums_stride, column, sums.rows[i]);
+  }
+  return finite;
+}
+
+// Every line of a product with ones is the same.
+INLINE bool deliver_bias(Tile tile, uint column, Sums sums) {
+  return LANE_ROW != 0 || deliver_line(tile, tile.bias, column, sums.rows[0]);
+}
