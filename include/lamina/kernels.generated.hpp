@@ -5389,6 +5389,7 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
 #include "common/storage.cl"
 
 #define BUFFERS 8
+#define BATCH 8  // Loads that a work-item has on their way at once.
 #define PADDING 0
 #define IN_ORDER 0
 
@@ -5405,19 +5406,30 @@ INLINE float to_tf32(float weight) {
   return as_float(isnan(weight) ? 0x7fc00000u : (as_uint(weight) + 0x1000u) & 0xffffe000u);
 }
 
+INLINE void store_weight(Task task, global uint* to, uint index, real weight) {
+  if (task.bytes == 2) vstore_half((float)weight, index, (global half*)to);
+  if (task.bytes == 4)
+    ((global float*)to)[index] =
+        task.tf32_factor == 0 ? (float)weight : to_tf32((float)weight * task.tf32_factor);
+#ifdef cl_khr_fp64
+  if (task.bytes == 8) ((global double*)to)[index] = weight;
+#endif
+}
+
 // A table starts with its tasks.
 INLINE void run_task(uint index, global const uint* table, global const real* weights, global uint* to) {
   const Task task = ((global const Task*)table)[index];
-  for (uint i = get_local_id(0); i < task.count; i += get_local_size(0)) {
-    const uint source = task.sources == IN_ORDER ? i + 1 : table[task.sources + i];
-    const real weight = source == PADDING ? 0 : weights[(size_t)task.from + source - 1];
-    if (task.bytes == 2) vstore_half((float)weight, task.to + i, (global half*)to);
-    if (task.bytes == 4)
-      ((global float*)to)[task.to + i] =
-          task.tf32_factor == 0 ? (float)weight : to_tf32((float)weight * task.tf32_factor);
-#ifdef cl_khr_fp64
-    if (task.bytes == 8) ((global double*)to)[task.to + i] = weight;
-#endif
+  for (uint first = get_local_id(0); first < task.count; first += BATCH * get_local_size(0)) {
+    real batch[BATCH];
+    UNROLLED (j, BATCH) {
+      const uint i = min(first + j * (uint)get_local_size(0), task.count - 1);
+      const uint source = task.sources == IN_ORDER ? i + 1 : table[task.sources + i];
+      batch[j] = source == PADDING ? 0 : weights[(size_t)task.from + source - 1];
+    }
+    UNROLLED (j, BATCH) {
+      const uint i = first + j * get_local_size(0);
+      if (i < task.count) store_weight(task, to, task.to + i, batch[j]);
+    }
   }
 }
 
@@ -5429,14 +5441,17 @@ kernel void pack_weights(global const real* weights, TARGET(0), TARGET(1), TARGE
   global const uint* const tables[BUFFERS] = {table0, table1, table2, table3, table4, table5, table6, table7};
   global uint* const buffers[BUFFERS] = {to0, to1, to2, to3, to4, to5, to6, to7};
   uint index = get_group_id(0);
-  int target = 0;
+  uint count = tasks0;
+  global const uint* table = table0;
+  global uint* to = to0;
   UNROLLED (i, BUFFERS - 1) {
-    if (target == i && index >= tasks[i]) {
-      index -= tasks[i];
-      ++target;
-    }
+    if (index < count) continue;
+    index -= count;
+    count = tasks[i + 1];
+    table = tables[i + 1];
+    to = buffers[i + 1];
   }
-  run_task(index, tables[target], weights, buffers[target]);
+  run_task(index, table, weights, to);
 }
 )lamina"},
 
@@ -6526,25 +6541,27 @@ row_sums(uint rows, global const storage* data, ulong data_offset, global const 
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
   const uint group = get_group_id(0);
   const bool takes_loss = group < terms * shares;
-  // The others pass through with no rows: PoCL miscompiles barriers that only some work-groups reach.
+  // Each passes through the other work with no rows: PoCL miscompiles barriers that only some work-groups
+  // reach.
   const Targets own = {targets + targets_offset, takes_loss ? rows : 0, target_stride, has_labels};
   const real loss = sum_losses(loss_tasks[takes_loss ? group / shares : 0], values, own, group % shares,
                                shares, (local real*)memory);
-  if (takes_loss) {
-    if (ITEM == 0) record_loss(loss, losses + account + group, faults);
-    return;
-  }
-  const TileTask task = tile_tasks[(group - terms * shares) % tiles];
-  const uint part = (group - terms * shares) / tiles;
+  if (takes_loss && ITEM == 0) record_loss(loss, losses + account + group, faults);
+#if GROUP > 1
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  const uint tile_group = takes_loss ? 0 : group - terms * shares;
+  const TileTask task = tile_tasks[tile_group % tiles];
+  const uint part = tile_group / tiles;
   const uint part_rows = ROUND_UP(DIVIDE_UP(rows, parts), SLAB_ROWS);
   const uint first_row = min(part * part_rows, rows);
   const Tile tile = {(task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,
                      values + task.g + first_row * task.g_stride,
                      task.x_stride,
                      task.g_stride,
-                     min(part_rows, rows - first_row),
+                     takes_loss ? 0 : min(part_rows, rows - first_row),
                      task.lines,
-                     task.columns,
+                     takes_loss ? 0 : task.columns,
                      sums + task.sums + part * task.sums_part,
                      task.sums_stride,
                      task.bias == NO_BIAS ? 0 : sums + task.bias + part * task.bias_part,
@@ -6595,6 +6612,130 @@ kernel void shuffle_rows(uint first, uint end, uint count, ulong key, uint packe
 }
 )lamina"},
 
+{"train/tile_cpu.cl", R"lamina(// A tile of a gradient on one core, four lines and two vectors of columns at a time. The rows stay in its
+// cache.
+
+#include "train/gradient_tile.cl"
+
+PARAMETER(LANES);
+
+#define LOCAL_SIZE 1
+
+typedef REALS(LANES) lanes;
+
+INLINE bool deliver_lanes(Tile tile, global real* line, uint column, lanes sums) {
+  real each[LANES];
+  JOIN(vstore, LANES)(sums, 0, each);
+  bool finite = true;
+  for (uint i = 0; i < LANES; i += 2) finite &= deliver_pair(tile, line, column + i, vload2(0, each + i));
+  return finite;
+}
+
+// It may read past the last row of g, where the buffer has room. The bias takes ones for x.
+INLINE bool sum_block(Tile tile, uint line, uint column, bool is_bias) {
+  lanes sums[4][2];
+  UNROLLED (i, 4) sums[i][0] = sums[i][1] = 0;
+  global const storage* x = tile.x + line;
+  global const storage* g = tile.g + column;
+  for (uint row = 0; row < tile.rows; ++row, x += tile.x_stride, g += tile.g_stride) {
+    UNROLLED (v, 2) {
+      const lanes gradient = LOAD_LANES(LANES, g + v * LANES);
+      UNROLLED (i, 4) sums[i][v] += is_bias ? gradient : LOAD(x + i) * gradient;
+    }
+  }
+  bool finite = true;
+  UNROLLED (i, 4) {
+    if (is_bias ? i > 0 : line + i >= tile.lines) continue;
+    global real* to = is_bias ? tile.bias : tile.sums + (line + i) * tile.sums_stride;
+    UNROLLED (v, 2) finite &= deliver_lanes(tile, to, column + v * LANES, sums[i][v]);
+  }
+  return finite;
+}
+
+INLINE bool sum_tile(Tile tile, local uint4* memory) {
+  bool finite = true;
+  for (uint column = 0; column < tile.columns; column += 2 * LANES) {
+    for (uint line = 0; line < tile.lines; line += 4) finite &= sum_block(tile, line, column, false);
+    if (tile.bias != 0) finite &= sum_block(tile, 0, column, true);
+  }
+  return finite;
+}
+
+#include "train/row_sums.cl"
+)lamina"},
+
+{"train/tile_gpu.cl", R"lamina(// A tile of a gradient in plain multiply-adds on a GPU. Slabs of rows pass through local memory as they lie,
+// and the next is fetched while this one is multiplied.
+
+#include "train/gradient_tile.cl"
+
+PARAMETER(ITEM_FOURS);  // A work-item's lines, and its columns. They alternate with those of its neighbours.
+
+#define SIDE_ITEMS (TILE_COLUMNS / (4 * ITEM_FOURS))
+#define X_FOURS (TILE_LINES / 4)
+#define PITCH (X_FOURS + TILE_COLUMNS / 4)  // A row of x, and one of g.
+#define SLAB (SLAB_ROWS * PITCH)
+#define FETCHES (SLAB / GROUP)
+#define LOCAL_SIZE (2 * SLAB * sizeof(real4) / 16)
+
+// A work-item fetches the same four columns of every row that it takes.
+INLINE void fetch_slab(Tile tile, uint first_row, real4* fetched) {
+  const bool of_x = ITEM % PITCH < X_FOURS;
+  const uint column = (ITEM % PITCH - (of_x ? 0 : X_FOURS)) * 4;
+  const uint rows = column < (of_x ? tile.lines : tile.columns) ? tile.rows : 0;
+  global const storage* from = (of_x ? tile.x : tile.g) + column;
+  UNROLLED (i, FETCHES) {
+    const uint row = first_row + i * (GROUP / PITCH) + ITEM / PITCH;
+    fetched[i] = row < rows ? load_aligned(from + row * (of_x ? tile.x_stride : tile.g_stride)) : (real4)(0);
+  }
+}
+
+INLINE bool deliver_four(Tile tile, global real* line, uint four, real4 sums) {
+  const bool finite = deliver_pair(tile, line, 4 * four, sums.lo);
+  return deliver_pair(tile, line, 4 * four + 2, sums.hi) && finite;
+}
+
+INLINE bool sum_tile(Tile tile, local uint4* memory) {
+  const uint x_four = ITEM / SIDE_ITEMS;
+  const uint g_four = ITEM % SIDE_ITEMS;
+  real4 sums[4 * ITEM_FOURS][ITEM_FOURS];
+  UNROLLED (i, 4 * ITEM_FOURS)
+    UNROLLED (c, ITEM_FOURS) sums[i][c] = 0;
+  real4 bias = 0;
+  real4 next[FETCHES];
+  fetch_slab(tile, 0, next);
+#pragma unroll 1
+  for (uint first_row = 0; first_row < tile.rows; first_row += SLAB_ROWS) {
+    local real4* slab = (local real4*)memory + first_row / SLAB_ROWS % 2 * SLAB;
+    UNROLLED (i, FETCHES) slab[i * GROUP + ITEM] = next[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    fetch_slab(tile, first_row + SLAB_ROWS, next);
+#pragma unroll 8
+    for (int row = 0; row < SLAB_ROWS; ++row) {
+      real4 x[ITEM_FOURS];
+      UNROLLED (l, ITEM_FOURS) x[l] = slab[row * PITCH + l * SIDE_ITEMS + x_four];
+      UNROLLED (c, ITEM_FOURS) {
+        const real4 g = slab[row * PITCH + X_FOURS + c * SIDE_ITEMS + g_four];
+        UNROLLED (i, 4 * ITEM_FOURS) sums[i][c] += lane_of(x[i / 4], i % 4) * g;
+      }
+    }
+    if (tile.bias != 0 && ITEM < TILE_COLUMNS / 4)
+      UNROLLED (row, SLAB_ROWS) bias += slab[row * PITCH + X_FOURS + ITEM];
+  }
+
+  bool finite = tile.bias == 0 || deliver_four(tile, tile.bias, ITEM, bias);
+  UNROLLED (i, 4 * ITEM_FOURS) {
+    const uint line = (i / 4 * SIDE_ITEMS + x_four) * 4 + i % 4;
+    UNROLLED (c, ITEM_FOURS)
+      finite &= line >= tile.lines ||
+                deliver_four(tile, tile.sums + line * tile.sums_stride, c * SIDE_ITEMS + g_four, sums[i][c]);
+  }
+  return finite;
+}
+
+#include "train/row_sums.cl"
+)lamina"},
+
 {"train/tile_nvidia.cl", R"lamina(// A tile of a gradient on NVIDIA's tensor cores. Slabs of rows are copied to local memory as they lie,
 // several ahead of the one that is being multiplied.
 
@@ -6606,24 +6747,30 @@ PARAMETER(WARP_LINES);  // A warp's part of the tile, in blocks.
 PARAMETER(WARP_COLUMNS);
 
 #define PACKET (128 / STORAGE_BITS)
-// In packets: a row of x, one of g, and what spreads the rows of a block over the banks.
-#define PITCH ((TILE_LINES + TILE_COLUMNS) / PACKET + STEPS)
+#define PITCH ((TILE_LINES + TILE_COLUMNS) / PACKET)  // A row of x, and one of g.
 #define SLAB (SLAB_ROWS * PITCH)
 #define LOCAL_SIZE (STAGES * SLAB)
 #define COLUMN_WARPS (TILE_COLUMNS / (16 * WARP_COLUMNS))
+#define LINE_WARPS (TILE_LINES / (16 * WARP_LINES))
+#define BIAS_BLOCKS DIVIDE_UP(WARP_COLUMNS, LINE_WARPS)
 
-// Rows past the end become zero. Columns past `width` keep anything, since their sums are dropped.
-INLINE void copy_operand(local uint4* to, int extent, global const storage* from, uint stride, uint width,
-                         uint first_row, uint rows) {
+// A row's packets are shuffled by its number, so that eight rows lie in different banks.
+INLINE uint packet_place(uint row, uint packet) { return row * PITCH + (packet ^ row % 8); }
+
+// Rows past the end are not read, and become zero. Columns past `width` keep anything, since their sums are
+// dropped.
+INLINE void copy_operand(local uint4* slab, int first_packet, int extent, global const storage* from,
+                         uint stride, uint width, uint first_row, uint rows) {
   const uint packets = extent / PACKET;
   const uint column = ITEM % packets * PACKET;
   if (column >= width) return;
-  UNROLLED (i, SLAB_ROWS * packets / GROUP) {
-    const uint row = i * (GROUP / packets) + ITEM / packets;
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                     LOCAL_ADDRESS(to + row * PITCH + ITEM % packets)),
-                 "l"(from + (min(first_row + row, rows - 1) * stride + column)),
-                 "r"(first_row + row < rows ? 16 : 0)
+  const int rows_left = rows - first_row - ITEM / packets;
+  from += (first_row + ITEM / packets) * stride + column;
+  UNROLLED_UP_TO (i, SLAB_ROWS * packets / GROUP, 16) {
+    const int row = i * (GROUP / packets);
+    local uint4* to = slab + packet_place(row + ITEM / packets, first_packet + ITEM % packets);
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(LOCAL_ADDRESS(to)),
+                 "l"(from + row * stride), "r"(row < rows_left ? 16 : 0)
                  : "memory");
   }
 }
@@ -6632,24 +6779,46 @@ INLINE void copy_operand(local uint4* to, int extent, global const storage* from
 INLINE void request_slab(Tile tile, local uint4* memory, uint slab) {
   local uint4* to = memory + slab % STAGES * SLAB;
   if (slab * SLAB_ROWS < tile.rows) {
-    copy_operand(to, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
-    copy_operand(to + TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns,
-                 slab * SLAB_ROWS, tile.rows);
+    copy_operand(to, 0, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
+    copy_operand(to, TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns, slab * SLAB_ROWS,
+                 tile.rows);
   }
   asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
-  const uint line = WARP / COLUMN_WARPS * 16 * WARP_LINES;
-  const uint column = WARP % COLUMN_WARPS * 16 * WARP_COLUMNS;
-  const bool works = line < max(tile.lines, 1u) && column < tile.columns;
-  const bool has_bias = line == 0 && tile.bias != 0;
-  Sums sums[WARP_LINES][WARP_COLUMNS];
-  Sums bias[WARP_COLUMNS];
-  UNROLLED (c, WARP_COLUMNS) {
-    bias[c] = zero_sums();
-    UNROLLED (l, WARP_LINES) sums[l][c] = zero_sums();
+// A warp's sums. The warps that share its columns share their bias too.
+typedef struct {
+  uint line, column, bias_column;
+  Sums weights[WARP_LINES][WARP_COLUMNS];
+  Sums bias[BIAS_BLOCKS];
+} WarpSums;
+
+INLINE void add_products(WarpSums* own, local const uint4* slab, int row) {
+  Factor g[WARP_COLUMNS];
+  UNROLLED (c, WARP_COLUMNS) g[c] = gradient_factor(slab, row, (TILE_LINES + own->column + 16 * c) / PACKET);
+  UNROLLED (l, WARP_LINES) {
+    const Factor x = input_factor(slab, row, (own->line + 16 * l) / PACKET);
+    UNROLLED (c, WARP_COLUMNS) add_product(&own->weights[l][c], x, g[c]);
   }
+}
+
+INLINE void add_bias(WarpSums* own, local const uint4* slab) {
+  UNROLLED (step, SLAB_ROWS / 16)
+    UNROLLED (c, BIAS_BLOCKS)
+      add_product(&own->bias[c], ones_factor(),
+                  gradient_factor(slab, 16 * step, (TILE_LINES + own->bias_column + 16 * c) / PACKET));
+}
+
+INLINE bool sum_tile(Tile tile, local uint4* memory) {
+  WarpSums own;
+  own.line = WARP / COLUMN_WARPS * 16 * WARP_LINES;
+  own.column = WARP % COLUMN_WARPS * 16 * WARP_COLUMNS;
+  own.bias_column = own.column + WARP / COLUMN_WARPS * 16 * BIAS_BLOCKS;
+  const bool works = own.line < tile.lines && own.column < tile.columns;
+  const bool has_bias = tile.bias != 0 && own.bias_column < min(tile.columns, own.column + 16 * WARP_COLUMNS);
+  UNROLLED (c, BIAS_BLOCKS) own.bias[c] = zero_sums();
+  UNROLLED (l, WARP_LINES)
+    UNROLLED (c, WARP_COLUMNS) own.weights[l][c] = zero_sums();
 
   UNROLLED (slab, STAGES - 1) request_slab(tile, memory, slab);
 #pragma unroll 1
@@ -6657,145 +6826,61 @@ INLINE bool sum_tile(Tile tile, local uint4* memory) {
     asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
     barrier(CLK_LOCAL_MEM_FENCE);
     request_slab(tile, memory, slab + STAGES - 1);
-    if (!works) continue;
-    UNROLLED (step, SLAB_ROWS / 16) {
-      local const uint4* rows = memory + slab % STAGES * SLAB + 16 * step * PITCH;
-      Factor g[WARP_COLUMNS];
-      UNROLLED (c, WARP_COLUMNS)
-        g[c] = gradient_factor(rows + (TILE_LINES + column + 16 * c) / PACKET, PITCH, 1);
-      UNROLLED (l, WARP_LINES) {
-        const Factor x = input_factor(rows + (line + 16 * l) / PACKET, PITCH, 1);
-        UNROLLED (c, WARP_COLUMNS) add_product(&sums[l][c], x, g[c]);
-      }
-      if (has_bias)
-        UNROLLED (c, WARP_COLUMNS) add_product(&bias[c], ones_factor(), g[c]);
-    }
+    if (works)
+      UNROLLED (step, SLAB_ROWS / 16) add_products(&own, memory + slab % STAGES * SLAB, 16 * step);
+    if (has_bias) add_bias(&own, memory + slab % STAGES * SLAB);
   }
 
   bool finite = true;
-  UNROLLED (c, WARP_COLUMNS) {
-    UNROLLED (l, WARP_LINES) finite &= deliver_block(tile, line + 16 * l, column + 16 * c, sums[l][c]);
-    if (has_bias) finite &= deliver_bias(tile, column + 16 * c, bias[c]);
-  }
+  UNROLLED (l, WARP_LINES)
+    UNROLLED (c, WARP_COLUMNS)
+      finite &= deliver_block(tile, own.line + 16 * l, own.column + 16 * c, own.weights[l][c]);
+  UNROLLED (c, BIAS_BLOCKS) finite &= !has_bias || deliver_bias(tile, own.bias_column + 16 * c, own.bias[c]);
   return finite;
 }
 
 #include "train/row_sums.cl"
 )lamina"},
 
-{"train/tile_portable.cl", R"lamina(// A tile of a gradient in plain multiply-adds. Neighbours in memory are neighbours in the tile, in both
-// operands, so they go from the cache straight to registers. On a CPU, a work-group is one work-item.
-
-#include "train/gradient_tile.cl"
-
-PARAMETER(ITEM_LINES);  // A work-item's sums at a time: lines, in fours,
-PARAMETER(VECTORS);     // and vectors of columns.
-PARAMETER(LANES);
-
-#define ITEM_COLUMNS (VECTORS * LANES)
-#define COLUMN_ITEMS (TILE_COLUMNS / ITEM_COLUMNS)
-#define LOCAL_SIZE (GROUP * sizeof(real) / 16 + 1)
-
-typedef REALS(LANES) lanes;
-
-// It may read past the last row of a value, where the buffer has room.
-INLINE lanes load_columns(global const storage* from) {
-#if LANES == 4
-  return load_aligned(from);
-#else
-  return LOAD_LANES(LANES, from);
-#endif
-}
-
-INLINE bool deliver_lanes(Tile tile, global real* line, uint column, lanes sums) {
-  real each[LANES];
-  JOIN(vstore, LANES)(sums, 0, each);
-  bool finite = true;
-  UNROLLED (i, LANES / 2)
-    finite &= deliver_pair(tile, line, column + 2 * i, (REALS(2))(each[2 * i], each[2 * i + 1]));
-  return finite;
-}
-
-INLINE bool sum_block(Tile tile, uint line, uint column, bool with_bias) {
-  uint fours[ITEM_LINES / 4];
-  UNROLLED (i, ITEM_LINES / 4) fours[i] = line + 4 * i < tile.lines ? line + 4 * i : 0;
-  lanes sums[ITEM_LINES + 1][VECTORS];
-  UNROLLED (i, ITEM_LINES + 1)
-    UNROLLED (v, VECTORS) sums[i][v] = 0;
-  global const storage* x = tile.x;
-  global const storage* g = tile.g + column;
-#pragma unroll 4
-  for (uint row = 0; row < tile.rows; ++row, x += tile.x_stride, g += tile.g_stride) {
-    real4 inputs[ITEM_LINES / 4];
-    UNROLLED (i, ITEM_LINES / 4) inputs[i] = load_aligned(x + fours[i]);
-    UNROLLED (v, VECTORS) {
-      const lanes gradient = load_columns(g + v * LANES);
-      UNROLLED (i, ITEM_LINES) sums[i][v] += lane_of(inputs[i / 4], i % 4) * gradient;
-      if (with_bias) sums[ITEM_LINES][v] += gradient;
-    }
-  }
-  bool finite = true;
-  UNROLLED (v, VECTORS) {
-    UNROLLED (i, ITEM_LINES) {
-      if (line + i < tile.lines)
-        finite &=
-            deliver_lanes(tile, tile.sums + (line + i) * tile.sums_stride, column + v * LANES, sums[i][v]);
-    }
-    if (with_bias && line == 0 && tile.bias != 0)
-      finite &= deliver_lanes(tile, tile.bias, column + v * LANES, sums[ITEM_LINES][v]);
-  }
-  return finite;
-}
-
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
-  bool finite = true;
-  for (uint item = ITEM; item < TILE_LINES / ITEM_LINES * COLUMN_ITEMS; item += GROUP) {
-    const uint line = item / COLUMN_ITEMS * ITEM_LINES;
-    const uint column = item % COLUMN_ITEMS * ITEM_COLUMNS;
-    if (line >= max(tile.lines, 1u) || column >= tile.columns) continue;
-    // On a GPU, work-items that took different loops would wait for each other.
-    finite &=
-        GROUP > 1 || line == 0 ? sum_block(tile, line, column, true) : sum_block(tile, line, column, false);
-  }
-  return finite;
-}
-
-#include "train/row_sums.cl"
-)lamina"},
-
-{"train/transposed_blocks.cl", R"lamina(// The blocks of nvidia/blocks.cl for a product whose depth is 16 rows in local memory. A block starts at
-// `start`; its rows are `row_step` packets apart, and the packets of a row `packet_step`.
+{"train/transposed_blocks.cl", R"lamina(// The blocks of nvidia/blocks.cl for a product whose depth is 16 rows in local memory.
 #pragma once
 
 #include "nvidia/blocks.cl"
 #include "train/gradient_tile.cl"
 
-// Halves are transposed as they are loaded. A lane takes floats in pairs, so that its lines, and its columns,
-// are 2g and 2g + 1.
-INLINE Block load_transposed(local const uint4* start, int row_step, int packet_step) {
+// The includer's layout: where a row has a packet of 16 bytes.
+INLINE uint packet_place(uint row, uint packet);
+
+// The block at `row`, a multiple of 16, and `packet`. Halves are transposed as they are loaded. A lane takes
+// floats in pairs, so that its lines, and its columns, are 2g and 2g + 1.
+INLINE Block load_transposed(local const uint4* memory, uint row, uint packet) {
   Block block;
 #if STORAGE_BITS == 16
   uint a, b, c, d;
   asm volatile(
       "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
       : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-      : "r"(LOCAL_ADDRESS(start + (LANE / 16 * 8 + LANE % 8) * row_step + LANE / 8 % 2 * packet_step)));
+      : "r"(LOCAL_ADDRESS(memory + packet_place(row + LANE / 16 * 8 + LANE % 8, packet + LANE / 8 % 2))));
   block.steps[0] = (uint4)(a, b, c, d);
 #else
-  local const uint2* own =
-      (local const uint2*)(start + LANE % 4 * row_step + LANE / 8 * packet_step) + LANE / 4 % 2;
-  UNROLLED (s, STEPS) block.steps[s] = (uint4)(own[16 * s * row_step], own[(16 * s + 8) * row_step]);
+  UNROLLED (s, STEPS) {
+    uint2 pairs[2];
+    UNROLLED (i, 2)
+      pairs[i] = ((local const uint2*)(memory + packet_place(row + 8 * s + LANE % 4 * 2 + i,
+                                                             packet + LANE / 8)))[LANE / 4 % 2];
+    block.steps[s] = (uint4)(pairs[0], pairs[1]);
+  }
 #endif
   return block;
 }
 
-INLINE Factor input_factor(local const uint4* start, int row_step, int packet_step) {
-  return factor_of(load_transposed(start, row_step, packet_step), false);
+INLINE Factor input_factor(local const uint4* memory, uint row, uint packet) {
+  return factor_of(load_transposed(memory, row, packet), false);
 }
 
 // Unlike weights, the host has not rounded it to TF32.
-INLINE Factor gradient_factor(local const uint4* start, int row_step, int packet_step) {
-  Block block = load_transposed(start, row_step, packet_step);
+INLINE Factor gradient_factor(local const uint4* memory, uint row, uint packet) {
+  Block block = load_transposed(memory, row, packet);
   UNROLLED (s, STEPS) block.steps[s] = block.steps[s].xzyw;
   return factor_of(block, SPLIT);
 }

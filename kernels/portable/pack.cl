@@ -3,6 +3,7 @@
 #include "common/storage.cl"
 
 #define BUFFERS 8
+#define BATCH 8  // Loads that a work-item has on their way at once.
 #define PADDING 0
 #define IN_ORDER 0
 
@@ -19,19 +20,30 @@ INLINE float to_tf32(float weight) {
   return as_float(isnan(weight) ? 0x7fc00000u : (as_uint(weight) + 0x1000u) & 0xffffe000u);
 }
 
+INLINE void store_weight(Task task, global uint* to, uint index, real weight) {
+  if (task.bytes == 2) vstore_half((float)weight, index, (global half*)to);
+  if (task.bytes == 4)
+    ((global float*)to)[index] =
+        task.tf32_factor == 0 ? (float)weight : to_tf32((float)weight * task.tf32_factor);
+#ifdef cl_khr_fp64
+  if (task.bytes == 8) ((global double*)to)[index] = weight;
+#endif
+}
+
 // A table starts with its tasks.
 INLINE void run_task(uint index, global const uint* table, global const real* weights, global uint* to) {
   const Task task = ((global const Task*)table)[index];
-  for (uint i = get_local_id(0); i < task.count; i += get_local_size(0)) {
-    const uint source = task.sources == IN_ORDER ? i + 1 : table[task.sources + i];
-    const real weight = source == PADDING ? 0 : weights[(size_t)task.from + source - 1];
-    if (task.bytes == 2) vstore_half((float)weight, task.to + i, (global half*)to);
-    if (task.bytes == 4)
-      ((global float*)to)[task.to + i] =
-          task.tf32_factor == 0 ? (float)weight : to_tf32((float)weight * task.tf32_factor);
-#ifdef cl_khr_fp64
-    if (task.bytes == 8) ((global double*)to)[task.to + i] = weight;
-#endif
+  for (uint first = get_local_id(0); first < task.count; first += BATCH * get_local_size(0)) {
+    real batch[BATCH];
+    UNROLLED (j, BATCH) {
+      const uint i = min(first + j * (uint)get_local_size(0), task.count - 1);
+      const uint source = task.sources == IN_ORDER ? i + 1 : table[task.sources + i];
+      batch[j] = source == PADDING ? 0 : weights[(size_t)task.from + source - 1];
+    }
+    UNROLLED (j, BATCH) {
+      const uint i = first + j * get_local_size(0);
+      if (i < task.count) store_weight(task, to, task.to + i, batch[j]);
+    }
   }
 }
 
@@ -43,12 +55,15 @@ kernel void pack_weights(global const real* weights, TARGET(0), TARGET(1), TARGE
   global const uint* const tables[BUFFERS] = {table0, table1, table2, table3, table4, table5, table6, table7};
   global uint* const buffers[BUFFERS] = {to0, to1, to2, to3, to4, to5, to6, to7};
   uint index = get_group_id(0);
-  int target = 0;
+  uint count = tasks0;
+  global const uint* table = table0;
+  global uint* to = to0;
   UNROLLED (i, BUFFERS - 1) {
-    if (target == i && index >= tasks[i]) {
-      index -= tasks[i];
-      ++target;
-    }
+    if (index < count) continue;
+    index -= count;
+    count = tasks[i + 1];
+    table = tables[i + 1];
+    to = buffers[i + 1];
   }
-  run_task(index, tables[target], weights, buffers[target]);
+  run_task(index, table, weights, to);
 }

@@ -30,25 +30,27 @@ row_sums(uint rows, global const storage* data, ulong data_offset, global const 
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
   const uint group = get_group_id(0);
   const bool takes_loss = group < terms * shares;
-  // The others pass through with no rows: PoCL miscompiles barriers that only some work-groups reach.
+  // Each passes through the other work with no rows: PoCL miscompiles barriers that only some work-groups
+  // reach.
   const Targets own = {targets + targets_offset, takes_loss ? rows : 0, target_stride, has_labels};
   const real loss = sum_losses(loss_tasks[takes_loss ? group / shares : 0], values, own, group % shares,
                                shares, (local real*)memory);
-  if (takes_loss) {
-    if (ITEM == 0) record_loss(loss, losses + account + group, faults);
-    return;
-  }
-  const TileTask task = tile_tasks[(group - terms * shares) % tiles];
-  const uint part = (group - terms * shares) / tiles;
+  if (takes_loss && ITEM == 0) record_loss(loss, losses + account + group, faults);
+#if GROUP > 1
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  const uint tile_group = takes_loss ? 0 : group - terms * shares;
+  const TileTask task = tile_tasks[tile_group % tiles];
+  const uint part = tile_group / tiles;
   const uint part_rows = ROUND_UP(DIVIDE_UP(rows, parts), SLAB_ROWS);
   const uint first_row = min(part * part_rows, rows);
   const Tile tile = {(task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,
                      values + task.g + first_row * task.g_stride,
                      task.x_stride,
                      task.g_stride,
-                     min(part_rows, rows - first_row),
+                     takes_loss ? 0 : min(part_rows, rows - first_row),
                      task.lines,
-                     task.columns,
+                     takes_loss ? 0 : task.columns,
                      sums + task.sums + part * task.sums_part,
                      task.sums_stride,
                      task.bias == NO_BIAS ? 0 : sums + task.bias + part * task.bias_part,

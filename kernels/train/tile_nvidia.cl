@@ -9,24 +9,30 @@ PARAMETER(WARP_LINES);  // A warp's part of the tile, in blocks.
 PARAMETER(WARP_COLUMNS);
 
 #define PACKET (128 / STORAGE_BITS)
-// In packets: a row of x, one of g, and what spreads the rows of a block over the banks.
-#define PITCH ((TILE_LINES + TILE_COLUMNS) / PACKET + STEPS)
+#define PITCH ((TILE_LINES + TILE_COLUMNS) / PACKET)  // A row of x, and one of g.
 #define SLAB (SLAB_ROWS * PITCH)
 #define LOCAL_SIZE (STAGES * SLAB)
 #define COLUMN_WARPS (TILE_COLUMNS / (16 * WARP_COLUMNS))
+#define LINE_WARPS (TILE_LINES / (16 * WARP_LINES))
+#define BIAS_BLOCKS DIVIDE_UP(WARP_COLUMNS, LINE_WARPS)
 
-// Rows past the end become zero. Columns past `width` keep anything, since their sums are dropped.
-INLINE void copy_operand(local uint4* to, int extent, global const storage* from, uint stride, uint width,
-                         uint first_row, uint rows) {
+// A row's packets are shuffled by its number, so that eight rows lie in different banks.
+INLINE uint packet_place(uint row, uint packet) { return row * PITCH + (packet ^ row % 8); }
+
+// Rows past the end are not read, and become zero. Columns past `width` keep anything, since their sums are
+// dropped.
+INLINE void copy_operand(local uint4* slab, int first_packet, int extent, global const storage* from,
+                         uint stride, uint width, uint first_row, uint rows) {
   const uint packets = extent / PACKET;
   const uint column = ITEM % packets * PACKET;
   if (column >= width) return;
-  UNROLLED (i, SLAB_ROWS * packets / GROUP) {
-    const uint row = i * (GROUP / packets) + ITEM / packets;
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                     LOCAL_ADDRESS(to + row * PITCH + ITEM % packets)),
-                 "l"(from + (min(first_row + row, rows - 1) * stride + column)),
-                 "r"(first_row + row < rows ? 16 : 0)
+  const int rows_left = rows - first_row - ITEM / packets;
+  from += (first_row + ITEM / packets) * stride + column;
+  UNROLLED_UP_TO (i, SLAB_ROWS * packets / GROUP, 16) {
+    const int row = i * (GROUP / packets);
+    local uint4* to = slab + packet_place(row + ITEM / packets, first_packet + ITEM % packets);
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(LOCAL_ADDRESS(to)),
+                 "l"(from + row * stride), "r"(row < rows_left ? 16 : 0)
                  : "memory");
   }
 }
@@ -35,24 +41,46 @@ INLINE void copy_operand(local uint4* to, int extent, global const storage* from
 INLINE void request_slab(Tile tile, local uint4* memory, uint slab) {
   local uint4* to = memory + slab % STAGES * SLAB;
   if (slab * SLAB_ROWS < tile.rows) {
-    copy_operand(to, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
-    copy_operand(to + TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns,
-                 slab * SLAB_ROWS, tile.rows);
+    copy_operand(to, 0, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
+    copy_operand(to, TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns, slab * SLAB_ROWS,
+                 tile.rows);
   }
   asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
-  const uint line = WARP / COLUMN_WARPS * 16 * WARP_LINES;
-  const uint column = WARP % COLUMN_WARPS * 16 * WARP_COLUMNS;
-  const bool works = line < max(tile.lines, 1u) && column < tile.columns;
-  const bool has_bias = line == 0 && tile.bias != 0;
-  Sums sums[WARP_LINES][WARP_COLUMNS];
-  Sums bias[WARP_COLUMNS];
-  UNROLLED (c, WARP_COLUMNS) {
-    bias[c] = zero_sums();
-    UNROLLED (l, WARP_LINES) sums[l][c] = zero_sums();
+// A warp's sums. The warps that share its columns share their bias too.
+typedef struct {
+  uint line, column, bias_column;
+  Sums weights[WARP_LINES][WARP_COLUMNS];
+  Sums bias[BIAS_BLOCKS];
+} WarpSums;
+
+INLINE void add_products(WarpSums* own, local const uint4* slab, int row) {
+  Factor g[WARP_COLUMNS];
+  UNROLLED (c, WARP_COLUMNS) g[c] = gradient_factor(slab, row, (TILE_LINES + own->column + 16 * c) / PACKET);
+  UNROLLED (l, WARP_LINES) {
+    const Factor x = input_factor(slab, row, (own->line + 16 * l) / PACKET);
+    UNROLLED (c, WARP_COLUMNS) add_product(&own->weights[l][c], x, g[c]);
   }
+}
+
+INLINE void add_bias(WarpSums* own, local const uint4* slab) {
+  UNROLLED (step, SLAB_ROWS / 16)
+    UNROLLED (c, BIAS_BLOCKS)
+      add_product(&own->bias[c], ones_factor(),
+                  gradient_factor(slab, 16 * step, (TILE_LINES + own->bias_column + 16 * c) / PACKET));
+}
+
+INLINE bool sum_tile(Tile tile, local uint4* memory) {
+  WarpSums own;
+  own.line = WARP / COLUMN_WARPS * 16 * WARP_LINES;
+  own.column = WARP % COLUMN_WARPS * 16 * WARP_COLUMNS;
+  own.bias_column = own.column + WARP / COLUMN_WARPS * 16 * BIAS_BLOCKS;
+  const bool works = own.line < tile.lines && own.column < tile.columns;
+  const bool has_bias = tile.bias != 0 && own.bias_column < min(tile.columns, own.column + 16 * WARP_COLUMNS);
+  UNROLLED (c, BIAS_BLOCKS) own.bias[c] = zero_sums();
+  UNROLLED (l, WARP_LINES)
+    UNROLLED (c, WARP_COLUMNS) own.weights[l][c] = zero_sums();
 
   UNROLLED (slab, STAGES - 1) request_slab(tile, memory, slab);
 #pragma unroll 1
@@ -60,26 +88,16 @@ INLINE bool sum_tile(Tile tile, local uint4* memory) {
     asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
     barrier(CLK_LOCAL_MEM_FENCE);
     request_slab(tile, memory, slab + STAGES - 1);
-    if (!works) continue;
-    UNROLLED (step, SLAB_ROWS / 16) {
-      local const uint4* rows = memory + slab % STAGES * SLAB + 16 * step * PITCH;
-      Factor g[WARP_COLUMNS];
-      UNROLLED (c, WARP_COLUMNS)
-        g[c] = gradient_factor(rows + (TILE_LINES + column + 16 * c) / PACKET, PITCH, 1);
-      UNROLLED (l, WARP_LINES) {
-        const Factor x = input_factor(rows + (line + 16 * l) / PACKET, PITCH, 1);
-        UNROLLED (c, WARP_COLUMNS) add_product(&sums[l][c], x, g[c]);
-      }
-      if (has_bias)
-        UNROLLED (c, WARP_COLUMNS) add_product(&bias[c], ones_factor(), g[c]);
-    }
+    if (works)
+      UNROLLED (step, SLAB_ROWS / 16) add_products(&own, memory + slab % STAGES * SLAB, 16 * step);
+    if (has_bias) add_bias(&own, memory + slab % STAGES * SLAB);
   }
 
   bool finite = true;
-  UNROLLED (c, WARP_COLUMNS) {
-    UNROLLED (l, WARP_LINES) finite &= deliver_block(tile, line + 16 * l, column + 16 * c, sums[l][c]);
-    if (has_bias) finite &= deliver_bias(tile, column + 16 * c, bias[c]);
-  }
+  UNROLLED (l, WARP_LINES)
+    UNROLLED (c, WARP_COLUMNS)
+      finite &= deliver_block(tile, own.line + 16 * l, own.column + 16 * c, own.weights[l][c]);
+  UNROLLED (c, BIAS_BLOCKS) finite &= !has_bias || deliver_bias(tile, own.bias_column + 16 * c, own.bias[c]);
   return finite;
 }
 

@@ -1,36 +1,42 @@
-// The blocks of nvidia/blocks.cl for a product whose depth is 16 rows in local memory. A block starts at
-// `start`; its rows are `row_step` packets apart, and the packets of a row `packet_step`.
+// The blocks of nvidia/blocks.cl for a product whose depth is 16 rows in local memory.
 #pragma once
 
 #include "nvidia/blocks.cl"
 #include "train/gradient_tile.cl"
 
-// Halves are transposed as they are loaded. A lane takes floats in pairs, so that its lines, and its columns,
-// are 2g and 2g + 1.
-INLINE Block load_transposed(local const uint4* start, int row_step, int packet_step) {
+// The includer's layout: where a row has a packet of 16 bytes.
+INLINE uint packet_place(uint row, uint packet);
+
+// The block at `row`, a multiple of 16, and `packet`. Halves are transposed as they are loaded. A lane takes
+// floats in pairs, so that its lines, and its columns, are 2g and 2g + 1.
+INLINE Block load_transposed(local const uint4* memory, uint row, uint packet) {
   Block block;
 #if STORAGE_BITS == 16
   uint a, b, c, d;
   asm volatile(
       "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
       : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-      : "r"(LOCAL_ADDRESS(start + (LANE / 16 * 8 + LANE % 8) * row_step + LANE / 8 % 2 * packet_step)));
+      : "r"(LOCAL_ADDRESS(memory + packet_place(row + LANE / 16 * 8 + LANE % 8, packet + LANE / 8 % 2))));
   block.steps[0] = (uint4)(a, b, c, d);
 #else
-  local const uint2* own =
-      (local const uint2*)(start + LANE % 4 * row_step + LANE / 8 * packet_step) + LANE / 4 % 2;
-  UNROLLED (s, STEPS) block.steps[s] = (uint4)(own[16 * s * row_step], own[(16 * s + 8) * row_step]);
+  UNROLLED (s, STEPS) {
+    uint2 pairs[2];
+    UNROLLED (i, 2)
+      pairs[i] = ((local const uint2*)(memory + packet_place(row + 8 * s + LANE % 4 * 2 + i,
+                                                             packet + LANE / 8)))[LANE / 4 % 2];
+    block.steps[s] = (uint4)(pairs[0], pairs[1]);
+  }
 #endif
   return block;
 }
 
-INLINE Factor input_factor(local const uint4* start, int row_step, int packet_step) {
-  return factor_of(load_transposed(start, row_step, packet_step), false);
+INLINE Factor input_factor(local const uint4* memory, uint row, uint packet) {
+  return factor_of(load_transposed(memory, row, packet), false);
 }
 
 // Unlike weights, the host has not rounded it to TF32.
-INLINE Factor gradient_factor(local const uint4* start, int row_step, int packet_step) {
-  Block block = load_transposed(start, row_step, packet_step);
+INLINE Factor gradient_factor(local const uint4* memory, uint row, uint packet) {
+  Block block = load_transposed(memory, row, packet);
   UNROLLED (s, STEPS) block.steps[s] = block.steps[s].xzyw;
   return factor_of(block, SPLIT);
 }

@@ -100,7 +100,7 @@ TEST_CASE("a Network runs an input gradient") {
 TEST_CASE("a step runs on the fused tile, and on each form of the sums for GPUs") {
   if (test::shared_context().device().largest_group < 64)
     LAMINA_SKIP("work-groups are too small to share a tile");
-  for (const char* strategy : {"fused_tile:32x32/64", "row_sums:64/64", "row_sums:32/64"})
+  for (const char* strategy : {"fused_tile:32x32/64", "row_sums:64x8/64", "row_sums:32x16/64"})
     check_chain<float>({29, 37, 19}, 21, {.loss = Loss::cross_entropy, .strategy = strategy});
 }
 
@@ -109,16 +109,16 @@ TEST_CASE("every kernel for tensor cores gives the right gradient") {
   if (detail::device_of(test::shared_context())->facts.capabilities.matrix_unit <
       detail::MatrixUnit::nvidia_mma)
     LAMINA_SKIP("the device has no tensor cores");
-  const auto check = [](const std::string& strategy, bool has_float) {
-    check_chain<half>({131, 70, 33}, 4099, {.loss = Loss::cross_entropy, .strategy = strategy});
+  const auto check = [](const std::string& strategy, bool has_half, bool has_float) {
+    if (has_half) check_chain<half>({131, 70, 33}, 4099, {.loss = Loss::cross_entropy, .strategy = strategy});
     for (const bool fast : {false, true}) {
       if (has_float) check_chain<float>({131, 70, 33}, 4099, {.strategy = strategy, .fast = fast});
     }
   };
   for (const auto& shape : shapes) {
-    if (shape.tensor_cores) check(shape.name(), shape.float_efficiency > 0);
+    if (!shape.for_cpu()) check(shape.name(), shape.efficiency > 0, shape.float_efficiency > 0);
   }
-  for (const char* strategy : {"mma_tiles", "mma_narrow", "mma_fused_tile"}) check(strategy, true);
+  for (const char* strategy : {"mma_tiles", "mma_narrow", "mma_fused_tile"}) check(strategy, true, true);
   check_chain<double>({4100, 128, 4}, 64, {});
   check_chain<float>({5, 300, 10}, 20011, {.loss = Loss::cross_entropy});
 }

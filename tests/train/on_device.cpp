@@ -37,8 +37,8 @@ TEST_CASE("the device packs every layout as the host does", "[oclgrind]") {
     }
     Bytes got(bytes_of(wanted), std::byte{7});
     const DeviceBuffer buffer = make_buffer(device, got.size(), CL_MEM_COPY_HOST_PTR, got.data());
-    const PackTable packing = packer.table_for(wanted);
-    packer.enqueue({{&packing, buffer()}});
+    const PackTable table = packer.table_for(wanted);
+    packer.enqueue({{&table, buffer()}});
     device.queue.read(buffer, 0, got.size(), got.data(), Wait::yes);
     CHECK((got == pack(wanted, numbers)));
   }

@@ -29,7 +29,7 @@ struct PackTable {
 class DevicePacker {
  public:
   struct Target {
-    const PackTable* packing;
+    const PackTable* table;
     cl_mem buffer;
   };
 
@@ -67,10 +67,10 @@ class DevicePacker {
       if (group_ == 0) build();
       std::size_t groups = 0;
       for (cl_uint i = 0; i < launch_targets; ++i) {
-        const auto [packing, buffer] = targets[smaller(first + i, targets.size() - 1)];
-        const std::size_t tasks = first + i < targets.size() ? packing->tasks : 0;
-        kernel_.set_from(1 + 3 * i, static_cast<cl_uint>(tasks), packing->buffer(), buffer);
-        groups += tasks;
+        const PackTable none;
+        const auto [table, buffer] = first + i < targets.size() ? targets[first + i] : Target{&none, nullptr};
+        kernel_.set_from(1 + 3 * i, static_cast<cl_uint>(table->tasks), table->buffer(), buffer);
+        groups += table->tasks;
       }
       device_->queue.launch(kernel_, {groups, group_});
     }
@@ -99,7 +99,7 @@ class DevicePacker {
     const bool in_order = is_list(from.layout) && is_list(to.layout);
     const std::size_t count = in_order ? to.layout.columns * to.layout.depth : to.layout.elements();
     const std::size_t bytes = size_of(to.layout.type);
-    const std::size_t share = device_->facts.is_cpu() ? 8192 : 512;
+    const std::size_t share = device_->facts.is_cpu() ? 8192 : 1024;
     for (std::size_t first = 0; first < count; first += share) {
       tasks.push_back({smaller(share, count - first), bytes, to.first_byte / bytes + first,
                        from.first_byte / size_of(from.layout.type) + (in_order ? first : 0),
@@ -118,7 +118,7 @@ class DevicePacker {
     kernel_.set(0, source());
     const DeviceFacts& facts = device_->facts;
     const std::size_t allowed = smaller(kernel_.largest_group(facts.id), facts.largest_group);
-    group_ = std::bit_floor(smaller(allowed, facts.is_cpu() ? 1 : 256));
+    group_ = std::bit_floor(smaller(allowed, facts.is_cpu() ? 1 : 128));
   }
 
   Device* device_;

@@ -35,9 +35,9 @@ class WeightStore {
     std::vector<DevicePacker::Target> targets;
     std::vector<HeldWeights> held;
     for (const auto& [contents, stored] : buffers_) {
-      if (const std::shared_ptr<const Upload> upload = stored.lock(); upload && upload->packing.tasks != 0) {
+      if (const std::shared_ptr<const Upload> upload = stored.lock(); upload && upload->table.tasks != 0) {
         held.emplace_back(upload, &upload->buffer);
-        targets.push_back({&upload->packing, upload->buffer()});
+        targets.push_back({&upload->table, upload->buffer()});
       }
     }
     packer_->enqueue(targets);
@@ -62,8 +62,8 @@ class WeightStore {
   struct Upload {
     Upload(DeviceBuffer made, std::size_t size, PackTable how, Total counted_in)
         : buffer(std::move(made)),
-          packing(std::move(how)),
-          bytes(size + packing.bytes),
+          table(std::move(how)),
+          bytes(size + table.bytes),
           total(std::move(counted_in)) {
       *total += bytes;
     }
@@ -72,7 +72,7 @@ class WeightStore {
     ~Upload() { *total -= bytes; }
 
     DeviceBuffer buffer;
-    PackTable packing;
+    PackTable table;
     std::size_t bytes;
     Total total;
   };
@@ -92,7 +92,7 @@ class WeightStore {
             : make_constant_buffer(device, bytes);
     const auto made = std::make_shared<const Upload>(
         std::move(buffer), bytes.size(), packer_ ? packer_->table_for(contents) : PackTable{}, bytes_);
-    if (made->packing.tasks != 0) packer_->enqueue({{&made->packing, made->buffer()}});
+    if (made->table.tasks != 0) packer_->enqueue({{&made->table, made->buffer()}});
     return made;
   }
 

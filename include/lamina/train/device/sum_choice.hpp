@@ -20,7 +20,7 @@ namespace lamina::detail::row_sums {
 /// Whether `launch` gets one tile right, bias and all. Its inputs are small whole numbers, so every sum is
 /// exact.
 inline bool sums_rightly(Device& device, Precision precision, const Shape& shape, const Launch& launch) {
-  const std::size_t rows = 5 * shape.slab_rows() + 3;
+  const std::size_t rows = 5 * shape.slab_rows + 3;
   const std::size_t width = shape.tile;
   const std::size_t lines = width - 3;
   const std::size_t columns = width - 1;

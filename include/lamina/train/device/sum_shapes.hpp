@@ -21,6 +21,9 @@ struct Shape {
   /// vectors of columns.
   std::size_t own_lines;
   std::size_t own_columns;
+  std::size_t slab_rows;
+  /// Slabs in local memory.
+  std::size_t stages;
   /// Work-groups that a compute unit holds.
   std::size_t resident;
   /// The share of the peak that its inner loop reaches; with tensor cores, in half and in float. 0 where it
@@ -32,20 +35,24 @@ struct Shape {
   [[nodiscard]] std::size_t group() const {
     return for_cpu() ? 1 : tile / own_lines * (tile / own_columns) * (tensor_cores ? 32 : 1);
   }
-  [[nodiscard]] std::size_t slab_rows() const { return tensor_cores ? 32 : 4; }
   [[nodiscard]] std::string name() const {
-    return cat(tensor_cores ? "mma_" : "", "row_sums:", tile, '/', group());
+    return cat(tensor_cores ? "mma_" : "", "row_sums:", tile, 'x', slab_rows, '/', group());
   }
 };
 
 inline constexpr auto shapes = std::to_array<Shape>({
-    {false, 64, 4, 0, 1, 0.7},
-    {false, 64, 8, 8, 8, 0.6},
-    {false, 32, 4, 4, 16, 0.35},
-    {true, 128, 64, 64, 2, 0.65, 0},
-    {true, 128, 64, 32, 2, 0.55, 0.5},
-    {true, 64, 32, 32, 4, 0.4, 0.42},
-    {true, 32, 16, 16, 8, 0.2, 0.25},
+    {false, 64, 4, 0, 4, 0, 1, 0.7},
+    {false, 128, 8, 8, 8, 2, 2, 0.8},
+    {false, 64, 8, 8, 8, 2, 8, 0.75},
+    {false, 32, 4, 4, 16, 2, 12, 0.4},
+    {true, 128, 64, 64, 64, 3, 2, 0.65, 0},
+    {true, 128, 64, 64, 32, 4, 2, 0.6, 0},
+    {true, 128, 64, 32, 64, 3, 2, 0.55, 0},
+    {true, 128, 64, 32, 32, 3, 1, 0, 0.45},
+    {true, 128, 32, 32, 32, 4, 1, 0, 0.42},
+    {true, 64, 32, 32, 64, 3, 4, 0.4, 0},
+    {true, 64, 32, 32, 32, 3, 4, 0.35, 0.42},
+    {true, 32, 16, 16, 32, 3, 8, 0.2, 0.25},
 });
 
 /// Of one gradient. Without lines, it is a bias alone.
@@ -61,20 +68,18 @@ struct Choice {
   double microseconds;
 };
 
-inline std::size_t stages(const Problem& problem) { return tensor_cores::is_half(problem) ? 4 : 3; }
-
 inline double efficiency(const Problem& problem, const Shape& shape) {
   return tensor_cores::is_half(problem) ? shape.efficiency : shape.float_efficiency;
 }
 
 inline bool suits(const Problem& problem, const Shape& shape) {
+  const std::size_t elements = shape.stages * shape.slab_rows * 2 * shape.tile;
   if (!shape.tensor_cores) {
-    return problem.fits(shape.group(), 0) &&
+    return problem.fits(shape.group(), elements * size_of(problem.precision.real())) &&
            2 * shape.own_lines * shape.own_columns < problem.device.capabilities.item_registers;
   }
-  const std::size_t row_bytes = (2 * shape.tile + 8) * size_of(problem.precision.storage);
   return tensor_cores::apply_to(problem) && efficiency(problem, shape) > 0 &&
-         stages(problem) * shape.slab_rows() * row_bytes <= tensor_cores::local_bytes(problem);
+         elements * size_of(problem.precision.storage) <= tensor_cores::local_bytes(problem);
 }
 
 /// The tiles of all gradients together.
@@ -104,7 +109,7 @@ inline double estimate(const Problem& problem, const Shape& shape, const Work& w
                                : cost::products(problem, count)) /
            efficiency(problem, shape);
   };
-  const std::size_t rows = round_up(divide_up(problem.rows, parts), shape.slab_rows());
+  const std::size_t rows = round_up(divide_up(problem.rows, parts), shape.slab_rows);
   const double groups = cost::groups_per_unit(problem, work.tiles * parts);
   const double each =
       cost::longer(product_time(rows * work.products), cost::cached_reads(problem, rows * work.reads)) /
@@ -115,9 +120,8 @@ inline double estimate(const Problem& problem, const Shape& shape, const Work& w
                             cost::of(size_of(problem.precision.storage));
   if (shape.for_cpu()) return cost::shaped_for_cpu(problem, groups * each + handing_on);
   const double waves = cost::of(divide_up(work.tiles * parts, shape.resident * problem.device.compute_units));
-  const double slab = problem.rates().round_trip / cost::of(shape.tensor_cores ? stages(problem) - 1 : 1);
-  const double alone =
-      cost::of(rows / shape.slab_rows()) * slab + product_time(rows * shape.tile * shape.tile);
+  const double slab = problem.rates().round_trip / cost::of(shape.stages - 1);
+  const double alone = cost::of(rows / shape.slab_rows) * slab + product_time(rows * shape.tile * shape.tile);
   return cost::shaped_for_gpu(problem, cost::longer(groups * each, waves * alone) + handing_on);
 }
 
@@ -129,7 +133,7 @@ inline std::vector<Choice> choices(const Problem& problem, const std::vector<Siz
     const Work work{shape, sizes};
     const std::size_t room = 2 * shape.resident * problem.device.compute_units / larger(work.tiles, 1);
     Choice& best = all.emplace_back(Choice{&shape, 1, estimate(problem, shape, work, 1)});
-    for (std::size_t parts = 2; parts <= smaller(room, problem.rows / shape.slab_rows()); ++parts) {
+    for (std::size_t parts = 2; parts <= smaller(room, problem.rows / shape.slab_rows); ++parts) {
       if (const double time = estimate(problem, shape, work, parts); time < best.microseconds)
         best = {&shape, parts, time};
     }
@@ -142,22 +146,23 @@ inline std::vector<Choice> choices(const Problem& problem, const std::vector<Siz
 inline Launch launch(const Problem& problem, const Shape& shape) {
   LaunchWriter writer = shape.tensor_cores ? tensor_cores::writer_for(problem) : LaunchWriter{problem};
   writer.define("GROUP", shape.group()).define("TILE_LINES", shape.tile).define("TILE_COLUMNS", shape.tile);
-  writer.define("SLAB_ROWS", shape.slab_rows());
+  writer.define("SLAB_ROWS", shape.slab_rows);
   if (shape.tensor_cores) {
-    writer.define("STAGES", stages(problem));
+    writer.define("STAGES", shape.stages);
     writer.define("WARP_LINES", shape.own_lines / 16).define("WARP_COLUMNS", shape.own_columns / 16);
   } else {
-    writer.define("ITEM_LINES", shape.own_lines)
-        .define("VECTORS", shape.for_cpu() ? 2 : shape.own_columns / 4);
-    writer.define("LANES", shape.for_cpu() ? vector_lanes(problem.device, problem.precision) : 4);
+    writer.define("ITEM_FOURS", shape.own_lines / 4)
+        .define("LANES", vector_lanes(problem.device, problem.precision));
   }
   for (Argument& argument :
        supplied_arguments({"rows", "data", "data_offset", "targets", "targets_offset", "target_stride",
                            "has_labels", "account", "stamp", "factor", "terms"}))
     writer.argument(std::move(argument));
-  Launch result = writer.build(
-      "row_sums", include(shape.tensor_cores ? "train/tile_nvidia.cl" : "train/tile_portable.cl"),
-      {shape.group()});
+  Launch result = writer.build("row_sums",
+                               include(shape.tensor_cores ? "train/tile_nvidia.cl"
+                                       : shape.for_cpu()  ? "train/tile_cpu.cl"
+                                                          : "train/tile_gpu.cl"),
+                               {shape.group()});
   result.source.is_risky = shape.tensor_cores;
   return result;
 }
