@@ -6331,6 +6331,48 @@ transpose(uint rows, global const storage* restrict x, ulong x_offset, global st
 #define OVERFLOWED_STEP 2
 )lamina"},
 
+{"train/fixed_point.cl", R"lamina(// Sums in 64-bit fixed point, which come out the same in any order. Their unit follows the largest term,
+// which a pass before them finds: its `peak` is that term's exponent plus PEAK_BIAS, or 0 if all are zero.
+#pragma once
+
+#include "common/storage.cl"
+
+#define PEAK_BIAS 2048
+#define NOT_FINITE INT_MAX
+
+INLINE int peak_of(real size) {
+  return size == 0 ? 0 : isfinite(size) ? ilogb(size) + PEAK_BIAS : NOT_FINITE;
+}
+
+// The bits after the point that leave room for 2^`headroom` terms.
+INLINE int fraction_bits(int peak, int headroom) {
+  return peak == 0 || peak == NOT_FINITE ? 0 : 61 - headroom - (peak - PEAK_BIAS);
+}
+
+// As two factors, since one may be beyond the range of a real.
+INLINE REALS(2) power_of_two(int exponent) {
+  return (REALS(2))(ldexp((real)1, exponent / 2), ldexp((real)1, exponent - exponent / 2));
+}
+
+#if defined(cl_khr_int64_base_atomics)
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+INLINE void add_fixed(global long* sum, long term) { atom_add(sum, term); }
+#else
+#ifdef __ENDIAN_LITTLE__
+#define LOW_WORD 0
+#else
+#define LOW_WORD 1
+#endif
+// Whoever makes the low word wrap around carries the one.
+INLINE void add_fixed(global long* sum, long term) {
+  global uint* words = (global uint*)sum;
+  const uint before = atomic_add(words + LOW_WORD, (uint)term);
+  const uint high = (uint)(term >> 32) + (before + (uint)term < before);
+  if (high != 0) atomic_add(words + 1 - LOW_WORD, high);
+}
+#endif
+)lamina"},
+
 {"train/gradient_tile.cl", R"lamina(// A tile of a layer's gradient, from some of the rows:
 //
 //   sums[line][column] = factor × the sum over the rows of x[row][line] * g[row][column]
@@ -6570,6 +6612,60 @@ row_sums(uint rows, global const storage* data, ulong data_offset, global const 
 }
 )lamina"},
 
+{"train/scatter.cl", R"lamina(// Adds the gradients of some look-ups to the entries that they read. The host writes `index_of` and
+// `gradient_of`, which take the number of a look-up as an epilogue does that of a layer.
+
+#include "train/fixed_point.cl"
+
+#include "generated/epilogue.cl"
+
+PARAMETER(LOOKUPS);
+PARAMETER(COLUMNS);  // Of each one's result.
+PARAMETER(SPAN);     // Of an entry.
+PARAMETER(ENTRIES);
+
+#define FOR_OWN_ELEMENTS(element) \
+  for (uint element = get_global_id(0); element < rows * COLUMNS; element += get_global_size(0))
+
+kernel void find_peak(uint rows, uint slot, global int* peaks, EPILOGUE_PARAMETERS) {
+  real largest = 0;
+  FOR_OWN_ELEMENTS(element) {
+    UNROLLED (i, LOOKUPS) {
+      const real size = fabs(gradient_of(i, 0, element / COLUMNS, element % COLUMNS, EPILOGUE_ARGUMENTS));
+      largest = fmax(largest, isnan(size) ? INFINITY : size);
+    }
+  }
+  local int peak;
+  if (get_local_id(0) == 0) peak = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  atomic_max(&peak, peak_of(largest));
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) atomic_max(peaks + slot, peak);
+}
+
+// An index out of range has made the loss NaN.
+kernel void scatter(uint rows, uint slot, global const int* peaks, int headroom, global long* sums,
+                    EPILOGUE_PARAMETERS) {
+  const REALS(2) scale = power_of_two(fraction_bits(peaks[slot], headroom));
+  FOR_OWN_ELEMENTS(element) {
+    const uint row = element / COLUMNS;
+    const uint column = element % COLUMNS;
+    // All before any is added, so that they share what they have in common.
+    long indices[LOOKUPS];
+    real gradients[LOOKUPS];
+    UNROLLED (i, LOOKUPS) {
+      indices[i] = index_of(i, 0, row, column / SPAN, EPILOGUE_ARGUMENTS);
+      gradients[i] = gradient_of(i, 0, row, column, EPILOGUE_ARGUMENTS);
+    }
+    UNROLLED (i, LOOKUPS) {
+      const ulong entry = indices[i] < 0 ? indices[i] + ENTRIES : indices[i];
+      const long term = convert_long_sat_rte(gradients[i] * scale.x * scale.y);
+      if (entry < ENTRIES && term != 0) add_fixed(sums + entry * SPAN + column % SPAN, term);
+    }
+  }
+}
+)lamina"},
+
 {"train/shuffle.cl", R"lamina(// Copies rows in a shuffled order. The order is a function of `key`, so it needs no table and no transfer.
 
 #include "common/storage.cl"
@@ -6609,6 +6705,29 @@ kernel void shuffle_rows(uint first, uint end, uint count, ulong key, uint packe
     picked_inputs[to * packets + i] = inputs[from * packets + i];
   for (uint i = get_global_id(0) % team; i < target_width; i += team)
     picked_targets[to * target_width + i] = targets[from * target_width + i];
+}
+)lamina"},
+
+{"train/table_gradient.cl", R"lamina(// Turns the sums that scatter.cl left into a table's gradient, and clears them. A table has two slots for its
+// peak, and passes take them in turns, so that this can clear the other one.
+
+#include "train/faults.cl"
+#include "train/fixed_point.cl"
+
+// `weights` start with the loss scale.
+kernel void finish_table(uint slot, uint stamp, real factor, int headroom, uint count, uint offset,
+                         global int* peaks, global long* restrict sums, global real* restrict gradients,
+                         global const real* weights, global int* faults) {
+  const int peak = peaks[slot];
+  const REALS(2) unit = power_of_two(-fraction_bits(peak, headroom));
+  if (STORAGE_BITS == 16) factor /= weights[0];
+  for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
+    gradients[offset + i] = peak == NOT_FINITE ? NAN : sums[i] * unit.x * factor * unit.y;
+    sums[i] = 0;
+  }
+  if (get_global_id(0) != 0) return;
+  peaks[slot ^ 1] = 0;
+  if (STORAGE_BITS == 16 && peak == NOT_FINITE) faults[OVERFLOWED_STEP] = stamp;
 }
 )lamina"},
 

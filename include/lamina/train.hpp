@@ -3,5 +3,6 @@
 
 #include <lamina/input_gradient.hpp>
 #include <lamina/lamina.hpp>
+#include <lamina/train/hash_grid.hpp>
 #include <lamina/train/random_model.hpp>
 #include <lamina/trainer.hpp>

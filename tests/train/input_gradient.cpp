@@ -147,8 +147,4 @@ TEST_CASE("what has no gradient is refused by name", "[host]") {
     const Model model = test::around([&](Model& m, Value x) { return m.apply(function, {x}); });
     CHECK_THROWS_WITH(input_gradient(model), ContainsSubstring(std::string{detail::entry_of(function).name}));
   }
-  const auto embedded = [](Model& m, Value x) {
-    return m.lookup(m.reduce(Reduction::argmax, x), test::random_values(6, 1), 1);
-  };
-  CHECK_THROWS_WITH(input_gradient(test::around(embedded)), ContainsSubstring("look-up"));
 }

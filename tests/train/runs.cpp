@@ -235,11 +235,6 @@ TEST_CASE("a model that cannot be trained is refused by name") {
   CHECK_THROWS_WITH(make(Model{3}), ContainsSubstring("nothing to train"));
   CHECK_THROWS_WITH(make(random_model({2, 1}), {.loss = Loss::cross_entropy}), ContainsSubstring("width 1"));
 
-  Model embedding;
-  const Value entry = embedding.lookup(embedding.input("index", 1, ElementType::int64), {1, 2}, 1);
-  embedding.output("y", add_random_layer(embedding, entry, 2, Activation::identity, 1));
-  CHECK_THROWS_WITH(make(embedding), ContainsSubstring("look-up"));
-
   Model two_heads = test::little_chain();
   two_heads.output("other", add_random_layer(two_heads, two_heads.last(), 3, Activation::tanh, 1));
   CHECK_THROWS_WITH(make(two_heads), ContainsSubstring("name the one to train"));

@@ -126,7 +126,7 @@ inline constexpr auto function_table = std::to_array<FunctionEntry>({
     {Function::round_to_float, "round_to_float", 1, {LAMINA_REAL(static_cast<float>(x)), "F(round_to_float)(x)"}},
     {Function::atan, "atan", 1, {LAMINA_REAL(std::atan(x)), "atan(x)"}},
     {Function::asinh, "asinh", 1, {LAMINA_REAL(std::asinh(x)), "asinh(x)"}},
-    {Function::fmod, "fmod", 2, {LAMINA_REAL(std::fmod(x, y)), "fmod(x, y)"}},
+    {Function::fmod, "fmod", 2, {LAMINA_REAL(std::fmod(x, y)), "y == C(1.0) ? copysign(x - trunc(x), x) : fmod(x, y)"}},
 
     {Function::bit_and, "bit_and", 2, {}, {LAMINA_INTEGER(host::bits(x) & host::bits(y)), "x & y"}},
     {Function::bit_or, "bit_or", 2, {}, {LAMINA_INTEGER(host::bits(x) | host::bits(y)), "x | y"}},

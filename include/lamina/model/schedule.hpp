@@ -144,7 +144,7 @@ class Scheduler {
   };
 
   // These bound a kernel's text, the emitter's recursion and the kernel's parameters.
-  static constexpr std::size_t most_terms = 128;
+  static constexpr std::size_t most_terms = 192;
   static constexpr std::size_t most_parts = 12;
   static constexpr std::size_t most_operands = 24;
 

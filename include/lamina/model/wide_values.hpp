@@ -30,8 +30,31 @@ inline std::vector<bool> terms_of_sums(const Graph& graph) {
   return is_term;
 }
 
-/// Sets Node::wide on sums, on the powers and products among their terms, and on what is made of those alone.
+/// For each value, whether the index of a look-up is made of it, by elementwise operations alone.
+inline std::vector<bool> sources_of_indices(const Graph& graph) {
+  std::vector<bool> is_source(graph.size());
+  for (ValueId value = graph.size(); value-- > 0;) {
+    const Node& node = graph[value];
+    if (node.operation != Operation::lookup && !(is_source[value] && is_elementwise(node))) continue;
+    for (const ValueId operand : node.operands) is_source[operand] = true;
+  }
+  return is_source;
+}
+
+/// Sets Node::wide on what becomes an index, such as a place in a grid.
+inline void mark_wide_indices(Graph& graph) {
+  const std::vector<bool> is_source = sources_of_indices(graph);
+  for (ValueId value = 0; value < graph.size(); ++value) {
+    const Node& node = graph[value];
+    if (is_source[value] && node.kind == Kind::real && node.operation == Operation::map && !rounding_of(node))
+      graph.mark_wide(value);
+  }
+}
+
+/// Sets Node::wide on those, on sums, on the powers and products among their terms, and on what is made of
+/// those alone.
 inline void mark_wide_sums(Graph& graph) {
+  mark_wide_indices(graph);
   const std::vector<bool> is_term = terms_of_sums(graph);
   for (ValueId value = 0; value < graph.size(); ++value) {
     const Node& node = graph[value];

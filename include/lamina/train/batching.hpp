@@ -34,7 +34,10 @@ struct Batching {
       window = smaller(supply.rows, chunk + smaller(spare_bytes, wanted_bytes) / supply.row_bytes);
     }
     const std::uint64_t products_between_waits = std::uint64_t{1} << (device.is_cpu() ? 29U : 35U);
-    const std::uint64_t chunks = products_between_waits / setting.objective.parameters.size() / chunk;
+    std::uint64_t products = setting.objective.parameters.size();  // The update's share.
+    for (const Node& node : step.schedule.graph.nodes())
+      products += chunk * node.width * larger(1, node.product.depth / 2);
+    const std::uint64_t chunks = products_between_waits / products;
     between_waits = chunks > 2048 ? 2048 : larger(1, static_cast<std::size_t>(chunks));
   }
 

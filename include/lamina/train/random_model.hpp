@@ -20,6 +20,25 @@ constexpr std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
   return bits ^ (bits >> 31U);
 }
 
+/// From -limit to limit.
+inline std::vector<float> uniform_numbers(std::size_t count, double limit, std::uint64_t seed) {
+  std::vector<float> numbers(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const double from_0_to_2 = static_cast<double>(random_bits(seed, i) >> 11U) * 0x1p-52;
+    numbers[i] = static_cast<float>((from_0_to_2 - 1) * limit);
+  }
+  return numbers;
+}
+
+inline std::vector<float> uniform_weights(std::size_t inputs, std::size_t outputs, double limit,
+                                          std::uint64_t seed) {
+  if (outputs == 0 || outputs > max_numbers / inputs) {
+    throw ModelError(cat("a dense layer from ", inputs, " to ", outputs,
+                         " was asked for; it needs from 1 to ", max_numbers, " weights"));
+  }
+  return uniform_numbers(outputs * inputs, limit, seed);
+}
+
 /// Whether the activation passes about half of its inputs, and so needs larger weights.
 constexpr bool is_rectifier(Activation activation) {
   return activation == Activation::relu || activation == Activation::elu || activation == Activation::gelu ||
@@ -32,18 +51,33 @@ constexpr bool is_rectifier(Activation activation) {
 /// and its relatives, and in Glorot's otherwise. Give each layer a seed of its own.
 inline Value add_random_layer(Model& model, Value x, std::size_t outputs, Activation activation,
                               std::uint64_t seed) {
-  if (outputs == 0 || outputs > detail::max_numbers / x.width()) {
-    throw ModelError(detail::cat("a dense layer from ", x.width(), " to ", outputs,
-                                 " was asked for; it needs from 1 to ", detail::max_numbers, " weights"));
-  }
   const std::size_t fan = x.width() + (detail::is_rectifier(activation) ? 0 : outputs);
   const double limit = std::sqrt(6 / static_cast<double>(fan));
-  std::vector<float> weights(outputs * x.width());
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const double from_0_to_2 = static_cast<double>(detail::random_bits(seed, i) >> 11U) * 0x1p-52;
-    weights[i] = static_cast<float>((from_0_to_2 - 1) * limit);
-  }
+  std::vector<float> weights = detail::uniform_weights(x.width(), outputs, limit, seed);
   return model.dense(x, outputs, std::move(weights), std::vector<float>(outputs), activation);
+}
+
+/// For `add_sine_layer`.
+struct SineLayerOptions {
+  /// Whether it reads the network's inputs, which should go from -1 to 1, rather than other sines.
+  bool is_first = false;
+  double frequency = 30;
+  std::uint64_t seed = 0;
+};
+
+/// Adds sin(frequency × a dense layer on `x`) to be trained, with SIREN's ranges of weights.
+inline Value add_sine_layer(Model& model, Value x, std::size_t outputs,
+                            const SineLayerOptions& options = {}) {
+  if (!std::isfinite(options.frequency) || options.frequency <= 0)
+    throw ModelError(
+        detail::cat("a sine layer got the frequency ", options.frequency, "; pass a number above 0"));
+  const auto inputs = static_cast<double>(x.width());
+  const double limit = options.is_first ? 1 / inputs : std::sqrt(6 / inputs) / options.frequency;
+  std::vector<float> weights = detail::uniform_weights(x.width(), outputs, limit, options.seed);
+  const Value sums = model.dense(x, outputs, std::move(weights),
+                                 detail::uniform_numbers(outputs, 1 / std::sqrt(inputs), ~options.seed));
+  return model.apply(Function::sin,
+                     {model.apply(Function::multiply, {sums, model.constant({options.frequency})})});
 }
 
 /// For `random_model`.

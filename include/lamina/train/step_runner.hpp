@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
 #include <lamina/train/batching.hpp>
 #include <lamina/train/device/sum_choice.hpp>
+#include <lamina/train/device/table_sums.hpp>
 #include <lamina/train/device/update.hpp>
 
 namespace lamina::detail {
@@ -20,7 +22,10 @@ class StepRunner {
         sums_(setting, step_, pass_,
               row_sums::working_choice(setting.device, pass_.problem(), gradient_sizes(), setting.strategy,
                                        notes_)),
-        update_(setting, sums_, batching_.chunk < batching_.batch) {}
+        update_(setting, sums_, batching_.chunk < batching_.batch) {
+    for (const TableGradient& each : step_.table_gradients)
+      tables_.try_emplace(each.table, setting, step_, pass_, sums_, each.table);
+  }
 
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
@@ -34,6 +39,7 @@ class StepRunner {
              std::size_t account) {
     pass_.run(chunk);
     sums_.enqueue(chunk, batch_rows, account);
+    for (auto& [table, sums] : tables_) sums.enqueue(chunk.count, batch_rows);
     update_.enqueue(optimizer, {first == 0, first + chunk.count == batch_rows});
   }
 
@@ -46,6 +52,7 @@ class StepRunner {
   [[nodiscard]] PlanReport report() const {
     PlanReport report = pass_.report();
     report.steps.push_back(sums_.describe());
+    for (const auto& [table, sums] : tables_) report.steps.push_back(sums.describe());
     report.steps.push_back({"the optimizer's step, and packing the weights", "update", false, 2});
     report.notes.insert(report.notes.end(), notes_.begin(), notes_.end());
     return report;
@@ -54,6 +61,7 @@ class StepRunner {
   void add_to(TrainerMemory& memory) const {
     pass_.add_to(memory);
     memory.weights += update_.bytes();
+    for (const auto& [table, sums] : tables_) memory.weights += sums.bytes();
     memory.workspace += sums_.bytes();
   }
 
@@ -72,6 +80,7 @@ class StepRunner {
   std::vector<std::string> notes_;
   RowSums sums_;
   OptimizerStep update_;
+  std::map<std::size_t, TableSums> tables_;
 };
 
 }  // namespace lamina::detail

@@ -1,6 +1,7 @@
 // The forward and the backward pass: the plan of a step's graph, and memory for its outputs.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <utility>
@@ -28,8 +29,8 @@ class Pass {
       : setting_(setting),
         problem_{step.schedule, setting.device.facts, setting.objective.precision,
                  rows,          step.strides,         step.first_gradient},
-        store_(step.schedule.graph),
-        plan_(working_plan()),
+        store_(step.table_stages.graph),
+        plan_(working_plan(step.table_stages.graph)),
         workspace_(setting.device) {
     plan_.reserve(workspace_, rows);
     allocate_outputs();
@@ -60,6 +61,25 @@ class Pass {
       plan_.enqueue_only(launch, setting_.device.queue, workspace_, ports_);
   }
 
+  /// For a launch that reads ports and parameters, and follows `run`.
+  BoundLaunch bind(const Launch& launch) {
+    const std::vector<ValueId> values = port_values(problem_.graph());
+    const auto place = [&](const Argument& argument) {
+      if (argument.type == Argument::Type::bad_index) return values.size();
+      return static_cast<std::size_t>(std::find(values.begin(), values.end(), argument.id) - values.begin());
+    };
+    return {setting_.device, launch, {&store_, place}};
+  }
+
+  /// What such a launch takes as its places.
+  [[nodiscard]] std::vector<TensorAddress> places() const {
+    std::vector<TensorAddress> all;
+    all.reserve(ports_.size() + 1);
+    for (const DeviceView& port : ports_) all.push_back({port.buffer, port.offset});
+    all.push_back({workspace_.bad_index()});
+    return all;
+  }
+
   [[nodiscard]] const Problem& problem() const { return problem_; }
   /// As of the last rows. The outputs all lie in `values`.
   [[nodiscard]] const std::vector<DeviceView>& ports() const { return ports_; }
@@ -72,11 +92,11 @@ class Pass {
   }
 
  private:
-  Executable working_plan() {
+  Executable working_plan(const Graph& with_all_parameters) {
     Device& device = setting_.device;
     const Objective& objective = setting_.objective;
     store_.follow({device, setting_.weights.current.shared(),
-                   objective.parameters.contents(problem_.graph(), objective.shape.type)});
+                   objective.parameters.contents(with_all_parameters, objective.shape.type)});
     Preferences preferences{.vendor = !device.portable, .forced = setting_.strategy};
     PlanBuilder builder{device, problem_};
     Executable plan = builder.working_plan(preferences, store_);

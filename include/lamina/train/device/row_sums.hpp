@@ -31,14 +31,14 @@ class RowSums {
         choice_(choice),
         launch_(setting.device, row_sums::launch(pass.problem(), *choice.shape)),
         losses_(setting.device, shape().type, shape().losses.size(), loss_shares()) {
-    place_gradients(step.weight_gradients);
+    place_gradients(step);
     write_loss_tasks();
     write_tile_tasks(step.weight_gradients);
     const Weights& weights = setting.weights;
-    launch_.supply("terms").set(to_uint(shape().losses.size()), to_uint(losses_.shares()), to_uint(tiles_),
-                                to_uint(choice.parts), loss_tasks_(), tile_tasks_(), pass.values().buffer(),
-                                weights.current.buffer(), losses_.buffer().buffer(), gradients_.buffer(),
-                                weights.faults.buffer());
+    launch_.supply("terms").set(to_uint(shape().losses.size()), to_uint(losses_.shares()),
+                                to_uint(larger(tiles_, 1)), to_uint(choice.parts), loss_tasks_(),
+                                tile_tasks_(), pass.values().buffer(), weights.current.buffer(),
+                                losses_.buffer().buffer(), gradients_.buffer(), weights.faults.buffer());
   }
 
   /// Follows `Pass::run` on the same rows. The gradient is that of the mean over `batch_rows`.
@@ -84,9 +84,10 @@ class RowSums {
     return smaller(divide_up(items, larger(group(), 64)), 2 * setting_.device.facts.compute_units);
   }
 
-  void place_gradients(const std::vector<WeightGradient>& sums) {
+  void place_gradients(const StepGraph& step) {
     places_.resize(parameters().size());
-    for (const WeightGradient& sum : sums) {
+    for (const TableGradient& each : step.table_gradients) places_[each.table].parts = 1;
+    for (const WeightGradient& sum : step.weight_gradients) {
       if (sum.weights) places_[*sum.weights].parts += choice_.parts;
       if (sum.bias) places_[*sum.bias].parts += choice_.parts;
     }
@@ -140,6 +141,7 @@ class RowSums {
       }
     }
     tiles_ = tasks.size();
+    tasks.resize(larger(tiles_, 1));  // A work-group of the loss reads the first too.
     tile_tasks_ = make_constant_buffer(setting_.device, std::as_bytes(std::span{tasks}));
   }
 

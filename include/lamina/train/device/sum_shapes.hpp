@@ -113,7 +113,7 @@ inline double estimate(const Problem& problem, const Shape& shape, const Work& w
   const double groups = cost::groups_per_unit(problem, work.tiles * parts);
   const double each =
       cost::longer(product_time(rows * work.products), cost::cached_reads(problem, rows * work.reads)) /
-      cost::of(work.tiles);
+      cost::of(larger(work.tiles, 1));
   // The sums are written, and read again by the update.
   const double handing_on = cost::traffic(problem, 2 * parts * work.sums) *
                             cost::of(size_of(problem.precision.real())) /

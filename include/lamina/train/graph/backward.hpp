@@ -88,7 +88,8 @@ class Backward {
       case Operation::rank: refuse("a rank, as in TopK");
       case Operation::softmax: return add(x, through_softmax(node, result, gradient));
       case Operation::layer_norm: return add(x, through_layer_norm(node, result, gradient));
-      default: refuse("a look-up");
+      case Operation::lookup: return;  // It is flat in whatever its index is made of.
+      default: refuse("a recurrence that was not unrolled");
     }
     // clang-format on
   }

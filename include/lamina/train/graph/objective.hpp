@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include <lamina/model/wide_values.hpp>
 #include <lamina/strategies/problem.hpp>
 #include <lamina/train/device/dataset.hpp>
 #include <lamina/train/graph/parameters.hpp>
@@ -18,7 +19,7 @@ struct Objective {
         predictions(predictions_of(graph, terms)),
         parameters(graph, values_of(predictions)) {
     shape.type = precision.real();
-    shape.input_type = has_integer_input(graph) ? precision.real() : precision.storage;
+    shape.input_type = has_index_input(graph) ? precision.real() : precision.storage;
     for (const Port& port : graph.inputs()) shape.input_width += port.width;
     for (std::size_t first = 0; const auto& [value, zero_column] : predictions) {
       shape.losses.push_back({terms[shape.losses.size()], first, zero_column ? 2 : graph[value].width});
@@ -40,10 +41,11 @@ struct Objective {
     return all;
   }
 
-  /// Half would round those above 2,048.
-  static bool has_integer_input(const Graph& graph) {
-    return std::any_of(graph.inputs().begin(), graph.inputs().end(),
-                       [](const Port& port) { return !is_real(port.type); });
+  /// Half would round an integer above 2,048, and a position to a coarse grid.
+  static bool has_index_input(const Graph& graph) {
+    const std::vector<bool> is_source = sources_of_indices(graph);
+    return std::any_of(graph.input_values().begin(), graph.input_values().end(),
+                       [&](ValueId input) { return is_source[input] || graph[input].kind == Kind::integer; });
   }
 };
 

@@ -12,7 +12,8 @@
 
 namespace lamina::detail {
 
-/// A dense layer's weights as [input][output], or a row of numbers as one line. Padding stays zero.
+/// A dense layer's weights as [input][output], or a row of numbers or a table as one line. Padding stays
+/// zero.
 struct TrainedParameter : TrainedUses::Found {
   /// In elements, from the start of the buffer.
   std::size_t first = 0;
@@ -38,8 +39,6 @@ class TrainedParameters {
     std::vector<std::optional<std::size_t>> indices(trained.found.size());
     for (ValueId value = 0; value < graph_.size(); ++value) {
       if (!needed[value]) continue;
-      if (graph_[value].operation == Operation::lookup)
-        throw ModelError("lamina cannot train a model with a look-up; pass the table's entries as inputs");
       for (const std::optional<std::size_t> found : {trained.uses[value].weights, trained.uses[value].row}) {
         if (found && !indices[*found]) indices[*found] = add(trained.found[*found]);
       }

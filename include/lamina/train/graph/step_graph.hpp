@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include <lamina/train/graph/backward.hpp>
 #include <lamina/train/graph/loss_gradient.hpp>
 #include <lamina/train/graph/objective.hpp>
+#include <lamina/train/graph/table_gradients.hpp>
 
 namespace lamina::detail {
 
@@ -39,6 +41,9 @@ struct StepGraph {
   /// As in Problem.
   std::size_t first_gradient = 0;
   std::vector<WeightGradient> weight_gradients;
+  std::vector<TableGradient> table_gradients;
+  /// The stages of those. Its graph starts with that of `schedule`.
+  Schedule table_stages;
 };
 
 class StepGraphBuilder {
@@ -68,7 +73,9 @@ class StepGraphBuilder {
     for (const auto& [predicted, seed] : seeds) backward.add(predicted, seed);
     backward.run();
     add_weight_gradients(backward);
+    TableGradientBuilder tables = table_gradients(backward);
     schedule_stages();
+    std::tie(step_.table_gradients, step_.table_stages) = std::move(tables).finish(step_.schedule.graph);
     return std::move(step_);
   }
 
@@ -147,13 +154,14 @@ class StepGraphBuilder {
   /// Inputs first, so that the gradients are the last ports.
   void add_weight_gradients(const Backward& backward) {
     for (const auto& [value, use] : uses_) {
-      if (use.weights && backward.gradient(value)) input_port(graph_[value].operands.front());
+      if (graph_[value].operation == Operation::dense && backward.gradient(value))
+        input_port(graph_[value].operands.front());
     }
     step_.first_gradient = graph_.outputs().size();
     std::vector<WeightGradient>& sums = step_.weight_gradients;
     for (const auto& [value, use] : uses_) {
       const std::optional<ValueId> found = backward.gradient(value);
-      if (!found) continue;
+      if (!found || graph_[value].operation == Operation::lookup) continue;
       const std::size_t gradient = port_for(*found);
       const bool is_transposed = is_tied_transpose(graph_[value]);
       if (is_transposed)
@@ -166,6 +174,19 @@ class StepGraphBuilder {
         sums.push_back({.input = gradient, .gradient = gradient});
       sums.back().bias = use.row;
     }
+  }
+
+  TableGradientBuilder table_gradients(const Backward& backward) {
+    TableGradientBuilder tables{graph_};
+    const auto port_of = [&](ValueId value) {
+      return value == data_ ? StepGraph::data : value == targets_ ? StepGraph::targets : port_for(value);
+    };
+    for (const auto& [value, use] : uses_) {
+      const std::optional<ValueId> gradient = backward.gradient(value);
+      if (use.weights && gradient && graph_[value].operation == Operation::lookup)
+        tables.add(*use.weights, value, *gradient, port_of);
+    }
+    return tables;
   }
 
   void schedule_stages() {
@@ -188,7 +209,7 @@ class StepGraphBuilder {
   ValueId data_;
   ValueId targets_;
   StepGraph step_;
-  /// Of each dense layer, and of each constant that is trained.
+  /// Of each dense layer and look-up, and of each constant that is trained.
   std::map<ValueId, ParameterUse> uses_;
   std::map<ValueId, std::size_t> ports_;
 };

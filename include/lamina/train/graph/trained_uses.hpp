@@ -14,15 +14,16 @@ namespace lamina::detail {
 
 /// The parameters that one node uses, by their index.
 struct ParameterUse {
-  /// A dense layer's.
+  /// A dense layer's, or a look-up's table.
   std::optional<std::size_t> weights = {};
   /// A dense layer's bias, or what takes the place of a function's operand number `operand`.
   std::optional<std::size_t> row = {};
   std::size_t operand = 0;
 };
 
-/// Dense layers are trained, with a bias that a separate addition supplies, as are the scale and the shift
-/// that follow a layer norm. Every other constant is fixed. Layers that share weights go on sharing them.
+/// Tables of reals and dense layers are trained, with a bias that a separate addition supplies, as are the
+/// scale and the shift that follow a layer norm. Every other constant is fixed. Layers that share weights go
+/// on sharing them.
 class TrainedUses {
  public:
   struct Found {
@@ -36,6 +37,7 @@ class TrainedUses {
       : uses(graph.size()), graph_(&graph), has_backward_pass_(has_tied_weights(graph)) {
     for (ValueId value = 0; value < graph.size(); ++value) {
       if (graph[value].operation == Operation::dense) add_layer(value);
+      if (graph[value].operation == Operation::lookup && graph[value].kind == Kind::real) add_table(value);
       if (is_map(graph[value], Function::add) || is_map(graph[value], Function::multiply)) add_operand(value);
     }
   }
@@ -67,6 +69,13 @@ class TrainedUses {
     uses[value].weights =
         shared(dense, Parameter::none, {matrix.numbers, matrix.columns, /*is_matrix=*/true});
     if (!dense.bias.empty()) uses[value].row = bias_of(dense, dense.bias);
+  }
+
+  void add_table(ValueId value) {
+    const Parameter& table = (*graph_)[value].numbers;
+    const auto [place, is_new] = tables_.try_emplace(table.id);
+    if (is_new) place->second = add({table, table.size()});
+    uses[value].weights = place->second;
   }
 
   void add_operand(ValueId value) {
@@ -104,6 +113,7 @@ class TrainedUses {
   bool has_backward_pass_;
   /// By the layer's weights, and its bias if that is the parameter.
   std::map<std::pair<LayerMatrix::Key, ParameterId>, std::size_t> of_layers_;
+  std::map<ParameterId, std::size_t> tables_;
   /// By a constant, and whether it is added.
   std::map<std::pair<ParameterId, bool>, std::optional<std::size_t>> first_uses_;
 };
