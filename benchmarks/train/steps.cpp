@@ -1,5 +1,4 @@
 // One training step of 784-128-10 in float, on 60,000 rows that are on the device.
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -11,6 +10,7 @@
 #include "support/case.hpp"
 #include "support/plain_training.hpp"
 #include "support/workloads.hpp"
+#include "timing.hpp"
 
 namespace lamina::bench {
 namespace {
@@ -41,7 +41,6 @@ double gradient_error(const Model& model, Loss loss, std::size_t batch_rows) {
   return test::relative_error(test::layer_numbers(trainer.model()), plain.numbers());
 }
 
-/// Whole epochs are timed, so shuffling and the reading of losses are part of a step's time.
 void time_step(Case& running, const Optimizer& optimizer, Loss loss, std::size_t batch_rows) {
   const Model model = random_model({pixels, hidden, classes});
   running.check(gradient_error(model, loss, batch_rows), test::tolerance<float>);
@@ -50,19 +49,7 @@ void time_step(Case& running, const Optimizer& optimizer, Loss loss, std::size_t
   for (std::size_t row = 0; row < data_rows; ++row) labels[row] = static_cast<std::uint8_t>(row % classes);
   Trainer<float> trainer{context(), model, {.loss = loss, .optimizer = optimizer, .batch_rows = batch_rows}};
   trainer.set_data(noise(data_rows * pixels, 2), labels);
-  trainer.fit(1);
-  const TrainerMemory memory = trainer.memory();
-  running.report("data_mb", static_cast<double>(memory.data) / 1e6);
-  running.report("weights_mb", static_cast<double>(memory.weights) / 1e6);
-  running.report("workspace_mb", static_cast<double>(memory.workspace) / 1e6);
-  if (Case::spell() == 0) return;
-
-  std::size_t epochs = 1;
-  const auto run = [&] { return seconds_of([&] { trainer.fit(epochs); }); };
-  while (run() < Case::spell() / 8) epochs *= 2;
-  std::vector<double> times{run(), run(), run()};
-  std::sort(times.begin(), times.end());
-  running.set_seconds(times[1] / static_cast<double>(epochs * detail::divide_up(data_rows, batch_rows)));
+  time_epochs(running, trainer, detail::divide_up(data_rows, batch_rows));
 }
 
 const Cases step_cases{[] {

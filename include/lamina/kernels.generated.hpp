@@ -1228,6 +1228,18 @@ static inline void lamina_dense(const REAL* x, uint inputs, constant REAL* weigh
   }
 }
 
+#ifdef WEIGHT  // The type of a buffer of weights, if there is one.
+static inline void lamina_strided_dense(const REAL* x, uint inputs, global const WEIGHT* weights,
+                                        uint output_step, uint input_step, REAL* y, uint outputs) {
+  for (uint output = 0; output < outputs; ++output) {
+    REAL sum = 0;
+    for (uint input = 0; input < inputs; ++input)
+      sum += (REAL)weights[output * output_step + input * input_step] * x[input];
+    y[output] = sum;
+  }
+}
+#endif
+
 static inline REAL lamina_sum(const REAL* x, uint count) {
   REAL sum = 0;
   for (uint i = 0; i < count; ++i) sum += x[i];
@@ -6572,12 +6584,12 @@ typedef struct {
   uint x_is_data, x, x_stride, lines, g, g_stride, columns, sums, sums_stride, sums_part, bias, bias_part;
 } TileTask;
 
-// The first work-groups take the terms of the loss, `shares` for each. The others take each of the `tiles`,
+// The first work-groups take the terms of the loss, `shares` for each. The others take each of the tiles,
 // for one of the `parts` of the rows. `weights` start with the loss scale.
 KERNEL(GROUP)
 row_sums(uint rows, global const storage* data, ulong data_offset, global const real* targets,
          ulong targets_offset, uint target_stride, uint has_labels, uint account, uint stamp, real factor,
-         uint terms, uint shares, uint tiles, uint parts, global const LossTask* loss_tasks,
+         uint terms, uint shares, uint parts, global const LossTask* loss_tasks,
          global const TileTask* tile_tasks, global const storage* values, global const real* weights,
          global real* losses, global real* sums, global int* faults) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
@@ -6593,8 +6605,9 @@ row_sums(uint rows, global const storage* data, ulong data_offset, global const 
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
   const uint tile_group = takes_loss ? 0 : group - terms * shares;
-  const TileTask task = tile_tasks[tile_group % tiles];
-  const uint part = tile_group / tiles;
+  // Neighbours share their tile, so that each compute unit gets both large and small ones.
+  const TileTask task = tile_tasks[tile_group / parts];
+  const uint part = tile_group % parts;
   const uint part_rows = ROUND_UP(DIVIDE_UP(rows, parts), SLAB_ROWS);
   const uint first_row = min(part * part_rows, rows);
   const Tile tile = {(task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,

@@ -12,6 +12,18 @@ static inline void lamina_dense(const REAL* x, uint inputs, constant REAL* weigh
   }
 }
 
+#ifdef WEIGHT  // The type of a buffer of weights, if there is one.
+static inline void lamina_strided_dense(const REAL* x, uint inputs, global const WEIGHT* weights,
+                                        uint output_step, uint input_step, REAL* y, uint outputs) {
+  for (uint output = 0; output < outputs; ++output) {
+    REAL sum = 0;
+    for (uint input = 0; input < inputs; ++input)
+      sum += (REAL)weights[output * output_step + input * input_step] * x[input];
+    y[output] = sum;
+  }
+}
+#endif
+
 static inline REAL lamina_sum(const REAL* x, uint count) {
   REAL sum = 0;
   for (uint i = 0; i < count; ++i) sum += x[i];

@@ -19,12 +19,12 @@ typedef struct {
   uint x_is_data, x, x_stride, lines, g, g_stride, columns, sums, sums_stride, sums_part, bias, bias_part;
 } TileTask;
 
-// The first work-groups take the terms of the loss, `shares` for each. The others take each of the `tiles`,
+// The first work-groups take the terms of the loss, `shares` for each. The others take each of the tiles,
 // for one of the `parts` of the rows. `weights` start with the loss scale.
 KERNEL(GROUP)
 row_sums(uint rows, global const storage* data, ulong data_offset, global const real* targets,
          ulong targets_offset, uint target_stride, uint has_labels, uint account, uint stamp, real factor,
-         uint terms, uint shares, uint tiles, uint parts, global const LossTask* loss_tasks,
+         uint terms, uint shares, uint parts, global const LossTask* loss_tasks,
          global const TileTask* tile_tasks, global const storage* values, global const real* weights,
          global real* losses, global real* sums, global int* faults) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
@@ -40,8 +40,9 @@ row_sums(uint rows, global const storage* data, ulong data_offset, global const 
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
   const uint tile_group = takes_loss ? 0 : group - terms * shares;
-  const TileTask task = tile_tasks[tile_group % tiles];
-  const uint part = tile_group / tiles;
+  // Neighbours share their tile, so that each compute unit gets both large and small ones.
+  const TileTask task = tile_tasks[tile_group / parts];
+  const uint part = tile_group % parts;
   const uint part_rows = ROUND_UP(DIVIDE_UP(rows, parts), SLAB_ROWS);
   const uint first_row = min(part * part_rows, rows);
   const Tile tile = {(task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,

@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include <lamina/export.hpp>
+#include <lamina/train.hpp>
 
 #include "array/helpers.hpp"
+#include "support/errors.hpp"
 
 namespace lamina::test {
 namespace {
@@ -42,6 +44,45 @@ TEST_CASE("two exports join a program that has names of its own", "[oclgrind]") 
   run_user_kernel(context, source, rows);
   const std::vector<double> right = reference(small_chain(7), reference(small_chain(1), x));
   CHECK(worst_error(rows.to_vector(), [&](std::size_t i) { return right[i]; }) < 1e-5);
+}
+
+TEST_CASE("an export reads weights from a buffer: a large model's, or those that a Trainer is changing",
+          "[oclgrind]") {
+  const Context& context = shared_context();
+  const std::vector<float> x = uniform(2 * 5, 0, 1);
+  const Array<float> inputs{context, x, 2};
+  const auto check = [&](const DeviceWeights& weights, const Model& model) {
+    const std::string source = export_opencl(weights, {.constant_bytes = 1024}) + R"(
+      kernel void user(global const float* weights, global const float* inputs, global float* outputs) {
+        float row[2];
+        vstore2(vload2(get_global_id(0), inputs), 0, row);
+        network(weights, row, row);
+        vstore2(vload2(0, row), get_global_id(0), outputs);
+      })";
+    const Array<float> outputs{context, Shape{5, 2}};
+    detail::Kernel kernel{detail::device_of(context)->programs.get({source}), "user"};
+    kernel.set_from(0, weights.buffer(), inputs.buffer(), outputs.buffer());
+    detail::device_of(context)->queue.launch(kernel, {5, 1});
+    CHECK(relative_error(outputs.to_vector(), reference(model, x)) < tolerance<float>);
+  };
+
+  Model large{2};
+  const Value features = add_hash_grid(large, large.last(), {.levels = 2});
+  large.output("output", large.product(features, {2, 1, 1, 0, 2, 2}, uniform(4, -1, 1), {}));
+  CHECK_ERROR(export_opencl(large, {.constant_bytes = 1024}), ModelError, "export its DeviceWeights");
+  check(DeviceWeights{context, large}, large);
+  if (is_simulated()) return;
+
+  Model forces{2};
+  forces.output(
+      "output",
+      forces.apply(input_gradient(random_model({2, 5, 1}), {.of_sum = true}), {forces.last()}).back());
+  Trainer<float> trainer{context, forces, {.optimizer = Adam{.rate = 0.1}}};
+  const DeviceWeights live = trainer.weights();
+  for (int step = 0; step < 2; ++step) {
+    trainer.step(inputs, inputs);
+    check(live, trainer.model());
+  }
 }
 
 TEST_CASE("an export runs every operation, in double, whatever the ports are named", "[oclgrind]") {

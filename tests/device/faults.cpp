@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <lamina/train.hpp>
+
 namespace lamina::test {
 namespace {
 
@@ -132,6 +134,51 @@ TEST_CASE("any call may fail while a Network is cloned, profiled and run on arra
     return !net.profile(3).steps.empty() && relative_error(y.to_vector(), batch.expected) <= tolerance<float>;
   });
   CHECK(failed.contains("clGetEventProfilingInfo"));
+}
+
+TEST_CASE("any call may fail while array expressions are computed") {
+  const std::vector<float> numbers{1, 2, 3, 4, 5, 6};
+  const auto failed = fail_each_call(
+      [&] {
+        const Array<float> x{shared_context(), numbers, 3};
+        Array<float> y{shared_context(), Shape{2, 3}};
+        y = x * x + 1;
+        return y.to_vector() == std::vector<float>{2, 5, 10, 17, 26, 37} && sum(y - x) == 76;
+      },
+      [] {});
+  CHECK(failed.contains("clEnqueueNDRangeKernel"));
+}
+
+TEST_CASE("any call may fail while a Trainer is made and learns, and it goes on from sound weights") {
+  Model model;
+  const Value entry = model.lookup(model.input("input", 1, ElementType::int64), {0.5, -1}, 1);
+  model.output("output", add_random_layer(model, entry, 1, Activation::identity, 1));
+  const std::vector<int> x{0, 1};
+  const std::vector<float> y{1, 2};
+  const TrainerOptions options{.optimizer = Backprop{.momentum = 0}, .batch_rows = 1};
+  const auto learn = [&](Trainer<float>& trainer) {
+    trainer.set_data(x, y);
+    trainer.fit(1);
+    trainer.step(Array<int>{shared_context(), x, 1}, Array<float>{shared_context(), y, 1});
+    return reference(trainer.model(), x);
+  };
+  Trainer<float> undisturbed{shared_context(), model, options};
+  const std::vector<double> expected = learn(undisturbed);
+
+  std::optional<Trainer<float>> trainer;
+  const auto failed =
+      fail_each_call([&] { return learn(trainer.emplace(shared_context(), model, options)) == expected; },
+                     [&] {
+                       if (!trainer) return;
+                       Trainer<float> fresh{shared_context(), trainer->model(), options};
+                       const Array<int> inputs{shared_context(), x, 1};
+                       const Array<float> targets{shared_context(), y, 1};
+                       for (Trainer<float>* each : {&*trainer, &fresh}) each->step(inputs, targets);
+                       REQUIRE(reference(trainer->model(), x) == reference(fresh.model(), x));
+                       trainer.reset();
+                     });
+  CHECK(failed.contains("clEnqueueFillBuffer"));
+  CHECK(failed.contains("clEnqueueNDRangeKernel"));
 }
 
 TEST_CASE("an update that fails leaves the old weights in place") {

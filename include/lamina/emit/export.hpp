@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include <lamina/emit/export_text.hpp>
@@ -12,6 +14,16 @@
 #include <lamina/parameters/pack.hpp>
 
 namespace lamina::detail {
+
+inline void require_exportable(const Graph& graph, const ExportOptions& options) {
+  if (!is_identifier(options.name))
+    throw ArgumentError(
+        cat('"', options.name, "\" cannot name a function; use letters, digits and _, and no digit first"));
+  if (options.precision != ElementType::float32 && options.precision != ElementType::float64)
+    throw ArgumentError(
+        cat("a function cannot be exported in ", name_of(options.precision), "; use float32 or float64"));
+  require_ports(graph);
+}
 
 /// An exported matmul reads arrays, so the entry of a table is first copied to one.
 inline Graph with_stored_entries(const Graph& graph) {
@@ -24,8 +36,20 @@ inline Graph with_stored_entries(const Graph& graph) {
 /// Writes a schedule as one function of one row. Each stored value is a private array, v0, v1 and so on.
 class FunctionExporter {
  public:
-  FunctionExporter(Schedule schedule, ExportOptions options)
-      : schedule_(std::move(schedule)), options_(std::move(options)) {}
+  /// The parameters of `buffer`, in panels of one column or of all, are read from a first argument.
+  FunctionExporter(Schedule schedule, ExportOptions options,
+                   const std::optional<ParameterBuffer>& buffer = {})
+      : schedule_(std::move(schedule)), options_(std::move(options)) {
+    if (!buffer) return;
+    for (const auto& [id, layout, first_byte] : *buffer) {
+      const std::size_t panel = std::get<PanelOrder>(layout.order).panel;
+      scope_.in_buffer[id] = {first_byte / size_of(layout.type), layout.depth,
+                              panel == 1 ? layout.padded_depth : 1, panel};
+    }
+    weight_type_ = opencl_name(buffer->empty() ? options_.precision : buffer->front().layout.type);
+    parameters_.push_back(cat("global const ", weight_type_, "* weights"));
+    arguments_.emplace_back("weights");
+  }
 
   std::string text() && {
     for (std::size_t i = 0; i < schedule_.stages.size(); ++i) write_stage(schedule_.stages[i], i);
@@ -33,16 +57,18 @@ class FunctionExporter {
     require_room();
     const std::string before =
         cat(define("REAL", type_name(Kind::real)), define("BAD_INDEX", "(void)0"),
+            weight_type_.empty() ? "" : define("WEIGHT", weight_type_),
             pool(Kind::real, scope_.reals, "reals"), pool(Kind::integer, scope_.integers, "integers"),
             scope_.functions.definitions({}), include("export/rows.cl"), stages_);
-    return cat(
-        "// A neural network as a function of one row, written by lamina.\n",
-        options_.precision == ElementType::float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
-        with_private_names(
-            cat(assemble(before, {}, LineMarks::off), "\nstatic inline void lamina_run", entry),
-            options_.name + '_'),
-        "\nvoid ", options_.name, '(', join(parameters_), ") {\n  ", options_.name, "_lamina_run(",
-        join(arguments_), ");\n}\n");
+    return cat("// A neural network as a function of one row, written by lamina.\n",
+               options_.precision == ElementType::float64 || weight_type_ == "double"
+                   ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+                   : "",
+               with_private_names(
+                   cat(assemble(before, {}, LineMarks::off), "\nstatic inline void lamina_run", entry),
+                   options_.name + '_'),
+               "\nvoid ", options_.name, '(', join(parameters_), ") {\n  ", options_.name, "_lamina_run(",
+               join(arguments_), ");\n}\n");
   }
 
  private:
@@ -61,11 +87,20 @@ class FunctionExporter {
   std::string product_statement(const Node& dense, const std::string& from, const std::string& to) {
     const Product& shape = dense.product;
     const std::string group = cat("i / ", shape.positions, " * ");
-    return loop(
-        shape.groups * shape.positions, 1,
-        cat("lamina_dense(", from, " + ", group, shape.group_step, " + i % ", shape.positions, " * ",
-            shape.step, ", ", shape.depth, ", reals + ", scope_.reals.add(dense.numbers), " + ", group,
-            shape.columns * shape.depth, ", ", to, " + i * ", shape.columns, ", ", shape.columns, ')'));
+    const std::string inputs = cat(from, " + ", group, shape.group_step, " + i % ", shape.positions, " * ",
+                                   shape.step, ", ", shape.depth);
+    const std::string results = cat(to, " + i * ", shape.columns, ", ", shape.columns, ')');
+    const auto found = scope_.in_buffer.find(dense.numbers.id);
+    if (found == scope_.in_buffer.end()) {
+      return loop(shape.groups * shape.positions, 1,
+                  cat("lamina_dense(", inputs, ", reals + ", scope_.reals.add(dense.numbers), " + ", group,
+                      shape.columns * shape.depth, ", ", results));
+    }
+    const auto [first, depth, line_step, step] = found->second;
+    const std::size_t column_step = depth == shape.depth ? line_step : shape.depth;
+    return loop(shape.groups * shape.positions, 1,
+                cat("lamina_strided_dense(", inputs, ", weights + ", first, " + ", group,
+                    shape.columns * column_step, ", ", column_step, ", ", step, ", ", results));
   }
 
   static std::string matmul_statement(const Node& node, const std::string& to) {
@@ -103,6 +138,10 @@ class FunctionExporter {
   void write_stage(const Stage& stage, std::size_t index) {
     std::vector<std::string> parameters{"uint column"};
     std::vector<std::string> arguments{"i"};
+    if (!weight_type_.empty()) {
+      parameters.push_back(parameters_.front());
+      arguments.push_back(arguments_.front());
+    }
     if (stage.head) {
       const std::string head = cat('h', index);
       declare(head, *stage.head);
@@ -162,14 +201,16 @@ class FunctionExporter {
   void require_room() const {
     const std::size_t bytes = scope_.reals.size() * size_of(options_.precision) + scope_.integers.size() * 8;
     if (bytes <= options_.constant_bytes) return;
-    throw ModelError(
-        cat("the model needs ", bytes, " bytes of constant memory, and an export may use ",
-            options_.constant_bytes,
-            "; run it as a Network, or raise ExportOptions::constant_bytes if the device has more"));
+    throw ModelError(cat("the model needs ", bytes, " bytes of constant memory, and an export may use ",
+                         options_.constant_bytes,
+                         "; export its DeviceWeights, run it as a Network, or raise "
+                         "ExportOptions::constant_bytes if the device has more"));
   }
 
   Schedule schedule_;
   ExportOptions options_;
+  /// Of the buffer, if there is one.
+  std::string_view weight_type_;
   ExpressionScope scope_;
   std::string stages_;
   std::string body_;

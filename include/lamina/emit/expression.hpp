@@ -17,6 +17,14 @@
 
 namespace lamina::detail {
 
+/// A parameter in the array `weights`, as lines of `depth` numbers in the model's order.
+struct StridedParameter {
+  std::size_t first;
+  std::size_t depth;
+  std::size_t line_step;
+  std::size_t step;
+};
+
 /// What the expressions of one program need around them. They read the pools as the arrays `reals` and
 /// `integers`, and run the statement BAD_INDEX when a look-up is out of range.
 struct ExpressionScope {
@@ -26,6 +34,8 @@ struct ExpressionScope {
   bool checks_indices = false;
   /// For a kernel that has a copy of `reals` elsewhere.
   std::string reals_name = "reals";
+  /// For an export: those that are in no pool.
+  std::map<ParameterId, StridedParameter> in_buffer;
 };
 
 /// The text that reads `lanes` columns of a stored value, from `column` on. Where values live is up to the
@@ -209,6 +219,11 @@ class ExpressionWriter {
   }
 
   std::string number(Kind kind, const Parameter& numbers, const std::string& index, std::size_t lanes) {
+    if (const auto found = scope_->in_buffer.find(numbers.id); found != scope_->in_buffer.end()) {
+      const auto [first, depth, line_step, step] = found->second;
+      return cat("weights[", first, " + (", index, ") / ", depth, " * ", line_step, " + (", index, ") % ",
+                 depth, " * ", step, ']');
+    }
     const std::string place =
         cat((kind == Kind::real ? scope_->reals : scope_->integers).add(numbers), " + ", index);
     if (lanes > 1) return cat("vload", lanes, "(0, ", scope_->reals_name, " + ", place, ')');

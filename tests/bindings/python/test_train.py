@@ -24,6 +24,12 @@ def test_a_saved_model_has_what_was_learnt(trainer, x, tmp_path):
     np.testing.assert_allclose(y[:, 0], x.mean(axis=1), atol=0.1)
 
 
+def test_half_learns_as_float_does(trainer, x):
+    half = lamina.Trainer(trainer.model(), precision="float16", optimizer=lamina.Adam(rate=0.05))
+    half.set_data(x, x.mean(axis=1))
+    assert half.fit(2)[-1].loss == pytest.approx(trainer.fit(2)[-1].loss, rel=0.02)
+
+
 def test_ctrl_c_from_another_thread_ends_a_long_fit(trainer):
     trainer.fit(1)
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()

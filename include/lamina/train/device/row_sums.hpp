@@ -36,9 +36,9 @@ class RowSums {
     write_tile_tasks(step.weight_gradients);
     const Weights& weights = setting.weights;
     launch_.supply("terms").set(to_uint(shape().losses.size()), to_uint(losses_.shares()),
-                                to_uint(larger(tiles_, 1)), to_uint(choice.parts), loss_tasks_(),
-                                tile_tasks_(), pass.values().buffer(), weights.current.buffer(),
-                                losses_.buffer().buffer(), gradients_.buffer(), weights.faults.buffer());
+                                to_uint(choice.parts), loss_tasks_(), tile_tasks_(), pass.values().buffer(),
+                                weights.current.buffer(), losses_.buffer().buffer(), gradients_.buffer(),
+                                weights.faults.buffer());
   }
 
   /// Follows `Pass::run` on the same rows. The gradient is that of the mean over `batch_rows`.

@@ -60,8 +60,7 @@ inline bool sums_rightly(Device& device, Precision precision, const Shape& shape
   ArgumentCursor cursor = bound.supply("rows");
   cursor.set(to_uint(rows), inputs(), cl_ulong{0}, one(), cl_ulong{0}, 0U, 0U, 0U, 0U);
   set_reals(cursor, std::array{1.0}, precision.real());
-  cursor.set(0U, 1U, 1U, 1U, tasks(), tasks(), inputs(), one(), unused.buffer(), sums.buffer(),
-             unused.buffer());
+  cursor.set(0U, 1U, 1U, tasks(), tasks(), inputs(), one(), unused.buffer(), sums.buffer(), unused.buffer());
   bound.enqueue_grid(device.queue, {1, shape.group()});
   const std::vector<std::byte> bytes = sums.read(device, sums.bytes());
   std::vector<double> got(expected.size());

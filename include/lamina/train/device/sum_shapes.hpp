@@ -42,17 +42,13 @@ struct Shape {
 
 inline constexpr auto shapes = std::to_array<Shape>({
     {false, 64, 4, 0, 4, 0, 1, 0.7},
-    {false, 128, 8, 8, 8, 2, 2, 0.8},
-    {false, 64, 8, 8, 8, 2, 8, 0.75},
-    {false, 32, 4, 4, 16, 2, 12, 0.4},
-    {true, 128, 64, 64, 64, 3, 2, 0.65, 0},
-    {true, 128, 64, 64, 32, 4, 2, 0.6, 0},
-    {true, 128, 64, 32, 64, 3, 2, 0.55, 0},
-    {true, 128, 64, 32, 32, 3, 1, 0, 0.45},
-    {true, 128, 32, 32, 32, 4, 1, 0, 0.42},
-    {true, 64, 32, 32, 64, 3, 4, 0.4, 0},
-    {true, 64, 32, 32, 32, 3, 4, 0.35, 0.42},
-    {true, 32, 16, 16, 32, 3, 8, 0.2, 0.25},
+    {false, 128, 8, 8, 8, 2, 2, 0.6},
+    {false, 64, 8, 8, 8, 2, 8, 0.6},
+    {false, 32, 4, 4, 16, 2, 12, 0.35},
+    {true, 128, 64, 64, 64, 3, 2, 0.45, 0},
+    {true, 128, 64, 32, 32, 3, 1, 0, 0.34},
+    {true, 64, 32, 32, 32, 3, 4, 0.3, 0.31},
+    {true, 32, 16, 16, 32, 3, 8, 0.15, 0.2},
 });
 
 /// Of one gradient. Without lines, it is a bias alone.
@@ -122,7 +118,9 @@ inline double estimate(const Problem& problem, const Shape& shape, const Work& w
   const double waves = cost::of(divide_up(work.tiles * parts, shape.resident * problem.device.compute_units));
   const double slab = problem.rates().round_trip / cost::of(shape.stages - 1);
   const double alone = cost::of(rows / shape.slab_rows) * slab + product_time(rows * shape.tile * shape.tile);
-  return cost::shaped_for_gpu(problem, cost::longer(groups * each, waves * alone) + handing_on);
+  // Work-groups that share a compute unit hide each other's waiting.
+  const double starved = cost::longer(1, 1.5 - groups / cost::of(2 * shape.resident));
+  return cost::shaped_for_gpu(problem, cost::longer(groups * each * starved, waves * alone) + handing_on);
 }
 
 /// Each shape that suits the device with its best number of parts, fastest first.
