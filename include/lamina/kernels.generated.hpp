@@ -6349,6 +6349,15 @@ transpose(uint rows, global const storage* restrict x, ulong x_offset, global st
 
 #include "common/storage.cl"
 
+// Additions to one place wait for each other, and a table's first numbers are usually the busiest: a grid's
+// coarse levels, or the commonest tokens. So those have several copies. All but the first follow the table.
+PARAMETER(BUSY_NUMBERS);
+PARAMETER(COPIES);
+
+INLINE uint place_of_copy(uint place, uint copy, uint table_size) {
+  return place < BUSY_NUMBERS && copy > 0 ? table_size + (copy - 1) * BUSY_NUMBERS + place : place;
+}
+
 #define PEAK_BIAS 2048
 #define NOT_FINITE INT_MAX
 
@@ -6385,6 +6394,123 @@ INLINE void add_fixed(global long* sum, long term) {
 #endif
 )lamina"},
 
+{"train/fused_step.cl", R"lamina(// The forward pass, the backward pass and the layers' gradients of a narrow network in one launch, on
+// NVIDIA's tensor cores. A work-group takes one tile of rows after another through the stages of
+// fused/kernel.cl, which leave every layer's input and gradient in local memory. It adds their products to
+// sums that stay in its registers, and those are one part of the gradient.
+
+#include "fused/copies.cl"
+#include "fused/dense.cl"
+#include "fused/runs.cl"
+#include "train/faults.cl"
+#include "train/transposed_blocks.cl"
+
+PARAMETER(DATA_BYTES);  // Of a row.
+PARAMETER(TARGET_BYTES);
+#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS) || !defined(FOR_EACH_GRADIENT)
+#error "TILE_PARAMETERS, TILE_ARGUMENTS and FOR_EACH_GRADIENT, which numbers GRADIENT_0 and so on, are needed"
+#endif
+
+#include "generated/stages.cl"
+
+// `x` and `g` are places in the tile; `sums` and `bias` are those of the first part in the result, or
+// NOWHERE. The warps lie along the columns first, a block for each. Each has `blocks` blocks of lines.
+typedef struct {
+  int x, lines, g, columns, column_warps, blocks, sums, bias;
+} Gradient;
+
+#define MOST_BLOCKS 16
+
+INLINE uint packet_place(uint row, uint packet) { return packet * PITCH + row; }
+INLINE uint own_column(Gradient of) { return WARP % of.column_warps * 16; }
+INLINE uint own_line(Gradient of, int block) {
+  return (block * (GROUP / 32 / of.column_warps) + WARP / of.column_warps) * 16;
+}
+
+// Rows past the end of the batch repeat the last.
+INLINE void clear_missing_rows(Tile tile, Gradient of) {
+  for (uint i = ITEM; i < DIVIDE_UP(of.columns, PACKET) * TILE_ROWS; i += GROUP) {
+    if (tile.first_row + i % TILE_ROWS >= tile.rows)
+      tile.memory[packet_place(i % TILE_ROWS, of.g + i / TILE_ROWS)] = 0;
+  }
+}
+
+// A warp with no block of its own repeats the last, to no purpose.
+INLINE void add_gradient(Tile tile, Gradient of, Sums* sums, float4* bias) {
+  const uint g = of.g + min(own_column(of), (uint)(of.columns - 1) / 16 * 16) / PACKET;
+  Sums tile_bias = zero_sums();
+#pragma unroll 2
+  for (int row = 0; row < TILE_ROWS; row += 16) {
+    const Factor gradient = gradient_factor(tile.memory, row, g);
+    UNROLLED_UP_TO (block, of.blocks, MOST_BLOCKS) {
+      const uint x = of.x + min(own_line(of, block), (uint)(of.lines - 1) / 16 * 16) / PACKET;
+      add_product(&sums[block], input_factor(tile.memory, row, x), gradient);
+    }
+    if (of.bias != NOWHERE) add_product(&tile_bias, ones_factor(), gradient);
+  }
+  *bias += tile_bias.rows[0];
+}
+
+INLINE bool deliver_gradient(Gradient of, const Sums* sums, float4 bias, global real* result, real factor) {
+  const uint stride = ROUND_UP(of.columns, 4);
+  const GradientTile to = {.lines = of.lines,
+                           .columns = of.columns,
+                           .sums = result + of.sums + get_group_id(0) * of.lines * stride,
+                           .sums_stride = stride,
+                           .bias = result + of.bias + get_group_id(0) * stride,
+                           .factor = factor};
+  bool finite = of.bias == NOWHERE || own_line(of, 0) != 0 || deliver_bias(to, own_column(of), bias);
+  UNROLLED_UP_TO (block, of.blocks, MOST_BLOCKS)
+    finite &= deliver_block(to, own_line(of, block), own_column(of), sums[block]);
+  return finite;
+}
+
+// So that the next tile does not wait for memory.
+INLINE void prefetch_rows(global const void* start, uint row_bytes, uint first_row, uint rows) {
+  const uint end = min(first_row + TILE_ROWS, rows) * row_bytes;
+  for (uint byte = first_row * row_bytes + 128 * ITEM; byte < end; byte += 128 * GROUP)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"((global const char*)start + byte));
+}
+
+// `weights` start with the loss scale.
+KERNEL(GROUP)
+fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage* data, ulong data_offset,
+           global const real* targets, ulong targets_offset, uint stamp, real factor,
+           global const real* weights, global real* result, global int* faults) {
+  // The last block of a value may reach two packets past it.
+  local uint4 memory[LOCAL_SIZE + 2 * PITCH] __attribute__((aligned(128)));
+  Tile tile = {
+      .memory = memory, .reals = fetch_reals(memory + PACKETS * PITCH, reals), .rows = rows, .alone = true};
+#define DECLARE(i)                           \
+  const Gradient gradient##i = GRADIENT_##i; \
+  Sums sums##i[MOST_BLOCKS] = {0};           \
+  float4 bias##i = 0;
+#define CLEAR(i) clear_missing_rows(tile, gradient##i);
+#define ADD(i) add_gradient(tile, gradient##i, sums##i, &bias##i);
+#define DELIVER(i) finite &= deliver_gradient(gradient##i, sums##i, bias##i, result, factor);
+  FOR_EACH_GRADIENT(DECLARE)
+
+  const uint step = get_num_groups(0) * TILE_ROWS;
+#pragma unroll 1
+  for (tile.first_row = get_group_id(0) * TILE_ROWS; tile.first_row < rows; tile.first_row += step) {
+    prefetch_rows(data + data_offset, DATA_BYTES, tile.first_row + step, rows);
+    prefetch_rows(targets + targets_offset, TARGET_BYTES, tile.first_row + step, rows);
+    run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS);
+    if (tile.first_row + TILE_ROWS > rows) {
+      FOR_EACH_GRADIENT(CLEAR)
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    FOR_EACH_GRADIENT(ADD)
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  if (STORAGE_BITS == 16) factor /= weights[0];
+  bool finite = true;
+  FOR_EACH_GRADIENT(DELIVER)
+  if (!finite && STORAGE_BITS == 16) atomic_xchg(faults + OVERFLOWED_STEP, stamp);
+}
+)lamina"},
+
 {"train/gradient_tile.cl", R"lamina(// A tile of a layer's gradient, from some of the rows:
 //
 //   sums[line][column] = factor × the sum over the rows of x[row][line] * g[row][column]
@@ -6395,13 +6521,6 @@ INLINE void add_fixed(global long* sum, long term) {
 
 #include "common/storage.cl"
 
-PARAMETER(GROUP);
-PARAMETER(TILE_LINES);
-PARAMETER(TILE_COLUMNS);
-PARAMETER(SLAB_ROWS);  // Work-groups share the rows in multiples of this.
-
-#define ITEM ((uint)get_local_id(0))
-
 typedef struct {
   global const storage* x;
   global const storage* g;
@@ -6411,11 +6530,11 @@ typedef struct {
   uint sums_stride;
   global real* bias;  // Null if this tile has none.
   real factor;
-} Tile;
+} GradientTile;
 
 // Stores two sums of one line from `column` on, which is even, as far as they exist. Returns whether they are
 // finite.
-INLINE bool deliver_pair(Tile tile, global real* line, uint column, REALS(2) sums) {
+INLINE bool deliver_pair(GradientTile tile, global real* line, uint column, REALS(2) sums) {
   if (column >= tile.columns) return true;
   if (column + 1 == tile.columns) sums.y = 0;
   *(global REALS(2)*)(line + column) = sums * tile.factor;
@@ -6567,8 +6686,8 @@ INLINE void record_loss(real loss, global real* account, global int* faults) {
 // of all the layers. Sizes are data, so one program serves every model. A file that defines `sum_tile` ends
 // with this one.
 
-#include "train/gradient_tile.cl"
 #include "train/loss.cl"
+#include "train/tile_shape.cl"
 
 PARAMETER(
     LOCAL_SIZE);  // The uint4 of local memory that `sum_tile` takes, and at least a real for each work-item.
@@ -6576,7 +6695,7 @@ PARAMETER(
 #define NO_BIAS UINT_MAX
 
 // Returns whether the sums are finite.
-INLINE bool sum_tile(Tile tile, local uint4* memory);
+INLINE bool sum_tile(GradientTile tile, local uint4* memory);
 
 // A tile, by the places of its first elements. Each part of the rows has its own sums, `sums_part` further
 // on.
@@ -6610,17 +6729,18 @@ row_sums(uint rows, global const storage* data, ulong data_offset, global const 
   const uint part = tile_group % parts;
   const uint part_rows = ROUND_UP(DIVIDE_UP(rows, parts), SLAB_ROWS);
   const uint first_row = min(part * part_rows, rows);
-  const Tile tile = {(task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,
-                     values + task.g + first_row * task.g_stride,
-                     task.x_stride,
-                     task.g_stride,
-                     takes_loss ? 0 : min(part_rows, rows - first_row),
-                     task.lines,
-                     takes_loss ? 0 : task.columns,
-                     sums + task.sums + part * task.sums_part,
-                     task.sums_stride,
-                     task.bias == NO_BIAS ? 0 : sums + task.bias + part * task.bias_part,
-                     STORAGE_BITS == 16 ? factor / weights[0] : factor};
+  const GradientTile tile = {
+      (task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,
+      values + task.g + first_row * task.g_stride,
+      task.x_stride,
+      task.g_stride,
+      takes_loss ? 0 : min(part_rows, rows - first_row),
+      task.lines,
+      takes_loss ? 0 : task.columns,
+      sums + task.sums + part * task.sums_part,
+      task.sums_stride,
+      task.bias == NO_BIAS ? 0 : sums + task.bias + part * task.bias_part,
+      STORAGE_BITS == 16 ? factor / weights[0] : factor};
   if (!sum_tile(tile, memory) && STORAGE_BITS == 16) atomic_xchg(faults + OVERFLOWED_STEP, stamp);
 }
 )lamina"},
@@ -6673,7 +6793,9 @@ kernel void scatter(uint rows, uint slot, global const int* peaks, int headroom,
     UNROLLED (i, LOOKUPS) {
       const ulong entry = indices[i] < 0 ? indices[i] + ENTRIES : indices[i];
       const long term = convert_long_sat_rte(gradients[i] * scale.x * scale.y);
-      if (entry < ENTRIES && term != 0) add_fixed(sums + entry * SPAN + column % SPAN, term);
+      const uint place =
+          place_of_copy(entry * SPAN + column % SPAN, get_group_id(0) % COPIES, ENTRIES * SPAN);
+      if (entry < ENTRIES && term != 0) add_fixed(sums + place, term);
     }
   }
 }
@@ -6727,6 +6849,14 @@ kernel void shuffle_rows(uint first, uint end, uint count, ulong key, uint packe
 #include "train/faults.cl"
 #include "train/fixed_point.cl"
 
+// All but the first, from the second on. They are all loaded before any is cleared.
+INLINE long take_copies(global long* second) {
+  long sum = 0;
+  UNROLLED (i, COPIES - 1) sum += second[i * BUSY_NUMBERS];
+  UNROLLED (i, COPIES - 1) second[i * BUSY_NUMBERS] = 0;
+  return sum;
+}
+
 // `weights` start with the loss scale.
 kernel void finish_table(uint slot, uint stamp, real factor, int headroom, uint count, uint offset,
                          global int* peaks, global long* restrict sums, global real* restrict gradients,
@@ -6735,8 +6865,10 @@ kernel void finish_table(uint slot, uint stamp, real factor, int headroom, uint 
   const REALS(2) unit = power_of_two(-fraction_bits(peak, headroom));
   if (STORAGE_BITS == 16) factor /= weights[0];
   for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
-    gradients[offset + i] = peak == NOT_FINITE ? NAN : sums[i] * unit.x * factor * unit.y;
+    long sum = sums[i];
+    if (i < BUSY_NUMBERS) sum += take_copies(sums + place_of_copy(i, 1, count));
     sums[i] = 0;
+    gradients[offset + i] = peak == NOT_FINITE ? NAN : sum * unit.x * factor * unit.y;
   }
   if (get_global_id(0) != 0) return;
   peaks[slot ^ 1] = 0;
@@ -6747,7 +6879,7 @@ kernel void finish_table(uint slot, uint stamp, real factor, int headroom, uint 
 {"train/tile_cpu.cl", R"lamina(// A tile of a gradient on one core, four lines and two vectors of columns at a time. The rows stay in its
 // cache.
 
-#include "train/gradient_tile.cl"
+#include "train/tile_shape.cl"
 
 PARAMETER(LANES);
 
@@ -6755,7 +6887,7 @@ PARAMETER(LANES);
 
 typedef REALS(LANES) lanes;
 
-INLINE bool deliver_lanes(Tile tile, global real* line, uint column, lanes sums) {
+INLINE bool deliver_lanes(GradientTile tile, global real* line, uint column, lanes sums) {
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
   bool finite = true;
@@ -6764,7 +6896,7 @@ INLINE bool deliver_lanes(Tile tile, global real* line, uint column, lanes sums)
 }
 
 // It may read past the last row of g, where the buffer has room. The bias takes ones for x.
-INLINE bool sum_block(Tile tile, uint line, uint column, bool is_bias) {
+INLINE bool sum_block(GradientTile tile, uint line, uint column, bool is_bias) {
   lanes sums[4][2];
   UNROLLED (i, 4) sums[i][0] = sums[i][1] = 0;
   global const storage* x = tile.x + line;
@@ -6784,7 +6916,7 @@ INLINE bool sum_block(Tile tile, uint line, uint column, bool is_bias) {
   return finite;
 }
 
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
+INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
   bool finite = true;
   for (uint column = 0; column < tile.columns; column += 2 * LANES) {
     for (uint line = 0; line < tile.lines; line += 4) finite &= sum_block(tile, line, column, false);
@@ -6799,7 +6931,7 @@ INLINE bool sum_tile(Tile tile, local uint4* memory) {
 {"train/tile_gpu.cl", R"lamina(// A tile of a gradient in plain multiply-adds on a GPU. Slabs of rows pass through local memory as they lie,
 // and the next is fetched while this one is multiplied.
 
-#include "train/gradient_tile.cl"
+#include "train/tile_shape.cl"
 
 PARAMETER(ITEM_FOURS);  // A work-item's lines, and its columns. They alternate with those of its neighbours.
 
@@ -6811,7 +6943,7 @@ PARAMETER(ITEM_FOURS);  // A work-item's lines, and its columns. They alternate 
 #define LOCAL_SIZE (2 * SLAB * sizeof(real4) / 16)
 
 // A work-item fetches the same four columns of every row that it takes.
-INLINE void fetch_slab(Tile tile, uint first_row, real4* fetched) {
+INLINE void fetch_slab(GradientTile tile, uint first_row, real4* fetched) {
   const bool of_x = ITEM % PITCH < X_FOURS;
   const uint column = (ITEM % PITCH - (of_x ? 0 : X_FOURS)) * 4;
   const uint rows = column < (of_x ? tile.lines : tile.columns) ? tile.rows : 0;
@@ -6822,12 +6954,25 @@ INLINE void fetch_slab(Tile tile, uint first_row, real4* fetched) {
   }
 }
 
-INLINE bool deliver_four(Tile tile, global real* line, uint four, real4 sums) {
+// The operands start at the work-item's first fours.
+INLINE void add_products(local const real4* x, local const real4* g, real4 sums[4 * ITEM_FOURS][ITEM_FOURS]) {
+#pragma unroll 8
+  for (int row = 0; row < SLAB_ROWS; ++row, x += PITCH, g += PITCH) {
+    real4 inputs[ITEM_FOURS];
+    UNROLLED (l, ITEM_FOURS) inputs[l] = x[l * SIDE_ITEMS];
+    UNROLLED (c, ITEM_FOURS) {
+      const real4 gradient = g[c * SIDE_ITEMS];
+      UNROLLED (i, 4 * ITEM_FOURS) sums[i][c] += lane_of(inputs[i / 4], i % 4) * gradient;
+    }
+  }
+}
+
+INLINE bool deliver_four(GradientTile tile, global real* line, uint four, real4 sums) {
   const bool finite = deliver_pair(tile, line, 4 * four, sums.lo);
   return deliver_pair(tile, line, 4 * four + 2, sums.hi) && finite;
 }
 
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
+INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
   const uint x_four = ITEM / SIDE_ITEMS;
   const uint g_four = ITEM % SIDE_ITEMS;
   real4 sums[4 * ITEM_FOURS][ITEM_FOURS];
@@ -6842,15 +6987,7 @@ INLINE bool sum_tile(Tile tile, local uint4* memory) {
     UNROLLED (i, FETCHES) slab[i * GROUP + ITEM] = next[i];
     barrier(CLK_LOCAL_MEM_FENCE);
     fetch_slab(tile, first_row + SLAB_ROWS, next);
-#pragma unroll 8
-    for (int row = 0; row < SLAB_ROWS; ++row) {
-      real4 x[ITEM_FOURS];
-      UNROLLED (l, ITEM_FOURS) x[l] = slab[row * PITCH + l * SIDE_ITEMS + x_four];
-      UNROLLED (c, ITEM_FOURS) {
-        const real4 g = slab[row * PITCH + X_FOURS + c * SIDE_ITEMS + g_four];
-        UNROLLED (i, 4 * ITEM_FOURS) sums[i][c] += lane_of(x[i / 4], i % 4) * g;
-      }
-    }
+    if (4 * x_four < tile.lines) add_products(slab + x_four, slab + X_FOURS + g_four, sums);
     if (tile.bias != 0 && ITEM < TILE_COLUMNS / 4)
       UNROLLED (row, SLAB_ROWS) bias += slab[row * PITCH + X_FOURS + ITEM];
   }
@@ -6871,7 +7008,7 @@ INLINE bool sum_tile(Tile tile, local uint4* memory) {
 {"train/tile_nvidia.cl", R"lamina(// A tile of a gradient on NVIDIA's tensor cores. Slabs of rows are copied to local memory as they lie,
 // several ahead of the one that is being multiplied.
 
-#include "train/gradient_tile.cl"
+#include "train/tile_shape.cl"
 #include "train/transposed_blocks.cl"
 
 PARAMETER(STAGES);      // Slabs in local memory.
@@ -6908,7 +7045,7 @@ INLINE void copy_operand(local uint4* slab, int first_packet, int extent, global
 }
 
 // A request past the last slab is empty, but still counts.
-INLINE void request_slab(Tile tile, local uint4* memory, uint slab) {
+INLINE void request_slab(GradientTile tile, local uint4* memory, uint slab) {
   local uint4* to = memory + slab % STAGES * SLAB;
   if (slab * SLAB_ROWS < tile.rows) {
     copy_operand(to, 0, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
@@ -6941,7 +7078,7 @@ INLINE void add_bias(WarpSums* own, local const uint4* slab) {
                   gradient_factor(slab, 16 * step, (TILE_LINES + own->bias_column + 16 * c) / PACKET));
 }
 
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
+INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
   WarpSums own;
   own.line = WARP / COLUMN_WARPS * 16 * WARP_LINES;
   own.column = WARP % COLUMN_WARPS * 16 * WARP_COLUMNS;
@@ -6967,11 +7104,25 @@ INLINE bool sum_tile(Tile tile, local uint4* memory) {
   UNROLLED (l, WARP_LINES)
     UNROLLED (c, WARP_COLUMNS)
       finite &= deliver_block(tile, own.line + 16 * l, own.column + 16 * c, own.weights[l][c]);
-  UNROLLED (c, BIAS_BLOCKS) finite &= !has_bias || deliver_bias(tile, own.bias_column + 16 * c, own.bias[c]);
+  UNROLLED (c, BIAS_BLOCKS)
+    finite &= !has_bias || deliver_bias(tile, own.bias_column + 16 * c, own.bias[c].rows[0]);
   return finite;
 }
 
 #include "train/row_sums.cl"
+)lamina"},
+
+{"train/tile_shape.cl", R"lamina(// What every form of row_sums.cl is told.
+#pragma once
+
+#include "train/gradient_tile.cl"
+
+PARAMETER(GROUP);
+PARAMETER(TILE_LINES);
+PARAMETER(TILE_COLUMNS);
+PARAMETER(SLAB_ROWS);  // Work-groups share the rows in multiples of this.
+
+#define ITEM ((uint)get_local_id(0))
 )lamina"},
 
 {"train/transposed_blocks.cl", R"lamina(// The blocks of nvidia/blocks.cl for a product whose depth is 16 rows in local memory.
@@ -7027,14 +7178,14 @@ INLINE Factor ones_factor(void) {
 }
 
 // The lane's four sums of one line, in the block at `column`.
-INLINE bool deliver_line(Tile tile, global real* line, uint column, float4 sums) {
+INLINE bool deliver_line(GradientTile tile, global real* line, uint column, float4 sums) {
   const uint first = column + LANE % 4 * (STORAGE_BITS == 16 ? 2 : 4);
   if (STORAGE_BITS == 32) sums = sums.xzyw;
   const bool finite = deliver_pair(tile, line, first, sums.lo);
   return deliver_pair(tile, line, first + (STORAGE_BITS == 16 ? 8 : 2), sums.hi) && finite;
 }
 
-INLINE bool deliver_block(Tile tile, uint first_line, uint column, Sums sums) {
+INLINE bool deliver_block(GradientTile tile, uint first_line, uint column, Sums sums) {
   bool finite = true;
   UNROLLED (i, 2) {
     const uint line = first_line + (STORAGE_BITS == 16 ? LANE_ROW + 8 * i : 2 * LANE_ROW + i);
@@ -7045,8 +7196,8 @@ INLINE bool deliver_block(Tile tile, uint first_line, uint column, Sums sums) {
 }
 
 // Every line of a product with ones is the same.
-INLINE bool deliver_bias(Tile tile, uint column, Sums sums) {
-  return LANE_ROW != 0 || deliver_line(tile, tile.bias, column, sums.rows[0]);
+INLINE bool deliver_bias(GradientTile tile, uint column, float4 sums) {
+  return LANE_ROW != 0 || deliver_line(tile, tile.bias, column, sums);
 }
 )lamina"},
 

@@ -4,6 +4,15 @@
 
 #include "common/storage.cl"
 
+// Additions to one place wait for each other, and a table's first numbers are usually the busiest: a grid's
+// coarse levels, or the commonest tokens. So those have several copies. All but the first follow the table.
+PARAMETER(BUSY_NUMBERS);
+PARAMETER(COPIES);
+
+INLINE uint place_of_copy(uint place, uint copy, uint table_size) {
+  return place < BUSY_NUMBERS && copy > 0 ? table_size + (copy - 1) * BUSY_NUMBERS + place : place;
+}
+
 #define PEAK_BIAS 2048
 #define NOT_FINITE INT_MAX
 

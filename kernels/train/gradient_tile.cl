@@ -8,13 +8,6 @@
 
 #include "common/storage.cl"
 
-PARAMETER(GROUP);
-PARAMETER(TILE_LINES);
-PARAMETER(TILE_COLUMNS);
-PARAMETER(SLAB_ROWS);  // Work-groups share the rows in multiples of this.
-
-#define ITEM ((uint)get_local_id(0))
-
 typedef struct {
   global const storage* x;
   global const storage* g;
@@ -24,11 +17,11 @@ typedef struct {
   uint sums_stride;
   global real* bias;  // Null if this tile has none.
   real factor;
-} Tile;
+} GradientTile;
 
 // Stores two sums of one line from `column` on, which is even, as far as they exist. Returns whether they are
 // finite.
-INLINE bool deliver_pair(Tile tile, global real* line, uint column, REALS(2) sums) {
+INLINE bool deliver_pair(GradientTile tile, global real* line, uint column, REALS(2) sums) {
   if (column >= tile.columns) return true;
   if (column + 1 == tile.columns) sums.y = 0;
   *(global REALS(2)*)(line + column) = sums * tile.factor;

@@ -2,8 +2,8 @@
 // of all the layers. Sizes are data, so one program serves every model. A file that defines `sum_tile` ends
 // with this one.
 
-#include "train/gradient_tile.cl"
 #include "train/loss.cl"
+#include "train/tile_shape.cl"
 
 PARAMETER(
     LOCAL_SIZE);  // The uint4 of local memory that `sum_tile` takes, and at least a real for each work-item.
@@ -11,7 +11,7 @@ PARAMETER(
 #define NO_BIAS UINT_MAX
 
 // Returns whether the sums are finite.
-INLINE bool sum_tile(Tile tile, local uint4* memory);
+INLINE bool sum_tile(GradientTile tile, local uint4* memory);
 
 // A tile, by the places of its first elements. Each part of the rows has its own sums, `sums_part` further
 // on.
@@ -45,16 +45,17 @@ row_sums(uint rows, global const storage* data, ulong data_offset, global const 
   const uint part = tile_group % parts;
   const uint part_rows = ROUND_UP(DIVIDE_UP(rows, parts), SLAB_ROWS);
   const uint first_row = min(part * part_rows, rows);
-  const Tile tile = {(task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,
-                     values + task.g + first_row * task.g_stride,
-                     task.x_stride,
-                     task.g_stride,
-                     takes_loss ? 0 : min(part_rows, rows - first_row),
-                     task.lines,
-                     takes_loss ? 0 : task.columns,
-                     sums + task.sums + part * task.sums_part,
-                     task.sums_stride,
-                     task.bias == NO_BIAS ? 0 : sums + task.bias + part * task.bias_part,
-                     STORAGE_BITS == 16 ? factor / weights[0] : factor};
+  const GradientTile tile = {
+      (task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,
+      values + task.g + first_row * task.g_stride,
+      task.x_stride,
+      task.g_stride,
+      takes_loss ? 0 : min(part_rows, rows - first_row),
+      task.lines,
+      takes_loss ? 0 : task.columns,
+      sums + task.sums + part * task.sums_part,
+      task.sums_stride,
+      task.bias == NO_BIAS ? 0 : sums + task.bias + part * task.bias_part,
+      STORAGE_BITS == 16 ? factor / weights[0] : factor};
   if (!sum_tile(tile, memory) && STORAGE_BITS == 16) atomic_xchg(faults + OVERFLOWED_STEP, stamp);
 }

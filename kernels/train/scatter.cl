@@ -46,7 +46,9 @@ kernel void scatter(uint rows, uint slot, global const int* peaks, int headroom,
     UNROLLED (i, LOOKUPS) {
       const ulong entry = indices[i] < 0 ? indices[i] + ENTRIES : indices[i];
       const long term = convert_long_sat_rte(gradients[i] * scale.x * scale.y);
-      if (entry < ENTRIES && term != 0) add_fixed(sums + entry * SPAN + column % SPAN, term);
+      const uint place =
+          place_of_copy(entry * SPAN + column % SPAN, get_group_id(0) % COPIES, ENTRIES * SPAN);
+      if (entry < ENTRIES && term != 0) add_fixed(sums + place, term);
     }
   }
 }

@@ -1,7 +1,7 @@
 // A tile of a gradient on one core, four lines and two vectors of columns at a time. The rows stay in its
 // cache.
 
-#include "train/gradient_tile.cl"
+#include "train/tile_shape.cl"
 
 PARAMETER(LANES);
 
@@ -9,7 +9,7 @@ PARAMETER(LANES);
 
 typedef REALS(LANES) lanes;
 
-INLINE bool deliver_lanes(Tile tile, global real* line, uint column, lanes sums) {
+INLINE bool deliver_lanes(GradientTile tile, global real* line, uint column, lanes sums) {
   real each[LANES];
   JOIN(vstore, LANES)(sums, 0, each);
   bool finite = true;
@@ -18,7 +18,7 @@ INLINE bool deliver_lanes(Tile tile, global real* line, uint column, lanes sums)
 }
 
 // It may read past the last row of g, where the buffer has room. The bias takes ones for x.
-INLINE bool sum_block(Tile tile, uint line, uint column, bool is_bias) {
+INLINE bool sum_block(GradientTile tile, uint line, uint column, bool is_bias) {
   lanes sums[4][2];
   UNROLLED (i, 4) sums[i][0] = sums[i][1] = 0;
   global const storage* x = tile.x + line;
@@ -38,7 +38,7 @@ INLINE bool sum_block(Tile tile, uint line, uint column, bool is_bias) {
   return finite;
 }
 
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
+INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
   bool finite = true;
   for (uint column = 0; column < tile.columns; column += 2 * LANES) {
     for (uint line = 0; line < tile.lines; line += 4) finite &= sum_block(tile, line, column, false);

@@ -1,7 +1,7 @@
 // A tile of a gradient in plain multiply-adds on a GPU. Slabs of rows pass through local memory as they lie,
 // and the next is fetched while this one is multiplied.
 
-#include "train/gradient_tile.cl"
+#include "train/tile_shape.cl"
 
 PARAMETER(ITEM_FOURS);  // A work-item's lines, and its columns. They alternate with those of its neighbours.
 
@@ -13,7 +13,7 @@ PARAMETER(ITEM_FOURS);  // A work-item's lines, and its columns. They alternate 
 #define LOCAL_SIZE (2 * SLAB * sizeof(real4) / 16)
 
 // A work-item fetches the same four columns of every row that it takes.
-INLINE void fetch_slab(Tile tile, uint first_row, real4* fetched) {
+INLINE void fetch_slab(GradientTile tile, uint first_row, real4* fetched) {
   const bool of_x = ITEM % PITCH < X_FOURS;
   const uint column = (ITEM % PITCH - (of_x ? 0 : X_FOURS)) * 4;
   const uint rows = column < (of_x ? tile.lines : tile.columns) ? tile.rows : 0;
@@ -24,12 +24,25 @@ INLINE void fetch_slab(Tile tile, uint first_row, real4* fetched) {
   }
 }
 
-INLINE bool deliver_four(Tile tile, global real* line, uint four, real4 sums) {
+// The operands start at the work-item's first fours.
+INLINE void add_products(local const real4* x, local const real4* g, real4 sums[4 * ITEM_FOURS][ITEM_FOURS]) {
+#pragma unroll 8
+  for (int row = 0; row < SLAB_ROWS; ++row, x += PITCH, g += PITCH) {
+    real4 inputs[ITEM_FOURS];
+    UNROLLED (l, ITEM_FOURS) inputs[l] = x[l * SIDE_ITEMS];
+    UNROLLED (c, ITEM_FOURS) {
+      const real4 gradient = g[c * SIDE_ITEMS];
+      UNROLLED (i, 4 * ITEM_FOURS) sums[i][c] += lane_of(inputs[i / 4], i % 4) * gradient;
+    }
+  }
+}
+
+INLINE bool deliver_four(GradientTile tile, global real* line, uint four, real4 sums) {
   const bool finite = deliver_pair(tile, line, 4 * four, sums.lo);
   return deliver_pair(tile, line, 4 * four + 2, sums.hi) && finite;
 }
 
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
+INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
   const uint x_four = ITEM / SIDE_ITEMS;
   const uint g_four = ITEM % SIDE_ITEMS;
   real4 sums[4 * ITEM_FOURS][ITEM_FOURS];
@@ -44,15 +57,7 @@ INLINE bool sum_tile(Tile tile, local uint4* memory) {
     UNROLLED (i, FETCHES) slab[i * GROUP + ITEM] = next[i];
     barrier(CLK_LOCAL_MEM_FENCE);
     fetch_slab(tile, first_row + SLAB_ROWS, next);
-#pragma unroll 8
-    for (int row = 0; row < SLAB_ROWS; ++row) {
-      real4 x[ITEM_FOURS];
-      UNROLLED (l, ITEM_FOURS) x[l] = slab[row * PITCH + l * SIDE_ITEMS + x_four];
-      UNROLLED (c, ITEM_FOURS) {
-        const real4 g = slab[row * PITCH + X_FOURS + c * SIDE_ITEMS + g_four];
-        UNROLLED (i, 4 * ITEM_FOURS) sums[i][c] += lane_of(x[i / 4], i % 4) * g;
-      }
-    }
+    if (4 * x_four < tile.lines) add_products(slab + x_four, slab + X_FOURS + g_four, sums);
     if (tile.bias != 0 && ITEM < TILE_COLUMNS / 4)
       UNROLLED (row, SLAB_ROWS) bias += slab[row * PITCH + X_FOURS + ITEM];
   }

@@ -1,7 +1,7 @@
 // A tile of a gradient on NVIDIA's tensor cores. Slabs of rows are copied to local memory as they lie,
 // several ahead of the one that is being multiplied.
 
-#include "train/gradient_tile.cl"
+#include "train/tile_shape.cl"
 #include "train/transposed_blocks.cl"
 
 PARAMETER(STAGES);      // Slabs in local memory.
@@ -38,7 +38,7 @@ INLINE void copy_operand(local uint4* slab, int first_packet, int extent, global
 }
 
 // A request past the last slab is empty, but still counts.
-INLINE void request_slab(Tile tile, local uint4* memory, uint slab) {
+INLINE void request_slab(GradientTile tile, local uint4* memory, uint slab) {
   local uint4* to = memory + slab % STAGES * SLAB;
   if (slab * SLAB_ROWS < tile.rows) {
     copy_operand(to, 0, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
@@ -71,7 +71,7 @@ INLINE void add_bias(WarpSums* own, local const uint4* slab) {
                   gradient_factor(slab, 16 * step, (TILE_LINES + own->bias_column + 16 * c) / PACKET));
 }
 
-INLINE bool sum_tile(Tile tile, local uint4* memory) {
+INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
   WarpSums own;
   own.line = WARP / COLUMN_WARPS * 16 * WARP_LINES;
   own.column = WARP % COLUMN_WARPS * 16 * WARP_COLUMNS;
@@ -97,7 +97,8 @@ INLINE bool sum_tile(Tile tile, local uint4* memory) {
   UNROLLED (l, WARP_LINES)
     UNROLLED (c, WARP_COLUMNS)
       finite &= deliver_block(tile, own.line + 16 * l, own.column + 16 * c, own.weights[l][c]);
-  UNROLLED (c, BIAS_BLOCKS) finite &= !has_bias || deliver_bias(tile, own.bias_column + 16 * c, own.bias[c]);
+  UNROLLED (c, BIAS_BLOCKS)
+    finite &= !has_bias || deliver_bias(tile, own.bias_column + 16 * c, own.bias[c].rows[0]);
   return finite;
 }
 

@@ -51,14 +51,14 @@ INLINE Factor ones_factor(void) {
 }
 
 // The lane's four sums of one line, in the block at `column`.
-INLINE bool deliver_line(Tile tile, global real* line, uint column, float4 sums) {
+INLINE bool deliver_line(GradientTile tile, global real* line, uint column, float4 sums) {
   const uint first = column + LANE % 4 * (STORAGE_BITS == 16 ? 2 : 4);
   if (STORAGE_BITS == 32) sums = sums.xzyw;
   const bool finite = deliver_pair(tile, line, first, sums.lo);
   return deliver_pair(tile, line, first + (STORAGE_BITS == 16 ? 8 : 2), sums.hi) && finite;
 }
 
-INLINE bool deliver_block(Tile tile, uint first_line, uint column, Sums sums) {
+INLINE bool deliver_block(GradientTile tile, uint first_line, uint column, Sums sums) {
   bool finite = true;
   UNROLLED (i, 2) {
     const uint line = first_line + (STORAGE_BITS == 16 ? LANE_ROW + 8 * i : 2 * LANE_ROW + i);
@@ -69,6 +69,6 @@ INLINE bool deliver_block(Tile tile, uint first_line, uint column, Sums sums) {
 }
 
 // Every line of a product with ones is the same.
-INLINE bool deliver_bias(Tile tile, uint column, Sums sums) {
-  return LANE_ROW != 0 || deliver_line(tile, tile.bias, column, sums.rows[0]);
+INLINE bool deliver_bias(GradientTile tile, uint column, float4 sums) {
+  return LANE_ROW != 0 || deliver_line(tile, tile.bias, column, sums);
 }

@@ -143,7 +143,8 @@ TEST_CASE("any call may fail while array expressions are computed") {
         const Array<float> x{shared_context(), numbers, 3};
         Array<float> y{shared_context(), Shape{2, 3}};
         y = x * x + 1;
-        return y.to_vector() == std::vector<float>{2, 5, 10, 17, 26, 37} && sum(y - x) == 76;
+        return y.to_vector() == std::vector<float>{2, 5, 10, 17, 26, 37} &&
+               row_sum(y - x).to_vector() == std::vector<float>{11, 65};
       },
       [] {});
   CHECK(failed.contains("clEnqueueNDRangeKernel"));

@@ -57,6 +57,13 @@ TEST_CASE("train learns XOR with each optimizer, from class numbers and from row
   }
 }
 
+TEST_CASE("train learns in half, and saves the weights in float") {
+  const XorFolder folder;
+  REQUIRE(folder.train("labels.csv --layers 2,6,2 --epochs 300 --rate 0.05 --precision half").status == 0);
+  CHECK(folder.has_learned());
+  CHECK(load_onnx(folder / "out.onnx").precision() == ElementType::float32);
+}
+
 TEST_CASE("train writes its history, and goes on from a file") {
   const XorFolder folder;
   REQUIRE(folder

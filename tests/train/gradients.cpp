@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <lamina/train.hpp>
-#include <lamina/train/device/sum_shapes.hpp>
+#include <lamina/train/device/fused_step_layout.hpp>
 
 #include "differences.hpp"
 #include "models.hpp"
@@ -110,26 +110,49 @@ TEST_CASE("every kernel for tensor cores gives the right gradient") {
       detail::MatrixUnit::nvidia_mma)
     LAMINA_SKIP("the device has no tensor cores");
   const auto check = [](const std::string& strategy, bool has_half, bool has_float) {
-    if (has_half) check_chain<half>({131, 70, 33}, 4099, {.loss = Loss::cross_entropy, .strategy = strategy});
-    for (const bool fast : {false, true}) {
-      if (has_float) check_chain<float>({131, 70, 33}, 4099, {.strategy = strategy, .fast = fast});
+    DYNAMIC_SECTION(strategy) {
+      if (has_half)
+        check_chain<half>({131, 70, 33}, 4099, {.loss = Loss::cross_entropy, .strategy = strategy});
+      if (has_float) check_chain<float>({131, 70, 33}, 4099, {.strategy = strategy});
+      if (has_float) check_chain<float>({131, 70, 33}, 4099, {.strategy = strategy, .fast = true});
     }
   };
   for (const auto& shape : shapes) {
     if (!shape.for_cpu()) check(shape.name(), shape.efficiency > 0, shape.float_efficiency > 0);
   }
   for (const char* strategy : {"mma_tiles", "mma_narrow", "mma_fused_tile"}) check(strategy, true, true);
-  check_chain<double>({4100, 128, 4}, 64, {});
-  check_chain<float>({5, 300, 10}, 20011, {.loss = Loss::cross_entropy});
+  SECTION("deep") { check_chain<double>({4100, 128, 4}, 64, {}); }
+  SECTION("long") { check_chain<float>({5, 300, 10}, 20011, {.loss = Loss::cross_entropy}); }
 }
 
-TEST_CASE("NVIDIA's assembler takes the sums on tensor cores") {
+TEST_CASE("a whole step in one launch gives the right gradient") {
+  const detail::MatrixUnit unit = detail::device_of(test::shared_context())->facts.capabilities.matrix_unit;
+  if (unit < detail::MatrixUnit::nvidia_mma) LAMINA_SKIP("the device has no tensor cores");
+  for (const detail::fused::Shape& shape : detail::fused_step::shapes) {
+    if (shape.unit > unit) continue;
+    const std::string name = detail::fused_step::name_of(shape);
+    DYNAMIC_SECTION(name) {
+      check_chain<half>({21, 37, 5}, 70'001, {.loss = Loss::cross_entropy, .strategy = name});
+      check_chain<float>({21, 37, 5}, 70'001, {.strategy = name});
+    }
+  }
+}
+
+TEST_CASE("NVIDIA's assembler takes the sums on tensor cores, and a narrow network's step as one launch") {
   if (!test::has_nvidia_compiler()) LAMINA_SKIP("clang-16, libclc or ptxas is not installed");
+  using namespace detail;
+  const DeviceProfile device = test::h200();
   for (const ElementType type : {ElementType::float16, ElementType::float32}) {
-    const test::PaperPlan plan{test::h200(), test::little_chain(), {type}, 4096};
-    const test::Outcome outcome = test::compile_for_nvidia(
-        detail::row_sums::launch(plan.problem(), detail::row_sums::shapes.back()).source, "sm_80", "-O0");
-    INFO(outcome.log);
-    CHECK(outcome.passed);
+    const Objective objective{test::little_chain().graph(), {{}}, {type}};
+    const StepGraph step = StepGraphBuilder{objective, /*has_labels=*/false}.build();
+    const Problem problem{step.schedule, device, {type}, 1U << 20U, step.strides};
+    const fused_step::Layout layout{problem, step, 1, ""};
+    REQUIRE(layout.fits());
+    for (const Launch& launch :
+         {row_sums::launch(problem, row_sums::shapes.back()), layout.launch(step, {{}, {}})}) {
+      const test::Outcome outcome = test::compile_for_nvidia(launch.source, "sm_90a", "-O0");
+      INFO(outcome.log);
+      CHECK(outcome.passed);
+    }
   }
 }

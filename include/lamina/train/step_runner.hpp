@@ -1,57 +1,78 @@
 // The kernels and the workspace of a step, and the order of its launches.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <lamina/train/batching.hpp>
+#include <lamina/train/device/fused_step.hpp>
 #include <lamina/train/device/sum_choice.hpp>
 #include <lamina/train/device/table_sums.hpp>
 #include <lamina/train/device/update.hpp>
 
 namespace lamina::detail {
 
+/// Whether `name` is that of a kernel which a Network does not have.
+inline bool is_training_kernel(std::string_view name) {
+  return std::any_of(row_sums::shapes.begin(), row_sums::shapes.end(),
+                     [&](const auto& shape) { return shape.name() == name; }) ||
+         std::any_of(fused_step::shapes.begin(), fused_step::shapes.end(),
+                     [&](const auto& shape) { return fused_step::name_of(shape) == name; });
+}
+
 class StepRunner {
  public:
   StepRunner(const PassSetting& setting, const TrainerOptions& options, const RowSupply& supply)
       : step_(StepGraphBuilder{setting.objective, supply.has_labels}.build()),
         batching_(setting, step_, options, supply),
-        pass_(setting, step_, batching_.chunk),
-        sums_(setting, step_, pass_,
-              row_sums::working_choice(setting.device, pass_.problem(), gradient_sizes(), setting.strategy,
-                                       notes_)),
-        update_(setting, sums_, batching_.chunk < batching_.batch) {
+        pass_(setting, step_, batching_.chunk) {
+    const row_sums::Choice choice =
+        row_sums::working_choice(setting.device, pass_.problem(), gradient_sizes(), setting.strategy, notes_);
+    if (!setting.device.portable) try_to_fuse(setting, *choice.shape, supply.has_labels);
+    if (!fused_) sums_ = std::make_unique<RowSums>(setting, step_, pass_, choice);
+    update_ = std::make_unique<OptimizerStep>(setting, *sums_, batching_.chunk < batching_.batch);
     for (const TableGradient& each : step_.table_gradients)
-      tables_.try_emplace(each.table, setting, step_, pass_, sums_, each.table);
+      tables_.try_emplace(each.table, setting, step_, pass_, *sums_, each.table);
   }
 
   StepRunner(const StepRunner&) = delete;
   StepRunner& operator=(const StepRunner&) = delete;
 
   [[nodiscard]] const Batching& batching() const { return batching_; }
-  [[nodiscard]] const LossAccounts& losses() const { return sums_.losses(); }
+  [[nodiscard]] const LossAccounts& losses() const { return sums_->losses(); }
 
   /// Enqueues `chunk`, which starts at row `first` of a batch of `batch_rows`. The last one moves the
   /// weights.
   void learn(const Optimizer& optimizer, const DataRows& chunk, std::size_t first, std::size_t batch_rows,
              std::size_t account) {
-    pass_.run(chunk);
-    sums_.enqueue(chunk, batch_rows, account);
+    if (fused_) {
+      fused_->enqueue(chunk, batch_rows);
+      sums_->enqueue_losses(chunk, account);
+    } else {
+      pass_.run(chunk);
+      sums_->enqueue(chunk, batch_rows, account);
+    }
     for (auto& [table, sums] : tables_) sums.enqueue(chunk.count, batch_rows);
-    update_.enqueue(optimizer, {first == 0, first + chunk.count == batch_rows});
+    update_->enqueue(optimizer, {first == 0, first + chunk.count == batch_rows});
   }
 
   /// Only the loss. `trained_on` is the data that the steps were made for.
   void measure(const DataRows& chunk, const Dataset& trained_on, std::size_t account) {
     pass_.predict(chunk, trained_on);
-    sums_.enqueue_losses(chunk, account);
+    sums_->enqueue_losses(chunk, account);
   }
 
   [[nodiscard]] PlanReport report() const {
     PlanReport report = pass_.report();
-    report.steps.push_back(sums_.describe());
+    if (fused_) report.steps = {{"both passes, and the gradients", fused_name_, true}};
+    report.steps.push_back(sums_->describe());
+    if (fused_) report.steps.back().work = "losses";
     for (const auto& [table, sums] : tables_) report.steps.push_back(sums.describe());
     report.steps.push_back({"the optimizer's step, and packing the weights", "update", false, 2});
     report.notes.insert(report.notes.end(), notes_.begin(), notes_.end());
@@ -60,12 +81,30 @@ class StepRunner {
 
   void add_to(TrainerMemory& memory) const {
     pass_.add_to(memory);
-    memory.weights += update_.bytes();
+    memory.weights += update_->bytes();
     for (const auto& [table, sums] : tables_) memory.weights += sums.bytes();
-    memory.workspace += sums_.bytes();
+    memory.workspace += sums_->bytes();
   }
 
  private:
+  void try_to_fuse(const PassSetting& setting, const row_sums::Shape& shape, bool has_labels) {
+    const fused_step::Layout layout{pass_.problem(), step_, setting.objective.predictions.size(),
+                                    setting.strategy};
+    if (!layout.fits()) return;
+    fused_name_ = layout.name();
+    sums_ = std::make_unique<RowSums>(setting, step_, pass_, row_sums::Choice{&shape, layout.groups(), 0});
+    try {
+      auto fused =
+          std::make_unique<FusedStep>(setting, pass_, *sums_, layout.launch(step_, sums_->offsets()));
+      if (fused->passes_self_check(has_labels)) fused_ = std::move(fused);
+      if (!fused_) notes_.push_back(fused_name_ + " disagreed with the separate kernels");
+    } catch (const BuildError& error) {
+      notes_.push_back(cat(fused_name_, " did not build: ", error.what()));
+    } catch (const DeviceError& error) {
+      notes_.push_back(cat(fused_name_, " failed in its trial: ", error.what()));
+    }
+  }
+
   [[nodiscard]] std::vector<row_sums::Size> gradient_sizes() const {
     std::vector<row_sums::Size> sizes;
     sizes.reserve(step_.weight_gradients.size());
@@ -78,8 +117,10 @@ class StepRunner {
   Batching batching_;
   Pass pass_;
   std::vector<std::string> notes_;
-  RowSums sums_;
-  OptimizerStep update_;
+  std::unique_ptr<RowSums> sums_;
+  std::unique_ptr<FusedStep> fused_;
+  std::string fused_name_;
+  std::unique_ptr<OptimizerStep> update_;
   std::map<std::size_t, TableSums> tables_;
 };
 

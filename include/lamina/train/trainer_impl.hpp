@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -126,9 +125,7 @@ class TrainerImpl {
 
  private:
   static TrainerOptions completed(TrainerOptions options) {
-    const auto is_forced = [&](const row_sums::Shape& shape) { return shape.name() == options.strategy; };
-    if (std::none_of(row_sums::shapes.begin(), row_sums::shapes.end(), is_forced))
-      require_known_strategy(options.strategy);
+    if (!is_training_kernel(options.strategy)) require_known_strategy(options.strategy);
     const bool is_adam = std::holds_alternative<Adam>(checked(options.optimizer));
     if (options.batch_rows == 0) options.batch_rows = is_adam ? 128 : full_batch;
     options.losses = loss_terms(options);

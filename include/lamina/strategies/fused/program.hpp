@@ -19,7 +19,8 @@ class TileWriter {
   explicit TileWriter(const TileLayout& layout)
       : layout_(&layout), problem_(&layout.problem()), writer_(writer_for(*problem_, shape())) {}
 
-  Launch launch() && {
+  /// `kernel` includes the file that calls it, if that is not the usual one.
+  Launch launch(std::string kernel = {}) && {
     writer_.rows();
     describe_layers();
     describe_values();
@@ -36,9 +37,9 @@ class TileWriter {
     writer_.define("PACKETS", layout_->packets()).define("LOCAL_REALS", local_reals());
     writer_.define("WEIGHT_GROUPS", layout_->region().groups());
     const std::string unit = write_unit(writer_, *problem_, shape());
-    return writer_.build("fused_tile",
-                         unit + include(layout_->shares() > 1 ? "fused/shared_kernel.cl" : "fused/kernel.cl"),
-                         {shape().group, shape().rows, layout_->tile_groups()});
+    if (kernel.empty())
+      kernel = include(layout_->shares() > 1 ? "fused/shared_kernel.cl" : "fused/kernel.cl");
+    return writer_.build("fused_tile", unit + kernel, {shape().group, shape().rows, layout_->tile_groups()});
   }
 
  private:

@@ -165,6 +165,12 @@ class Region {
     stages_.push_back(added);
   }
 
+  /// Keeps a value in the tile after the last stage. It goes to global memory only if it `is_stored_too`.
+  void hold(std::size_t index, bool is_stored_too) {
+    values_[index].last_stage = stages_.size();
+    if (!is_stored_too) values_[index].readers_after = 0;
+  }
+
   [[nodiscard]] std::optional<std::size_t> find(ValueId value) const {
     for (std::size_t index = values_.size(); index-- > 0;) {
       if (values_[index].id == value) return index;

@@ -61,7 +61,18 @@ class Pass {
       plan_.enqueue_only(launch, setting_.device.queue, workspace_, ports_);
   }
 
-  /// For a launch that reads ports and parameters, and follows `run`.
+  /// Brings the weights up to date, and makes these rows the inputs.
+  void prepare(const DataRows& inputs, const DataRows& targets) {
+    if (packed_version_ != setting_.weights.version) store_.repack();
+    packed_version_ = setting_.weights.version;
+    const auto place = [](DeviceView& port, const ZeroedBuffer& buffer, const DataRows& rows) {
+      port = {buffer.buffer()(), port.type, rows.count, port.width, rows.first * port.stride, port.stride};
+    };
+    place(ports_[StepGraph::data], inputs.data->inputs, inputs);
+    place(ports_[StepGraph::targets], targets.data->targets, targets);
+  }
+
+  /// For another launch on the ports and the parameters, which follows `prepare` or `run`.
   BoundLaunch bind(const Launch& launch) {
     const std::vector<ValueId> values = port_values(problem_.graph());
     const auto place = [&](const Argument& argument) {
@@ -118,16 +129,6 @@ class Pass {
     }
     values_ = {setting_.device, ElementType::int32, (bytes + widest_read) / 4};
     for (DeviceView& port : ports_) port.buffer = values_.buffer()();
-  }
-
-  void prepare(const DataRows& inputs, const DataRows& targets) {
-    if (packed_version_ != setting_.weights.version) store_.repack();
-    packed_version_ = setting_.weights.version;
-    const auto place = [](DeviceView& port, const ZeroedBuffer& buffer, const DataRows& rows) {
-      port = {buffer.buffer()(), port.type, rows.count, port.width, rows.first * port.stride, port.stride};
-    };
-    place(ports_[StepGraph::data], inputs.data->inputs, inputs);
-    place(ports_[StepGraph::targets], targets.data->targets, targets);
   }
 
   PassSetting setting_;

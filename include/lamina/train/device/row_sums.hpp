@@ -22,6 +22,12 @@ struct GradientPlace {
   std::size_t parts = 0;
 };
 
+/// Where the first parts of a WeightGradient lie.
+struct TermOffsets {
+  std::size_t weights = 0;
+  std::size_t bias = 0;
+};
+
 /// Sums the losses and the gradients over the rows of a Pass.
 class RowSums {
  public:
@@ -34,11 +40,7 @@ class RowSums {
     place_gradients(step);
     write_loss_tasks();
     write_tile_tasks(step.weight_gradients);
-    const Weights& weights = setting.weights;
-    launch_.supply("terms").set(to_uint(shape().losses.size()), to_uint(losses_.shares()),
-                                to_uint(choice.parts), loss_tasks_(), tile_tasks_(), pass.values().buffer(),
-                                weights.current.buffer(), losses_.buffer().buffer(), gradients_.buffer(),
-                                weights.faults.buffer());
+    supply_buffers(setting.weights.faults);
   }
 
   /// Follows `Pass::run` on the same rows. The gradient is that of the mean over `batch_rows`.
@@ -46,7 +48,15 @@ class RowSums {
     enqueue_groups(rows, batch_rows, account, tiles_ * choice_.parts);
   }
 
-  /// Follows `Pass::predict`.
+  /// As `enqueue`, for rows that are made up: it leaves no loss, and raises its flags in `faults`.
+  void enqueue_trial(const DataRows& rows, const ZeroedBuffer& faults) {
+    supply_buffers(faults);
+    enqueue(rows, rows.count, 0);
+    supply_buffers(setting_.weights.faults);
+    losses_.clear();
+  }
+
+  /// Follows anything that leaves the predictions.
   void enqueue_losses(const DataRows& rows, std::size_t account) {
     enqueue_groups(rows, rows.count, account, 0);
   }
@@ -55,6 +65,8 @@ class RowSums {
   [[nodiscard]] const ZeroedBuffer& gradients() const { return gradients_; }
   /// For each parameter.
   [[nodiscard]] const std::vector<GradientPlace>& places() const { return places_; }
+  /// For each WeightGradient.
+  [[nodiscard]] const std::vector<TermOffsets>& offsets() const { return offsets_; }
   [[nodiscard]] std::size_t bytes() const { return gradients_.bytes() + losses_.buffer().bytes(); }
 
   [[nodiscard]] PlanStep describe() const {
@@ -82,6 +94,13 @@ class RowSums {
     std::size_t items = 0;
     for (const LossPart& part : shape().losses) items = larger(items, pass_->problem().rows * team(part));
     return smaller(divide_up(items, larger(group(), 64)), 2 * setting_.device.facts.compute_units);
+  }
+
+  void supply_buffers(const ZeroedBuffer& faults) {
+    launch_.supply("terms").set(to_uint(shape().losses.size()), to_uint(losses_.shares()),
+                                to_uint(choice_.parts), loss_tasks_(), tile_tasks_(),
+                                pass_->values().buffer(), setting_.weights.current.buffer(),
+                                losses_.buffer().buffer(), gradients_.buffer(), faults.buffer());
   }
 
   void place_gradients(const StepGraph& step) {
@@ -129,6 +148,7 @@ class RowSums {
       const std::size_t stride = round_up(g.width, 4);
       const std::size_t weights = sum.weights ? take(*sum.weights) : 0;
       const std::size_t bias = sum.bias ? take(*sum.bias) : 0;
+      offsets_.push_back({weights, bias});
       for (std::size_t line = 0; line < larger(lines, 1); line += tile) {
         for (std::size_t column = 0; column < g.width; column += tile) {
           tasks.push_back({to_flag(sum.input == StepGraph::data), to_uint(x.offset + line), to_uint(x.stride),
@@ -162,6 +182,7 @@ class RowSums {
   BoundLaunch launch_;
   LossAccounts losses_;
   std::vector<GradientPlace> places_;
+  std::vector<TermOffsets> offsets_;
   ZeroedBuffer gradients_;
   DeviceBuffer loss_tasks_;
   DeviceBuffer tile_tasks_;

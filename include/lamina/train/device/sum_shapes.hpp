@@ -42,7 +42,7 @@ struct Shape {
 
 inline constexpr auto shapes = std::to_array<Shape>({
     {false, 64, 4, 0, 4, 0, 1, 0.7},
-    {false, 128, 8, 8, 8, 2, 2, 0.6},
+    {false, 128, 8, 8, 16, 2, 2, 0.66},
     {false, 64, 8, 8, 8, 2, 8, 0.6},
     {false, 32, 4, 4, 16, 2, 12, 0.35},
     {true, 128, 64, 64, 64, 3, 2, 0.45, 0},

@@ -22,10 +22,11 @@ class TableSums {
         pass_(&pass),
         size_(setting.objective.parameters.all()[table].numbers.size()),
         peaks_(setting.device, ElementType::int32, 2),
-        sums_(setting.device, ElementType::int64, size_),
-        finish_(setting.device, helper_launch(setting.device.facts, setting.objective.precision.storage,
-                                              "finish_table", include("train/table_gradient.cl"),
-                                              supplied_arguments({"slot", "stamp", "factor", "headroom"}))) {
+        sums_(setting.device, ElementType::int64, size_ + (copies() - 1) * busy_numbers),
+        finish_(setting.device,
+                helper_launch(setting.device.facts, setting.objective.precision.storage, "finish_table",
+                              copies_text() + include("train/table_gradient.cl"),
+                              supplied_arguments({"slot", "stamp", "factor", "headroom"}))) {
     const Problem problem{step.table_stages, setting.device.facts, setting.objective.precision,
                           pass.problem().rows, step.strides};
     std::size_t terms = 0;
@@ -75,6 +76,13 @@ class TableSums {
   }
 
  private:
+  static constexpr std::size_t busy_numbers = 16384;
+
+  [[nodiscard]] std::size_t copies() const { return setting_.device.facts.is_cpu() ? 1 : 16; }
+  [[nodiscard]] std::string copies_text() const {
+    return define("BUSY_NUMBERS", busy_numbers) + define("COPIES", copies());
+  }
+
   /// A launch over every column of some look-ups.
   struct Sweep {
     BoundLaunch launch;
@@ -96,8 +104,9 @@ class TableSums {
     };
     const std::string indices = function("index_of", lookups.first);
     writer.custom_epilogue(indices + function("gradient_of", lookups.first + lookups.lookups));
-    BoundLaunch launch = pass_->bind(
-        writer.build(std::move(kernel), include("train/scatter.cl"), {problem.device.is_cpu() ? 1U : 256U}));
+    BoundLaunch launch =
+        pass_->bind(writer.build(std::move(kernel), copies_text() + include("train/scatter.cl"),
+                                 {problem.device.is_cpu() ? 1U : 256U}));
     const std::size_t group = launch.largest_group();
     sweeps.push_back({std::move(launch), lookups.width, group});
     return sweeps.back().launch;

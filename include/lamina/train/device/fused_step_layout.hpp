@@ -1,0 +1,134 @@
+// Which steps fit kernels/train/fused_step.cl, and its launch.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <lamina/strategies/fused/program.hpp>
+#include <lamina/train/device/row_sums.hpp>
+
+namespace lamina::detail::fused_step {
+
+/// In order of preference. Their four warps take up to 64 columns.
+inline constexpr auto shapes = std::to_array<fused::Shape>({
+    {MatrixUnit::nvidia_wgmma, 64, 128, 1, 4},
+    {MatrixUnit::nvidia_wgmma, 32, 128, 1, 4},
+    {MatrixUnit::nvidia_mma, 64, 128, 1, 4},
+    {MatrixUnit::nvidia_mma, 32, 128, 1, 4},
+});
+
+inline std::string name_of(const fused::Shape& shape) { return "mma_fused_step:" + shape.name(); }
+
+/// `Gradient` in the kernel says what these mean. `x` and `g` are values of the region.
+struct Gradient {
+  std::size_t x, lines, g, columns;
+
+  [[nodiscard]] std::size_t column_warps() const { return std::bit_ceil(tensor_cores::blocks(columns)); }
+  [[nodiscard]] std::size_t blocks(const fused::Shape& shape) const {
+    return divide_up(tensor_cores::blocks(lines), shape.group / 32 / column_warps());
+  }
+};
+
+/// A whole step as one region of the fused tile. The Problem must outlive it.
+class Layout {
+ public:
+  /// It `fits` if a shape does, and either the rows keep every work-group busy or `forced` names that shape.
+  Layout(const Problem& problem, const StepGraph& step, std::size_t predictions, std::string_view forced)
+      : region_(problem, 0, 1) {
+    if (!tensor_cores::apply_to(problem) || !step.table_gradients.empty() || !take_stages(problem) ||
+        !hold_values(problem, step, predictions))
+      return;
+    for (const fused::Shape& shape : shapes) {
+      if (!forced.empty() && forced != name_of(shape)) continue;
+      const auto is_too_wide = [&](const Gradient& each) { return each.column_warps() > shape.group / 32; };
+      if (shape.unit > problem.device.capabilities.matrix_unit ||
+          std::any_of(gradients_.begin(), gradients_.end(), is_too_wide))
+        continue;
+      std::size_t registers = shape.registers(problem.precision) + other_registers;
+      for (const Gradient& each : gradients_) registers += 8 * each.blocks(shape) + 4;
+      const fused::TileLayout& tile = tile_.emplace(problem, region_, shape, 1, /*frugal=*/false);
+      const std::size_t resident = smaller(tile.resident_groups(2 * shape.packet_bytes()),
+                                           65536 / (shape.group * smaller(registers, 255)));
+      groups_ = smaller(resident * problem.device.compute_units, divide_up(problem.rows, shape.rows));
+      const bool pays =
+          registers <= 255 && resident * shape.group >= 256 && problem.rows >= 2 * groups_ * shape.rows;
+      if (resident > 0 && (pays || !forced.empty())) return;
+    }
+    tile_.reset();
+  }
+
+  Layout(const Layout&) = delete;
+  Layout& operator=(const Layout&) = delete;
+
+  [[nodiscard]] bool fits() const { return tile_.has_value(); }
+  /// Each leaves a part of the gradient.
+  [[nodiscard]] std::size_t groups() const { return groups_; }
+  [[nodiscard]] std::string name() const { return name_of(tile_->shape()); }
+
+  /// With `offsets` for each of the step's gradients.
+  [[nodiscard]] Launch launch(const StepGraph& step, const std::vector<TermOffsets>& offsets) const {
+    const Problem& problem = tile_->problem();
+    const std::vector<ValueId>& inputs = problem.graph().input_values();
+    std::string text = cat(
+        define("DATA_BYTES", problem.stride(inputs[StepGraph::data]) * size_of(problem.precision.storage)),
+        define("TARGET_BYTES", problem.stride(inputs[StepGraph::targets]) * sizeof(float)));
+    std::string list;
+    for (std::size_t i = 0; i < gradients_.size(); ++i) {
+      const Gradient& each = gradients_[i];
+      text += define(
+          cat("GRADIENT_", i),
+          cat('{', tile_->place(each.x), ", ", each.lines, ", ", tile_->place(each.g), ", ", each.columns,
+              ", ", each.column_warps(), ", ", each.blocks(tile_->shape()), ", ", offsets[i].weights, ", ",
+              step.weight_gradients[i].bias ? cat(offsets[i].bias) : "NOWHERE", '}'));
+      list += cat(" DO(", i, ')');
+    }
+    Launch result = fused::TileWriter{*tile_}.launch(text + define("FOR_EACH_GRADIENT(DO)", list) +
+                                                     include("train/fused_step.cl"));
+    for (const ValueId input : inputs) result.arguments.push_back({Argument::Type::tensor, input});
+    for (const char* name : {"stamp", "factor", "weights"})
+      result.arguments.push_back(supplied_argument(name));
+    result.geometry = Geometry::fixed({groups_, tile_->shape().group});
+    result.source.is_risky = true;
+    return result;
+  }
+
+ private:
+  static constexpr std::size_t other_registers = 48;
+  /// Bounds the time to compile.
+  static constexpr std::size_t most_stages = 32;
+
+  bool take_stages(const Problem& problem) {
+    for (std::size_t stage = 0; stage < problem.schedule.stages.size(); ++stage) {
+      if (stage == most_stages || !fused::can_fuse(problem, stage) || !region_.can_extend()) return false;
+      region_.extend();
+    }
+    return true;
+  }
+
+  bool hold_values(const Problem& problem, const StepGraph& step, std::size_t predictions) {
+    const std::vector<ValueId> ports = port_values(problem.graph());
+    for (const WeightGradient& sum : step.weight_gradients) {
+      const std::optional<std::size_t> x = region_.find(ports[sum.input]);
+      const std::optional<std::size_t> g = region_.find(ports[sum.gradient]);
+      if (!x || !g) return false;
+      region_.hold(*x, sum.input < StepGraph::first_prediction + predictions);
+      region_.hold(*g, sum.gradient < StepGraph::first_prediction + predictions);
+      gradients_.push_back(
+          {*x, sum.weights ? region_.values()[*x].width : 0, *g, region_.values()[*g].width});
+    }
+    return true;
+  }
+
+  fused::Region region_;
+  std::vector<Gradient> gradients_;
+  std::optional<fused::TileLayout> tile_;
+  std::size_t groups_ = 0;
+};
+
+}  // namespace lamina::detail::fused_step
