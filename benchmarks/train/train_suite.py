@@ -4,7 +4,7 @@ from itertools import pairwise, product
 
 from support import torch_peer
 from support.figures import Figure, Figures
-from support.tables import Comparison, comparison_table, number, table
+from support.tables import Comparison, Table, comparison_table, number, table
 
 # The label, the rows in a step and the target of each optimizer.
 STEPS = {"rprop": ("RPROP, 60,000 rows", 60_000, 1.2), "adam": ("Adam, 128 rows", 128, 3.0)}
@@ -75,18 +75,18 @@ def time_peers(figures: Figures) -> None:
             figures.measure(f"train/{name}/{precision}/pytorch", time_pytorch_network, name, precision)
 
 
-def network_tables(figures: Figures) -> str:
+def network_tables(figures: Figures) -> list[Table]:
     comparisons = []
     for (name, (_, _, targets)), precision in product(NETWORKS.items(), PRECISIONS):
         case, label = f"train/{name}/{precision}", f"{name}, {precision}"
         comparisons.append(Comparison(label, f"{case}/lamina", f"{case}/pytorch", targets[precision]))
     image = figures.time("train/image/half/lamina")
-    rows = [] if image is None else [[number(image), number(IMAGE_TARGET_MICROSECONDS)]]
-    grid = table("A step of a hash grid on 262,144 pixels, half", ["lamina, µs", "target, µs"], rows)
+    rows = [] if image is None else [[number(image), f"{IMAGE_TARGET_MICROSECONDS} µs"]]
+    grid = table("A step of a hash grid on 262,144 pixels, half", ["lamina, µs", "target"], rows)
     return comparison_table("An Adam step", figures, comparisons) + grid
 
 
-def tables(figures: Figures) -> str:
+def tables(figures: Figures) -> list[Table]:
     comparisons, memory = [], []
     for (name, (step, _, target)), loss in product(STEPS.items(), LOSSES):
         label, ours = f"{step}, {LOSSES[loss]}", f"train/{name}/{loss}/lamina"

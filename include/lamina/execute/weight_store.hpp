@@ -25,8 +25,12 @@ class WeightStore {
   /// `graph` is the one that the plans are made for.
   explicit WeightStore(const Graph& graph) : parameters_(graph.parameters()) {}
 
-  /// Before the first `get`: the parameters that `packer` has come from there, and not from the graph.
-  void follow(DevicePacker packer) { packer_ = std::move(packer); }
+  /// Before the first `get`: the parameters that `packer` has come from there, and not from the graph. Unless
+  /// `at_once`, a new buffer has the graph's until the next `repack`.
+  void follow(DevicePacker packer, bool at_once = true) {
+    packer_ = std::move(packer);
+    packs_at_once_ = at_once;
+  }
 
   /// Enqueues packing those again, in place. `changed`, if given, first replaces the packer's source.
   void repack(const DeviceBuffer* changed = nullptr, std::size_t bytes = 0) {
@@ -49,7 +53,7 @@ class WeightStore {
     std::weak_ptr<const Upload>& stored = buffers_[contents];
     std::shared_ptr<const Upload> held = stored.lock();
     if (!held) stored = held = upload(device, contents);
-    if (packer_) device.queue.finish_own();
+    if (packs_at_once_) device.queue.finish_own();
     return {held, &held->buffer};
   }
 
@@ -92,13 +96,14 @@ class WeightStore {
             : make_constant_buffer(device, bytes);
     const auto made = std::make_shared<const Upload>(
         std::move(buffer), bytes.size(), packer_ ? packer_->table_for(contents) : PackTable{}, bytes_);
-    if (made->table.tasks != 0) packer_->enqueue({{&made->table, made->buffer()}});
+    if (packs_at_once_ && made->table.tasks != 0) packer_->enqueue({{&made->table, made->buffer()}});
     return made;
   }
 
   std::vector<Numbers> parameters_;
   std::optional<DevicePacker> packer_;
-  mutable std::mutex mutex_;
+  bool packs_at_once_ = false;
+  std::mutex mutex_;
   std::map<ParameterBuffer, std::weak_ptr<const Upload>> buffers_;
   Total bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
 };

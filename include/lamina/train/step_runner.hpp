@@ -39,6 +39,7 @@ class StepRunner {
     update_ = std::make_unique<OptimizerStep>(setting, *sums_, batching_.chunk < batching_.batch);
     for (const TableGradient& each : step_.table_gradients)
       tables_.try_emplace(each.table, setting, step_, pass_, *sums_, each.table);
+    pass_.follow_weights();
   }
 
   StepRunner(const StepRunner&) = delete;

@@ -35,7 +35,7 @@ class FusedStep {
     if (device.results.recall(key_)) return true;
     const Dataset data = made_up_rows(has_labels);
     const DataRows rows{&data, 0, data.rows};
-    const ZeroedBuffer unused{device, ElementType::int32, 3};
+    const ZeroedBuffer unused{device, ElementType::int32, setting_.weights.faults.bytes() / sizeof(cl_int)};
     pass_->run(rows);
     sums_->enqueue_trial(rows, unused);
     const PortValues expected = take_gradients();
@@ -58,7 +58,7 @@ class FusedStep {
                                   faults.buffer());
   }
 
-  /// More than the first tile of any shape, and no whole number of them.
+  /// Several tiles, and a part of one.
   [[nodiscard]] Dataset made_up_rows(bool has_labels) const {
     const DataShape& shape = setting_.objective.shape;
     const std::size_t rows = smaller(pass_->problem().rows, 301);

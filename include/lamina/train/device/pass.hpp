@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -47,6 +48,10 @@ class Pass {
 
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
+
+  /// Until this is called, every launch has the model's first weights and no loss scale. So whether a kernel
+  /// passes its check does not depend on how far training has come.
+  void follow_weights() { packed_version_.reset(); }
 
   void run(const DataRows& rows) {
     prepare(rows, rows);
@@ -107,7 +112,8 @@ class Pass {
     Device& device = setting_.device;
     const Objective& objective = setting_.objective;
     store_.follow({device, setting_.weights.current.shared(),
-                   objective.parameters.contents(with_all_parameters, objective.shape.type)});
+                   objective.parameters.contents(with_all_parameters, objective.shape.type)},
+                  /*at_once=*/false);
     Preferences preferences{.vendor = !device.portable, .forced = setting_.strategy};
     PlanBuilder builder{device, problem_};
     Executable plan = builder.working_plan(preferences, store_);
@@ -134,7 +140,7 @@ class Pass {
   PassSetting setting_;
   Problem problem_;
   WeightStore store_;
-  std::size_t packed_version_ = setting_.weights.version;
+  std::optional<std::size_t> packed_version_ = setting_.weights.version;
   std::vector<std::string> notes_;
   Executable plan_;
   Workspace workspace_;

@@ -79,7 +79,8 @@ class TrainedParameters {
   /// The buffer's first contents.
   [[nodiscard]] Bytes pack(ElementType type) const {
     std::vector<Numbers> numbers = first_numbers();
-    numbers.push_back(loss_scale_);
+    constexpr double first_loss_scale = 256;
+    numbers.push_back({first_loss_scale});
     ParameterBuffer buffer{{all_.size(), {type, 1, 1, 1}}};
     for (ParameterId id = 0; id < all_.size(); ++id)
       buffer.push_back({id, all_[id].layout(type), all_[id].first * size_of(type)});
@@ -173,7 +174,7 @@ class TrainedParameters {
   std::vector<TrainedParameter> all_;
   std::map<const std::byte*, std::size_t> indices_;
   /// The gradients of the loss are multiplied by it, to keep them within the range of half.
-  Numbers loss_scale_{256};
+  Numbers loss_scale_{1};
   std::size_t size_ = 4;
 };
 
