@@ -229,6 +229,7 @@ class Watched<text, function> {
 #define clCreateProgramWithBinary LAMINA_WATCHED(clCreateProgramWithBinary)
 #define clCreateProgramWithSource LAMINA_WATCHED(clCreateProgramWithSource)
 #define clEnqueueCopyBuffer LAMINA_WATCHED(clEnqueueCopyBuffer)
+#define clEnqueueFillBuffer LAMINA_WATCHED(clEnqueueFillBuffer)
 #define clEnqueueMapBuffer LAMINA_WATCHED(clEnqueueMapBuffer)
 #define clEnqueueMarkerWithWaitList LAMINA_WATCHED(clEnqueueMarkerWithWaitList)
 #define clEnqueueNDRangeKernel LAMINA_WATCHED(clEnqueueNDRangeKernel)

@@ -1,4 +1,5 @@
-// The part of the library that calls OpenCL, compiled again so that its calls go through the layer.
+// The parts of the library that call OpenCL, compiled again so that their calls go through the layer.
 #include "driver.hpp"
 
 #include "../../src/parts/network.cpp"
+#include "../../src/parts/trainer.cpp"
