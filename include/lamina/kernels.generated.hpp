@@ -6403,6 +6403,8 @@ INLINE void add_fixed(global long* sum, long term) {
 #include "fused/dense.cl"
 #include "fused/runs.cl"
 #include "train/faults.cl"
+
+#define ROW_STEP 1
 #include "train/transposed_blocks.cl"
 
 PARAMETER(DATA_BYTES);  // Of a row.
@@ -6679,6 +6681,66 @@ INLINE real sum_losses(LossTask task, global const storage* values, Targets targ
 INLINE void record_loss(real loss, global real* account, global int* faults) {
   *account += loss;
   if (!isfinite(*account) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
+}
+)lamina"},
+
+{"train/row_slabs.cl", R"lamina(// Asynchronous copies of a tile's rows to local memory, a slab at a time and as they lie.
+#pragma once
+
+#include "train/tile_shape.cl"
+
+PARAMETER(STAGES);  // Slabs in local memory.
+
+#define PACKET (128 / STORAGE_BITS)
+#define PITCH ((TILE_LINES + TILE_COLUMNS) / PACKET)  // A row of x, and one of g.
+#define SLAB (SLAB_ROWS * PITCH)
+#define ROW_STEP PITCH
+
+#include "train/transposed_blocks.cl"
+
+// A row's packets are shuffled by its number, so that eight rows lie in different banks.
+INLINE uint packet_place(uint row, uint packet) { return row * PITCH + (packet ^ row % 8); }
+
+// Rows past the end are not read, and become zero. Columns past `width` keep anything, since their sums are
+// dropped.
+INLINE void copy_operand(local uint4* slab, int first_packet, int extent, global const storage* from,
+                         uint stride, uint width, uint first_row, uint rows) {
+  const uint packets = extent / PACKET;
+  const uint column = ITEM % packets * PACKET;
+  if (column >= width) return;
+  const int rows_left = rows - first_row - ITEM / packets;
+  from += (first_row + ITEM / packets) * stride + column;
+  const uint to = LOCAL_ADDRESS(slab + packet_place(ITEM / packets, first_packet + ITEM % packets));
+  const int step = GROUP / packets;  // A multiple of eight.
+  UNROLLED_UP_TO (i, SLAB_ROWS / step, 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to + 16 * i * step * PITCH), "l"(from),
+                 "r"(i * step < rows_left ? 16 : 0)
+                 : "memory");
+    from += step * stride;
+  }
+}
+
+// A request past the last slab is empty, but still counts.
+INLINE void request_slab(GradientTile tile, local uint4* memory, uint slab) {
+  local uint4* to = memory + slab % STAGES * SLAB;
+  if (slab * SLAB_ROWS < tile.rows) {
+    copy_operand(to, 0, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
+    copy_operand(to, TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns, slab * SLAB_ROWS,
+                 tile.rows);
+  }
+  asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+// Waits until this work-item's copies have arrived, but for the `later` newest requests.
+#define AWAIT_SLAB(later) asm volatile("cp.async.wait_group %0;" ::"n"(later) : "memory")
+
+INLINE Factor slab_gradient(local const uint4* slab, int row, uint column) {
+  return gradient_factor(slab, row, (TILE_LINES + column) / PACKET);
+}
+
+// For the block at `column`.
+INLINE void add_bias(Sums* bias, local const uint4* slab, uint column) {
+  UNROLLED (step, SLAB_ROWS / 16) add_product(bias, ones_factor(), slab_gradient(slab, 16 * step, column));
 }
 )lamina"},
 
@@ -7005,55 +7067,93 @@ INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
 #include "train/row_sums.cl"
 )lamina"},
 
-{"train/tile_nvidia.cl", R"lamina(// A tile of a gradient on NVIDIA's tensor cores. Slabs of rows are copied to local memory as they lie,
-// several ahead of the one that is being multiplied.
+{"train/tile_hopper.cl", R"lamina(// A tile of a gradient on Hopper's warp groups. Each warp has a block of lines, and all the columns. x goes
+// through its registers. While a slab is multiplied, the next one's g is transposed within local memory, a
+// block of columns by each warp.
 
-#include "train/tile_shape.cl"
-#include "train/transposed_blocks.cl"
+#include "nvidia/warp_group.cl"
+#include "train/row_slabs.cl"
 
-PARAMETER(STAGES);      // Slabs in local memory.
+#define DEPTH_BLOCKS (SLAB_ROWS / 16)
+#define COLUMN_BLOCKS (TILE_COLUMNS / 16)
+// In uint4: a slab of g as weights are, and with their second parts where they are split.
+#define G_PART (DEPTH_BLOCKS * COLUMN_BLOCKS * BLOCK_SIZE)
+#define G_SLAB ((SPLIT ? 2 : 1) * G_PART)
+#define LOCAL_SIZE (STAGES * SLAB + 2 * G_SLAB)
+
+// Each of a lane's registers belongs to one square of 8 columns × 16 bytes.
+INLINE void write_squares(local uint4* to, uint4 registers) {
+  local uint* own = (local uint*)to + LANE;
+  own[0] = registers.x;
+  own[32] = registers.y;
+  own[64] = registers.z;
+  own[96] = registers.w;
+}
+
+INLINE void transpose_g(local const uint4* slab, local uint4* g) {
+  UNROLLED (block, DEPTH_BLOCKS) {
+    const Factor own = slab_gradient(slab, 16 * block, 16 * WARP);
+    UNROLLED (s, STEPS) {
+      local uint4* to = g + WARP * 32 + (block * STEPS + s) * COLUMN_BLOCKS * 32;
+      write_squares(to, own.steps[s]);
+      if (SPLIT) write_squares(to + G_PART, own.rest[s]);
+    }
+  }
+}
+
+INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
+  float sums[8 * COLUMN_BLOCKS];
+  UNROLLED (i, 8 * COLUMN_BLOCKS) sums[i] = 0;
+  Sums bias = zero_sums();
+  local uint4* transposed = memory + STAGES * SLAB;
+  UNROLLED (slab, STAGES - 1) request_slab(tile, memory, slab);
+  AWAIT_SLAB(STAGES - 2);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  transpose_g(memory, transposed);
+#pragma unroll 1
+  for (uint slab = 0; slab * SLAB_ROWS < tile.rows; ++slab) {
+    Factor x[DEPTH_BLOCKS];
+    UNROLLED (block, DEPTH_BLOCKS)
+      x[block] =
+          pinned_inputs(load_transposed(memory + slab % STAGES * SLAB, 16 * block, 16 * WARP / PACKET));
+    local const uint4* g = transposed + slab % 2 * G_SLAB;
+    AWAIT_SLAB(STAGES - 3);
+    publish_to_products();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    // A slab's sums start from zero: see add_eight_columns in blocks.cl.
+    float part[8 * COLUMN_BLOCKS];
+    begin_products();
+    start_products(part, COLUMN_BLOCKS, x, DEPTH_BLOCKS, g, g + G_PART);
+    end_products();
+    request_slab(tile, memory, slab + STAGES - 1);
+    // After the last slab this takes a stale one, which nothing uses.
+    transpose_g(memory + (slab + 1) % STAGES * SLAB, transposed + (slab + 1) % 2 * G_SLAB);
+    AWAIT_PRODUCTS(0);
+    pin_sums(part, COLUMN_BLOCKS);
+    UNROLLED (i, 8 * COLUMN_BLOCKS) sums[i] += part[i];
+    if (tile.bias != 0) add_bias(&bias, memory + slab % STAGES * SLAB, 16 * WARP);
+  }
+
+  bool finite = tile.bias == 0 || deliver_bias(tile, 16 * WARP, bias.rows[0]);
+  UNROLLED (c, COLUMN_BLOCKS) finite &= deliver_block(tile, 16 * WARP, 16 * c, sums_of_block(sums, c));
+  return finite;
+}
+
+#include "train/row_sums.cl"
+)lamina"},
+
+{"train/tile_nvidia.cl", R"lamina(// A tile of a gradient on NVIDIA's tensor cores. While a slab is multiplied, the next STAGES - 1 are on their
+// way.
+
+#include "train/row_slabs.cl"
+
 PARAMETER(WARP_LINES);  // A warp's part of the tile, in blocks.
 PARAMETER(WARP_COLUMNS);
 
-#define PACKET (128 / STORAGE_BITS)
-#define PITCH ((TILE_LINES + TILE_COLUMNS) / PACKET)  // A row of x, and one of g.
-#define SLAB (SLAB_ROWS * PITCH)
 #define LOCAL_SIZE (STAGES * SLAB)
 #define COLUMN_WARPS (TILE_COLUMNS / (16 * WARP_COLUMNS))
 #define LINE_WARPS (TILE_LINES / (16 * WARP_LINES))
 #define BIAS_BLOCKS DIVIDE_UP(WARP_COLUMNS, LINE_WARPS)
-
-// A row's packets are shuffled by its number, so that eight rows lie in different banks.
-INLINE uint packet_place(uint row, uint packet) { return row * PITCH + (packet ^ row % 8); }
-
-// Rows past the end are not read, and become zero. Columns past `width` keep anything, since their sums are
-// dropped.
-INLINE void copy_operand(local uint4* slab, int first_packet, int extent, global const storage* from,
-                         uint stride, uint width, uint first_row, uint rows) {
-  const uint packets = extent / PACKET;
-  const uint column = ITEM % packets * PACKET;
-  if (column >= width) return;
-  const int rows_left = rows - first_row - ITEM / packets;
-  from += (first_row + ITEM / packets) * stride + column;
-  UNROLLED_UP_TO (i, SLAB_ROWS * packets / GROUP, 16) {
-    const int row = i * (GROUP / packets);
-    local uint4* to = slab + packet_place(row + ITEM / packets, first_packet + ITEM % packets);
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(LOCAL_ADDRESS(to)),
-                 "l"(from + row * stride), "r"(row < rows_left ? 16 : 0)
-                 : "memory");
-  }
-}
-
-// A request past the last slab is empty, but still counts.
-INLINE void request_slab(GradientTile tile, local uint4* memory, uint slab) {
-  local uint4* to = memory + slab % STAGES * SLAB;
-  if (slab * SLAB_ROWS < tile.rows) {
-    copy_operand(to, 0, TILE_LINES, tile.x, tile.x_stride, tile.lines, slab * SLAB_ROWS, tile.rows);
-    copy_operand(to, TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns, slab * SLAB_ROWS,
-                 tile.rows);
-  }
-  asm volatile("cp.async.commit_group;" ::: "memory");
-}
 
 // A warp's sums. The warps that share its columns share their bias too.
 typedef struct {
@@ -7064,18 +7164,11 @@ typedef struct {
 
 INLINE void add_products(WarpSums* own, local const uint4* slab, int row) {
   Factor g[WARP_COLUMNS];
-  UNROLLED (c, WARP_COLUMNS) g[c] = gradient_factor(slab, row, (TILE_LINES + own->column + 16 * c) / PACKET);
+  UNROLLED (c, WARP_COLUMNS) g[c] = slab_gradient(slab, row, own->column + 16 * c);
   UNROLLED (l, WARP_LINES) {
     const Factor x = input_factor(slab, row, (own->line + 16 * l) / PACKET);
     UNROLLED (c, WARP_COLUMNS) add_product(&own->weights[l][c], x, g[c]);
   }
-}
-
-INLINE void add_bias(WarpSums* own, local const uint4* slab) {
-  UNROLLED (step, SLAB_ROWS / 16)
-    UNROLLED (c, BIAS_BLOCKS)
-      add_product(&own->bias[c], ones_factor(),
-                  gradient_factor(slab, 16 * step, (TILE_LINES + own->bias_column + 16 * c) / PACKET));
 }
 
 INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
@@ -7092,12 +7185,14 @@ INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
   UNROLLED (slab, STAGES - 1) request_slab(tile, memory, slab);
 #pragma unroll 1
   for (uint slab = 0; slab * SLAB_ROWS < tile.rows; ++slab) {
-    asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+    AWAIT_SLAB(STAGES - 2);
     barrier(CLK_LOCAL_MEM_FENCE);
     request_slab(tile, memory, slab + STAGES - 1);
     if (works)
       UNROLLED (step, SLAB_ROWS / 16) add_products(&own, memory + slab % STAGES * SLAB, 16 * step);
-    if (has_bias) add_bias(&own, memory + slab % STAGES * SLAB);
+    if (has_bias)
+      UNROLLED (c, BIAS_BLOCKS)
+        add_bias(&own.bias[c], memory + slab % STAGES * SLAB, own.bias_column + 16 * c);
   }
 
   bool finite = true;
@@ -7131,38 +7226,40 @@ PARAMETER(SLAB_ROWS);  // Work-groups share the rows in multiples of this.
 #include "nvidia/blocks.cl"
 #include "train/gradient_tile.cl"
 
-// The includer's layout: where a row has a packet of 16 bytes.
+// The includer's layout: where one of the first 16 rows has a packet of 16 bytes. The same of the row eight
+// further on is 8 * ROW_STEP further.
+PARAMETER(ROW_STEP);
 INLINE uint packet_place(uint row, uint packet);
 
 // The block at `row`, a multiple of 16, and `packet`. Halves are transposed as they are loaded. A lane takes
 // floats in pairs, so that its lines, and its columns, are 2g and 2g + 1.
-INLINE Block load_transposed(local const uint4* memory, uint row, uint packet) {
+INLINE Block load_transposed(local const uint4* memory, int row, uint packet) {
   Block block;
 #if STORAGE_BITS == 16
+  local const uint4* own = memory + packet_place(LANE / 16 * 8 + LANE % 8, packet + LANE / 8 % 2);
   uint a, b, c, d;
-  asm volatile(
-      "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-      : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-      : "r"(LOCAL_ADDRESS(memory + packet_place(row + LANE / 16 * 8 + LANE % 8, packet + LANE / 8 % 2))));
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+               : "r"(LOCAL_ADDRESS(own) + 16 * row * ROW_STEP));
   block.steps[0] = (uint4)(a, b, c, d);
 #else
+  local const uint2* own[2];
+  UNROLLED (i, 2)
+    own[i] = (local const uint2*)(memory + packet_place(LANE % 4 * 2 + i, packet + LANE / 8)) + LANE / 4 % 2;
   UNROLLED (s, STEPS) {
-    uint2 pairs[2];
-    UNROLLED (i, 2)
-      pairs[i] = ((local const uint2*)(memory + packet_place(row + 8 * s + LANE % 4 * 2 + i,
-                                                             packet + LANE / 8)))[LANE / 4 % 2];
-    block.steps[s] = (uint4)(pairs[0], pairs[1]);
+    const int pair = 2 * (row + 8 * s) * ROW_STEP;
+    block.steps[s] = (uint4)(own[0][pair], own[1][pair]);
   }
 #endif
   return block;
 }
 
-INLINE Factor input_factor(local const uint4* memory, uint row, uint packet) {
+INLINE Factor input_factor(local const uint4* memory, int row, uint packet) {
   return factor_of(load_transposed(memory, row, packet), false);
 }
 
 // Unlike weights, the host has not rounded it to TF32.
-INLINE Factor gradient_factor(local const uint4* memory, uint row, uint packet) {
+INLINE Factor gradient_factor(local const uint4* memory, int row, uint packet) {
   Block block = load_transposed(memory, row, packet);
   UNROLLED (s, STEPS) block.steps[s] = block.steps[s].xzyw;
   return factor_of(block, SPLIT);

@@ -7,6 +7,8 @@
 #include "fused/dense.cl"
 #include "fused/runs.cl"
 #include "train/faults.cl"
+
+#define ROW_STEP 1
 #include "train/transposed_blocks.cl"
 
 PARAMETER(DATA_BYTES);  // Of a row.

@@ -4,38 +4,40 @@
 #include "nvidia/blocks.cl"
 #include "train/gradient_tile.cl"
 
-// The includer's layout: where a row has a packet of 16 bytes.
+// The includer's layout: where one of the first 16 rows has a packet of 16 bytes. The same of the row eight
+// further on is 8 * ROW_STEP further.
+PARAMETER(ROW_STEP);
 INLINE uint packet_place(uint row, uint packet);
 
 // The block at `row`, a multiple of 16, and `packet`. Halves are transposed as they are loaded. A lane takes
 // floats in pairs, so that its lines, and its columns, are 2g and 2g + 1.
-INLINE Block load_transposed(local const uint4* memory, uint row, uint packet) {
+INLINE Block load_transposed(local const uint4* memory, int row, uint packet) {
   Block block;
 #if STORAGE_BITS == 16
+  local const uint4* own = memory + packet_place(LANE / 16 * 8 + LANE % 8, packet + LANE / 8 % 2);
   uint a, b, c, d;
-  asm volatile(
-      "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-      : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-      : "r"(LOCAL_ADDRESS(memory + packet_place(row + LANE / 16 * 8 + LANE % 8, packet + LANE / 8 % 2))));
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+               : "r"(LOCAL_ADDRESS(own) + 16 * row * ROW_STEP));
   block.steps[0] = (uint4)(a, b, c, d);
 #else
+  local const uint2* own[2];
+  UNROLLED (i, 2)
+    own[i] = (local const uint2*)(memory + packet_place(LANE % 4 * 2 + i, packet + LANE / 8)) + LANE / 4 % 2;
   UNROLLED (s, STEPS) {
-    uint2 pairs[2];
-    UNROLLED (i, 2)
-      pairs[i] = ((local const uint2*)(memory + packet_place(row + 8 * s + LANE % 4 * 2 + i,
-                                                             packet + LANE / 8)))[LANE / 4 % 2];
-    block.steps[s] = (uint4)(pairs[0], pairs[1]);
+    const int pair = 2 * (row + 8 * s) * ROW_STEP;
+    block.steps[s] = (uint4)(own[0][pair], own[1][pair]);
   }
 #endif
   return block;
 }
 
-INLINE Factor input_factor(local const uint4* memory, uint row, uint packet) {
+INLINE Factor input_factor(local const uint4* memory, int row, uint packet) {
   return factor_of(load_transposed(memory, row, packet), false);
 }
 
 // Unlike weights, the host has not rounded it to TF32.
-INLINE Factor gradient_factor(local const uint4* memory, uint row, uint packet) {
+INLINE Factor gradient_factor(local const uint4* memory, int row, uint packet) {
   Block block = load_transposed(memory, row, packet);
   UNROLLED (s, STEPS) block.steps[s] = block.steps[s].xzyw;
   return factor_of(block, SPLIT);

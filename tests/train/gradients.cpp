@@ -106,9 +106,8 @@ TEST_CASE("a step runs on the fused tile, and on each form of the sums for GPUs"
 
 TEST_CASE("every kernel for tensor cores gives the right gradient") {
   using detail::row_sums::shapes;
-  if (detail::device_of(test::shared_context())->facts.capabilities.matrix_unit <
-      detail::MatrixUnit::nvidia_mma)
-    LAMINA_SKIP("the device has no tensor cores");
+  const detail::MatrixUnit unit = detail::device_of(test::shared_context())->facts.capabilities.matrix_unit;
+  if (unit < detail::MatrixUnit::nvidia_mma) LAMINA_SKIP("the device has no tensor cores");
   const auto check = [](const std::string& strategy, bool has_half, bool has_float) {
     DYNAMIC_SECTION(strategy) {
       if (has_half)
@@ -118,7 +117,8 @@ TEST_CASE("every kernel for tensor cores gives the right gradient") {
     }
   };
   for (const auto& shape : shapes) {
-    if (!shape.for_cpu()) check(shape.name(), shape.efficiency > 0, shape.float_efficiency > 0);
+    if (!shape.for_cpu() && (!shape.has_warp_groups() || unit == detail::MatrixUnit::nvidia_wgmma))
+      check(shape.name(), shape.efficiency > 0, shape.float_efficiency > 0);
   }
   for (const char* strategy : {"mma_tiles", "mma_narrow", "mma_fused_tile"}) check(strategy, true, true);
   SECTION("deep") { check_chain<double>({4100, 128, 4}, 64, {}); }
@@ -148,8 +148,11 @@ TEST_CASE("NVIDIA's assembler takes the sums on tensor cores, and a narrow netwo
     const Problem problem{step.schedule, device, {type}, 1U << 20U, step.strides};
     const fused_step::Layout layout{problem, step, 1, ""};
     REQUIRE(layout.fits());
-    for (const Launch& launch :
-         {row_sums::launch(problem, row_sums::shapes.back()), layout.launch(step, {{}, {}})}) {
+    std::vector launches{layout.launch(step, {{}, {}}), row_sums::launch(problem, row_sums::shapes.back())};
+    const row_sums::Choice large = row_sums::choices(problem, {{1024, 1024}}, /*vendor=*/true).front();
+    REQUIRE(large.shape->has_warp_groups());
+    launches.push_back(row_sums::launch(problem, *large.shape));
+    for (const Launch& launch : launches) {
       const test::Outcome outcome = test::compile_for_nvidia(launch.source, "sm_90a", "-O0");
       INFO(outcome.log);
       CHECK(outcome.passed);

@@ -5,10 +5,11 @@
 #include <array>
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include <lamina/strategies/nvidia/tensor_cores.hpp>
+#include <lamina/strategies/nvidia/warp_groups.hpp>
 #include <lamina/train/device/helper_kernel.hpp>
 
 namespace lamina::detail::row_sums {
@@ -31,12 +32,17 @@ struct Shape {
   double efficiency;
   double float_efficiency = efficiency;
 
+  /// Hopper's, whose products always take the whole tile.
+  [[nodiscard]] bool has_warp_groups() const { return own_columns == tile; }
   [[nodiscard]] bool for_cpu() const { return own_columns == 0; }
   [[nodiscard]] std::size_t group() const {
     return for_cpu() ? 1 : tile / own_lines * (tile / own_columns) * (tensor_cores ? 32 : 1);
   }
   [[nodiscard]] std::string name() const {
-    return cat(tensor_cores ? "mma_" : "", "row_sums:", tile, 'x', slab_rows, '/', group());
+    return cat(has_warp_groups() ? "wgmma_"
+               : tensor_cores    ? "mma_"
+                                 : "",
+               "row_sums:", tile, 'x', slab_rows, '/', group());
   }
 };
 
@@ -45,6 +51,8 @@ inline constexpr auto shapes = std::to_array<Shape>({
     {false, 128, 8, 8, 16, 2, 2, 0.66},
     {false, 64, 8, 8, 8, 2, 8, 0.6},
     {false, 32, 4, 4, 16, 2, 12, 0.35},
+    {true, 128, 16, 128, 64, 4, 1, 0.45, 0},
+    {true, 128, 16, 128, 32, 4, 1, 0, 0.5},
     {true, 128, 64, 64, 64, 3, 2, 0.45, 0},
     {true, 128, 64, 32, 32, 3, 1, 0, 0.34},
     {true, 64, 32, 32, 32, 3, 4, 0.3, 0.31},
@@ -74,8 +82,10 @@ inline bool suits(const Problem& problem, const Shape& shape) {
     return problem.fits(shape.group(), elements * size_of(problem.precision.real())) &&
            2 * shape.own_lines * shape.own_columns < problem.device.capabilities.item_registers;
   }
-  return tensor_cores::apply_to(problem) && efficiency(problem, shape) > 0 &&
-         elements * size_of(problem.precision.storage) <= tensor_cores::local_bytes(problem);
+  const std::size_t transposed = shape.has_warp_groups() ? 4 * shape.slab_rows * shape.tile : 0;
+  return (shape.has_warp_groups() ? warp_groups::apply_to(problem) : tensor_cores::apply_to(problem)) &&
+         efficiency(problem, shape) > 0 &&
+         (elements + transposed) * size_of(problem.precision.storage) <= tensor_cores::local_bytes(problem);
 }
 
 /// The tiles of all gradients together.
@@ -86,8 +96,8 @@ struct Work {
       const std::size_t column_tiles = divide_up(columns, shape.tile);
       tiles += line_tiles * column_tiles;
       sums += (lines + 1) * columns;
-      products +=
-          round_up(larger(lines, 1), shape.own_lines) * round_up(columns, larger(shape.own_columns, 16));
+      products += round_up(larger(lines, 1), shape.has_warp_groups() ? shape.tile : shape.own_lines) *
+                  round_up(columns, larger(shape.own_columns, 16));
       reads += lines * column_tiles + columns * line_tiles;
     }
   }
@@ -99,17 +109,19 @@ struct Work {
   std::size_t reads = 0;
 };
 
+/// For `count` multiply-adds on one compute unit.
+inline double product_time(const Problem& problem, const Shape& shape, std::size_t count) {
+  const auto block_time = shape.has_warp_groups() ? warp_groups::product_time : tensor_cores::product_time;
+  return (shape.tensor_cores ? block_time(problem, count) / 4096 : cost::products(problem, count)) /
+         efficiency(problem, shape);
+}
+
 inline double estimate(const Problem& problem, const Shape& shape, const Work& work, std::size_t parts) {
-  const auto product_time = [&](std::size_t count) {
-    return (shape.tensor_cores ? tensor_cores::product_time(problem, count) / 4096
-                               : cost::products(problem, count)) /
-           efficiency(problem, shape);
-  };
   const std::size_t rows = round_up(divide_up(problem.rows, parts), shape.slab_rows);
   const double groups = cost::groups_per_unit(problem, work.tiles * parts);
-  const double each =
-      cost::longer(product_time(rows * work.products), cost::cached_reads(problem, rows * work.reads)) /
-      cost::of(larger(work.tiles, 1));
+  const double each = cost::longer(product_time(problem, shape, rows * work.products),
+                                   cost::cached_reads(problem, rows * work.reads)) /
+                      cost::of(larger(work.tiles, 1));
   // The sums are written, and read again by the update.
   const double handing_on = cost::traffic(problem, 2 * parts * work.sums) *
                             cost::of(size_of(problem.precision.real())) /
@@ -117,7 +129,8 @@ inline double estimate(const Problem& problem, const Shape& shape, const Work& w
   if (shape.for_cpu()) return cost::shaped_for_cpu(problem, groups * each + handing_on);
   const double waves = cost::of(divide_up(work.tiles * parts, shape.resident * problem.device.compute_units));
   const double slab = problem.rates().round_trip / cost::of(shape.stages - 1);
-  const double alone = cost::of(rows / shape.slab_rows) * slab + product_time(rows * shape.tile * shape.tile);
+  const double alone =
+      cost::of(rows / shape.slab_rows) * slab + product_time(problem, shape, rows * shape.tile * shape.tile);
   // Work-groups that share a compute unit hide each other's waiting.
   const double starved = cost::longer(1, 1.5 - groups / cost::of(2 * shape.resident));
   return cost::shaped_for_gpu(problem, cost::longer(groups * each * starved, waves * alone) + handing_on);
@@ -141,8 +154,14 @@ inline std::vector<Choice> choices(const Problem& problem, const std::vector<Siz
   return all;
 }
 
+inline std::string_view file_of(const Shape& shape) {
+  if (!shape.tensor_cores) return shape.for_cpu() ? "train/tile_cpu.cl" : "train/tile_gpu.cl";
+  return shape.has_warp_groups() ? "train/tile_hopper.cl" : "train/tile_nvidia.cl";
+}
+
 inline Launch launch(const Problem& problem, const Shape& shape) {
-  LaunchWriter writer = shape.tensor_cores ? tensor_cores::writer_for(problem) : LaunchWriter{problem};
+  LaunchWriter writer =
+      shape.tensor_cores ? tensor_cores::writer_for(problem, shape.has_warp_groups()) : LaunchWriter{problem};
   writer.define("GROUP", shape.group()).define("TILE_LINES", shape.tile).define("TILE_COLUMNS", shape.tile);
   writer.define("SLAB_ROWS", shape.slab_rows);
   if (shape.tensor_cores) {
@@ -152,15 +171,12 @@ inline Launch launch(const Problem& problem, const Shape& shape) {
     writer.define("ITEM_FOURS", shape.own_lines / 4)
         .define("LANES", vector_lanes(problem.device, problem.precision));
   }
+  if (shape.has_warp_groups()) warp_groups::write(writer, problem, {shape.tile / 16});
   for (Argument& argument :
        supplied_arguments({"rows", "data", "data_offset", "targets", "targets_offset", "target_stride",
                            "has_labels", "account", "stamp", "factor", "terms"}))
     writer.argument(std::move(argument));
-  Launch result = writer.build("row_sums",
-                               include(shape.tensor_cores ? "train/tile_nvidia.cl"
-                                       : shape.for_cpu()  ? "train/tile_cpu.cl"
-                                                          : "train/tile_gpu.cl"),
-                               {shape.group()});
+  Launch result = writer.build("row_sums", include(file_of(shape)), {shape.group()});
   result.source.is_risky = shape.tensor_cores;
   return result;
 }
