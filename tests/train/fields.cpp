@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -164,6 +165,22 @@ TEST_CASE("a grid learns in half from positions that half cannot hold, with the 
   Network<float> network{shared_context(), model, {.rows = x.size()}};
   network.update(trainer.weights());
   CHECK(relative_error(network.run(x), std::vector<double>(y.begin(), y.end())) < 0.01);
+}
+
+TEST_CASE("a grid gets the same gradient where the layers after it are one launch") {
+  if (detail::device_of(shared_context())->facts.capabilities.matrix_unit < detail::MatrixUnit::nvidia_mma)
+    LAMINA_SKIP("the device has no tensor cores");
+  const Model model = field(2, {.log2_entries = 9});
+  const std::size_t rows = 100'003;
+  const auto moves = [&](const std::string& strategy) {
+    Trainer<float> trainer{
+        shared_context(), model, {.optimizer = Backprop{.rate = 1e6}, .strategy = strategy}};
+    trainer.set_data(positions(2 * rows), positions(rows));
+    trainer.fit(1);
+    CHECK(uses(trainer.plan(), strategy.empty() ? "mma_fused_step" : strategy));
+    return table_in(trainer.model()).to_vector();
+  };
+  CHECK(relative_error(moves(""), moves("tiled")) < tolerance<float>);
 }
 
 TEST_CASE("sine layers keep their values spread as a sine's, however many there are", "[host]") {

@@ -1,6 +1,7 @@
 // The device's packer: the host's side of kernels/portable/pack.cl.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -62,15 +63,20 @@ class DevicePacker {
 
   /// Each of `targets` has some tasks.
   void enqueue(const std::vector<Target>& targets) {
-    constexpr std::size_t launch_targets = 8;
     for (std::size_t first = 0; first < targets.size(); first += launch_targets) {
       if (group_ == 0) build();
+      // A new buffer may have a released one's handle.
+      const std::size_t created = device_->buffers_created;
+      if (std::exchange(buffers_seen_, created) != created) set_buffers_.fill(std::nullopt);
       std::size_t groups = 0;
       for (cl_uint i = 0; i < launch_targets; ++i) {
         const PackTable none;
         const auto [table, buffer] = first + i < targets.size() ? targets[first + i] : Target{&none, nullptr};
-        kernel_.set_from(1 + 3 * i, static_cast<cl_uint>(table->tasks), table->buffer(), buffer);
         groups += table->tasks;
+        if (set_buffers_[i] == buffer) continue;
+        set_buffers_[i].reset();
+        kernel_.set_from(1 + 3 * i, static_cast<cl_uint>(table->tasks), table->buffer(), buffer);
+        set_buffers_[i] = buffer;
       }
       device_->queue.launch(kernel_, {groups, group_});
     }
@@ -80,6 +86,7 @@ class DevicePacker {
   [[nodiscard]] const cl::Buffer& source() const { return source_; }
 
  private:
+  static constexpr std::size_t launch_targets = 8;
   static constexpr std::size_t task_words = 6;
 
   struct Task {
@@ -127,6 +134,9 @@ class DevicePacker {
   Kernel kernel_;
   /// 0 until the kernel is built.
   std::size_t group_ = 0;
+  /// The targets that the kernel has.
+  std::array<std::optional<cl_mem>, launch_targets> set_buffers_;
+  std::size_t buffers_seen_ = 0;
 };
 
 }  // namespace lamina::detail

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,13 +33,16 @@ class StepRunner {
       : step_(StepGraphBuilder{setting.objective, supply.has_labels}.build()),
         batching_(setting, step_, options, supply),
         pass_(setting, step_, batching_.chunk) {
-    const row_sums::Choice choice =
-        row_sums::working_choice(setting.device, pass_.problem(), gradient_sizes(), setting.strategy, notes_);
+    const row_sums::Choice choice = row_sums::working_choice(
+        setting.device, pass_.problem(), gradient_sizes(), setting.strategy, report_.notes);
     if (!setting.device.portable) try_to_fuse(setting, *choice.shape, supply.has_labels);
     if (!fused_) sums_ = std::make_unique<RowSums>(setting, step_, pass_, choice);
     update_ = std::make_unique<OptimizerStep>(setting, *sums_, batching_.chunk < batching_.batch);
     for (const TableGradient& each : step_.table_gradients)
       tables_.try_emplace(each.table, setting, step_, pass_, *sums_, each.table);
+    report_.steps.push_back(sums_->describe(/*with_gradients=*/!fused_));
+    for (const auto& [table, sums] : tables_) report_.steps.push_back(sums.describe());
+    report_.steps.push_back({"the optimizer's step, and packing the weights", "update", false, 2});
     pass_.follow_weights();
   }
 
@@ -69,16 +73,7 @@ class StepRunner {
     sums_->enqueue_losses(chunk, account);
   }
 
-  [[nodiscard]] PlanReport report() const {
-    PlanReport report = pass_.report();
-    if (fused_) report.steps = {{"both passes, and the gradients", fused_name_, true}};
-    report.steps.push_back(sums_->describe());
-    if (fused_) report.steps.back().work = "losses";
-    for (const auto& [table, sums] : tables_) report.steps.push_back(sums.describe());
-    report.steps.push_back({"the optimizer's step, and packing the weights", "update", false, 2});
-    report.notes.insert(report.notes.end(), notes_.begin(), notes_.end());
-    return report;
-  }
+  [[nodiscard]] const PlanReport& report() const { return report_; }
 
   void add_to(TrainerMemory& memory) const {
     pass_.add_to(memory);
@@ -91,18 +86,24 @@ class StepRunner {
   void try_to_fuse(const PassSetting& setting, const row_sums::Shape& shape, bool has_labels) {
     const fused_step::Layout layout{pass_.problem(), step_, setting.objective.predictions.size(),
                                     setting.strategy};
-    if (!layout.fits()) return;
-    fused_name_ = layout.name();
+    const std::optional<std::size_t> launches_before = pass_.launches_before(layout.first_stage());
+    if (!layout.fits() || !launches_before) return;
+    const std::string name = layout.name();
     sums_ = std::make_unique<RowSums>(setting, step_, pass_, row_sums::Choice{&shape, layout.groups(), 0});
     try {
-      auto fused =
-          std::make_unique<FusedStep>(setting, pass_, *sums_, layout.launch(step_, sums_->offsets()));
-      if (fused->passes_self_check(has_labels)) fused_ = std::move(fused);
-      if (!fused_) notes_.push_back(fused_name_ + " disagreed with the separate kernels");
+      auto fused = std::make_unique<FusedStep>(setting, pass_, *sums_, layout.launch(step_, sums_->offsets()),
+                                               *launches_before);
+      if (!fused->passes_self_check(has_labels))
+        return report_.notes.push_back(name + " disagreed with the separate kernels");
+      fused_ = std::move(fused);
+      std::size_t kept = 0;
+      for (std::size_t launches = 0; launches < *launches_before;) launches += report_.steps[kept++].launches;
+      report_.steps.resize(kept);
+      report_.steps.push_back({"both passes, and the gradients", name, true});
     } catch (const BuildError& error) {
-      notes_.push_back(cat(fused_name_, " did not build: ", error.what()));
+      report_.notes.push_back(cat(name, " did not build: ", error.what()));
     } catch (const DeviceError& error) {
-      notes_.push_back(cat(fused_name_, " failed in its trial: ", error.what()));
+      report_.notes.push_back(cat(name, " failed in its trial: ", error.what()));
     }
   }
 
@@ -117,10 +118,9 @@ class StepRunner {
   StepGraph step_;
   Batching batching_;
   Pass pass_;
-  std::vector<std::string> notes_;
+  PlanReport report_ = pass_.report();
   std::unique_ptr<RowSums> sums_;
   std::unique_ptr<FusedStep> fused_;
-  std::string fused_name_;
   std::unique_ptr<OptimizerStep> update_;
   std::map<std::size_t, TableSums> tables_;
 };

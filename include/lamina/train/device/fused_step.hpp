@@ -10,13 +10,16 @@
 
 namespace lamina::detail {
 
-/// One launch in place of a Pass and of the gradients of RowSums, whose buffers it fills.
+/// One launch in place of a Pass, but for its first `launches_before`, and of the gradients of RowSums, whose
+/// buffers it fills.
 class FusedStep {
  public:
-  FusedStep(const PassSetting& setting, Pass& pass, RowSums& sums, const Launch& launch)
+  FusedStep(const PassSetting& setting, Pass& pass, RowSums& sums, const Launch& launch,
+            std::size_t launches_before)
       : setting_(setting),
         pass_(&pass),
         sums_(&sums),
+        launches_before_(launches_before),
         launch_(pass.bind(launch)),
         key_(self_check_key({launch.source.text})) {
     raise_flags_in(setting.weights.faults);
@@ -25,6 +28,7 @@ class FusedStep {
   /// The gradient is that of the mean over `batch_rows`.
   void enqueue(const DataRows& rows, std::size_t batch_rows) {
     pass_->prepare(rows, rows);
+    pass_->enqueue_first(launches_before_);
     launch_.supply("stamp").set(setting_.weights.stamp(), 1 / static_cast<float>(batch_rows));
     launch_.enqueue(setting_.device.queue, rows.count, pass_->places());
   }
@@ -94,6 +98,7 @@ class FusedStep {
   PassSetting setting_;
   Pass* pass_;
   RowSums* sums_;
+  std::size_t launches_before_;
   BoundLaunch launch_;
   std::string key_;
 };

@@ -35,14 +35,14 @@ struct Gradient {
   }
 };
 
-/// A whole step as one region of the fused tile. The Problem must outlive it.
+/// A step as one region of the fused tile. Look-ups before the first layer stay outside: they need more warps
+/// than this kernel has to hide their loads. The Problem must outlive it.
 class Layout {
  public:
   /// It `fits` if a shape does, and either the rows keep every work-group busy or `forced` names that shape.
   Layout(const Problem& problem, const StepGraph& step, std::size_t predictions, std::string_view forced)
-      : region_(problem, 0, 1) {
-    if (!tensor_cores::apply_to(problem) || !step.table_gradients.empty() || !take_stages(problem) ||
-        !hold_values(problem, step, predictions))
+      : region_(problem, step.table_gradients.empty() ? 0 : first_head(problem.schedule), 1) {
+    if (!tensor_cores::apply_to(problem) || !take_stages(problem) || !hold_values(problem, step, predictions))
       return;
     for (const fused::Shape& shape : shapes) {
       if (!forced.empty() && forced != name_of(shape)) continue;
@@ -69,15 +69,20 @@ class Layout {
   [[nodiscard]] bool fits() const { return tile_.has_value(); }
   /// Each leaves a part of the gradient.
   [[nodiscard]] std::size_t groups() const { return groups_; }
+  [[nodiscard]] std::size_t first_stage() const { return region_.first(); }
   [[nodiscard]] std::string name() const { return name_of(tile_->shape()); }
 
   /// With `offsets` for each of the step's gradients.
   [[nodiscard]] Launch launch(const StepGraph& step, const std::vector<TermOffsets>& offsets) const {
     const Problem& problem = tile_->problem();
-    const std::vector<ValueId>& inputs = problem.graph().input_values();
-    std::string text = cat(
-        define("DATA_BYTES", problem.stride(inputs[StepGraph::data]) * size_of(problem.precision.storage)),
-        define("TARGET_BYTES", problem.stride(inputs[StepGraph::targets]) * sizeof(float)));
+    const fused::RegionValue& first = region_.values().front();
+    const std::vector<ValueId>& ports = problem.graph().input_values();
+    const std::array inputs{first.is_loaded ? first.id : ports[StepGraph::data], ports[StepGraph::targets]};
+    const auto row_bytes = [&](ValueId value) {
+      return problem.stride(value) * size_of(problem.precision.stored_type(problem.graph()[value]));
+    };
+    std::string text =
+        define("DATA_BYTES", row_bytes(inputs[0])) + define("TARGET_BYTES", row_bytes(inputs[1]));
     std::string list;
     for (std::size_t i = 0; i < gradients_.size(); ++i) {
       const Gradient& each = gradients_[i];
@@ -103,8 +108,20 @@ class Layout {
   /// Bounds the time to compile.
   static constexpr std::size_t most_stages = 32;
 
+  static std::size_t first_head(const Schedule& schedule) {
+    std::size_t stage = 0;
+    while (stage + 1 < schedule.stages.size() && !schedule.stages[stage].head) ++stage;
+    return stage;
+  }
+
+  /// Of the stages before, only a port can be read.
   bool take_stages(const Problem& problem) {
-    for (std::size_t stage = 0; stage < problem.schedule.stages.size(); ++stage) {
+    const std::vector<ValueId>& outputs = problem.graph().output_values();
+    for (std::size_t stage = 0; stage < region_.first(); ++stage) {
+      if (std::find(outputs.begin(), outputs.end(), problem.schedule.stages[stage].result) == outputs.end())
+        return false;
+    }
+    for (std::size_t stage = region_.first(); stage < problem.schedule.stages.size(); ++stage) {
       if (stage == most_stages || !fused::can_fuse(problem, stage) || !region_.can_extend()) return false;
       region_.extend();
     }
@@ -113,16 +130,21 @@ class Layout {
 
   bool hold_values(const Problem& problem, const StepGraph& step, std::size_t predictions) {
     const std::vector<ValueId> ports = port_values(problem.graph());
+    const std::vector<Stage>& tables = step.table_stages.stages;
+    const auto is_read_later = [&](std::size_t port) {
+      return port < StepGraph::first_prediction + predictions ||
+             (!tables.empty() && tables.front().reads.contains(ports[port]));
+    };
     for (const WeightGradient& sum : step.weight_gradients) {
       const std::optional<std::size_t> x = region_.find(ports[sum.input]);
       const std::optional<std::size_t> g = region_.find(ports[sum.gradient]);
       if (!x || !g) return false;
-      region_.hold(*x, sum.input < StepGraph::first_prediction + predictions);
-      region_.hold(*g, sum.gradient < StepGraph::first_prediction + predictions);
+      region_.hold(*x, is_read_later(sum.input));
+      region_.hold(*g, is_read_later(sum.gradient));
       gradients_.push_back(
           {*x, sum.weights ? region_.values()[*x].width : 0, *g, region_.values()[*g].width});
     }
-    return true;
+    return !gradients_.empty();
   }
 
   fused::Region region_;

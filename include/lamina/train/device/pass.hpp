@@ -62,7 +62,20 @@ class Pass {
   /// `stand_in`, which has at least as many rows.
   void predict(const DataRows& rows, const Dataset& stand_in) {
     prepare(rows, {&stand_in, 0, rows.count});
-    for (std::size_t launch = 0; launch < forward_launches_; ++launch)
+    enqueue_first(forward_launches_);
+  }
+
+  /// How many launches run just the stages before `stage`; nothing if one runs those on both sides.
+  [[nodiscard]] std::optional<std::size_t> launches_before(std::size_t stage) const {
+    for (std::size_t launch = 0; launch < plan_.launch_steps().size(); ++launch) {
+      if (plan_.choices()[plan_.launch_steps()[launch]].first == stage) return launch;
+    }
+    return std::nullopt;
+  }
+
+  /// Follows `prepare`.
+  void enqueue_first(std::size_t launches) {
+    for (std::size_t launch = 0; launch < launches; ++launch)
       plan_.enqueue_only(launch, setting_.device.queue, workspace_, ports_);
   }
 

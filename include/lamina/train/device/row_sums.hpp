@@ -69,9 +69,9 @@ class RowSums {
   [[nodiscard]] const std::vector<TermOffsets>& offsets() const { return offsets_; }
   [[nodiscard]] std::size_t bytes() const { return gradients_.bytes() + losses_.buffer().bytes(); }
 
-  [[nodiscard]] PlanStep describe() const {
-    return {cat("losses, and gradients in ", choice_.parts, " parts"), choice_.shape->name(),
-            choice_.shape->tensor_cores};
+  [[nodiscard]] PlanStep describe(bool with_gradients) const {
+    return {with_gradients ? cat("losses, and gradients in ", choice_.parts, " parts") : "losses",
+            choice_.shape->name(), choice_.shape->tensor_cores};
   }
 
  private:
