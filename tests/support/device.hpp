@@ -23,8 +23,12 @@ inline const Context& shared_context() {
   return *context;
 }
 
-/// Oclgrind interprets every instruction, so it gets the smallest shapes.
-inline bool is_simulated() { return detail::contains(shared_context().device().name, "Oclgrind"); }
+/// Oclgrind interprets every instruction, and Mesa's llvmpipe is slow to compile, so they get the smallest
+/// shapes.
+inline bool is_simulated() {
+  const std::string& name = shared_context().device().name;
+  return detail::contains(name, "Oclgrind") || detail::contains(name, "llvmpipe");
+}
 
 /// A real GPU compiles and runs fast enough for every combination.
 inline bool is_real_gpu() { return shared_context().device().kind == DeviceKind::gpu && !is_simulated(); }

@@ -12,9 +12,9 @@ inline Problem token_problem(const Problem& problem, const TokenSection& section
   return {*section.schedule, problem.device, problem.precision, problem.rows * section.tokens};
 }
 
-/// The first section that ends after `stage`. A strategy that keeps a whole row on the chip needs none.
+/// The first section that ends after `stage`.
 inline const TokenSection* next_section(const Strategy& strategy, const Problem& problem, std::size_t stage) {
-  return strategy.polled_launch == nullptr ? problem.schedule.section_ending_after(stage) : nullptr;
+  return strategy.takes_whole_rows ? nullptr : problem.schedule.section_ending_after(stage);
 }
 
 inline std::vector<Offer> offers_of(const Strategy& strategy, const Problem& problem, std::size_t first) {

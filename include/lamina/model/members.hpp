@@ -87,21 +87,12 @@ class PopulationWriter {
   }
 
   Graph write() && {
-    const Graph& first = *members_.front();
-    const std::vector<bool> needed = needed_values(first);
-    std::vector<ValueId> moved(first.size());
-    for (std::size_t i = 0; i < first.inputs().size(); ++i)
-      moved[first.input_values()[i]] = graph_.input(first.inputs()[i]);
-    member_ = graph_.input({std::string{member_input}, 1, ElementType::int64});
-    for (ValueId value = 0; value < first.size(); ++value) {
-      if (!needed[value] || first[value].operation == Operation::input) continue;
-      std::vector<ValueId> operands = first[value].operands;
-      for (ValueId& operand : operands) operand = moved[operand];
-      moved[value] = add(value, std::move(operands));
-    }
-    for (std::size_t i = 0; i < first.outputs().size(); ++i)
-      graph_.output(first.outputs()[i], moved[first.output_values()[i]]);
-    return std::move(graph_);
+    Graph widened = *members_.front();
+    widened.input({std::string{member_input}, 1, ElementType::int64});
+    return rebuild(widened, [&](Graph& target, const Node& node, std::vector<ValueId> operands) {
+      graph_ = &target;
+      return add(widened.id_of(node), std::move(operands));
+    });
   }
 
  private:
@@ -109,10 +100,11 @@ class PopulationWriter {
     const Node& node = (*members_.front())[value];
     if (node.operation == Operation::dense) return add_layer(value, operands.front());
     const auto is_same = [&](const Graph* member) { return same_numbers((*member)[value], node); };
-    if (std::all_of(members_.begin(), members_.end(), is_same)) return graph_.copy(node, std::move(operands));
+    if (std::all_of(members_.begin(), members_.end(), is_same))
+      return graph_->copy(node, std::move(operands));
     if (node.operation == Operation::constant) {
       const ValueId constant = own(value, &Node::numbers);
-      if (node.kind == Kind::real) graph_.mark_wide(constant);
+      if (node.kind == Kind::real) graph_->mark_wide(constant);
       return constant;
     }
     throw ModelError(node.operation == Operation::scan
@@ -123,19 +115,19 @@ class PopulationWriter {
   ValueId add_layer(ValueId value, ValueId x) {
     const Node& dense = (*members_.front())[value];
     const Product& shape = dense.product;
-    const ValueId sums = graph_.matmul(x, own(value, &Node::numbers),
-                                       {.rows = shape.positions,
-                                        .depth = shape.depth,
-                                        .columns = shape.columns,
-                                        .count = shape.groups,
-                                        .left = {0, shape.group_step, shape.step, 1},
-                                        .right = {0, shape.columns * shape.depth, shape.depth, 1}});
+    const ValueId sums = graph_->matmul(x, own(value, &Node::numbers),
+                                        {.rows = shape.positions,
+                                         .depth = shape.depth,
+                                         .columns = shape.columns,
+                                         .count = shape.groups,
+                                         .left = {0, shape.group_step, shape.step, 1},
+                                         .right = {0, shape.columns * shape.depth, shape.depth, 1}});
     if (dense.bias.empty()) return sums;
     std::vector<std::uint32_t> columns(dense.width);
     for (std::size_t i = 0; i < columns.size(); ++i)
       columns[i] = static_cast<std::uint32_t>(i / (shape.positions * shape.columns) * shape.columns +
                                               i % shape.columns);
-    return graph_.map(Function::add, {sums, graph_.select(own(value, &Node::bias), std::move(columns))});
+    return graph_->map(Function::add, {sums, graph_->select(own(value, &Node::bias), std::move(columns))});
   }
 
   /// The numbers that the row's member has there. Layers that share theirs share a table.
@@ -148,12 +140,11 @@ class PopulationWriter {
       for (const Graph* member : members_) entries.push_back((*member)[value].*numbers);
       table->second = joined_numbers(entries);
     }
-    return graph_.lookup(member_, table->second, first.size());
+    return graph_->lookup(graph_->input_values().back(), table->second, first.size());
   }
 
   Members members_;
-  Graph graph_;
-  ValueId member_ = 0;
+  Graph* graph_ = nullptr;
   std::map<ParameterId, Numbers> tables_;
 };
 

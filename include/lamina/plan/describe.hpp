@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <lamina/emit/text.hpp>
 #include <lamina/execute/executable.hpp>
 #include <lamina/reports.hpp>
 

@@ -40,6 +40,8 @@ struct Strategy {
   /// it is to be `resident` and cannot stay in the compute units.
   std::optional<PolledLaunch> (*polled_launch)(const Problem& problem, const Offer& offer,
                                                bool resident) = nullptr;
+  /// Whether it keeps a whole row on the chip, and so has no use for a TokenSection.
+  bool takes_whole_rows = false;
 };
 
 }  // namespace lamina::detail

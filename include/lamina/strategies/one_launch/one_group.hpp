@@ -58,6 +58,7 @@ inline std::optional<PolledLaunch> polled_launch(const Problem& problem, const O
   return one_launch::polled_launch(layout, resident);
 }
 
-inline constexpr Strategy strategy{"one_group", false, offers, launches, polled_launch};
+inline constexpr Strategy strategy{"one_group", false,         offers,
+                                   launches,    polled_launch, /*takes_whole_rows=*/true};
 
 }  // namespace lamina::detail::one_group_strategy
