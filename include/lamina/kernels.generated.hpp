@@ -697,7 +697,7 @@ static inline T F(expm1_below_zero)(T x) {
 #if T_BITS == 32
   // The series keeps the digits that the subtraction would cancel; both cost less than expm1.
   const T difference = F(exp)(x) - C(1.0);
-#if T_COARSE
+#if T_COARSE && (T_PTX || !NATIVE)
   return x > C(-0.0005) ? x : difference;
 #else
   const T higher = C(0.0416666667) + x * (C(0.00833333333) + x * C(0.00138888889));
@@ -1102,6 +1102,7 @@ typedef half storage;
     vstore_half##lanes(values, 0, (half*)&bits);                            \
     vstore##lanes(bits, 0, (global ushort*)to);                             \
   }
+DEFINE_HALVES(2)
 DEFINE_HALVES(4)
 DEFINE_HALVES(8)
 DEFINE_HALVES(16)
@@ -1429,9 +1430,10 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
   const uint pass_strips = layer.strips * column_teams(layer);
   const uint first_step = depth_part(layer) * part_steps(layer);
   const int last_steps = (part_steps(layer) - 1) % AHEAD + 1;
-  uint pass = own.x;
+  // A do loop with this pragma crashes Mesa's compiler.
+  bool goes_on = true;
 #pragma unroll 1
-  do {
+  for (uint pass = own.x; goes_on; pass += pass_strips) {
     const bool works = works_in_pass(tile, layer, pass);
     real sums[MOST_STRIPS][ITEM_SUMS];
     UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
@@ -1467,8 +1469,8 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
         finish_strip(stage, from_row(tile, item_row()), result, column + 4 * run, sums[strip] + 4 * run,
                      EPILOGUE_ARGUMENTS);
     }
-    pass += pass_strips;
-  } while (pass < own.y);
+    goes_on = pass + pass_strips < own.y;
+  }
 }
 )lamina"},
 
@@ -6049,6 +6051,8 @@ scan(uint rows, global const storage* restrict w, global storage* restrict y, ul
       load_run(w, m, own_task % BLOCKS, own_task / BLOCKS * PART_DEPTH + run * RUN,
                held + (run * MATRICES + m) * RUN);
     }
+  // NVIDIA's compiler would rather load an untouched number again in each step.
+  UNROLLED (i, HELD_RUNS * MATRICES * RUN) held[i] += 0;
 
   cell values[ITEM_CELLS][KEPT];
   cell ahead[ITEM_CELLS][READS];

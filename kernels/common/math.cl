@@ -70,7 +70,7 @@ static inline T F(expm1_below_zero)(T x) {
 #if T_BITS == 32
   // The series keeps the digits that the subtraction would cancel; both cost less than expm1.
   const T difference = F(exp)(x) - C(1.0);
-#if T_COARSE
+#if T_COARSE && (T_PTX || !NATIVE)
   return x > C(-0.0005) ? x : difference;
 #else
   const T higher = C(0.0416666667) + x * (C(0.00833333333) + x * C(0.00138888889));

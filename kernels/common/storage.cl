@@ -36,6 +36,7 @@ typedef half storage;
     vstore_half##lanes(values, 0, (half*)&bits);                            \
     vstore##lanes(bits, 0, (global ushort*)to);                             \
   }
+DEFINE_HALVES(2)
 DEFINE_HALVES(4)
 DEFINE_HALVES(8)
 DEFINE_HALVES(16)

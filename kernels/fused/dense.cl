@@ -78,9 +78,10 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
   const uint pass_strips = layer.strips * column_teams(layer);
   const uint first_step = depth_part(layer) * part_steps(layer);
   const int last_steps = (part_steps(layer) - 1) % AHEAD + 1;
-  uint pass = own.x;
+  // A do loop with this pragma crashes Mesa's compiler.
+  bool goes_on = true;
 #pragma unroll 1
-  do {
+  for (uint pass = own.x; goes_on; pass += pass_strips) {
     const bool works = works_in_pass(tile, layer, pass);
     real sums[MOST_STRIPS][ITEM_SUMS];
     UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
@@ -116,6 +117,6 @@ INLINE void run_dense(int stage, Tile tile, Dense layer, Value operand, Value re
         finish_strip(stage, from_row(tile, item_row()), result, column + 4 * run, sums[strip] + 4 * run,
                      EPILOGUE_ARGUMENTS);
     }
-    pass += pass_strips;
-  } while (pass < own.y);
+    goes_on = pass + pass_strips < own.y;
+  }
 }

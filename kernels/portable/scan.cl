@@ -126,6 +126,8 @@ scan(uint rows, global const storage* restrict w, global storage* restrict y, ul
       load_run(w, m, own_task % BLOCKS, own_task / BLOCKS * PART_DEPTH + run * RUN,
                held + (run * MATRICES + m) * RUN);
     }
+  // NVIDIA's compiler would rather load an untouched number again in each step.
+  UNROLLED (i, HELD_RUNS * MATRICES * RUN) held[i] += 0;
 
   cell values[ITEM_CELLS][KEPT];
   cell ahead[ITEM_CELLS][READS];

@@ -62,6 +62,7 @@ TEST_CASE("a masked step of two products is right backwards, in half and in doub
   const Model model = scan_of(random_gated_step(2, 7), {.steps = 5, .reversed = true});
   check_scan<half>(model, 2, {"scan:1/256"});
   check_scan<double>(model, 2, {"scan:1/1"});
+  check_scan<half>(scan_of(random_gated_step(2, 6), {.steps = 2}), 2, {"scan:1/1"});  // Cells of two units.
 }
 
 TEST_CASE("a scan is right where its weights do not all stay in registers") {

@@ -84,16 +84,17 @@ TEST_CASE("work-groups that loop over rows or hand over between layers are right
   if (!has_tensor_cores()) LAMINA_SKIP("the device has no tensor cores");
   const std::size_t width = GENERATE(24U, 23U);
   const Model model = random_chain({width, 40, 40, width - 16}, Activation::tanh);
+  const std::vector<float> x = random_values(std::size_t{70'001} * width, 9);
+  const std::vector<double> expected = reference(model, x);
   for (const std::string& kernel : kernels_named<float>("mma_", model, 64)) {
     INFO(kernel);
     Network<float> net{shared_context(), model, {.rows = 64, .strategy = kernel}};
     for (unsigned call = 0; call < 200; ++call)
       REQUIRE(error_on_random_rows(net, model, 33 + call % 32, call) <= tolerance<float>);
     // On the device, where a batch is not cut into chunks.
-    const std::vector<float> x = random_values(std::size_t{70'001} * width, 9);
     Array<float> y{shared_context(), Shape{70'001, width - 16}};
     net.submit(Array<float>{shared_context(), x, width}, y);
-    CHECK(relative_error(y.to_vector(), reference(model, x)) <= tolerance<float>);
+    CHECK(relative_error(y.to_vector(), expected) <= tolerance<float>);
   }
 }
 

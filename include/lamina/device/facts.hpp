@@ -133,6 +133,7 @@ inline DeviceFacts read_facts(cl_device_id device) {
     describe_gpu(facts, read_gpu_report(facts));
     facts.capabilities.parallel_builds = true;
   }
+  facts.capabilities.understates_groups = facts.platform == "rusticl" && facts.driver.starts_with("22.");
   facts.capabilities.wraps_without_copy = facts.is_cpu() && facts.platform == "Portable Computing Language";
   facts.capabilities.sub_group_options = sub_group_options(facts);
   return facts;

@@ -43,6 +43,8 @@ struct Capabilities {
   std::size_t wrap_size_step = 1;
   /// Whether such a buffer never has a copy of its own, and so sees whatever the host writes.
   bool wraps_without_copy = false;
+  /// Whether it gives a sub-group's size for every kernel's largest work-group, and runs larger ones.
+  bool understates_groups = false;
   /// Whether the system may reset the device when one launch takes long: on Windows, two seconds.
   bool has_watchdog = false;
   /// Whether a work-group that has started keeps running, whatever the others wait for.

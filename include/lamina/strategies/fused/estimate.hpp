@@ -50,7 +50,9 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
                 element_time(problem, shape, columns, 8 * weight)};
   if (shape.unit == MatrixUnit::nvidia_wgmma) {
     const std::size_t idle_strips = how.passes * how.strips * (shape.teams() / how.split_k) - strips;
-    time.busy += element_time(problem, shape, idle_strips * shape.strip_columns(), 6.3);
+    time.busy += element_time(problem, shape, idle_strips * shape.strip_columns(), 9);
+    // A lone team finishes one pass before it starts the next.
+    if (shape.teams() == 1 && how.passes > 1) time.busy *= 1.25;
   }
 
   const double fetches = cost::of(divide_up(divide_up(layout.steps(stage), how.split_k), shape.ahead));
@@ -143,8 +145,8 @@ inline double estimate(const TileLayout& layout) {
   // Work-groups that share a compute unit hide a part of each other's waiting.
   const double waiting = cost::of(divide_up(groups, together)) * tile.waiting * (together > 1 ? 0.62 : 1);
   // A lone warp group overlaps its products only with other work-groups.
-  const bool is_lone = shape.unit == MatrixUnit::nvidia_wgmma && shape.teams() == 1;
-  const double busy = cost::of(groups) * tile.busy * (!is_lone ? 1 : together > 1 ? 1.2 : 1.5);
+  const bool is_lone = shape.unit == MatrixUnit::nvidia_wgmma && shape.teams() * together == 1;
+  const double busy = cost::of(groups) * tile.busy * (is_lone ? 1.4 : 1);
   const double start = problem.rates().launch * (layout.shares() > 1 ? 1.1 : 0.7);
   return cost::shaped_for_gpu(
       problem, start + cost::longer(busy + waiting, cost::traffic(problem, problem.rows * moved)));

@@ -33,7 +33,9 @@ inline constexpr std::size_t most_rows = 1024;
 inline std::optional<double> estimate(const Problem& problem, const std::vector<Layer>& chain,
                                       const Shape& shape) {
   if (!tiled_layers::can_share_launch(problem, chain)) return std::nullopt;
-  double time = tiled_layers::overhead(problem, chain);
+  double time = problem.rates().launch + cost::of(chain.size() - 1) * 3 * problem.rates().round_trip;
+  // Work-groups that wait hold places on the compute units, and leave the others unevenly spread.
+  const double crowding = chain.size() > 1 ? 1.25 : 1;
   for (const Layer& layer : chain) {
     const std::size_t depth = tensor_cores::blocks(layer.depth);
     const double groups =
@@ -46,7 +48,7 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
     // Several work-groups on a compute unit hide each other's waiting.
     const std::size_t trips = groups > 1 ? 0 : divide_up(depth, shape.warps * shape.ahead) - 1;
     const double waiting = cost::of(trips) * problem.rates().round_trip;
-    const double busy = tiled_layers::crowding(chain) * groups * (tile + 0.1);
+    const double busy = crowding * groups * (tile + 0.1);
     time += cost::longer(busy, cost::longer(tile, cost::tiled_traffic(problem, layer)) + waiting);
   }
   return time;

@@ -100,14 +100,17 @@ inline std::optional<double> estimate(const Problem& problem, const std::vector<
   const Unaligned unaligned = unaligned_rows(problem, chain.front(), tile);
   // The slices' own stage does the same as padding would.
   if (unaligned.pads && !chain.front().slices.empty()) return std::nullopt;
-  double time = unaligned.time + tiled_layers::overhead(problem, chain);
+  // The first handover costs the most.
+  double time = unaligned.time + problem.rates().launch +
+                cost::of(chain.size() > 1 ? chain.size() + 1 : 0) * problem.rates().round_trip;
   for (const Layer& layer : chain) {
     Tile fitted = tile;
     fitted.columns = 16 * tile_blocks(layer, tile, warp_groups);
+    // Work-groups that wait hold places on the compute units.
     const bool is_crowded = divide_up(problem.rows, tile.rows) * handover::tiles(chain, tile.columns) >
                             problem.device.compute_units;
     time += cost::longer(
-        (is_crowded ? tiled_layers::crowding(chain) : 1) * busy_time(problem, layer, fitted, block_time),
+        (is_crowded && chain.size() > 1 ? 1.15 : 1) * busy_time(problem, layer, fitted, block_time),
         cost::tiled_traffic(problem, layer));
   }
   return unaligned.pads ? cost::longer(time, 2 * problem.rates().host_launch) : time;

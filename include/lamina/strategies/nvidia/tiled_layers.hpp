@@ -26,15 +26,6 @@ inline bool can_share_launch(const Problem& problem, const std::vector<Layer>& c
          tensor_cores::weight_blocks(chain) * tensor_cores::block_bytes(problem) <= most_bytes;
 }
 
-/// Microseconds for the launch and its handovers, without the layers themselves.
-inline double overhead(const Problem& problem, const std::vector<Layer>& chain) {
-  return problem.rates().launch + cost::of(chain.size() - 1) * problem.rates().round_trip;
-}
-
-/// How much longer the tiles of `chain` take because work-groups that wait hold places on the compute units,
-/// and leave the others unevenly spread.
-inline double crowding(const std::vector<Layer>& chain) { return chain.size() > 1 ? 1.25 : 1; }
-
 inline void write_norm(LaunchWriter& writer, const Problem& problem, const Layer& last) {
   const Node* norm = last.norm;
   const bool stores_operand = norm != nullptr && problem.schedule.readers[norm->operands.front()] > 1;
