@@ -6785,18 +6785,18 @@ row_sums(uint rows, global const storage* data, ulong data_offset, global const 
 #if GROUP > 1
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-  const uint tile_group = takes_loss ? 0 : group - terms * shares;
+  const uint tile_group = max((int)(group - terms * shares), 0);
   // Neighbours share their tile, so that each compute unit gets both large and small ones.
   const TileTask task = tile_tasks[tile_group / parts];
   const uint part = tile_group % parts;
   const uint part_rows = ROUND_UP(DIVIDE_UP(rows, parts), SLAB_ROWS);
-  const uint first_row = min(part * part_rows, rows);
+  const uint first_row = part * part_rows;
   const GradientTile tile = {
       (task.x_is_data ? data + data_offset : values) + task.x + first_row * task.x_stride,
       values + task.g + first_row * task.g_stride,
       task.x_stride,
       task.g_stride,
-      takes_loss ? 0 : min(part_rows, rows - first_row),
+      takes_loss ? 0 : clamp((int)(rows - first_row), 0, (int)part_rows),
       task.lines,
       takes_loss ? 0 : task.columns,
       sums + task.sums + part * task.sums_part,

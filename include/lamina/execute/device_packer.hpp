@@ -71,7 +71,7 @@ class DevicePacker {
       std::size_t groups = 0;
       for (cl_uint i = 0; i < launch_targets; ++i) {
         const PackTable none;
-        const auto [table, buffer] = first + i < targets.size() ? targets[first + i] : Target{&none, nullptr};
+        auto [table, buffer] = first + i < targets.size() ? targets[first + i] : Target{&none, nullptr};
         groups += table->tasks;
         if (set_buffers_[i] == buffer) continue;
         set_buffers_[i].reset();

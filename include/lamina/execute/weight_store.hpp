@@ -94,8 +94,8 @@ class WeightStore {
         packer_ && !bytes.empty()
             ? make_buffer(device, bytes.size(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.data())
             : make_constant_buffer(device, bytes);
-    const auto made = std::make_shared<const Upload>(
-        std::move(buffer), bytes.size(), packer_ ? packer_->table_for(contents) : PackTable{}, bytes_);
+    auto made = std::make_shared<const Upload>(std::move(buffer), bytes.size(),
+                                               packer_ ? packer_->table_for(contents) : PackTable{}, bytes_);
     if (packs_at_once_ && made->table.tasks != 0) packer_->enqueue({{&made->table, made->buffer()}});
     return made;
   }

@@ -68,6 +68,7 @@ class StepGraphBuilder {
       seeds.emplace_back(predicted, seed_for(seeds.size(), predicted));
     }
     std::vector<ValueId> variables;
+    variables.reserve(uses_.size());
     for (const auto& [value, use] : uses_) variables.push_back(value);
     Backward backward{graph_, variables};
     for (const auto& [predicted, seed] : seeds) backward.add(predicted, seed);
