@@ -77,8 +77,11 @@ def time_peers(figures: Figures) -> None:
 
 def network_tables(figures: Figures) -> list[Table]:
     comparisons = []
-    for (name, (_, _, targets)), precision in product(NETWORKS.items(), PRECISIONS):
-        case, label = f"train/{name}/{precision}", f"{name}, {precision}"
+    for (name, (widths, batch, targets)), precision in product(NETWORKS.items(), PRECISIONS):
+        case, label = (
+            f"train/{name}/{precision}",
+            f"{name} {'-'.join(map(str, widths))}, {batch:,} rows, {precision}",
+        )
         comparisons.append(Comparison(label, f"{case}/lamina", f"{case}/pytorch", targets[precision]))
     image = figures.time("train/image/half/lamina")
     rows = [] if image is None else [[number(image), f"{IMAGE_TARGET_MICROSECONDS} µs"]]

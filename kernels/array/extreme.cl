@@ -53,8 +53,7 @@ INLINE State lane_state(const Lanes* lanes, int lane, ulong origin) {
 
 INLINE State merge(State a, State b) {
   const bool b_wins = BEATS(b.best, a.best) | (!BEATS(a.best, b.best) & (b.column < a.column));
-  const State state = {b_wins ? b.best : a.best, b_wins ? b.column : a.column};
-  return state;
+  return b_wins ? b : a;
 }
 
 INLINE OUTCOME outcome(State state, ulong width) {

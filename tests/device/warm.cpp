@@ -43,8 +43,8 @@ TEST_CASE("a warm run creates no buffer, sets no argument and allocates nothing"
   Network<float> net{shared_context(), tiny_model()};
   for (const std::size_t rows : {1U, 3U}) {
     INFO(rows << " rows");
-    // On a GPU, the quickest way there for a single row is as an argument.
-    const bool is_argument = rows == 1 && is_real_gpu();
+    // On a GPU, a single row travels as an argument, and the results of a few take turns between two offsets.
+    const bool is_argument = is_real_gpu();
     std::vector<float> x(rows * 4, 0.5F);
     std::vector<float> y(rows);
     std::vector<double> wide_x(rows * 4, 0.5);

@@ -110,6 +110,9 @@ TEST_CASE("work-groups that share a row are right while their counter wraps, how
 TEST_CASE("a polled kernel answers row after row, launched or resident") {
   const auto shape = multi_group_shape();
   if (!shape) LAMINA_SKIP("this device does not spread a row");
+  const detail::DeviceFacts& facts = Planned::device().facts;
+  if (facts.platform == "Portable Computing Language" && facts.driver.starts_with("7."))
+    LAMINA_SKIP("PoCL 7's compiler aborts on this kernel, which only tests give to a CPU");
   const Model model = branching_model();
   for (const bool resident : {false, true}) {
     INFO("resident " << resident);

@@ -112,6 +112,10 @@ TEST_CASE("allocating, freeing and building each stop the resident kernels") {
   const auto was_stopped = [&] { return signal.exchange(0) != 0; };
   Network<float> net{shared_context(), branching_model()};
   CHECK(was_stopped());
+  if (net.plan().transfer == Transfer::copied) {  // Its buffers come with the first row.
+    CHECK(error_on(net, branching_model(), random_row(branching_model(), 2)) <= tolerance<float>);
+    signal = 0;
+  }
   CHECK(error_on(net, branching_model(), random_row(branching_model(), 1)) <= tolerance<float>);
   CHECK_FALSE(was_stopped());
   std::optional<Array<float>> array{std::in_place, shared_context(), Shape{2, 2}};
