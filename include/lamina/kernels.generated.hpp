@@ -5968,11 +5968,8 @@ INLINE uint tile_row_of(int c) { return cell_of(c) / BLOCKS; }
 INLINE uint row_of(int c) { return get_group_id(0) * TILE_ROWS + tile_row_of(c); }
 INLINE uint unit_of(int c) { return cell_of(c) % BLOCKS * CELL_UNITS; }
 
-INLINE void wait_for_group(void) {
-#if GROUP > 1
-  barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-}
+// Also for a lone work-item: PoCL 7 miscompiles the loop over the steps if it has no barrier.
+INLINE void wait_for_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 
 // A matrix is [block][k][lane] for a CPU, and [k / 4][unit][k % 4] for a GPU, whose loads then coalesce.
 INLINE void load_run(global const storage* w, int matrix, uint block, uint k, cell* run) {

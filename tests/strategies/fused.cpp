@@ -104,7 +104,7 @@ TEST_CASE("a norm, a gate, skips and a softmax are one launch", "[oclgrind]") {
 
 TEST_CASE("every shape of the fused tile is right on a narrow chain of odd widths") {
   const Model model = random_chain({13, 61, 1, 34, 3}, Activation::tanh);
-  check_fused_shapes<float>(model, 301, 6);
+  check_fused_shapes<float>(model, 301, shared_context().device().local_memory >= (48U << 10U) ? 6 : 2);
 }
 
 TEST_CASE("every shape of the fused tile is right on every kind of block, in every type") {

@@ -83,7 +83,9 @@ TEST_CASE("an expression too large for one kernel is cut into several") {
   std::vector<Value> parts{model.last()};
   for (int i = 0; i < 30; ++i) parts.push_back(model.apply(Function::add, {parts.back(), parts.back()}));
   Value deep = model.concat(parts);
-  for (int i = 0; i < 200; ++i) deep = model.apply(i % 2 == 0 ? Function::softsign : Function::sin, {deep});
+  const Function other =
+      is_simulated() ? Function::negate : Function::sin;  // Mesa takes minutes over the sines.
+  for (int i = 0; i < 200; ++i) deep = model.apply(i % 2 == 0 ? Function::softsign : other, {deep});
   model.output("output", deep);
   Network<float> net{shared_context(), model};
   CHECK(error_on_random_rows(net, model, 2) <= tolerance<float>);

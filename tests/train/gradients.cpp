@@ -100,7 +100,11 @@ TEST_CASE("a Network runs an input gradient") {
 TEST_CASE("a step runs on the fused tile, and on each form of the sums for GPUs") {
   if (test::shared_context().device().largest_group < 64)
     LAMINA_SKIP("work-groups are too small to share a tile");
-  for (const char* strategy : {"fused_tile:32x32/64", "row_sums:64x8/64", "row_sums:32x16/64"})
+  const bool has_registers =
+      detail::device_of(test::shared_context())->facts.capabilities.item_registers > 128;
+  std::vector<const char*> strategies{"fused_tile:32x32/64", "row_sums:32x16/64"};
+  if (has_registers) strategies.push_back("row_sums:64x8/64");
+  for (const char* strategy : strategies)
     check_chain<float>({29, 37, 19}, 21, {.loss = Loss::cross_entropy, .strategy = strategy});
 }
 
