@@ -25,7 +25,10 @@ bool uses_vendor_kernel(const PlanReport& plan) {
 /// A Context that takes its device for a Hopper GPU.
 Context pretended_hopper(bool portable) {
   const Context context{ContextOptions{.portable = portable, .cache_dir = std::filesystem::path{}}};
-  detail::device_of(context)->facts.capabilities = h200().capabilities;
+  detail::Capabilities& can = detail::device_of(context)->facts.capabilities;
+  const bool understates_groups = can.understates_groups;
+  can = h200().capabilities;
+  can.understates_groups = understates_groups;
   return context;
 }
 
