@@ -30,8 +30,10 @@ TEST_CASE("a GPU whose kernels allow smaller work-groups than it does still give
   }();
   notes_with_kernel_limit(gpu, 288, 1);
   CHECK(!notes_with_kernel_limit(gpu, 64, 1).empty());
-  CHECK_THAT(notes_with_kernel_limit(gpu, 1, 1),
-             Catch::Matchers::ContainsSubstring("needs a larger work-group"));
+  const bool learns_at_launch = detail::device_of(gpu)->facts.capabilities.understates_groups;
+  CHECK_THAT(
+      notes_with_kernel_limit(gpu, 1, 1),
+      Catch::Matchers::ContainsSubstring(learns_at_launch ? "needs more" : "needs a larger work-group"));
   // Vendor kernels find the limit by failing their self-check.
   if (is_real_gpu()) notes_with_kernel_limit(fresh_context({.cache_dir = ""}), 64, 1000);
 }

@@ -14,9 +14,10 @@ namespace {
 std::size_t builds_for_answer(const std::filesystem::path& cache, const Pretence& pretence = {}) {
   const Watch watch{pretence};
   const Context context = fresh_context({.cache_dir = cache});
+  const std::size_t for_calibration = watch.calls("clCreateProgramWithSource");
   CHECK(run_answer(context) == 42);
   CHECK(run_answer(context) == 42);
-  return watch.calls("clCreateProgramWithSource");
+  return watch.calls("clCreateProgramWithSource") - for_calibration;
 }
 
 TEST_CASE("a program is built once, and again when the driver changes", "[oclgrind]") {

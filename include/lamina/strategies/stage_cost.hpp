@@ -31,18 +31,18 @@ constexpr bool calls_out_of_line(Function function) {
   return function == Function::sin || function == Function::cos;
 }
 
-inline std::vector<Function> functions_in(const Problem& problem, std::size_t stage) {
+inline std::vector<Function> functions_in(const Schedule& schedule, std::size_t stage) {
   std::vector<Function> functions;
-  for (const ValueId value : computed_in(problem.graph(), problem.schedule.stages[stage])) {
-    if (problem.graph()[value].operation == Operation::map)
-      functions.push_back(problem.graph()[value].function);
+  for (const ValueId value : computed_in(schedule.graph, schedule.stages[stage])) {
+    if (schedule.graph[value].operation == Operation::map)
+      functions.push_back(schedule.graph[value].function);
   }
   return functions;
 }
 
-inline double instructions(const Problem& problem, std::size_t stage) {
+inline double instructions(const Schedule& schedule, std::size_t stage) {
   double total = 0;
-  for (const Function function : functions_in(problem, stage)) total += instructions(function);
+  for (const Function function : functions_in(schedule, stage)) total += instructions(function);
   return total;
 }
 
@@ -51,12 +51,12 @@ inline double instructions(const Problem& problem, const Layer& layer) {
   constexpr double load = 24;
   double total = 0;
   for (std::size_t stage = layer.stage; stage <= layer.last_stage(); ++stage)
-    total += instructions(problem, stage) + load * of(problem.schedule.stages[stage].reads.size());
+    total += instructions(problem.schedule, stage) + load * of(problem.schedule.stages[stage].reads.size());
   return total;
 }
 
 inline bool calls_out_of_line(const Problem& problem, const Layer& layer) {
-  const std::vector<Function> functions = functions_in(problem, layer.last_stage());
+  const std::vector<Function> functions = functions_in(problem.schedule, layer.last_stage());
   return std::any_of(functions.begin(), functions.end(),
                      [](Function each) { return calls_out_of_line(each); });
 }

@@ -7,7 +7,6 @@
 
 #include <lamina/strategies/fused/layout.hpp>
 #include <lamina/strategies/fused/unit.hpp>
-#include <lamina/strategies/stage_cost.hpp>
 
 namespace lamina::detail::fused {
 
@@ -125,8 +124,7 @@ inline double estimate(const TileLayout& layout) {
     const TileTime time = stage_time(layout, stage);
     const std::size_t columns =
         region.values()[region.stages()[stage].result].width / layout.stages()[stage].shares;
-    tile.busy += time.busy +
-                 element_time(problem, shape, columns, cost::instructions(problem, region.first() + stage));
+    tile.busy += time.busy + element_time(problem, shape, columns, region.stages()[stage].instructions);
     tile.waiting += time.waiting;
   }
   const std::size_t groups =

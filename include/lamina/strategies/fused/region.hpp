@@ -10,7 +10,7 @@
 
 #include <lamina/model/input_slices.hpp>
 #include <lamina/model/token_sections.hpp>
-#include <lamina/strategies/problem.hpp>
+#include <lamina/strategies/stage_cost.hpp>
 
 namespace lamina::detail::fused {
 
@@ -46,6 +46,8 @@ struct RegionStage {
   std::vector<Slice> slices = {};
   /// If its head multiplies by an entry of this look-up.
   const Node* table = nullptr;
+  /// Of its expression, for each element.
+  double instructions = 0;
 
   [[nodiscard]] bool is_dense() const { return head != nullptr && head->operation == Operation::dense; }
   [[nodiscard]] bool has_runs() const { return head != nullptr && !multiplies_matrices(*head); }
@@ -157,6 +159,7 @@ class Region {
     if (added.has_runs() && added.head->operation != Operation::reduce && !added.rereads_operand)
       added.same_column.push_back(added.operand);
     added.result = values_.size();
+    added.instructions = cost::instructions(*schedule_, first_ + stages_.size());
     values_.push_back({.id = stage.result,
                        .width = schedule_->graph[stage.result].width / groups_,
                        .group_step = part_step(stage.result),
