@@ -21,7 +21,7 @@ CLHPP_PROGRAM = (
     b"#include <CL/opencl.hpp>\nint main() { return cl::CommandQueue{cl::Context::getDefault()}.finish(); }"
 )
 COMPILATIONS = {
-    "clhpp": ("a file that uses only CLHPP", ["-DCL_HPP_TARGET_OPENCL_VERSION=120", "-x", "c++", "-"]),
+    "clhpp": ("a file that uses only CLHPP", ["-DCL_HPP_TARGET_OPENCL_VERSION=300", "-x", "c++", "-"]),
     "compiled": (f"`{PROGRAM}`, with `LAMINA_COMPILED`", ["-DLAMINA_COMPILED", PROGRAM]),
     "header_only": ("the same, header-only", [PROGRAM]),
 }
