@@ -39,7 +39,8 @@ class InnerGraph {
   Tensor input(const Tensor& like) {
     Graph& graph = workspace_->graph;
     const std::size_t width = like.shape.back();
-    return {{{1, width}}, workspace_, like.type, graph.input({cat(graph.inputs().size()), width, like.type})};
+    const ValueId value = graph.input({cat(graph.inputs().size()), width, like.type});
+    return {{{1, width}}, workspace_, like.type, value};
   }
 
   Graph finish(const Tensors& outputs) {
