@@ -1284,6 +1284,9 @@ static inline void lamina_layer_norm(const REAL* x, REAL* y, uint count, REAL ep
 
 #include "fused/results.cl"
 
+// Tokens are packed in global memory.
+INLINE int token_step(Value value) { return value.tokens == 1 ? 0 : value.width; }
+
 // Whether whole packets can move as they are.
 INLINE bool moves_packets(Value value, int stride) {
   return KEPT_BITS == STORAGE_BITS && value.width % STEP_DEPTH == 0 && stride % PACKET == 0;
@@ -1293,7 +1296,7 @@ INLINE bool moves_packets(Value value, int stride) {
 // common/input_rows.cl.
 INLINE void load_value(Tile tile, Value value, global const storage* from, int stride, int windows) {
   const int gap = windows == 1 ? 0 : value.width - stride;
-  const bool aligned = (stride | gap | value.group_step) % 4 == 0;
+  const bool aligned = (stride | gap | value.group_step | token_step(value)) % 4 == 0;
   from += tile.group * value.group_step;
   const bool in_packets = moves_packets(value, stride) && value.rest == NOWHERE;
   const uint lanes = in_packets ? PACKET : 4;
@@ -1307,7 +1310,9 @@ INLINE void load_value(Tile tile, Value value, global const storage* from, int s
     UNROLLED_UP_TO (i, batch, 12) {
       const uint piece = min(first + i * GROUP + ITEM, pieces - 1);
       const uint index = batch_row(tile, piece / row_pieces);
-      global const storage* row = from + (index * stride + index / windows * gap);
+      global const storage* row =
+          from + (index * stride + index / windows * gap +
+                  token_start(tile, value, piece / row_pieces, value.tokens * value.width));
       if (in_packets) packets[i] = ((global const uint4*)row)[piece % row_pieces];
       if (!in_packets) fours[i] = load_four(row, piece % row_pieces * 4, value.width, aligned);
     }
@@ -1325,15 +1330,17 @@ INLINE void load_value(Tile tile, Value value, global const storage* from, int s
 INLINE void store_columns(Tile tile, Value value, uint first, uint count, global storage* to, int stride) {
   const bool in_packets = moves_packets(value, stride);
   // Unaligned rows go an element at a time, so that neighbouring work-items still write neighbours.
-  const uint lanes = in_packets ? PACKET : (stride | value.group_step) % 4 == 0 ? 4 : 1;
+  const uint lanes = in_packets ? PACKET : (stride | value.group_step | token_step(value)) % 4 == 0 ? 4 : 1;
   to += tile.group * value.group_step;
   const uint row_pieces = (count < value.width ? count : ROUND_UP(value.width, lanes)) / lanes;
 #pragma unroll 4
-  for (uint piece = ITEM; piece < TILE_ROWS * row_pieces; piece += GROUP) {
-    const uint row = piece / row_pieces;
+  for (uint piece = ITEM; piece < BATCH_ROWS * value.tokens * row_pieces; piece += GROUP) {
+    const uint index = piece / row_pieces / value.tokens;
+    const uint token = piece / row_pieces % value.tokens;
+    const uint row = index * TOKEN_ROWS + token * value.spacing;
     const uint column = first + piece % row_pieces * lanes;
-    if (tile.first_row + row >= tile.rows || column >= value.width) continue;
-    global storage* start = to + (tile.first_row + row) * stride;
+    if (tile.first_row + index >= tile.rows || column >= value.width) continue;
+    global storage* start = to + ((tile.first_row + index) * stride + token * value.width);
     if (in_packets) {
       *(global uint4*)(start + column) = tile.memory[(value.place + column / PACKET) * PITCH + row];
     } else if (lanes == 4) {
@@ -1341,6 +1348,18 @@ INLINE void store_columns(Tile tile, Value value, uint first, uint count, global
     } else {
       STORE(start + column, kept_one(tile, value.place, row, column));
     }
+  }
+}
+
+// As [column][token].
+INLINE void store_transposed(Tile tile, Value value, global storage* to, int stride) {
+  const uint columns = value.tokens * value.width;
+#pragma unroll 4
+  for (uint i = ITEM; i < min((uint)BATCH_ROWS, tile.rows - tile.first_row) * columns; i += GROUP) {
+    const uint column = i % columns;
+    const uint row = i / columns * TOKEN_ROWS + column % value.tokens;
+    STORE(to + ((tile.first_row + i / columns) * stride + column),
+          kept_one(tile, value.place, row, column / value.tokens));
   }
 }
 
@@ -1600,11 +1619,50 @@ KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
   const Tile tile = {.memory = memory,
                      .reals = fetch_reals(memory + PACKETS * PITCH, reals),
-                     .first_row = get_group_id(0) / WEIGHT_GROUPS * TILE_ROWS,
+                     .first_row = get_group_id(0) / WEIGHT_GROUPS * BATCH_ROWS,
                      .rows = rows,
                      .alone = true,
                      .group = get_group_id(0) % WEIGHT_GROUPS};
   run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS);
+}
+)lamina"},
+
+{"fused/pooling.cl", R"lamina(// A reduction over tokens, which reads them where they lie in the tile.
+#pragma once
+
+#include "common/reduce_rules.cl"
+#include "fused/results.cl"
+
+// An `operation` of reduce_rules.cl, up to MAXIMUM, on `span` terms. The rest counts rows of the tile.
+typedef struct {
+  int operation, span;
+  int first, term_step, token_step;
+} Pooling;
+
+INLINE real4 pooled_four(Tile tile, Pooling pooling, Value operand, uint first_row, uint column) {
+  const int operation = pooling.operation == MEAN ? SUM : pooling.operation;
+  real totals[4];
+  UNROLLED (i, 4) totals[i] = neutral_of(operation);
+#pragma unroll 8
+  for (int term = 0; term < pooling.span; ++term) {
+    const real4 terms = kept_four(from_row(tile, first_row), operand.place, term * pooling.term_step, column);
+    UNROLLED (i, 4) totals[i] = combined(operation, totals[i], lane_of(terms, i));
+  }
+  return vload4(0, totals) / (real)(pooling.operation == MEAN ? pooling.span : 1);
+}
+
+INLINE void run_pooling(int stage, Tile tile, Pooling pooling, Value operand, Value result,
+                        EPILOGUE_PARAMETERS) {
+  const uint row_fours = padded_width(result) / 4;
+#pragma unroll 1
+  for (uint four = ITEM; four < BATCH_ROWS * result.tokens * row_fours; four += GROUP) {
+    const uint start = four / row_fours / result.tokens * TOKEN_ROWS;
+    const uint token = four / row_fours % result.tokens;
+    const uint column = four % row_fours * 4;
+    const real4 heads =
+        pooled_four(tile, pooling, operand, start + pooling.first + token * pooling.token_step, column);
+    finish_columns(stage, tile, result, start + token, column, 4, heads, EPILOGUE_ARGUMENTS);
+  }
 }
 )lamina"},
 
@@ -1620,8 +1678,8 @@ INLINE real4 results_of(int stage, Tile tile, Value result, uint row, uint colum
   real each[4] = {0, 0, 0, 0};
   UNROLLED_UP_TO (i, lanes, 4) {
     const uint inside = is_padded ? min(column + i, (uint)result.width - 1) : column + i;
-    const real value = epilogue(stage, lane_of(heads, i), tile, row, tile.group * result.group_step + inside,
-                                EPILOGUE_ARGUMENTS);
+    const real value = epilogue(stage, lane_of(heads, i), tile, result, row,
+                                tile.group * result.group_step + inside, EPILOGUE_ARGUMENTS);
     each[i] = inside == column + i ? value : 0;
   }
   return (real4)(each[0], each[1], each[2], each[3]);
@@ -1788,18 +1846,17 @@ INLINE bool gather(int stage, Tile tile, Value value, global const storage* from
 
 KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
-  Tile tile = {memory,
-               fetch_reals(memory + PACKETS * PITCH, reals),
-               get_group_id(0) / SHARES * TILE_ROWS,
-               rows,
-               get_group_id(0) % SHARES,
-               false};
+  Tile tile = {.memory = memory,
+               .reals = fetch_reals(memory + PACKETS * PITCH, reals),
+               .first_row = get_group_id(0) / SHARES * TILE_ROWS,
+               .rows = rows,
+               .share = get_group_id(0) % SHARES};
 #pragma unroll 1
   while (!run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS)) tile.alone = true;
 }
 )lamina"},
 
-{"fused/slices.cl", R"lamina(// A stage that only cuts and joins values, which needs no expression for each element.
+{"fused/slices.cl", R"lamina(// A stage that only cuts, joins and pads values, which needs no expression for each element.
 #pragma once
 
 #include "fused/keep.cl"
@@ -1807,42 +1864,78 @@ KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
 // `count` columns from `first` on go to the result's from `to` on. They are in the tile at `place`, or if
 // that is NOWHERE in global memory.
 typedef struct {
-  int first, count, to, place;
+  int first, count, to;
+  // The tokens that take them. The others are padding, and take the constants from `fill` on.
+  int first_token, end_token, fill, fill_step;
+  int token_step;  // In rows of the tile, or in elements of global memory.
+  int place, first_row;
   global const storage* from;
-  int stride;
+  int stride, column_step;
 } Slice;
 
+// A token of padding reads the nearest of the others.
+INLINE int token_offset(Slice slice, uint row) {
+  const int token = clamp((int)(row % TOKEN_ROWS), slice.first_token, slice.end_token - 1);
+  return TOKEN_ROWS == 1 ? 0 : (token - slice.first_token) * slice.token_step;
+}
+
+INLINE uint source_row(Slice slice, uint row) {
+  if (TOKEN_ROWS == 1) return row;
+  return min(row / TOKEN_ROWS, BATCH_ROWS - 1u) * TOKEN_ROWS + slice.first_row + token_offset(slice, row);
+}
+
+INLINE global const storage* source_start(Tile tile, Slice slice, uint row) {
+  return slice.from + (batch_row(tile, row) * slice.stride + slice.first + token_offset(slice, row));
+}
+
+// `column` counts within the slice.
+INLINE real filled(Tile tile, Slice slice, uint row, uint column, real value) {
+  const int token = row % TOKEN_ROWS;
+  if (slice.fill == NOWHERE || (token >= slice.first_token && token < slice.end_token)) return value;
+  return tile.reals[slice.fill + column * slice.fill_step];
+}
+
 INLINE real slice_one(Tile tile, Slice slice, uint row, uint column) {
-  if (slice.place != NOWHERE) return kept_one(tile, slice.place, row, column);
-  return LOAD(slice.from + batch_row(tile, row) * slice.stride + column);
+  if (slice.place != NOWHERE)
+    return kept_one(tile, slice.place, source_row(slice, row), slice.first + column);
+  return LOAD(source_start(tile, slice, row) + (int)column * slice.column_step);
 }
 
 INLINE real4 slice_four(Tile tile, Slice slice, uint row, uint column, bool aligned) {
-  if (aligned && slice.place != NOWHERE) return kept_four(tile, slice.place, row, column);
-  if (aligned && slice.stride % 4 == 0)
-    return load_aligned(slice.from + batch_row(tile, row) * slice.stride + column);
   real each[4];
-  UNROLLED (i, 4) each[i] = slice_one(tile, slice, row, column + i);
+  if (aligned && slice.place != NOWHERE) {
+    vstore4(kept_four(tile, slice.place, source_row(slice, row), slice.first + column), 0, each);
+  } else if (aligned && slice.column_step == 1 && (slice.stride | slice.token_step) % 4 == 0) {
+    vstore4(load_aligned(source_start(tile, slice, row) + column), 0, each);
+  } else {
+    UNROLLED (i, 4) each[i] = slice_one(tile, slice, row, column + i);
+  }
+  UNROLLED (i, 4) each[i] = filled(tile, slice, row, column + i, each[i]);
   return vload4(0, each);
+}
+
+// The row and the column of a four. Neighbouring work-items take tokens, unless that scatters their loads.
+INLINE uint2 place_of_four(Slice slice, uint four, uint row_fours) {
+  if (TOKEN_ROWS > 1 && (slice.place != NOWHERE || slice.column_step != 1))
+    return (uint2)(four % TILE_ROWS, four / TILE_ROWS * 4);
+  return (uint2)(four / row_fours, four % row_fours * 4);
 }
 
 // Whole fours of the result, from the slice's column `skipped` on.
 INLINE void copy_fours(Tile tile, Value result, Slice slice, int skipped, uint row_fours) {
   const uint fours = TILE_ROWS * row_fours;
   const int batch = DIVIDE_UP(fours, GROUP * DIVIDE_UP(fours, 8 * GROUP));
-  const int first_column = slice.first + skipped;
 #pragma unroll 1
   for (uint first = ITEM; first < fours; first += batch * GROUP) {
     real4 values[8];
     UNROLLED_UP_TO (i, batch, 8) {
-      const uint four = min(first + i * GROUP, fours - 1);
-      values[i] = slice_four(tile, slice, four / row_fours, first_column + four % row_fours * 4,
-                             first_column % 4 == 0);
+      const uint2 at = place_of_four(slice, min(first + i * GROUP, fours - 1), row_fours);
+      values[i] = slice_four(tile, slice, at.x, skipped + at.y, (slice.first + skipped) % 4 == 0);
     }
     UNROLLED_UP_TO (i, batch, 8) {
-      const uint four = first + i * GROUP;
-      if (fours % (batch * GROUP) == 0 || four < fours)
-        keep_value(tile, result, four / row_fours, slice.to + skipped + four % row_fours * 4, 4, values[i]);
+      const uint2 at = place_of_four(slice, first + i * GROUP, row_fours);
+      if (fours % (batch * GROUP) == 0 || first + i * GROUP < fours)
+        keep_value(tile, result, at.x, slice.to + skipped + at.y, 4, values[i]);
     }
   }
 }
@@ -1853,9 +1946,10 @@ INLINE void copy_slice(Tile tile, Value result, Slice slice) {
   const int fours = (slice.count - before) / 4;
   if (fours > 0) copy_fours(tile, result, slice, before, fours);
   for (uint i = ITEM; i < TILE_ROWS * (slice.count - 4 * fours); i += GROUP) {
+    const uint row = i % TILE_ROWS;
     const uint column = i / TILE_ROWS + (i / TILE_ROWS < before ? 0 : 4 * fours);
-    const real value = slice_one(tile, slice, i % TILE_ROWS, slice.first + column);
-    keep_value(tile, result, i % TILE_ROWS, slice.to + column, 1, (real4)(value));
+    const real value = filled(tile, slice, row, column, slice_one(tile, slice, row, column));
+    keep_value(tile, result, row, slice.to + column, 1, (real4)(value));
   }
 }
 )lamina"},
@@ -1864,13 +1958,16 @@ INLINE void copy_slice(Tile tile, Value result, Slice slice) {
 // needed afterwards go to global memory.
 //
 // A value is kept in packets of 16 bytes, as [packet of columns][row], which is how matrix units read it.
-// Its padding is zero. Every function that computes a stage is followed by `end_stage`.
+// A row of the tile is a row of the batch, or else one of its tokens. Those that are neither hold anything.
+// Columns of padding are zero. Every function that computes a stage is followed by `end_stage`.
 #pragma once
 
 #include "common/storage.cl"
 
 PARAMETER(GROUP);
 PARAMETER(TILE_ROWS);
+PARAMETER(TOKEN_ROWS);   // Of the tile, for each row of the batch.
+PARAMETER(HALO_ROWS);    // Past the tile, for windows that reach there.
 PARAMETER(KEPT_BITS);    // Of an element in local memory.
 PARAMETER(STEP_DEPTH);   // Of one step of a product. Values are padded to a multiple of it.
 PARAMETER(PACKETS);      // Of local memory, for each row.
@@ -1885,7 +1982,8 @@ PARAMETER(LOCAL_REALS);  // The constants, if there is room to copy them to loca
 #define ITEM ((uint)get_local_id(0))
 #define PACKET (128 / KEPT_BITS)
 // The odd one spreads a row over the banks.
-#define PITCH (TILE_ROWS + 1)
+#define PITCH (TILE_ROWS + HALO_ROWS + 1)
+#define BATCH_ROWS (TILE_ROWS / TOKEN_ROWS)
 #define NOWHERE (-1)
 #define LOCAL_SIZE (PACKETS * PITCH + LOCAL_REALS * sizeof(real) / 16)
 
@@ -1894,6 +1992,7 @@ typedef struct {
   REALS_SPACE const real* reals;
   uint first_row;
   uint rows;
+  uint skipped;  // Rows of the tile before `memory`.
   // Among the work-groups that share the columns of these rows, unless this one now works alone.
   uint share;
   bool alone;
@@ -1907,6 +2006,8 @@ typedef struct {
   int place;
   int rest;
   int group_step;  // Columns from one group's part to the next.
+  // Each token is `width` wide, and `spacing` rows after the one before.
+  int tokens, spacing;
 } Value;
 
 #if KEPT_BITS == 16
@@ -1918,7 +2019,7 @@ typedef real kept;
 // The tile without its first rows, so that the addresses of a work-item's own are a constant apart.
 INLINE Tile from_row(Tile tile, uint row) {
   tile.memory += row;
-  tile.first_row += row;
+  tile.skipped += row;
   return tile;
 }
 
@@ -1949,7 +2050,16 @@ INLINE real4 kept_four(Tile tile, int place, uint row, uint column) {
 }
 
 // Past the end of the batch, a tile repeats the last row.
-INLINE uint batch_row(Tile tile, uint row) { return min(tile.first_row + row, tile.rows - 1); }
+INLINE uint batch_row(Tile tile, uint row) {
+  return min(tile.first_row + (tile.skipped + row) / TOKEN_ROWS, tile.rows - 1);
+}
+
+// Where the row's token starts in a value that has `columns` in all, and the tokens of `like`. A row that is
+// no token repeats one.
+INLINE uint token_start(Tile tile, Value like, uint row, uint columns) {
+  if (like.tokens == 1) return 0;
+  return min((tile.skipped + row) % TOKEN_ROWS / like.spacing, like.tokens - 1u) * (columns / like.tokens);
+}
 
 // A constant is needed at the very end of a layer, when there is nothing left to hide a trip to global
 // memory.
@@ -2236,7 +2346,16 @@ typedef struct {
   int scratch;
   int shares;     // Work-groups that share the columns.
   bool in_place;  // Whether the result or the scratch takes the operand's place.
+  // A convolution goes on `tap_rows` further down after each `tap_steps` of depth. They are 0 in other
+  // layers.
+  int tap_steps, tap_rows;
 } Dense;
+
+// In packets, how far a step's inputs are from where a plain layer has them.
+INLINE int tap_shift(Dense layer, uint step) {
+  if (layer.tap_steps == 0) return 0;
+  return (int)(step / layer.tap_steps) * (layer.tap_rows - layer.tap_steps * (STEP_DEPTH / PACKET) * PITCH);
+}
 
 INLINE int steps_of(Dense layer) { return DIVIDE_UP(layer.depth, STEP_DEPTH); }
 
@@ -2334,8 +2453,9 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
                      real sums[MOST_STRIPS][ITEM_SUMS]) {
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
-    local const uint4* inputs =
-        tile.memory + (operand.place + (first + step) * (STEP_DEPTH / PACKET)) * PITCH;
+    local const uint4* inputs = tile.memory +
+                                (operand.place + (first + step) * (STEP_DEPTH / PACKET)) * PITCH +
+                                tap_shift(layer, first + step);
     UNROLLED (block, TILE_ROWS / BLOCK_ROWS)
       UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
         UNROLLED (i, STRIP_BLOCKS)
@@ -2385,8 +2505,8 @@ INLINE Step fetch_step(Dense layer, uint strip, uint step) {
 }
 
 // A step is two packets deep.
-INLINE local const uint4* step_at(Tile tile, int place, uint step) {
-  return tile.memory + (place + 2 * step) * PITCH;
+INLINE local const uint4* step_at(Tile tile, Dense layer, int place, uint step) {
+  return tile.memory + (place + 2 * step) * PITCH + tap_shift(layer, step);
 }
 
 INLINE real4 rests_of(real4 values) {
@@ -2428,7 +2548,7 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
     UNROLLED (eight, TILE_ROWS / 8) {
-      const double input = own[(2 * step * PITCH + eight * 8) * 2];
+      const double input = own[(2 * step * PITCH + tap_shift(layer, first + step) + eight * 8) * 2];
       UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
         add_eight_rows(sums[strip] + 4 * eight, as_double2(weights->steps[step][strip]), input);
     }
@@ -2438,8 +2558,8 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
 #else
 
 // One step of 16 rows: eight in `lo`, and eight in `hi`.
-INLINE uint4 read_rows(Tile tile, int place, uint step, int first_row) {
-  return load_matrices(step_at(tile, place, step) + LANE / 8 % 2 * PITCH + first_row + LANE / 16 * 8 +
+INLINE uint4 read_rows(Tile tile, Dense layer, int place, uint step, int first_row) {
+  return load_matrices(step_at(tile, layer, place, step) + LANE / 8 % 2 * PITCH + first_row + LANE / 16 * 8 +
                        LANE % 8);
 }
 
@@ -2463,8 +2583,8 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
     UNROLLED (block, TILE_ROWS / 16) {
-      const uint4 inputs = read_rows(tile, operand.place, first + step, 16 * block);
-      const uint4 rests = SPLIT ? read_rows(tile, operand.rest, first + step, 16 * block) : (uint4)(0);
+      const uint4 inputs = read_rows(tile, layer, operand.place, first + step, 16 * block);
+      const uint4 rests = SPLIT ? read_rows(tile, layer, operand.rest, first + step, 16 * block) : (uint4)(0);
       UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) {
         const Step own = weights->steps[step][strip];
         if (SPLIT) add_sixteen_rows(parts[strip] + 8 * block, split_rests(own, true), rests, true);
@@ -2529,8 +2649,8 @@ INLINE Results instruction(Left left, Right right, Results sums) {
 #include "matrix/nvidia.cl"
 #include "nvidia/warp_group.cl"
 
-INLINE ulong step_descriptor(Tile tile, int place, uint step) {
-  return descriptor(tile.memory, 16 * PITCH, 128, 0) + (place + 2 * step) * PITCH;
+INLINE ulong step_descriptor(Tile tile, Dense layer, int place, uint step) {
+  return descriptor(tile.memory, 16 * PITCH, 128, 0) + (place + 2 * step) * PITCH + tap_shift(layer, step);
 }
 
 INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
@@ -2544,10 +2664,11 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
     UNROLLED_UP_TO (step, steps, AHEAD) rests[step] = pinned(split_rests(weights->steps[step][strip], true));
     begin_products();
     UNROLLED_UP_TO (step, steps, AHEAD)
-      wgmma_rest(blocks, part, rests[step], step_descriptor(tile, operand.rest, first + step), step > 0);
+      wgmma_rest(blocks, part, rests[step], step_descriptor(tile, layer, operand.rest, first + step),
+                 step > 0);
     UNROLLED_UP_TO (step, steps, AHEAD)
-      wgmma(blocks, part, weights->steps[step][strip], step_descriptor(tile, operand.place, first + step),
-            true);
+      wgmma(blocks, part, weights->steps[step][strip],
+            step_descriptor(tile, layer, operand.place, first + step), true);
     end_products();
     AWAIT_PRODUCTS(0);
     pin_sums(part, blocks);
@@ -2559,7 +2680,7 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
   UNROLLED_UP_TO (step, steps, AHEAD)
     UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
       wgmma(blocks, sums[strip], weights->steps[step][strip],
-            step_descriptor(tile, operand.place, first + step), true);
+            step_descriptor(tile, layer, operand.place, first + step), true);
   end_products();
   AWAIT_PRODUCTS(0);
   UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) pin_sums(sums[strip], blocks);
@@ -2618,9 +2739,11 @@ INLINE Step fetch_step(Dense layer, uint strip, uint step) {
 
 INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
                      real sums[MOST_STRIPS][ITEM_SUMS]) {
-  const Tile own = from_row(tile, (operand.place + first * (4 / PACKET)) * PITCH + item_row());
+  const uint start = (operand.place + first * (4 / PACKET)) * PITCH + item_row();
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
+    Tile own = from_row(tile, start);
+    own.memory += tap_shift(layer, first + step);
     UNROLLED (r, ITEM_ROWS) {
       const real4 inputs = kept_four(own, step * (4 / PACKET), row_offset(r), 0);
       UNROLLED (k, 4)
@@ -2852,6 +2975,18 @@ KERNEL(GROUP) matrix_tiled(PRODUCT_PARAMETERS) {
                     sums_of_row(sums[strip] + 4 * run, r), EPILOGUE_ARGUMENTS);
   }
 }
+)lamina"},
+
+{"nvidia/async_copies.cl", R"lamina(// Requests of asynchronous copies to local memory.
+#pragma once
+
+#include "common/prelude.cl"
+
+// The copies since the last call are one request, even if there are none.
+INLINE void end_request(void) { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+// Waits until this work-item's copies have arrived, but for the `later` newest requests.
+#define AWAIT_SLAB(later) asm volatile("cp.async.wait_group %0;" ::"n"(later) : "memory")
 )lamina"},
 
 {"nvidia/blocks.cl", R"lamina(// Products on NVIDIA's tensor cores (compute capability 8.0 and later), in blocks of 16 × 16 that a warp
@@ -4004,6 +4139,7 @@ INLINE void store_blocks(int layer, global storage* y, const Sums* sums, int cou
 // in plain order, which is how the inputs arrive, and their depth is padded to whole slabs.
 #pragma once
 
+#include "nvidia/async_copies.cl"
 #include "nvidia/tile.cl"
 
 PARAMETER(STAGES);  // Slabs in local memory.
@@ -4077,11 +4213,8 @@ INLINE void request_slab(Slab* slabs, Tile tile, uint slab) {
     copy_inputs(slabs[slab % STAGES], tile, slab);
     copy_weights(slabs[slab % STAGES] + X_SLAB, tile, slab);
   }
-  asm volatile("cp.async.commit_group;" ::: "memory");
+  end_request();
 }
-
-// Waits until this work-item's copies have arrived, but for the `later` newest requests.
-#define AWAIT_SLAB(later) asm volatile("cp.async.wait_group %0;" ::"n"(later) : "memory")
 
 // The block of a slab's inputs at `first_row`, and number `block` along the depth.
 INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {
@@ -5165,6 +5298,129 @@ INLINE uint share_ticket(uint drawn, local uint* count, local int* late) {
 }
 )lamina"},
 
+{"portable/attention.cl", R"lamina(// Scores, their softmax and the weighted sum of values in one launch. A work-item takes a few queries of one
+// head through all the keys, four at a time, and rescales its sums whenever the largest score grows. So no
+// score is ever stored.
+
+#include "common/epilogue.cl"
+#include "portable/sides.cl"
+
+PARAMETER(GROUP);
+PARAMETER(ITEM_QUERIES);  // 1, 2 or 4.
+PARAMETER(HEADS);
+PARAMETER(DEPTH);     // Of a query or a key.
+PARAMETER(FEATURES);  // Of a value.
+PARAMETER(QUERIES);   // Each of these four is a Side. The terms of VALUES are the keys.
+PARAMETER(KEYS);
+PARAMETER(VALUES);
+PARAMETER(RESULTS);
+
+#define DEPTH_FOURS DIVIDE_UP(DEPTH, 4)
+#define FEATURE_FOURS DIVIDE_UP(FEATURES, 4)
+// The stages of the epilogue.
+#define SCORES 0
+#define MIXING 2
+
+typedef struct {
+  real query[4 * DEPTH_FOURS];
+  real peak, total;
+  real sums[4 * FEATURE_FOURS];
+} Query;
+
+INLINE void start_queries(Query* own, global const storage* queries, uint first) {
+  UNROLLED (four, DEPTH_FOURS) {
+    real block[4][4];
+    load_block(queries, QUERIES, first, 4 * four, block);
+    UNROLLED (i, 4 * ITEM_QUERIES) own[i / 4].query[4 * four + i % 4] = block[i / 4][i % 4];
+  }
+  UNROLLED (q, ITEM_QUERIES) {
+    // Finite, so that a masked key at the start weighs 0.
+    own[q].peak = nextafter((real)-INFINITY, (real)0);
+    own[q].total = 0;
+    UNROLLED (i, 4 * FEATURE_FOURS) own[q].sums[i] = 0;
+  }
+}
+
+INLINE void multiply_keys(const Query* own, global const storage* keys, uint key, real scores[][4]) {
+  UNROLLED (four, DEPTH_FOURS) {
+    real block[4][4];
+    load_block(keys, KEYS, key, 4 * four, block);
+    UNROLLED (k, 4)
+      UNROLLED (i, 4 * ITEM_QUERIES) scores[i / 4][i % 4] += own[i / 4].query[4 * four + k] * block[i % 4][k];
+  }
+}
+
+// Turns four scores into weights.
+INLINE void weigh(Query* own, real* scores) {
+  const real peak = fmax(fmax(fmax(scores[0], scores[1]), fmax(scores[2], scores[3])), own->peak);
+  const real fading = exp(own->peak - peak);
+  UNROLLED (j, 4) scores[j] = exp(scores[j] - peak);
+  own->peak = peak;
+  own->total = own->total * fading + ((scores[0] + scores[1]) + (scores[2] + scores[3]));
+  UNROLLED (i, 4 * FEATURE_FOURS) own->sums[i] *= fading;
+}
+
+INLINE void add_values(Query* own, global const storage* values, uint key, real weights[][4]) {
+  UNROLLED (four, FEATURE_FOURS) {
+    real block[4][4];
+    load_block(values, VALUES, 4 * four, key, block);
+    UNROLLED (j, 4)
+      UNROLLED (i, 4 * ITEM_QUERIES) own[i / 4].sums[4 * four + i % 4] += weights[i / 4][j] * block[i % 4][j];
+  }
+}
+
+// `line` counts the queries of all heads.
+INLINE void store_query(const Query* own, global storage* to, uint row, uint line, EPILOGUE_PARAMETERS) {
+  const real scale = 1 / own->total;
+  const bool aligned = (RESULTS.stride | RESULTS.matrix_step | RESULTS.line_step) % 4 == 0;
+  UNROLLED (four, FEATURE_FOURS) {
+    real each[4];
+    UNROLLED (i, 4)
+      each[i] = EPILOGUE(MIXING, own->sums[4 * four + i] * scale, row,
+                         line * FEATURES + min(4 * four + i, FEATURES - 1));
+    store_four(to, 4 * four, FEATURES, aligned, (real4)(each[0], each[1], each[2], each[3]));
+  }
+}
+
+KERNEL(GROUP)
+attention(uint rows, global const storage* queries, ulong queries_offset, global const storage* keys,
+          ulong keys_offset, global const storage* values, ulong values_offset, global storage* restrict y,
+          ulong y_offset, EPILOGUE_PARAMETERS) {
+  const uint head_items = DIVIDE_UP(QUERIES.lines, ITEM_QUERIES);
+  const uint first = (uint)get_global_id(0) % head_items * ITEM_QUERIES;
+  const uint head = (uint)get_global_id(0) / head_items % HEADS;
+  const uint row = (uint)get_global_id(0) / head_items / HEADS;
+  if (row >= rows) return;
+  keys += keys_offset + matrix_start(KEYS, row, head);
+  values += values_offset + matrix_start(VALUES, row, head);
+  Query own[ITEM_QUERIES];
+  start_queries(own, queries + queries_offset + matrix_start(QUERIES, row, head), first);
+
+#pragma unroll 1
+  for (uint key = 0; key < KEYS.lines; key += 4) {
+    real scores[ITEM_QUERIES][4] = {{0}};
+    multiply_keys(own, keys, key, scores);
+    UNROLLED (q, ITEM_QUERIES) {
+      const uint line = head * QUERIES.lines + min(first + q, QUERIES.lines - 1);
+      UNROLLED (j, 4) {
+        const real score =
+            EPILOGUE(SCORES, scores[q][j], row, line * KEYS.lines + min(key + j, KEYS.lines - 1));
+        scores[q][j] = KEYS.lines % 4 == 0 || key + j < KEYS.lines ? score : -INFINITY;
+      }
+      weigh(own + q, scores[q]);
+    }
+    add_values(own, values, key, scores);
+  }
+
+  y += y_offset + matrix_start(RESULTS, row, head);
+  UNROLLED (q, ITEM_QUERIES) {
+    if (first + q < QUERIES.lines)
+      store_query(own + q, y + (first + q) * RESULTS.line_step, row, head * QUERIES.lines + first + q,
+                  EPILOGUE_ARGUMENTS);
+  }
+}
+)lamina"},
+
 {"portable/copy_rows.cl", R"lamina(// Copies rows between two buffers that may differ in element type and stride.
 
 #include "common/prelude.cl"
@@ -5301,15 +5557,10 @@ KERNEL(GROUP) gemv(PRODUCT_PARAMETERS) {
 // where a dense kernel would use local memory. A work-item sums a block of four by four.
 
 #include "common/epilogue.cl"
-
-// Where an operand lies, in elements. Its `lines` are the rows of the left side, or the columns of the right.
-typedef struct {
-  uint stride, first, matrix_step, line_step, term_step, lines;
-} Side;
+#include "portable/sides.cl"
 
 PARAMETER(GROUP);
-PARAMETER(COUNT);  // Pairs of matrices in a row.
-PARAMETER(DEPTH);
+PARAMETER(COUNT);     // Pairs of matrices in a row.
 PARAMETER(LEFT);      // A Side.
 PARAMETER(RIGHT);     // Another.
 PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
@@ -5320,26 +5571,6 @@ PARAMETER(ENTRIES);   // If above 0, the right side is a table of that many, and
 #else
 #define RIGHT_PARAMETERS global const storage *right, ulong right_offset
 #endif
-
-// Four terms from `term` on, of four lines from `line` on. Terms past the end are zero, and lines past it
-// hold anything.
-INLINE void load_block(global const storage* matrix, Side side, uint line, uint term, real block[4][4]) {
-  const bool aligned = (side.stride | side.first | (COUNT > 1 ? side.matrix_step : 0)) % 4 == 0;
-  UNROLLED (i, 4) {
-    if (side.term_step == 1) {
-      const real4 terms = load_four(matrix + min(line + i, side.lines - 1) * side.line_step, term, DEPTH,
-                                    aligned && side.line_step % 4 == 0);
-      UNROLLED (k, 4) block[i][k] = lane_of(terms, k);
-    } else if (side.line_step == 1) {
-      const real4 lines = load_four(matrix + min(term + i, DEPTH - 1u) * side.term_step, line, side.lines,
-                                    aligned && side.term_step % 4 == 0);
-      UNROLLED (j, 4) block[j][i] = term + i < DEPTH ? lane_of(lines, j) : 0;
-    } else {
-      global const storage* terms = matrix + min(line + i, side.lines - 1) * side.line_step;
-      UNROLLED (k, 4) block[i][k] = term + k < DEPTH ? LOAD(terms + (term + k) * side.term_step) : 0;
-    }
-  }
-}
 
 KERNEL(GROUP)
 matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETERS,
@@ -5354,8 +5585,8 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
   const uint matrix = index / (across * down) % COUNT;
   const uint row = index / (across * down * COUNT);
   if (row >= rows) return;
-  left += left_offset + row * a.stride + a.first + matrix * a.matrix_step;
-  right += b.first + matrix * b.matrix_step;
+  left += left_offset + matrix_start(a, row, matrix);
+  right += matrix_start(b, 0, matrix);
 
   real sums[4][4] = {{0}};
 #if ENTRIES > 0
@@ -5370,7 +5601,7 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
   right += right_offset + row * b.stride;
 #endif
 #pragma unroll 4
-  for (uint term = 0; term < DEPTH; term += 4) {
+  for (uint term = 0; term < a.terms; term += 4) {
     real a_block[4][4];
     real b_block[4][4];
     load_block(left, a, a_line, term, a_block);
@@ -5399,7 +5630,7 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
 
 {"portable/pack.cl", R"lamina(// Puts weights into other layouts and types, for several buffers at once.
 
-#include "common/storage.cl"
+#include "portable/packed_weight.cl"
 
 #define BUFFERS 8
 #define BATCH 8  // Loads that a work-item has on their way at once.
@@ -5407,27 +5638,11 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
 #define IN_ORDER 0
 
 // A work-group's share: `count` elements of `bytes` each, from number `to` on. Each comes from the weight
-// that its entry of the table names, counting from 1 at `from`; the entries start at `sources`. `tf32_factor`
-// is 0 for weights that stay as they are.
+// that its entry of the table names, counting from 1 at `from`; the entries start at `sources`.
 typedef struct {
   uint count, bytes, to, from, sources;
   float tf32_factor;
 } Task;
-
-// As tf32_weight in parameters/fragments.hpp.
-INLINE float to_tf32(float weight) {
-  return as_float(isnan(weight) ? 0x7fc00000u : (as_uint(weight) + 0x1000u) & 0xffffe000u);
-}
-
-INLINE void store_weight(Task task, global uint* to, uint index, real weight) {
-  if (task.bytes == 2) vstore_half((float)weight, index, (global half*)to);
-  if (task.bytes == 4)
-    ((global float*)to)[index] =
-        task.tf32_factor == 0 ? (float)weight : to_tf32((float)weight * task.tf32_factor);
-#ifdef cl_khr_fp64
-  if (task.bytes == 8) ((global double*)to)[index] = weight;
-#endif
-}
 
 // A table starts with its tasks.
 INLINE void run_task(uint index, global const uint* table, global const real* weights, global uint* to) {
@@ -5441,7 +5656,7 @@ INLINE void run_task(uint index, global const uint* table, global const real* we
     }
     UNROLLED (j, BATCH) {
       const uint i = first + j * get_local_size(0);
-      if (i < task.count) store_weight(task, to, task.to + i, batch[j]);
+      if (i < task.count) store_weight(to, task.to + i, task.bytes, task.tf32_factor, batch[j]);
     }
   }
 }
@@ -5465,6 +5680,27 @@ kernel void pack_weights(global const real* weights, TARGET(0), TARGET(1), TARGE
     to = buffers[i + 1];
   }
   run_task(index, table, weights, to);
+}
+)lamina"},
+
+{"portable/packed_weight.cl", R"lamina(// A weight in the type that a kernel wants.
+#pragma once
+
+#include "common/storage.cl"
+
+// As tf32_weight in parameters/fragments.hpp.
+INLINE float to_tf32(float weight) {
+  return as_float(isnan(weight) ? 0x7fc00000u : (as_uint(weight) + 0x1000u) & 0xffffe000u);
+}
+
+// As an element of `bytes`. `tf32_factor` is 0 for a float that stays as it is.
+INLINE void store_weight(global uint* to, uint index, uint bytes, float tf32_factor, real weight) {
+  if (bytes == 2) vstore_half((float)weight, index, (global half*)to);
+  if (bytes == 4)
+    ((global float*)to)[index] = tf32_factor == 0 ? (float)weight : to_tf32((float)weight * tf32_factor);
+#ifdef cl_khr_fp64
+  if (bytes == 8) ((global double*)to)[index] = weight;
+#endif
 }
 )lamina"},
 
@@ -6087,6 +6323,41 @@ scan(uint rows, global const storage* restrict w, global storage* restrict y, ul
 }
 )lamina"},
 
+{"portable/sides.cl", R"lamina(// The operands of a product of two values, read through strides.
+#pragma once
+
+#include "common/storage.cl"
+
+// Where one lies, in elements. Its `lines` are the rows of a left side, or the columns of a right one.
+typedef struct {
+  uint stride, first, matrix_step, line_step, term_step, lines, terms;
+} Side;
+
+INLINE uint matrix_start(Side side, uint row, uint matrix) {
+  return row * side.stride + side.first + matrix * side.matrix_step;
+}
+
+// Four terms from `term` on, of four lines from `line` on. Terms past the end are zero, and lines past it
+// hold anything.
+INLINE void load_block(global const storage* matrix, Side side, uint line, uint term, real block[4][4]) {
+  const bool aligned = (side.stride | side.first | side.matrix_step) % 4 == 0;
+  UNROLLED (i, 4) {
+    if (side.term_step == 1) {
+      const real4 terms = load_four(matrix + min(line + i, side.lines - 1) * side.line_step, term, side.terms,
+                                    aligned && side.line_step % 4 == 0);
+      UNROLLED (k, 4) block[i][k] = lane_of(terms, k);
+    } else if (side.line_step == 1) {
+      const real4 lines = load_four(matrix + min(term + i, side.terms - 1) * side.term_step, line, side.lines,
+                                    aligned && side.term_step % 4 == 0);
+      UNROLLED (j, 4) block[j][i] = term + i < side.terms ? lane_of(lines, j) : 0;
+    } else {
+      global const storage* terms = matrix + min(line + i, side.lines - 1) * side.line_step;
+      UNROLLED (k, 4) block[i][k] = term + k < side.terms ? LOAD(terms + (term + k) * side.term_step) : 0;
+    }
+  }
+}
+)lamina"},
+
 {"portable/split_k_sum.cl", R"lamina(// Finishes a product whose sums were left in parts. They are added in a fixed order, so the result is the
 // same on every run.
 
@@ -6394,23 +6665,27 @@ INLINE void add_fixed(global long* sum, long term) {
 #endif
 )lamina"},
 
-{"train/fused_step.cl", R"lamina(// The forward pass, the backward pass and the layers' gradients of a narrow network in one launch, on
-// NVIDIA's tensor cores. A work-group takes one tile of rows after another through the stages of
+{"train/fused_step.cl", R"lamina(// The forward pass, the loss, the backward pass and the layers' gradients of a narrow network in one launch,
+// on NVIDIA's tensor cores. A work-group takes one tile of rows after another through the stages of
 // fused/kernel.cl, which leave every layer's input and gradient in local memory. It adds their products to
 // sums that stay in its registers, and those are one part of the gradient.
 
+#include "common/team.cl"
 #include "fused/copies.cl"
 #include "fused/dense.cl"
 #include "fused/runs.cl"
-#include "train/faults.cl"
+#include "train/tile_loss.cl"
 
 #define ROW_STEP 1
 #include "train/transposed_blocks.cl"
 
 PARAMETER(DATA_BYTES);  // Of a row.
 PARAMETER(TARGET_BYTES);
-#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS) || !defined(FOR_EACH_GRADIENT)
-#error "TILE_PARAMETERS, TILE_ARGUMENTS and FOR_EACH_GRADIENT, which numbers GRADIENT_0 and so on, are needed"
+PARAMETER(TERM_COUNT);  // Of the loss. TERMS lists them.
+#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS) || !defined(TERMS)
+#error "TILE_PARAMETERS, TILE_ARGUMENTS and TERMS are needed"
+#elif !defined(FOR_EACH_GRADIENT)
+#error "FOR_EACH_GRADIENT, which numbers GRADIENT_0 and so on, is needed"
 #endif
 
 #include "generated/stages.cl"
@@ -6474,11 +6749,19 @@ INLINE void prefetch_rows(global const void* start, uint row_bytes, uint first_r
     asm volatile("prefetch.global.L2 [%0];" ::"l"((global const char*)start + byte));
 }
 
-// `weights` start with the loss scale.
+INLINE void add_losses(Tile tile, global const real* targets, real* losses) {
+  const Term terms[TERM_COUNT] = TERMS;
+  if (ITEM >= TILE_ROWS || tile.first_row + ITEM >= tile.rows) return;
+  targets += (tile.first_row + ITEM) * (TARGET_BYTES / sizeof(real));
+  UNROLLED (i, TERM_COUNT) losses[i] += row_loss(tile, terms[i], ITEM, targets);
+}
+
+// `weights` start with the loss scale. Each term has `shares` places in an account.
 KERNEL(GROUP)
 fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage* data, ulong data_offset,
-           global const real* targets, ulong targets_offset, uint stamp, real factor,
-           global const real* weights, global real* result, global int* faults) {
+           global const real* targets, ulong targets_offset, uint stamp, real factor, uint account,
+           global const real* weights, global real* result, uint shares, global real* accounts,
+           global int* faults) {
   // The last block of a value may reach two packets past it.
   local uint4 memory[LOCAL_SIZE + 2 * PITCH] __attribute__((aligned(128)));
   Tile tile = {
@@ -6491,6 +6774,7 @@ fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage
 #define ADD(i) add_gradient(tile, gradient##i, sums##i, &bias##i);
 #define DELIVER(i) finite &= deliver_gradient(gradient##i, sums##i, bias##i, result, factor);
   FOR_EACH_GRADIENT(DECLARE)
+  real losses[TERM_COUNT] = {0};
 
   const uint step = get_num_groups(0) * TILE_ROWS;
 #pragma unroll 1
@@ -6498,6 +6782,7 @@ fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage
     prefetch_rows(data + data_offset, DATA_BYTES, tile.first_row + step, rows);
     prefetch_rows(targets + targets_offset, TARGET_BYTES, tile.first_row + step, rows);
     run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS);
+    add_losses(tile, targets + targets_offset, losses);
     if (tile.first_row + TILE_ROWS > rows) {
       FOR_EACH_GRADIENT(CLEAR)
       barrier(CLK_LOCAL_MEM_FENCE);
@@ -6510,6 +6795,11 @@ fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage
   bool finite = true;
   FOR_EACH_GRADIENT(DELIVER)
   if (!finite && STORAGE_BITS == 16) atomic_xchg(faults + OVERFLOWED_STEP, stamp);
+  UNROLLED (i, TERM_COUNT) {
+    add_across_team(losses + i, 1, GROUP, (local real*)memory);
+    if (ITEM == 0) record_loss(losses[i], accounts + account + i * shares + get_group_id(0), faults);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
 }
 )lamina"},
 
@@ -6544,23 +6834,15 @@ INLINE bool deliver_pair(GradientTile tile, global real* line, uint column, REAL
 }
 )lamina"},
 
-{"train/loss.cl", R"lamina(// The sum of a term of the loss over the rows. A target is a class number, or a row. The gradient is part of
-// the step's graph: see train/graph/loss_gradient.hpp.
+{"train/loss.cl", R"lamina(// The sum of a term of the loss over the rows.
 //
 // A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
 #pragma once
 
 #include "common/team.cl"
-#include "train/faults.cl"
+#include "train/loss_rules.cl"
 
 PARAMETER(GROUP);
-
-// In the order of lamina::Loss.
-#define SQUARED_ERROR 0
-#define CROSS_ENTROPY 1
-#define ABSOLUTE_ERROR 2
-#define HUBER 3
-#define BINARY_CROSS_ENTROPY 4
 
 // The predictions start at `predicted` among the step's values. A `team` of work-items shares each row.
 typedef struct {
@@ -6581,10 +6863,6 @@ typedef struct {
 
 #define FOR_OWN_COLUMNS(row, i) for (uint i = (row).first_column; i < (row).end_column; i += (row).team)
 
-INLINE real target_at(LossRow row, uint column) {
-  return row.has_label ? (real)(row.targets[0] == column) : row.targets[column];
-}
-
 // Gives every member the largest of the team's values, or their sum.
 INLINE real across_team(real value, bool largest, uint team, local real* shared) {
 #if GROUP > 1
@@ -6599,22 +6877,12 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
   return value;
 }
 
-// Of each loss but the cross-entropy.
-INLINE real column_loss(LossTask task, real predicted, real target) {
-  const real miss = predicted - target;
-  if (task.loss == SQUARED_ERROR) return miss * miss;
-  if (task.loss == ABSOLUTE_ERROR) return fabs(miss);
-  if (task.loss == HUBER) {
-    const real slope = clamp(miss, -task.huber_delta[0], task.huber_delta[0]);
-    return slope * (miss - slope / 2);
-  }
-  return predicted * ((predicted > 0) - target) + log1p(exp(-fabs(predicted)));
-}
-
 // These return the work-item's share of the row's loss.
 INLINE real sum_over_columns(LossTask task, LossRow row) {
   real loss = 0;
-  FOR_OWN_COLUMNS(row, i) loss += column_loss(task, LOAD(row.predicted + i), target_at(row, i));
+  FOR_OWN_COLUMNS(row, i)
+  loss += column_loss(task.loss, task.huber_delta[0], LOAD(row.predicted + i),
+                      target_at(row.targets, row.has_label, i));
   return loss;
 }
 
@@ -6627,7 +6895,7 @@ INLINE real cross_entropy(LossRow row, local real* shared) {
   const real log_total = log(across_team(total, false, row.team, shared));
   real loss = 0;
   FOR_OWN_COLUMNS(row, i) {
-    const real target = target_at(row, i);
+    const real target = target_at(row.targets, row.has_label, i);
     if (target != 0) loss -= target * (LOAD(row.predicted + i) - peak - log_total);
   }
   return loss;
@@ -6637,13 +6905,6 @@ INLINE real cross_entropy(LossRow row, local real* shared) {
 INLINE LossRow columns_if(bool wanted, LossRow row) {
   if (!wanted) row.end_column = 0;
   return row;
-}
-
-// The host has not seen the class numbers of an array.
-INLINE bool has_bad_label(LossRow row) {
-  const real label = row.targets[0];
-  return row.has_label && row.end_column != 0 &&
-         !(label >= 0 && label < row.end_column && label == floor(label));
 }
 
 // The targets of some rows.
@@ -6668,12 +6929,49 @@ INLINE real sum_losses(LossTask task, global const storage* values, Targets targ
         wanted < targets.rows ? task.columns : 0,      task.team};
     loss += cross_entropy(columns_if(task.loss == CROSS_ENTROPY, row), shared);
     loss += sum_over_columns(task, columns_if(task.loss != CROSS_ENTROPY, row));
-    if (has_bad_label(row)) loss = NAN;
+    if (row.has_label && row.end_column != 0 && !is_class(row.targets[0], row.end_column)) loss = NAN;
   }
 #if GROUP > 1
   add_across_team(&loss, 1, GROUP, shared);
 #endif
   return loss;
+}
+)lamina"},
+
+{"train/loss_rules.cl", R"lamina(// The arithmetic of the losses, whoever sums them. The gradient is part of the step's graph: see
+// train/graph/loss_gradient.hpp.
+#pragma once
+
+#include "common/storage.cl"
+#include "train/faults.cl"
+
+// In the order of lamina::Loss.
+#define SQUARED_ERROR 0
+#define CROSS_ENTROPY 1
+#define ABSOLUTE_ERROR 2
+#define HUBER 3
+#define BINARY_CROSS_ENTROPY 4
+
+// `targets` are a class number, or a row.
+INLINE real target_at(global const real* targets, bool has_label, uint column) {
+  return has_label ? (real)(targets[0] == column) : targets[column];
+}
+
+// The host has not seen the class numbers of an array.
+INLINE bool is_class(real label, uint classes) {
+  return label >= 0 && label < classes && label == floor(label);
+}
+
+// Of each loss but the cross-entropy.
+INLINE real column_loss(uint loss, real huber_delta, real predicted, real target) {
+  const real miss = predicted - target;
+  if (loss == SQUARED_ERROR) return miss * miss;
+  if (loss == ABSOLUTE_ERROR) return fabs(miss);
+  if (loss == HUBER) {
+    const real slope = clamp(miss, -huber_delta, huber_delta);
+    return slope * (miss - slope / 2);
+  }
+  return predicted * ((predicted > 0) - target) + log1p(exp(-fabs(predicted)));
 }
 
 // Each work-group has an account of its own, and the host sums those after the epoch. With no atomics on
@@ -6684,9 +6982,56 @@ INLINE void record_loss(real loss, global real* account, global int* faults) {
 }
 )lamina"},
 
+{"train/packed_copies.cl", R"lamina(// Writes new weights through to the layouts that a step's kernels read, which saves a small model the launch
+// of portable/pack.cl.
+#pragma once
+
+#include "portable/packed_weight.cl"
+
+#define TARGET_PARAMETERS                                                                   \
+  global uint *to0, global uint *to1, global uint *to2, global uint *to3, global uint *to4, \
+      global uint *to5, global uint *to6, global uint *to7
+#define TARGET_ARGUMENTS to0, to1, to2, to3, to4, to5, to6, to7
+#define NO_PLACE UINT_MAX
+
+// One layout of a parameter. The places of its weights start at number `places` of the table's fours.
+typedef struct {
+  uint target, bytes, places;
+  float tf32_factor;
+} Copy;
+
+// `count` copies from number `first` on, of a parameter that starts at the four `origin`.
+typedef struct {
+  uint origin, first, count;
+} Copies;
+
+INLINE global uint* target_of(Copy copy, TARGET_PARAMETERS) {
+  global uint* const targets[8] = {TARGET_ARGUMENTS};
+  global uint* target = to0;
+  UNROLLED (i, 8) target = copy.target == i ? targets[i] : target;
+  return target;
+}
+
+// For the four weights number `at`. The table starts with the copies.
+INLINE void write_copies(Copies copies, uint at, real4 weights, global const uint4* restrict table,
+                         TARGET_PARAMETERS) {
+  for (uint i = 0; i < copies.count; ++i) {
+    const Copy copy = ((global const Copy*)table)[copies.first + i];
+    uint places[4];
+    vstore4(table[copy.places + at - copies.origin], 0, places);
+    UNROLLED (lane, 4) {
+      if (places[lane] != NO_PLACE)
+        store_weight(target_of(copy, TARGET_ARGUMENTS), places[lane], copy.bytes, copy.tf32_factor,
+                     lane_of(weights, lane));
+    }
+  }
+}
+)lamina"},
+
 {"train/row_slabs.cl", R"lamina(// Asynchronous copies of a tile's rows to local memory, a slab at a time and as they lie.
 #pragma once
 
+#include "nvidia/async_copies.cl"
 #include "train/tile_shape.cl"
 
 PARAMETER(STAGES);  // Slabs in local memory.
@@ -6728,11 +7073,8 @@ INLINE void request_slab(GradientTile tile, local uint4* memory, uint slab) {
     copy_operand(to, TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns, slab * SLAB_ROWS,
                  tile.rows);
   }
-  asm volatile("cp.async.commit_group;" ::: "memory");
+  end_request();
 }
-
-// Waits until this work-item's copies have arrived, but for the `later` newest requests.
-#define AWAIT_SLAB(later) asm volatile("cp.async.wait_group %0;" ::"n"(later) : "memory")
 
 INLINE Factor slab_gradient(local const uint4* slab, int row, uint column) {
   return gradient_factor(slab, row, (TILE_LINES + column) / PACKET);
@@ -7142,6 +7484,45 @@ INLINE bool sum_tile(GradientTile tile, local uint4* memory) {
 #include "train/row_sums.cl"
 )lamina"},
 
+{"train/tile_loss.cl", R"lamina(// A term of the loss on predictions that lie in a tile. A work-item takes a whole row.
+#pragma once
+
+#include "fused/tile.cl"
+#include "train/loss_rules.cl"
+
+typedef struct {
+  int loss, place, columns, has_label, first_target;
+  real huber_delta;
+} Term;
+
+INLINE real row_cross_entropy(Tile tile, Term term, uint row, global const real* targets) {
+  real peak = -INFINITY;
+  for (int i = 0; i < term.columns; ++i) peak = fmax(peak, kept_one(tile, term.place, row, i));
+  real total = 0;
+  for (int i = 0; i < term.columns; ++i) total += exp(kept_one(tile, term.place, row, i) - peak);
+  const real log_total = log(total);
+  real loss = 0;
+  for (int i = 0; i < term.columns; ++i) {
+    const real target = target_at(targets, term.has_label, i);
+    if (target != 0) loss -= target * (kept_one(tile, term.place, row, i) - peak - log_total);
+  }
+  return loss;
+}
+
+// `targets` are all those of the row.
+INLINE real row_loss(Tile tile, Term term, uint row, global const real* targets) {
+  targets += term.first_target;
+  if (term.has_label && !is_class(targets[0], term.columns)) return NAN;
+  if (term.loss == CROSS_ENTROPY) return row_cross_entropy(tile, term, row, targets);
+  real loss = 0;
+#pragma unroll 4
+  for (int i = 0; i < term.columns; ++i)
+    loss += column_loss(term.loss, term.huber_delta, kept_one(tile, term.place, row, i),
+                        target_at(targets, term.has_label, i));
+  return loss;
+}
+)lamina"},
+
 {"train/tile_nvidia.cl", R"lamina(// A tile of a gradient on NVIDIA's tensor cores. While a slab is multiplied, the next STAGES - 1 are on their
 // way.
 
@@ -7300,8 +7681,8 @@ INLINE bool deliver_bias(GradientTile tile, uint column, float4 sums) {
 
 {"train/update.cl", R"lamina(// Finishes the gradient of every parameter, and moves the parameter. All offsets count fours of reals.
 
-#include "common/team.cl"
 #include "train/faults.cl"
+#include "train/packed_copies.cl"
 
 PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 
@@ -7315,6 +7696,7 @@ PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 // `part_size` apart from `sums` on. Where they are many, a `team` of work-items adds up each sum.
 typedef struct {
   uint first, end, sums, parts, part_size, team, decays;
+  Copies copies;
 } Task;
 
 // What an optimizer remembers of each weight. It is zero at first.
@@ -7322,18 +7704,24 @@ typedef struct {
   real4 first, second;
 } State;
 
+// Neighbouring work-items are of different teams, so that their loads coalesce.
+INLINE uint teams_of(Task task) { return (uint)get_local_size(0) / task.team; }
+
 // Always in the same order, so the result is the same on every run. Only the team's first member gets the
 // whole sum.
-INLINE real4 add_parts(Task task, global const real4* sums, uint at, local real* shared) {
+INLINE real4 add_parts(Task task, global const real4* sums, uint at, local real4* shared) {
   sums += task.sums + (at - task.first);
   real4 own = 0;
 #pragma unroll 8
-  for (uint part = get_local_id(0) % task.team; part < task.parts; part += task.team)
+  for (uint part = (uint)get_local_id(0) / teams_of(task); part < task.parts; part += task.team)
     own += sums[part * task.part_size];
 #if LARGEST_GROUP > 1
-  real lanes[4] = {own.x, own.y, own.z, own.w};
-  add_across_team(lanes, 4, task.team, shared);
-  own = vload4(0, lanes);
+  shared[get_local_id(0)] = own;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) < teams_of(task)) {
+    for (uint member = 1; member < task.team; ++member)
+      own += shared[member * teams_of(task) + get_local_id(0)];
+  }
 #endif
   return own;
 }
@@ -7377,9 +7765,9 @@ INLINE real4 move(uint optimizer, real4 gradient, real4 decaying, State* state, 
 
 // The scale is as large as half allows: it grows now and then, and falls back after a step that overflowed.
 // One that is still too large at its smallest is no longer to blame.
-INLINE void adjust_loss_scale(global real* scale, bool overflowed, real growth, global int* faults) {
-  if (overflowed && *scale <= 0x1p-16f) atomic_or(faults + BAD_UPDATE, 1);
-  *scale = clamp(*scale * (overflowed ? (real)0.25f : growth), (real)0x1p-16f, (real)0x1p24f);
+INLINE real adjusted_loss_scale(real scale, bool overflowed, real growth, global int* faults) {
+  if (overflowed && scale <= 0x1p-16f) atomic_or(faults + BAD_UPDATE, 1);
+  return clamp(scale * (overflowed ? (real)0.25f : growth), (real)0x1p-16f, (real)0x1p24f);
 }
 
 // Runs after each chunk of a batch. `totals` carries the gradient from chunk to chunk, and the last one moves
@@ -7388,16 +7776,17 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
                            uint stamp, real scale_growth, global const Task* restrict tasks,
                            global const real4* restrict sums, global real4* restrict totals,
                            global real4* restrict weights, global real4* restrict kept,
-                           global State* restrict states, global int* faults) {
-  local real shared[4 * LARGEST_GROUP];
+                           global State* restrict states, global int* faults, uint scale_copies,
+                           global const uint4* restrict places, TARGET_PARAMETERS) {
+  local real4 shared[LARGEST_GROUP];
   const Task task = tasks[get_group_id(0)];
   const bool overflowed = faults[OVERFLOWED_STEP] == (int)stamp;
   const bool stopped = faults[STOPPED] || overflowed;
   // Only a CPU's lone work-item goes round more than once.
   for (uint first = task.first; first < task.end; first += get_local_size(0)) {
-    const uint at = first + get_local_id(0) / task.team;
+    const uint at = first + (uint)get_local_id(0) % teams_of(task);
     real4 gradient = add_parts(task, sums, min(at, task.end - 1), shared);
-    if (stopped || at >= task.end || get_local_id(0) % task.team != 0) continue;
+    if (stopped || at >= task.end || get_local_id(0) >= teams_of(task)) continue;
     if (!is_first_chunk) gradient += totals[at];
     if (!is_last_chunk) {
       totals[at] = gradient;
@@ -7410,11 +7799,14 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
     kept[at] = before;
     weights[at] = after;
     states[at] = state;
+    write_copies(task.copies, at, after, places, TARGET_ARGUMENTS);
     if (!all(isfinite(gradient) & isfinite(after) & isfinite(state.second)))
       atomic_or(faults + BAD_UPDATE, 1);
   }
-  if (is_last_chunk && get_global_id(0) == 0)
-    adjust_loss_scale((global real*)weights, overflowed, scale_growth, faults);
+  if (!is_last_chunk || get_global_id(0) != 0) return;
+  const real scale = adjusted_loss_scale(weights[0].x, overflowed, scale_growth, faults);
+  weights[0].x = scale;
+  write_copies((Copies){0, 0, scale_copies}, 0, (real4)(scale), places, TARGET_ARGUMENTS);
 }
 )lamina"},
 };

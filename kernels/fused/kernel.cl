@@ -16,7 +16,7 @@ KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
   const Tile tile = {.memory = memory,
                      .reals = fetch_reals(memory + PACKETS * PITCH, reals),
-                     .first_row = get_group_id(0) / WEIGHT_GROUPS * TILE_ROWS,
+                     .first_row = get_group_id(0) / WEIGHT_GROUPS * BATCH_ROWS,
                      .rows = rows,
                      .alone = true,
                      .group = get_group_id(0) % WEIGHT_GROUPS};

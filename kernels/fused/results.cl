@@ -10,8 +10,8 @@ INLINE real4 results_of(int stage, Tile tile, Value result, uint row, uint colum
   real each[4] = {0, 0, 0, 0};
   UNROLLED_UP_TO (i, lanes, 4) {
     const uint inside = is_padded ? min(column + i, (uint)result.width - 1) : column + i;
-    const real value = epilogue(stage, lane_of(heads, i), tile, row, tile.group * result.group_step + inside,
-                                EPILOGUE_ARGUMENTS);
+    const real value = epilogue(stage, lane_of(heads, i), tile, result, row,
+                                tile.group * result.group_step + inside, EPILOGUE_ARGUMENTS);
     each[i] = inside == column + i ? value : 0;
   }
   return (real4)(each[0], each[1], each[2], each[3]);

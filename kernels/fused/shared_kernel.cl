@@ -39,12 +39,11 @@ INLINE bool gather(int stage, Tile tile, Value value, global const storage* from
 
 KERNEL(GROUP) fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS) {
   local uint4 memory[LOCAL_SIZE] __attribute__((aligned(128)));
-  Tile tile = {memory,
-               fetch_reals(memory + PACKETS * PITCH, reals),
-               get_group_id(0) / SHARES * TILE_ROWS,
-               rows,
-               get_group_id(0) % SHARES,
-               false};
+  Tile tile = {.memory = memory,
+               .reals = fetch_reals(memory + PACKETS * PITCH, reals),
+               .first_row = get_group_id(0) / SHARES * TILE_ROWS,
+               .rows = rows,
+               .share = get_group_id(0) % SHARES};
 #pragma unroll 1
   while (!run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS)) tile.alone = true;
 }

@@ -2,13 +2,16 @@
 // needed afterwards go to global memory.
 //
 // A value is kept in packets of 16 bytes, as [packet of columns][row], which is how matrix units read it.
-// Its padding is zero. Every function that computes a stage is followed by `end_stage`.
+// A row of the tile is a row of the batch, or else one of its tokens. Those that are neither hold anything.
+// Columns of padding are zero. Every function that computes a stage is followed by `end_stage`.
 #pragma once
 
 #include "common/storage.cl"
 
 PARAMETER(GROUP);
 PARAMETER(TILE_ROWS);
+PARAMETER(TOKEN_ROWS);   // Of the tile, for each row of the batch.
+PARAMETER(HALO_ROWS);    // Past the tile, for windows that reach there.
 PARAMETER(KEPT_BITS);    // Of an element in local memory.
 PARAMETER(STEP_DEPTH);   // Of one step of a product. Values are padded to a multiple of it.
 PARAMETER(PACKETS);      // Of local memory, for each row.
@@ -23,7 +26,8 @@ PARAMETER(LOCAL_REALS);  // The constants, if there is room to copy them to loca
 #define ITEM ((uint)get_local_id(0))
 #define PACKET (128 / KEPT_BITS)
 // The odd one spreads a row over the banks.
-#define PITCH (TILE_ROWS + 1)
+#define PITCH (TILE_ROWS + HALO_ROWS + 1)
+#define BATCH_ROWS (TILE_ROWS / TOKEN_ROWS)
 #define NOWHERE (-1)
 #define LOCAL_SIZE (PACKETS * PITCH + LOCAL_REALS * sizeof(real) / 16)
 
@@ -32,6 +36,7 @@ typedef struct {
   REALS_SPACE const real* reals;
   uint first_row;
   uint rows;
+  uint skipped;  // Rows of the tile before `memory`.
   // Among the work-groups that share the columns of these rows, unless this one now works alone.
   uint share;
   bool alone;
@@ -45,6 +50,8 @@ typedef struct {
   int place;
   int rest;
   int group_step;  // Columns from one group's part to the next.
+  // Each token is `width` wide, and `spacing` rows after the one before.
+  int tokens, spacing;
 } Value;
 
 #if KEPT_BITS == 16
@@ -56,7 +63,7 @@ typedef real kept;
 // The tile without its first rows, so that the addresses of a work-item's own are a constant apart.
 INLINE Tile from_row(Tile tile, uint row) {
   tile.memory += row;
-  tile.first_row += row;
+  tile.skipped += row;
   return tile;
 }
 
@@ -87,7 +94,16 @@ INLINE real4 kept_four(Tile tile, int place, uint row, uint column) {
 }
 
 // Past the end of the batch, a tile repeats the last row.
-INLINE uint batch_row(Tile tile, uint row) { return min(tile.first_row + row, tile.rows - 1); }
+INLINE uint batch_row(Tile tile, uint row) {
+  return min(tile.first_row + (tile.skipped + row) / TOKEN_ROWS, tile.rows - 1);
+}
+
+// Where the row's token starts in a value that has `columns` in all, and the tokens of `like`. A row that is
+// no token repeats one.
+INLINE uint token_start(Tile tile, Value like, uint row, uint columns) {
+  if (like.tokens == 1) return 0;
+  return min((tile.skipped + row) % TOKEN_ROWS / like.spacing, like.tokens - 1u) * (columns / like.tokens);
+}
 
 // A constant is needed at the very end of a layer, when there is nothing left to hide a trip to global
 // memory.

@@ -32,7 +32,16 @@ typedef struct {
   int scratch;
   int shares;     // Work-groups that share the columns.
   bool in_place;  // Whether the result or the scratch takes the operand's place.
+  // A convolution goes on `tap_rows` further down after each `tap_steps` of depth. They are 0 in other
+  // layers.
+  int tap_steps, tap_rows;
 } Dense;
+
+// In packets, how far a step's inputs are from where a plain layer has them.
+INLINE int tap_shift(Dense layer, uint step) {
+  if (layer.tap_steps == 0) return 0;
+  return (int)(step / layer.tap_steps) * (layer.tap_rows - layer.tap_steps * (STEP_DEPTH / PACKET) * PITCH);
+}
 
 INLINE int steps_of(Dense layer) { return DIVIDE_UP(layer.depth, STEP_DEPTH); }
 

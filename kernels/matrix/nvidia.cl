@@ -38,8 +38,8 @@ INLINE Step fetch_step(Dense layer, uint strip, uint step) {
 }
 
 // A step is two packets deep.
-INLINE local const uint4* step_at(Tile tile, int place, uint step) {
-  return tile.memory + (place + 2 * step) * PITCH;
+INLINE local const uint4* step_at(Tile tile, Dense layer, int place, uint step) {
+  return tile.memory + (place + 2 * step) * PITCH + tap_shift(layer, step);
 }
 
 INLINE real4 rests_of(real4 values) {

@@ -26,7 +26,7 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
     UNROLLED (eight, TILE_ROWS / 8) {
-      const double input = own[(2 * step * PITCH + eight * 8) * 2];
+      const double input = own[(2 * step * PITCH + tap_shift(layer, first + step) + eight * 8) * 2];
       UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
         add_eight_rows(sums[strip] + 4 * eight, as_double2(weights->steps[step][strip]), input);
     }
@@ -36,8 +36,8 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
 #else
 
 // One step of 16 rows: eight in `lo`, and eight in `hi`.
-INLINE uint4 read_rows(Tile tile, int place, uint step, int first_row) {
-  return load_matrices(step_at(tile, place, step) + LANE / 8 % 2 * PITCH + first_row + LANE / 16 * 8 +
+INLINE uint4 read_rows(Tile tile, Dense layer, int place, uint step, int first_row) {
+  return load_matrices(step_at(tile, layer, place, step) + LANE / 8 % 2 * PITCH + first_row + LANE / 16 * 8 +
                        LANE % 8);
 }
 
@@ -61,8 +61,8 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
     UNROLLED (block, TILE_ROWS / 16) {
-      const uint4 inputs = read_rows(tile, operand.place, first + step, 16 * block);
-      const uint4 rests = SPLIT ? read_rows(tile, operand.rest, first + step, 16 * block) : (uint4)(0);
+      const uint4 inputs = read_rows(tile, layer, operand.place, first + step, 16 * block);
+      const uint4 rests = SPLIT ? read_rows(tile, layer, operand.rest, first + step, 16 * block) : (uint4)(0);
       UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) {
         const Step own = weights->steps[step][strip];
         if (SPLIT) add_sixteen_rows(parts[strip] + 8 * block, split_rests(own, true), rests, true);

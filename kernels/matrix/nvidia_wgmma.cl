@@ -5,8 +5,8 @@
 #include "matrix/nvidia.cl"
 #include "nvidia/warp_group.cl"
 
-INLINE ulong step_descriptor(Tile tile, int place, uint step) {
-  return descriptor(tile.memory, 16 * PITCH, 128, 0) + (place + 2 * step) * PITCH;
+INLINE ulong step_descriptor(Tile tile, Dense layer, int place, uint step) {
+  return descriptor(tile.memory, 16 * PITCH, 128, 0) + (place + 2 * step) * PITCH + tap_shift(layer, step);
 }
 
 INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
@@ -20,10 +20,11 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
     UNROLLED_UP_TO (step, steps, AHEAD) rests[step] = pinned(split_rests(weights->steps[step][strip], true));
     begin_products();
     UNROLLED_UP_TO (step, steps, AHEAD)
-      wgmma_rest(blocks, part, rests[step], step_descriptor(tile, operand.rest, first + step), step > 0);
+      wgmma_rest(blocks, part, rests[step], step_descriptor(tile, layer, operand.rest, first + step),
+                 step > 0);
     UNROLLED_UP_TO (step, steps, AHEAD)
-      wgmma(blocks, part, weights->steps[step][strip], step_descriptor(tile, operand.place, first + step),
-            true);
+      wgmma(blocks, part, weights->steps[step][strip],
+            step_descriptor(tile, layer, operand.place, first + step), true);
     end_products();
     AWAIT_PRODUCTS(0);
     pin_sums(part, blocks);
@@ -35,7 +36,7 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
   UNROLLED_UP_TO (step, steps, AHEAD)
     UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
       wgmma(blocks, sums[strip], weights->steps[step][strip],
-            step_descriptor(tile, operand.place, first + step), true);
+            step_descriptor(tile, layer, operand.place, first + step), true);
   end_products();
   AWAIT_PRODUCTS(0);
   UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS) pin_sums(sums[strip], blocks);

@@ -32,9 +32,11 @@ INLINE Step fetch_step(Dense layer, uint strip, uint step) {
 
 INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int steps, const Weights* weights,
                      real sums[MOST_STRIPS][ITEM_SUMS]) {
-  const Tile own = from_row(tile, (operand.place + first * (4 / PACKET)) * PITCH + item_row());
+  const uint start = (operand.place + first * (4 / PACKET)) * PITCH + item_row();
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
+    Tile own = from_row(tile, start);
+    own.memory += tap_shift(layer, first + step);
     UNROLLED (r, ITEM_ROWS) {
       const real4 inputs = kept_four(own, step * (4 / PACKET), row_offset(r), 0);
       UNROLLED (k, 4)

@@ -2,6 +2,7 @@
 // in plain order, which is how the inputs arrive, and their depth is padded to whole slabs.
 #pragma once
 
+#include "nvidia/async_copies.cl"
 #include "nvidia/tile.cl"
 
 PARAMETER(STAGES);  // Slabs in local memory.
@@ -75,11 +76,8 @@ INLINE void request_slab(Slab* slabs, Tile tile, uint slab) {
     copy_inputs(slabs[slab % STAGES], tile, slab);
     copy_weights(slabs[slab % STAGES] + X_SLAB, tile, slab);
   }
-  asm volatile("cp.async.commit_group;" ::: "memory");
+  end_request();
 }
-
-// Waits until this work-item's copies have arrived, but for the `later` newest requests.
-#define AWAIT_SLAB(later) asm volatile("cp.async.wait_group %0;" ::"n"(later) : "memory")
 
 // The block of a slab's inputs at `first_row`, and number `block` along the depth.
 INLINE Block read_inputs(local const uint4* slab, uint first_row, int block) {

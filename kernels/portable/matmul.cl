@@ -2,15 +2,10 @@
 // where a dense kernel would use local memory. A work-item sums a block of four by four.
 
 #include "common/epilogue.cl"
-
-// Where an operand lies, in elements. Its `lines` are the rows of the left side, or the columns of the right.
-typedef struct {
-  uint stride, first, matrix_step, line_step, term_step, lines;
-} Side;
+#include "portable/sides.cl"
 
 PARAMETER(GROUP);
-PARAMETER(COUNT);  // Pairs of matrices in a row.
-PARAMETER(DEPTH);
+PARAMETER(COUNT);     // Pairs of matrices in a row.
 PARAMETER(LEFT);      // A Side.
 PARAMETER(RIGHT);     // Another.
 PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
@@ -21,26 +16,6 @@ PARAMETER(ENTRIES);   // If above 0, the right side is a table of that many, and
 #else
 #define RIGHT_PARAMETERS global const storage *right, ulong right_offset
 #endif
-
-// Four terms from `term` on, of four lines from `line` on. Terms past the end are zero, and lines past it
-// hold anything.
-INLINE void load_block(global const storage* matrix, Side side, uint line, uint term, real block[4][4]) {
-  const bool aligned = (side.stride | side.first | (COUNT > 1 ? side.matrix_step : 0)) % 4 == 0;
-  UNROLLED (i, 4) {
-    if (side.term_step == 1) {
-      const real4 terms = load_four(matrix + min(line + i, side.lines - 1) * side.line_step, term, DEPTH,
-                                    aligned && side.line_step % 4 == 0);
-      UNROLLED (k, 4) block[i][k] = lane_of(terms, k);
-    } else if (side.line_step == 1) {
-      const real4 lines = load_four(matrix + min(term + i, DEPTH - 1u) * side.term_step, line, side.lines,
-                                    aligned && side.term_step % 4 == 0);
-      UNROLLED (j, 4) block[j][i] = term + i < DEPTH ? lane_of(lines, j) : 0;
-    } else {
-      global const storage* terms = matrix + min(line + i, side.lines - 1) * side.line_step;
-      UNROLLED (k, 4) block[i][k] = term + k < DEPTH ? LOAD(terms + (term + k) * side.term_step) : 0;
-    }
-  }
-}
 
 KERNEL(GROUP)
 matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETERS,
@@ -55,8 +30,8 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
   const uint matrix = index / (across * down) % COUNT;
   const uint row = index / (across * down * COUNT);
   if (row >= rows) return;
-  left += left_offset + row * a.stride + a.first + matrix * a.matrix_step;
-  right += b.first + matrix * b.matrix_step;
+  left += left_offset + matrix_start(a, row, matrix);
+  right += matrix_start(b, 0, matrix);
 
   real sums[4][4] = {{0}};
 #if ENTRIES > 0
@@ -71,7 +46,7 @@ matmul(uint rows, global const storage* left, ulong left_offset, RIGHT_PARAMETER
   right += right_offset + row * b.stride;
 #endif
 #pragma unroll 4
-  for (uint term = 0; term < DEPTH; term += 4) {
+  for (uint term = 0; term < a.terms; term += 4) {
     real a_block[4][4];
     real b_block[4][4];
     load_block(left, a, a_line, term, a_block);

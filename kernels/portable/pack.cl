@@ -1,6 +1,6 @@
 // Puts weights into other layouts and types, for several buffers at once.
 
-#include "common/storage.cl"
+#include "portable/packed_weight.cl"
 
 #define BUFFERS 8
 #define BATCH 8  // Loads that a work-item has on their way at once.
@@ -8,27 +8,11 @@
 #define IN_ORDER 0
 
 // A work-group's share: `count` elements of `bytes` each, from number `to` on. Each comes from the weight
-// that its entry of the table names, counting from 1 at `from`; the entries start at `sources`. `tf32_factor`
-// is 0 for weights that stay as they are.
+// that its entry of the table names, counting from 1 at `from`; the entries start at `sources`.
 typedef struct {
   uint count, bytes, to, from, sources;
   float tf32_factor;
 } Task;
-
-// As tf32_weight in parameters/fragments.hpp.
-INLINE float to_tf32(float weight) {
-  return as_float(isnan(weight) ? 0x7fc00000u : (as_uint(weight) + 0x1000u) & 0xffffe000u);
-}
-
-INLINE void store_weight(Task task, global uint* to, uint index, real weight) {
-  if (task.bytes == 2) vstore_half((float)weight, index, (global half*)to);
-  if (task.bytes == 4)
-    ((global float*)to)[index] =
-        task.tf32_factor == 0 ? (float)weight : to_tf32((float)weight * task.tf32_factor);
-#ifdef cl_khr_fp64
-  if (task.bytes == 8) ((global double*)to)[index] = weight;
-#endif
-}
 
 // A table starts with its tasks.
 INLINE void run_task(uint index, global const uint* table, global const real* weights, global uint* to) {
@@ -42,7 +26,7 @@ INLINE void run_task(uint index, global const uint* table, global const real* we
     }
     UNROLLED (j, BATCH) {
       const uint i = first + j * get_local_size(0);
-      if (i < task.count) store_weight(task, to, task.to + i, batch[j]);
+      if (i < task.count) store_weight(to, task.to + i, task.bytes, task.tf32_factor, batch[j]);
     }
   }
 }

@@ -1,20 +1,24 @@
-// The forward pass, the backward pass and the layers' gradients of a narrow network in one launch, on
-// NVIDIA's tensor cores. A work-group takes one tile of rows after another through the stages of
+// The forward pass, the loss, the backward pass and the layers' gradients of a narrow network in one launch,
+// on NVIDIA's tensor cores. A work-group takes one tile of rows after another through the stages of
 // fused/kernel.cl, which leave every layer's input and gradient in local memory. It adds their products to
 // sums that stay in its registers, and those are one part of the gradient.
 
+#include "common/team.cl"
 #include "fused/copies.cl"
 #include "fused/dense.cl"
 #include "fused/runs.cl"
-#include "train/faults.cl"
+#include "train/tile_loss.cl"
 
 #define ROW_STEP 1
 #include "train/transposed_blocks.cl"
 
 PARAMETER(DATA_BYTES);  // Of a row.
 PARAMETER(TARGET_BYTES);
-#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS) || !defined(FOR_EACH_GRADIENT)
-#error "TILE_PARAMETERS, TILE_ARGUMENTS and FOR_EACH_GRADIENT, which numbers GRADIENT_0 and so on, are needed"
+PARAMETER(TERM_COUNT);  // Of the loss. TERMS lists them.
+#if !defined(TILE_PARAMETERS) || !defined(TILE_ARGUMENTS) || !defined(TERMS)
+#error "TILE_PARAMETERS, TILE_ARGUMENTS and TERMS are needed"
+#elif !defined(FOR_EACH_GRADIENT)
+#error "FOR_EACH_GRADIENT, which numbers GRADIENT_0 and so on, is needed"
 #endif
 
 #include "generated/stages.cl"
@@ -78,11 +82,19 @@ INLINE void prefetch_rows(global const void* start, uint row_bytes, uint first_r
     asm volatile("prefetch.global.L2 [%0];" ::"l"((global const char*)start + byte));
 }
 
-// `weights` start with the loss scale.
+INLINE void add_losses(Tile tile, global const real* targets, real* losses) {
+  const Term terms[TERM_COUNT] = TERMS;
+  if (ITEM >= TILE_ROWS || tile.first_row + ITEM >= tile.rows) return;
+  targets += (tile.first_row + ITEM) * (TARGET_BYTES / sizeof(real));
+  UNROLLED (i, TERM_COUNT) losses[i] += row_loss(tile, terms[i], ITEM, targets);
+}
+
+// `weights` start with the loss scale. Each term has `shares` places in an account.
 KERNEL(GROUP)
 fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage* data, ulong data_offset,
-           global const real* targets, ulong targets_offset, uint stamp, real factor,
-           global const real* weights, global real* result, global int* faults) {
+           global const real* targets, ulong targets_offset, uint stamp, real factor, uint account,
+           global const real* weights, global real* result, uint shares, global real* accounts,
+           global int* faults) {
   // The last block of a value may reach two packets past it.
   local uint4 memory[LOCAL_SIZE + 2 * PITCH] __attribute__((aligned(128)));
   Tile tile = {
@@ -95,6 +107,7 @@ fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage
 #define ADD(i) add_gradient(tile, gradient##i, sums##i, &bias##i);
 #define DELIVER(i) finite &= deliver_gradient(gradient##i, sums##i, bias##i, result, factor);
   FOR_EACH_GRADIENT(DECLARE)
+  real losses[TERM_COUNT] = {0};
 
   const uint step = get_num_groups(0) * TILE_ROWS;
 #pragma unroll 1
@@ -102,6 +115,7 @@ fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage
     prefetch_rows(data + data_offset, DATA_BYTES, tile.first_row + step, rows);
     prefetch_rows(targets + targets_offset, TARGET_BYTES, tile.first_row + step, rows);
     run_stages(tile, TILE_ARGUMENTS, EPILOGUE_ARGUMENTS);
+    add_losses(tile, targets + targets_offset, losses);
     if (tile.first_row + TILE_ROWS > rows) {
       FOR_EACH_GRADIENT(CLEAR)
       barrier(CLK_LOCAL_MEM_FENCE);
@@ -114,4 +128,9 @@ fused_tile(uint rows, TILE_PARAMETERS, EPILOGUE_PARAMETERS, global const storage
   bool finite = true;
   FOR_EACH_GRADIENT(DELIVER)
   if (!finite && STORAGE_BITS == 16) atomic_xchg(faults + OVERFLOWED_STEP, stamp);
+  UNROLLED (i, TERM_COUNT) {
+    add_across_team(losses + i, 1, GROUP, (local real*)memory);
+    if (ITEM == 0) record_loss(losses[i], accounts + account + i * shares + get_group_id(0), faults);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
 }

@@ -1,20 +1,12 @@
-// The sum of a term of the loss over the rows. A target is a class number, or a row. The gradient is part of
-// the step's graph: see train/graph/loss_gradient.hpp.
+// The sum of a term of the loss over the rows.
 //
 // A CPU's lone work-item must meet no barrier here: PoCL 7.1 runs whatever follows a skipped one twice.
 #pragma once
 
 #include "common/team.cl"
-#include "train/faults.cl"
+#include "train/loss_rules.cl"
 
 PARAMETER(GROUP);
-
-// In the order of lamina::Loss.
-#define SQUARED_ERROR 0
-#define CROSS_ENTROPY 1
-#define ABSOLUTE_ERROR 2
-#define HUBER 3
-#define BINARY_CROSS_ENTROPY 4
 
 // The predictions start at `predicted` among the step's values. A `team` of work-items shares each row.
 typedef struct {
@@ -35,10 +27,6 @@ typedef struct {
 
 #define FOR_OWN_COLUMNS(row, i) for (uint i = (row).first_column; i < (row).end_column; i += (row).team)
 
-INLINE real target_at(LossRow row, uint column) {
-  return row.has_label ? (real)(row.targets[0] == column) : row.targets[column];
-}
-
 // Gives every member the largest of the team's values, or their sum.
 INLINE real across_team(real value, bool largest, uint team, local real* shared) {
 #if GROUP > 1
@@ -53,22 +41,12 @@ INLINE real across_team(real value, bool largest, uint team, local real* shared)
   return value;
 }
 
-// Of each loss but the cross-entropy.
-INLINE real column_loss(LossTask task, real predicted, real target) {
-  const real miss = predicted - target;
-  if (task.loss == SQUARED_ERROR) return miss * miss;
-  if (task.loss == ABSOLUTE_ERROR) return fabs(miss);
-  if (task.loss == HUBER) {
-    const real slope = clamp(miss, -task.huber_delta[0], task.huber_delta[0]);
-    return slope * (miss - slope / 2);
-  }
-  return predicted * ((predicted > 0) - target) + log1p(exp(-fabs(predicted)));
-}
-
 // These return the work-item's share of the row's loss.
 INLINE real sum_over_columns(LossTask task, LossRow row) {
   real loss = 0;
-  FOR_OWN_COLUMNS(row, i) loss += column_loss(task, LOAD(row.predicted + i), target_at(row, i));
+  FOR_OWN_COLUMNS(row, i)
+  loss += column_loss(task.loss, task.huber_delta[0], LOAD(row.predicted + i),
+                      target_at(row.targets, row.has_label, i));
   return loss;
 }
 
@@ -81,7 +59,7 @@ INLINE real cross_entropy(LossRow row, local real* shared) {
   const real log_total = log(across_team(total, false, row.team, shared));
   real loss = 0;
   FOR_OWN_COLUMNS(row, i) {
-    const real target = target_at(row, i);
+    const real target = target_at(row.targets, row.has_label, i);
     if (target != 0) loss -= target * (LOAD(row.predicted + i) - peak - log_total);
   }
   return loss;
@@ -91,13 +69,6 @@ INLINE real cross_entropy(LossRow row, local real* shared) {
 INLINE LossRow columns_if(bool wanted, LossRow row) {
   if (!wanted) row.end_column = 0;
   return row;
-}
-
-// The host has not seen the class numbers of an array.
-INLINE bool has_bad_label(LossRow row) {
-  const real label = row.targets[0];
-  return row.has_label && row.end_column != 0 &&
-         !(label >= 0 && label < row.end_column && label == floor(label));
 }
 
 // The targets of some rows.
@@ -122,17 +93,10 @@ INLINE real sum_losses(LossTask task, global const storage* values, Targets targ
         wanted < targets.rows ? task.columns : 0,      task.team};
     loss += cross_entropy(columns_if(task.loss == CROSS_ENTROPY, row), shared);
     loss += sum_over_columns(task, columns_if(task.loss != CROSS_ENTROPY, row));
-    if (has_bad_label(row)) loss = NAN;
+    if (row.has_label && row.end_column != 0 && !is_class(row.targets[0], row.end_column)) loss = NAN;
   }
 #if GROUP > 1
   add_across_team(&loss, 1, GROUP, shared);
 #endif
   return loss;
-}
-
-// Each work-group has an account of its own, and the host sums those after the epoch. With no atomics on
-// reals, every run gives the same bits.
-INLINE void record_loss(real loss, global real* account, global int* faults) {
-  *account += loss;
-  if (!isfinite(*account) || faults[BAD_UPDATE]) atomic_or(faults + STOPPED, 1);
 }

@@ -1,6 +1,7 @@
 // Asynchronous copies of a tile's rows to local memory, a slab at a time and as they lie.
 #pragma once
 
+#include "nvidia/async_copies.cl"
 #include "train/tile_shape.cl"
 
 PARAMETER(STAGES);  // Slabs in local memory.
@@ -42,11 +43,8 @@ INLINE void request_slab(GradientTile tile, local uint4* memory, uint slab) {
     copy_operand(to, TILE_LINES / PACKET, TILE_COLUMNS, tile.g, tile.g_stride, tile.columns, slab * SLAB_ROWS,
                  tile.rows);
   }
-  asm volatile("cp.async.commit_group;" ::: "memory");
+  end_request();
 }
-
-// Waits until this work-item's copies have arrived, but for the `later` newest requests.
-#define AWAIT_SLAB(later) asm volatile("cp.async.wait_group %0;" ::"n"(later) : "memory")
 
 INLINE Factor slab_gradient(local const uint4* slab, int row, uint column) {
   return gradient_factor(slab, row, (TILE_LINES + column) / PACKET);

@@ -1,7 +1,7 @@
 // Finishes the gradient of every parameter, and moves the parameter. All offsets count fours of reals.
 
-#include "common/team.cl"
 #include "train/faults.cl"
+#include "train/packed_copies.cl"
 
 PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 
@@ -15,6 +15,7 @@ PARAMETER(LARGEST_GROUP);  // The work-group is a power of two up to this.
 // `part_size` apart from `sums` on. Where they are many, a `team` of work-items adds up each sum.
 typedef struct {
   uint first, end, sums, parts, part_size, team, decays;
+  Copies copies;
 } Task;
 
 // What an optimizer remembers of each weight. It is zero at first.
@@ -22,18 +23,24 @@ typedef struct {
   real4 first, second;
 } State;
 
+// Neighbouring work-items are of different teams, so that their loads coalesce.
+INLINE uint teams_of(Task task) { return (uint)get_local_size(0) / task.team; }
+
 // Always in the same order, so the result is the same on every run. Only the team's first member gets the
 // whole sum.
-INLINE real4 add_parts(Task task, global const real4* sums, uint at, local real* shared) {
+INLINE real4 add_parts(Task task, global const real4* sums, uint at, local real4* shared) {
   sums += task.sums + (at - task.first);
   real4 own = 0;
 #pragma unroll 8
-  for (uint part = get_local_id(0) % task.team; part < task.parts; part += task.team)
+  for (uint part = (uint)get_local_id(0) / teams_of(task); part < task.parts; part += task.team)
     own += sums[part * task.part_size];
 #if LARGEST_GROUP > 1
-  real lanes[4] = {own.x, own.y, own.z, own.w};
-  add_across_team(lanes, 4, task.team, shared);
-  own = vload4(0, lanes);
+  shared[get_local_id(0)] = own;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) < teams_of(task)) {
+    for (uint member = 1; member < task.team; ++member)
+      own += shared[member * teams_of(task) + get_local_id(0)];
+  }
 #endif
   return own;
 }
@@ -77,9 +84,9 @@ INLINE real4 move(uint optimizer, real4 gradient, real4 decaying, State* state, 
 
 // The scale is as large as half allows: it grows now and then, and falls back after a step that overflowed.
 // One that is still too large at its smallest is no longer to blame.
-INLINE void adjust_loss_scale(global real* scale, bool overflowed, real growth, global int* faults) {
-  if (overflowed && *scale <= 0x1p-16f) atomic_or(faults + BAD_UPDATE, 1);
-  *scale = clamp(*scale * (overflowed ? (real)0.25f : growth), (real)0x1p-16f, (real)0x1p24f);
+INLINE real adjusted_loss_scale(real scale, bool overflowed, real growth, global int* faults) {
+  if (overflowed && scale <= 0x1p-16f) atomic_or(faults + BAD_UPDATE, 1);
+  return clamp(scale * (overflowed ? (real)0.25f : growth), (real)0x1p-16f, (real)0x1p24f);
 }
 
 // Runs after each chunk of a batch. `totals` carries the gradient from chunk to chunk, and the last one moves
@@ -88,16 +95,17 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
                            uint stamp, real scale_growth, global const Task* restrict tasks,
                            global const real4* restrict sums, global real4* restrict totals,
                            global real4* restrict weights, global real4* restrict kept,
-                           global State* restrict states, global int* faults) {
-  local real shared[4 * LARGEST_GROUP];
+                           global State* restrict states, global int* faults, uint scale_copies,
+                           global const uint4* restrict places, TARGET_PARAMETERS) {
+  local real4 shared[LARGEST_GROUP];
   const Task task = tasks[get_group_id(0)];
   const bool overflowed = faults[OVERFLOWED_STEP] == (int)stamp;
   const bool stopped = faults[STOPPED] || overflowed;
   // Only a CPU's lone work-item goes round more than once.
   for (uint first = task.first; first < task.end; first += get_local_size(0)) {
-    const uint at = first + get_local_id(0) / task.team;
+    const uint at = first + (uint)get_local_id(0) % teams_of(task);
     real4 gradient = add_parts(task, sums, min(at, task.end - 1), shared);
-    if (stopped || at >= task.end || get_local_id(0) % task.team != 0) continue;
+    if (stopped || at >= task.end || get_local_id(0) >= teams_of(task)) continue;
     if (!is_first_chunk) gradient += totals[at];
     if (!is_last_chunk) {
       totals[at] = gradient;
@@ -110,9 +118,12 @@ kernel void update_weights(uint optimizer, REALS(8) settings, uint is_first_chun
     kept[at] = before;
     weights[at] = after;
     states[at] = state;
+    write_copies(task.copies, at, after, places, TARGET_ARGUMENTS);
     if (!all(isfinite(gradient) & isfinite(after) & isfinite(state.second)))
       atomic_or(faults + BAD_UPDATE, 1);
   }
-  if (is_last_chunk && get_global_id(0) == 0)
-    adjust_loss_scale((global real*)weights, overflowed, scale_growth, faults);
+  if (!is_last_chunk || get_global_id(0) != 0) return;
+  const real scale = adjusted_loss_scale(weights[0].x, overflowed, scale_growth, faults);
+  weights[0].x = scale;
+  write_copies((Copies){0, 0, scale_copies}, 0, (real4)(scale), places, TARGET_ARGUMENTS);
 }

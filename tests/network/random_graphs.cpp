@@ -53,10 +53,6 @@ bool check_a_graph(const std::string& strategy, unsigned seed, std::size_t opera
   return false;
 }
 
-unsigned test_rounds() {
-  return static_cast<unsigned>(std::stoul(get_env("LAMINA_TEST_ROUNDS").value_or(is_real_gpu() ? "4" : "1")));
-}
-
 template <class T>
 std::vector<double> answers_in(const ExactChain& chain) {
   return Network<T>{shared_context(), chain.model(), {.rows = chain.inputs().size() / 2}}.run(chain.inputs());

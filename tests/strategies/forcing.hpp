@@ -102,4 +102,15 @@ void check_kernels(const Model& model, std::size_t rows, Coverage coverage, bool
   }
 }
 
+template <class T>
+void check_named(std::string_view name, const Model& model, std::size_t rows) {
+  const std::vector<T> x = random_values<T>(rows * model.input_width(), 3);
+  const std::vector<double> expected = reference(model, x);
+  for (const std::string& kernel : kernels_named<T>(name, model, rows)) {
+    CAPTURE(kernel);
+    CHECK(relative_error(run_between_guards(model, x, {.rows = rows, .strategy = kernel}), expected) <=
+          tolerance<T>);
+  }
+}
+
 }  // namespace lamina::test

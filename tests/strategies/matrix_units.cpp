@@ -9,6 +9,7 @@
 
 #include "forcing.hpp"
 #include "profiles.hpp"
+#include "sequence_models.hpp"
 #include "support/recurrent_models.hpp"
 
 using namespace lamina;
@@ -78,6 +79,16 @@ TEST_CASE("the fused tile, the tiled product and the scan are right on every ven
     instruction.type == ElementType::float16 ? check_unit<half>(context) : check_unit<float>(context);
     if (is_simulated()) break;  // It looks for races, which lie in the code that all layouts share.
   }
+}
+
+TEST_CASE("a convolution's taps are right on a vendor's layout of lanes") {
+  if (shared_context().device().largest_group < 64) LAMINA_SKIP("work-groups are too small to share a tile");
+  const Model model = Sequence{11, 19}.convolve(5, 3, 2).with_channels_first();
+  const std::string kernel = "mma_fused_tile:64x64/64/tokens";
+  Network<half> net{
+      context_with(MatrixUnit::amd_gfx12, /*emulated=*/true), model, {.rows = 7, .strategy = kernel}};
+  CHECK(uses(net.plan(7), kernel));
+  CHECK(error_on_random_rows(net, model, 7) <= tolerance<half>);
 }
 
 TEST_CASE("they are right on the device's own matrix unit, and on NVIDIA's with mma.sync alone") {

@@ -8,6 +8,7 @@
 
 #include "compilers.hpp"
 #include "profiles.hpp"
+#include "sequence_models.hpp"
 #include "support/catch.hpp"
 #include "support/networks.hpp"
 #include "support/recurrent_models.hpp"
@@ -96,6 +97,18 @@ TEST_CASE("NVIDIA's assembler takes the instructions of every vendor strategy, i
     CHECK(outcome.passed);
   }
   CHECK(done.size() >= 21);
+}
+
+TEST_CASE("NVIDIA's assembler takes a tile of tokens") {
+  if (!has_nvidia_compiler()) LAMINA_SKIP("clang-16, libclc or ptxas is not installed");
+  const PaperPlan plan{h200(), every_kind_of_window(5), {ElementType::float32}, 512};
+  for (const std::string shape : {"64x32/64/tokens", "hopper64x64/128/tokens"}) {
+    const detail::Choice choice = plan.choices("mma_fused_tile:" + shape).front();
+    REQUIRE(choice.offer.shape == shape);
+    const Outcome outcome = compile_for_nvidia(plan.launches(choice).back().source, "sm_90a", "-O0");
+    INFO(outcome.log);
+    CHECK(outcome.passed);
+  }
 }
 
 TEST_CASE("clang turns the products for AMD's cards into their matrix instructions") {

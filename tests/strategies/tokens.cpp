@@ -2,7 +2,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "forcing.hpp"
@@ -41,16 +40,6 @@ Model convolution(std::size_t channels, std::size_t steps) {
   const Value x = random_product(model, model.select(model.last(), by_step),
                                  {3 * channels, 19, steps - 2, channels}, Activation::tanh, 1);
   return model.output("output", random_product(model, x, {19, 6, steps - 2}, Activation::tanh, 2));
-}
-
-template <class T>
-void check_named(std::string_view name, const Model& model, std::size_t rows) {
-  const std::vector<T> x = random_values<T>(rows * model.input_width(), 3);
-  for (const std::string& kernel : kernels_named<T>(name, model, rows)) {
-    CAPTURE(kernel);
-    CHECK(relative_error(run_between_guards(model, x, {.rows = rows, .strategy = kernel}),
-                         reference(model, x)) <= tolerance<T>);
-  }
 }
 
 }  // namespace

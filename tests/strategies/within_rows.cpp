@@ -1,7 +1,9 @@
 // Products of two values, computed indices and ranks, under each kernel that takes them.
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +34,33 @@ TEST_CASE("attention is right on odd sizes, and on aligned ones in half", "[oclg
   };
   CHECK(error(self_attention(5, 3), float{}) <= tolerance<float>);
   CHECK(error(self_attention(8, 4), half{}) <= tolerance<half>);
+}
+
+TEST_CASE("a whole attention is one launch, on odd sizes and on aligned ones", "[oclgrind]") {
+  const std::string kernel =
+      shared_context().device().largest_group < 32 ? "matmul:attention/4/1" : "matmul:attention/1/32";
+  CHECK(Network<float>{shared_context(), self_attention(5, 3), {.rows = 3, .strategy = kernel}}
+            .plan(3)
+            .launches() == 1);
+  check_named<float>(is_real_gpu() ? "attention" : kernel, self_attention(5, 3), 3);
+  check_named<half>(is_real_gpu() ? "attention" : "attention/4/1", self_attention(8, 4), 3);
+}
+
+TEST_CASE("attention in one launch gives masked keys no weight, and NaN where all are masked") {
+  // One query, six keys, their values and their biases.
+  Model model{19};
+  const auto part = [&](std::size_t i) { return model.slice(model.last(), 1 + 6 * i, 6); };
+  model.output("output", model.attention(model.slice(model.last(), 0, 1), part(0), part(1), {1}, part(2)));
+  Network<float> net{shared_context(), model, {.rows = 200, .strategy = "matmul:attention/4/1"}};
+  REQUIRE(uses(net.plan(200), "matmul:attention/4/1"));
+  std::vector<float> x = random_values(19 * 200UL, 1, 30);
+  std::fill_n(x.begin() + 13, 5, -INFINITY);
+  std::fill_n(x.begin() + 19 + 13, 6, -INFINITY);
+  const std::vector<float> y = net.run(x);
+  CHECK(y[0] == x[12]);
+  CHECK(std::isnan(y[1]));
+  const std::vector<double> expected = reference(model, x);
+  CHECK(relative_error(std::span{y}.subspan(2), std::span{expected}.subspan(2)) <= tolerance<float>);
 }
 
 TEST_CASE("every strategy sorts by rank, with ties and NaN, and reports a bad index", "[oclgrind]") {

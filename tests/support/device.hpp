@@ -11,6 +11,7 @@
 #include <lamina/lamina.hpp>
 
 #include "support/catch.hpp"
+#include "support/environment.hpp"
 #include "support/networks.hpp"
 
 namespace lamina::test {
@@ -32,6 +33,11 @@ inline bool is_simulated() {
 
 /// A real GPU compiles and runs fast enough for every combination.
 inline bool is_real_gpu() { return shared_context().device().kind == DeviceKind::gpu && !is_simulated(); }
+
+/// Of the random tests.
+inline unsigned test_rounds() {
+  return static_cast<unsigned>(std::stoul(get_env("LAMINA_TEST_ROUNDS").value_or(is_real_gpu() ? "4" : "1")));
+}
 
 template <class T>
 bool device_has() {

@@ -150,9 +150,10 @@ TEST_CASE("NVIDIA's assembler takes the sums on tensor cores, and a narrow netwo
     const Objective objective{test::little_chain().graph(), {{}}, {type}};
     const StepGraph step = StepGraphBuilder{objective, /*has_labels=*/false}.build();
     const Problem problem{step.schedule, device, {type}, 1U << 20U, step.strides};
-    const fused_step::Layout layout{problem, step, 1, ""};
+    const fused_step::Layout layout{problem, step, objective.shape, ""};
     REQUIRE(layout.fits());
-    std::vector launches{layout.launch(step, {{}, {}}), row_sums::launch(problem, row_sums::shapes.back())};
+    std::vector launches{layout.launch(step, objective.shape, /*has_labels=*/false, {{}, {}}),
+                         row_sums::launch(problem, row_sums::shapes.back())};
     const row_sums::Choice large = row_sums::choices(problem, {{1024, 1024}}, /*vendor=*/true).front();
     REQUIRE(large.shape->has_warp_groups());
     launches.push_back(row_sums::launch(problem, *large.shape));

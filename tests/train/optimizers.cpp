@@ -58,6 +58,35 @@ TEST_CASE("each optimizer matches a plain version step by step") {
   }
 }
 
+TEST_CASE(
+    "new weights reach the next step within the update, or for a large model by a launch of their own") {
+  const std::size_t inputs = GENERATE(40U, 4100U);
+  const Model model = random_model({inputs, 128, 2});
+  const Backprop optimizer{.rate = 0.01};
+  const std::vector<double> x = test::random_values<double>(5 * inputs, 1);
+  const std::vector<double> y = test::random_values<double>(5 * 2UL, 2);
+  Trainer<float> trainer{test::shared_context(), model, {.optimizer = optimizer}};
+  trainer.set_data(x, y);
+  CHECK(trainer.plan().steps.back().launches == (inputs == 40 ? 1 : 2));
+  test::PlainTrainer plain{model, 128, Loss::mean_squared_error};
+  for (const Epoch& epoch : trainer.fit(3))
+    CHECK_THAT(epoch.loss, WithinAbs(plain.step(optimizer, x, y, 0, 5), 1e-5));
+}
+
+TEST_CASE("a tuned Trainer learns the same, and a second one takes the same kernels from the cache") {
+  const std::vector<double> x = test::random_values<double>(11 * 2UL, 1);
+  const std::vector<double> y = test::random_values<double>(11 * 2UL, 2);
+  const auto trained = [&](double tune_seconds) {
+    Trainer<float> trainer{test::shared_context(), test::little_chain(), {.tune_seconds = tune_seconds}};
+    trainer.set_data(x, y);
+    trainer.fit(3);
+    return test::layer_numbers(trainer.model());
+  };
+  const std::vector<double> tuned = trained(0.5);
+  CHECK(test::relative_error(tuned, trained(0)) <= test::tolerance<float>);
+  CHECK(trained(1e6) == tuned);
+}
+
 TEST_CASE("RPROP follows signs alone") {
   CHECK(test::relative_error(rprop_moves({1, -1, -1}), std::vector{-0.1, 0.0, 0.05}) < 1e-6);
   CHECK(rprop_moves({0, 0, 0}) == std::vector{0.0, 0.0, 0.0});

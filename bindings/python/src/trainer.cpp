@@ -26,7 +26,7 @@ static Loss loss_named(std::string_view name) {
 static void make_trainer(AnyTrainer* self, const ModelSource& source, const DeviceChoice& device,
                          nb::handle precision, std::string_view loss,
                          const std::optional<Optimizer>& optimizer, std::size_t batch_rows, bool shuffle,
-                         std::uint64_t seed, const std::string& output, bool fast) {
+                         std::uint64_t seed, const std::string& output, bool fast, double tune_seconds) {
   const Model model = model_of(source);
   const Context context = context_of(device);
   const ElementType type =
@@ -37,7 +37,8 @@ static void make_trainer(AnyTrainer* self, const ModelSource& source, const Devi
                                .shuffle = shuffle,
                                .seed = seed,
                                .output = output,
-                               .fast = fast};
+                               .fast = fast,
+                               .tune_seconds = tune_seconds};
   without_gil([&] { new (self) AnyTrainer{context, model, type, options}; });
 }
 
@@ -118,12 +119,14 @@ void bind_trainer(nb::module_& module) {
       .def("__init__", make_trainer, "model"_a, "device"_a = nb::none(), nb::kw_only(),
            "precision"_a = nb::none(), "loss"_a = "mean_squared_error", "optimizer"_a = nb::none(),
            "batch_rows"_a = 0, "shuffle"_a = true, "seed"_a = 0, "output"_a = "", "fast"_a = false,
+           "tune_seconds"_a = 0.0,
            nb::sig("def __init__(self, model: Model | bytes | str | os.PathLike[str], "
                    "device: Context | int | str | None = None, *, precision: numpy.typing.DTypeLike | None = "
                    "None, "
                    "loss: str = 'mean_squared_error', "
                    "optimizer: Adam | Rprop | Backprop | Manhattan | None = None, batch_rows: int = 0, "
-                   "shuffle: bool = True, seed: int = 0, output: str = '', fast: bool = False) -> None"),
+                   "shuffle: bool = True, seed: int = 0, output: str = '', fast: bool = False, tune_seconds: "
+                   "float = 0.0) -> None"),
            "The default optimizer is Adam on batches of 128 rows; the others take all rows at once.")
       .def(
           "set_data",

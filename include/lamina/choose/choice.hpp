@@ -72,9 +72,7 @@ inline void require_known_strategy(std::string_view forced) {
 inline std::vector<Choice> choices_at(const Problem& problem, std::size_t first, bool vendor) {
   std::vector<Choice> choices;
   for (const Strategy& strategy : strategies()) {
-    // A kernel for whole rows takes its ports as a Network has them.
-    if ((strategy.vendor && !vendor) || (strategy.polled_launch != nullptr && !problem.strides.empty()))
-      continue;
+    if (strategy.vendor && !vendor) continue;
     for (Offer& offer : offers_of(strategy, problem, first)) {
       if (vendor || !offer.sub_groups) choices.push_back({&strategy, first, std::move(offer)});
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include <lamina/strategies/strategy.hpp>
@@ -12,13 +13,10 @@ inline Problem token_problem(const Problem& problem, const TokenSection& section
   return {*section.schedule, problem.device, problem.precision, problem.rows * section.tokens};
 }
 
-/// The first section that ends after `stage`.
-inline const TokenSection* next_section(const Strategy& strategy, const Problem& problem, std::size_t stage) {
-  return strategy.takes_whole_rows ? nullptr : problem.schedule.section_ending_after(stage);
-}
-
-inline std::vector<Offer> offers_of(const Strategy& strategy, const Problem& problem, std::size_t first) {
-  const TokenSection* section = next_section(strategy, problem, first);
+inline std::vector<Offer> offers_within_sections(const Strategy& strategy, const Problem& problem,
+                                                 std::size_t first) {
+  if (strategy.offers == nullptr) return {};
+  const TokenSection* section = problem.schedule.section_ending_after(first);
   if (section != nullptr && section->first <= first)
     return strategy.offers(token_problem(problem, *section), first - section->first);
   std::vector<Offer> offers = strategy.offers(problem, first);
@@ -27,10 +25,21 @@ inline std::vector<Offer> offers_of(const Strategy& strategy, const Problem& pro
   return offers;
 }
 
+inline std::vector<Offer> offers_of(const Strategy& strategy, const Problem& problem, std::size_t first) {
+  std::vector<Offer> offers = offers_within_sections(strategy, problem, first);
+  // A kernel for whole rows takes its values as a Network lays them out.
+  if (strategy.whole_row_offers == nullptr || !problem.strides.empty()) return offers;
+  for (Offer& offer : strategy.whole_row_offers(problem, first)) {
+    offer.takes_whole_rows = true;
+    offers.push_back(std::move(offer));
+  }
+  return offers;
+}
+
 inline std::vector<Launch> launches_of(const Strategy& strategy, const Problem& problem, std::size_t first,
                                        const Offer& offer) {
-  const TokenSection* section = next_section(strategy, problem, first);
-  if (section == nullptr || section->first > first) return strategy.launches(problem, first, offer);
+  const TokenSection* section = problem.schedule.section_of(first);
+  if (section == nullptr || offer.takes_whole_rows) return strategy.launches(problem, first, offer);
   std::vector<Launch> launches =
       strategy.launches(token_problem(problem, *section), first - section->first, offer);
   for (Launch& launch : launches) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <string>
 #include <type_traits>
 
-#include <lamina/device/opencl.hpp>
+#include <lamina/device/facts.hpp>
 
 namespace lamina::detail {
 
@@ -49,9 +50,16 @@ class Kernel {
   }
 
   /// The largest work-group of this kernel, which may be below the device's.
-  [[nodiscard]] std::size_t largest_group(cl_device_id device) const {
+  [[nodiscard]] std::size_t largest_group(const DeviceFacts& device) const {
+    if (device.capabilities.understates_groups) return device.largest_group;
     const cl_kernel_work_group_info key = CL_KERNEL_WORK_GROUP_SIZE;
-    return query<std::size_t>(clGetKernelWorkGroupInfo, kernel_(), device, key);
+    return smaller(query<std::size_t>(clGetKernelWorkGroupInfo, kernel_(), device.id, key),
+                   device.largest_group);
+  }
+
+  /// For a kernel that takes any power of two: the largest that can run.
+  [[nodiscard]] std::size_t group_up_to(std::size_t wanted, const DeviceFacts& device) const {
+    return std::bit_floor(larger(1, smaller(wanted, largest_group(device))));
   }
 
   [[nodiscard]] cl_kernel handle() const { return kernel_(); }

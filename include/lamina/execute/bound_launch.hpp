@@ -1,7 +1,6 @@
 // The one place where the arguments of a Launch reach a kernel.
 #pragma once
 
-#include <bit>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -80,9 +79,7 @@ class BoundLaunch {
 
   /// For a kernel that takes any power of two up to its geometry's work-group: the largest that can run.
   [[nodiscard]] std::size_t largest_group() const {
-    const std::size_t allowed =
-        smaller(kernel_.largest_group(device_->facts.id), device_->facts.largest_group);
-    return std::bit_floor(larger(1, smaller(geometry_.group_size, allowed)));
+    return kernel_.group_up_to(geometry_.group_size, device_->facts);
   }
 
   /// Makes the next `enqueue` set the buffers of the first `places` again. One that the application made may

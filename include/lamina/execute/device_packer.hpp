@@ -9,7 +9,6 @@
 #include <optional>
 #include <span>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include <lamina/device/memory.hpp>
@@ -40,13 +39,18 @@ class DevicePacker {
     for (const PlacedParameter& each : contents) places_[each.id] = each;
   }
 
+  /// Null if the source does not have it.
+  [[nodiscard]] const PlacedParameter* source_of(ParameterId id) const {
+    const auto found = places_.find(id);
+    return found == places_.end() ? nullptr : &found->second;
+  }
+
   /// For those of `contents` that the source has. The rest of their buffer is left alone.
   [[nodiscard]] PackTable table_for(const ParameterBuffer& contents) const {
     std::vector<Task> tasks;
     std::vector<std::uint32_t> sources;
     for (const PlacedParameter& each : contents) {
-      if (const auto from = places_.find(each.id); from != places_.end())
-        add_tasks(from->second, each, tasks, sources);
+      if (const PlacedParameter* from = source_of(each.id)) add_tasks(*from, each, tasks, sources);
     }
     if (tasks.empty()) return {};
     std::vector<std::uint32_t> table;
@@ -101,8 +105,6 @@ class DevicePacker {
 
   void add_tasks(const PlacedParameter& from, const PlacedParameter& to, std::vector<Task>& tasks,
                  std::vector<std::uint32_t>& sources) const {
-    const auto* fragments = std::get_if<FragmentOrder>(&to.layout.order);
-    const bool is_tf32 = fragments != nullptr && fragments->tf32 && to.layout.type == ElementType::float32;
     const bool in_order = is_list(from.layout) && is_list(to.layout);
     const std::size_t count = in_order ? to.layout.columns * to.layout.depth : to.layout.elements();
     const std::size_t bytes = size_of(to.layout.type);
@@ -111,7 +113,7 @@ class DevicePacker {
       tasks.push_back({smaller(share, count - first), bytes, to.first_byte / bytes + first,
                        from.first_byte / size_of(from.layout.type) + (in_order ? first : 0),
                        in_order ? std::nullopt : std::optional{sources.size() + first},
-                       is_tf32 ? tf32_factor(*fragments) : 0});
+                       tf32_factor(to.layout)});
     }
     if (in_order) return;
     const std::vector<std::uint32_t> own = sources_of(to.layout, from.layout);
@@ -123,9 +125,7 @@ class DevicePacker {
     kernel_ = make_kernel(*device_, {assemble(define("STORAGE_BITS", bits) + include("portable/pack.cl"))},
                           "pack_weights");
     kernel_.set(0, source());
-    const DeviceFacts& facts = device_->facts;
-    const std::size_t allowed = smaller(kernel_.largest_group(facts.id), facts.largest_group);
-    group_ = std::bit_floor(smaller(allowed, facts.is_cpu() ? 1 : 128));
+    group_ = kernel_.group_up_to(device_->facts.is_cpu() ? 1 : 128, device_->facts);
   }
 
   Device* device_;

@@ -12,9 +12,8 @@ namespace lamina::detail {
 inline std::string_view lack_for(Device& device, const Launch& launch, bool vendor = false) {
   if (launch.parameter_bytes() > device.facts.parameter_bytes) return "more parameters";
   const Kernel kernel = make_kernel(device, launch.source, launch.kernel);
-  // NVIDIA reports 256 for every kernel; its own are built for their size, and checked by running them.
-  const bool fits = vendor || device.facts.capabilities.understates_groups ||
-                    launch.geometry.group_size <= kernel.largest_group(device.facts.id);
+  // A vendor kernel is built for its size, and checked by running it.
+  const bool fits = vendor || launch.geometry.group_size <= kernel.largest_group(device.facts);
   return fits ? "" : "a larger work-group";
 }
 

@@ -57,6 +57,24 @@ class WeightStore {
     return {held, &held->buffer};
   }
 
+  struct Followed {
+    ParameterBuffer contents;
+    HeldWeights buffer;
+  };
+
+  /// The buffers that `repack` writes.
+  [[nodiscard]] std::vector<Followed> followed() {
+    const std::lock_guard lock{mutex_};
+    std::vector<Followed> all;
+    for (const auto& [contents, stored] : buffers_) {
+      if (const std::shared_ptr<const Upload> upload = stored.lock(); upload && upload->table.tasks != 0)
+        all.push_back({contents, {upload, &upload->buffer}});
+    }
+    return all;
+  }
+
+  /// After `follow`.
+  [[nodiscard]] const DevicePacker& packer() const { return packer_.value(); }
   [[nodiscard]] std::size_t bytes() const { return *bytes_; }
 
  private:

@@ -13,6 +13,7 @@
 
 #include <lamina/model/column_pattern.hpp>
 #include <lamina/model/rebuild.hpp>
+#include <lamina/model/storing.hpp>
 
 namespace lamina::detail {
 
@@ -85,6 +86,11 @@ struct Schedule {
     return found == sections.end() ? nullptr : &*found;
   }
 
+  [[nodiscard]] const TokenSection* section_of(std::size_t stage) const {
+    const TokenSection* section = section_ending_after(stage);
+    return section != nullptr && section->first <= stage ? section : nullptr;
+  }
+
   /// The stage's head, if it is an `operation`.
   [[nodiscard]] const Node* head(std::size_t stage, Operation operation) const {
     const std::optional<ValueId>& value = stages[stage].head;
@@ -92,20 +98,15 @@ struct Schedule {
   }
 };
 
-/// Whether one column of the node depends on many of its operand.
-inline bool needs_whole_row(const Node& node) {
-  return multiplies_matrices(node) || node.operation == Operation::reduce ||
-         node.operation == Operation::softmax || node.operation == Operation::layer_norm;
-}
-
 /// Works from the outputs back. A value joins the expression of its users if they all want the same column of
-/// it in the same stage; otherwise it is stored, so that nothing is computed twice.
+/// it in the same stage; otherwise it is stored, so that nothing dear is computed twice.
 class Scheduler {
  public:
   explicit Scheduler(Graph graph)
       : graph_(with_own_output_nodes(std::move(graph))),
         uses_(graph_.size()),
-        is_activated_part_(activated_parts(graph_)) {}
+        is_activated_part_(activated_parts(graph_)),
+        is_repeatable_(repeatable_values(graph_)) {}
 
   Schedule run() && {
     std::vector<std::size_t> readers(graph_.size());
@@ -182,29 +183,6 @@ class Scheduler {
     });
   }
 
-  /// The parts of concatenations that are functions of a dense layer alone. That is stored anyway, and the
-  /// concatenation is then a copy, which its reader may not even need.
-  static std::vector<bool> activated_parts(const Graph& graph) {
-    std::vector<std::size_t> users(graph.size());
-    for (const Node& node : graph.nodes()) {
-      for (const ValueId operand : node.operands) ++users[operand];
-    }
-    std::vector<bool> follows_layer(graph.size());
-    std::vector<bool> parts(graph.size());
-    for (ValueId value = 0; value < graph.size(); ++value) {
-      const Node& node = graph[value];
-      follows_layer[value] = node.operation == Operation::dense;
-      for (const ValueId operand : node.operands) {
-        if (!follows_layer[operand] || users[operand] != 1) continue;
-        if (node.operation == Operation::concat) parts[operand] = true;
-        if (node.operation == Operation::map && node.width == graph[operand].width &&
-            node.kind == Kind::real && !node.wide)
-          follows_layer[value] = true;
-      }
-    }
-    return parts;
-  }
-
   /// A slice or a concatenation goes right before its only reader, so that one kernel can take both.
   std::vector<Stage> ordered_stages(const std::vector<std::size_t>& readers) {
     std::set<ValueId> layer_inputs;
@@ -236,8 +214,7 @@ class Scheduler {
     const Node& node = graph_[value];
     if (node.operation == Operation::input || node.operation == Operation::scan || is_activated_part_[value])
       return false;
-    // Selecting costs nothing, so it may be repeated.
-    if (uses_[value].size() > (node.operation == Operation::select ? most_parts : 1)) return false;
+    if (uses_[value].size() > (is_repeatable_[value] ? most_parts : 1)) return false;
     for (const Use use : uses_[value]) {
       const Draft& draft = drafts_[use.stage];
       if (needs_whole_row(node)) {
@@ -289,6 +266,7 @@ class Scheduler {
   Graph graph_;
   std::vector<std::set<Use>> uses_;
   std::vector<bool> is_activated_part_;
+  std::vector<bool> is_repeatable_;
   std::vector<Draft> drafts_;
   std::size_t indexings_ = 0;
 };

@@ -44,6 +44,12 @@ inline float tf32_factor(FragmentOrder order) {
   return inputs_are_cut ? 1.00035F : 1;
 }
 
+/// 0 for a layout whose numbers are not rounded to TF32.
+inline float tf32_factor(const WeightLayout& layout) {
+  const auto* order = std::get_if<FragmentOrder>(&layout.order);
+  return order != nullptr && order->tf32 && layout.type == ElementType::float32 ? tf32_factor(*order) : 0;
+}
+
 /// A weight for TF32 products: rounded to nearest, which the tensor cores would not do.
 inline std::uint32_t tf32_weight(std::uint32_t bits, FragmentOrder order) {
   const float weight = std::bit_cast<float>(bits) * tf32_factor(order);
@@ -66,11 +72,8 @@ void pack_fragments(ConstElements from, const WeightLayout& layout, FragmentOrde
 
   for (std::size_t block = 0; block < blocks; ++block) {
     std::vector<Word> rows(16 * stride);
-    const Elements padded{reinterpret_cast<std::byte*>(rows.data()), rows.size(), layout.type};
-    for (std::size_t column = 16 * block; column < smaller(16 * block + 16, layout.columns); ++column) {
-      convert_elements(from.slice(column * layout.depth, layout.depth),
-                       padded.slice(column % 16 * stride, layout.depth));
-    }
+    convert_columns(from, layout, 16 * block, smaller(16, layout.columns - 16 * block),
+                    reinterpret_cast<std::byte*>(rows.data()));
     for (std::size_t step = 0; step < steps; ++step) {
       std::byte* place = to + 512 * (order.for_warp_groups ? step * blocks + block : block * steps + step);
       for (std::size_t i = 0; i < piece; ++i) {

@@ -47,6 +47,9 @@ struct WeightLayout {
   std::variant<PanelOrder, FragmentOrder> order = {};
   /// Matrices of that layout, one after the other.
   std::size_t groups = 1;
+  /// The depth is this many equal parts, which lie `padded_tap` apart.
+  std::size_t taps = 1;
+  std::size_t padded_tap = 0;
 
   [[nodiscard]] std::size_t group_elements() const {
     const auto* panels = std::get_if<PanelOrder>(&order);
@@ -57,6 +60,19 @@ struct WeightLayout {
 
   auto operator<=>(const WeightLayout&) const = default;
 };
+
+/// `count` columns from `first` on, as [column][k] in the layout's type and padded depth.
+inline void convert_columns(ConstElements from, const WeightLayout& layout, std::size_t first,
+                            std::size_t count, std::byte* to) {
+  const Elements rows{to, count * layout.padded_depth, layout.type};
+  const std::size_t tap_depth = layout.depth / layout.taps;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t tap = 0; tap < layout.taps; ++tap) {
+      convert_elements(from.slice((first + i) * layout.depth + tap * tap_depth, tap_depth),
+                       rows.slice(i * layout.padded_depth + tap * layout.padded_tap, tap_depth));
+    }
+  }
+}
 
 /// A parameter of the scheduled graph, and its place in a buffer.
 struct PlacedParameter {

@@ -24,16 +24,6 @@ void transpose_block(const std::byte* rows, std::size_t count, std::size_t depth
   }
 }
 
-/// `count` columns from `first` on, as [column][k] in the layout's type and padded depth.
-inline void convert_columns(ConstElements from, const WeightLayout& layout, std::size_t first,
-                            std::size_t count, std::byte* to) {
-  const Elements rows{to, count * layout.padded_depth, layout.type};
-  for (std::size_t i = 0; i < count; ++i) {
-    convert_elements(from.slice((first + i) * layout.depth, layout.depth),
-                     rows.slice(i * layout.padded_depth, layout.depth));
-  }
-}
-
 inline void pack_panels(ConstElements from, const WeightLayout& layout, PanelOrder order, std::byte* to) {
   if (order.panel == 1) return convert_columns(from, layout, 0, layout.columns, to);
   constexpr std::size_t block = 16;  // Columns at a time, so that each write fills a cache line.

@@ -85,7 +85,8 @@ class Tuner {
     ++report_.tried;
     WeightStore weights{problem_.graph()};
     Executable plan{*device_, problem_, steps, weights};
-    if (!agree(problem_.graph(), test_run_.run(plan), expected_, problem_.precision)) {
+    if (!agree(problem_.graph(), test_run_.run(plan), expected_, problem_.precision,
+               problem_.first_gradient)) {
       ++report_.rejected;
       return;
     }

@@ -47,15 +47,29 @@ inline double traffic(const Problem& problem, std::size_t elements) {
          (problem.rates().memory_bytes * of(problem.device.compute_units));
 }
 
-/// The least that a layer moves: its weights, input and result, once each.
+/// Those of a row that the expression of a stage reads, at most.
+inline std::size_t read_columns(const Problem& problem, const Stage& stage) {
+  std::size_t columns = 0;
+  for (const ValueId value : stage.reads)
+    columns += smaller(problem.graph()[value].width, problem.graph()[stage.result].width);
+  return columns;
+}
+
+/// The least that a layer moves: its weights, input and result, and what its epilogue reads, once each.
 inline double layer_traffic(const Problem& problem, const Layer& layer) {
-  return traffic(problem, layer.groups * layer.depth * layer.columns +
-                              problem.rows * (layer.input_width() + layer.width()));
+  const std::size_t columns =
+      layer.input_width() + layer.width() + read_columns(problem, problem.schedule.stages[layer.stage]);
+  return traffic(problem, layer.groups * layer.depth * layer.columns + problem.rows * columns);
 }
 
 /// Kernels that work in tiles keep fewer loads in flight than memory needs for its full speed.
+inline constexpr double tiled_slowness = 1.4;
+
+inline double tiled_traffic(const Problem& problem, std::size_t elements) {
+  return tiled_slowness * traffic(problem, elements);
+}
 inline double tiled_traffic(const Problem& problem, const Layer& layer) {
-  return 1.4 * layer_traffic(problem, layer);
+  return tiled_slowness * layer_traffic(problem, layer);
 }
 
 /// A step's share of a pass. On a GPU, a short one waits for the host.

@@ -70,9 +70,7 @@ class LaunchWriter {
     const Graph& graph = problem_->graph();
     const Stage& last = problem_->schedule.stages[first + count - 1];
     const bool has_lanes = lanes > 1 && count == 1 && ExpressionWriter::has_vector_form(graph, last);
-    const ReadStored read = [this](ValueId value, const std::string& column, std::size_t width) {
-      return read_tensor(value, "row", column, width);
-    };
+    const ReadStored read = tensor_reader();
     constexpr std::string_view where = "uint row, uint column";
     std::string functions = stage_function("epilogue", where, first, count, 1, read);
     if (has_lanes) functions += stage_function("epilogue_lanes", where, first, count, lanes, read);
@@ -124,6 +122,13 @@ class LaunchWriter {
     if (node.kind == Kind::integer || node.wide)
       return lanes == 1 ? cat("*(", address, ')') : cat("vload", lanes, "(0, ", address, ')');
     return lanes == 1 ? cat("LOAD(", address, ')') : cat("LOAD_LANES(", lanes, ", ", address, ')');
+  }
+
+  /// For a function that has the parameter `row`.
+  ReadStored tensor_reader() {
+    return [this](ValueId value, const std::string& column, std::size_t lanes) {
+      return read_tensor(value, "row", column, lanes);
+    };
   }
 
   /// `restrict` lets NVIDIA's compiler load ahead of stores. In an inlined function, Oclgrind cannot run it.

@@ -57,6 +57,10 @@ struct Problem {
     return strides.empty() ? schedule.stride(value) : strides[value];
   }
 
+  [[nodiscard]] bool is_in_storage_type(ValueId value) const {
+    return precision.stored_type(graph()[value]) == precision.storage;
+  }
+
   [[nodiscard]] bool fits(std::size_t group_size, std::size_t local_bytes) const {
     return group_size <= device.largest_group && local_bytes <= device.local_memory;
   }

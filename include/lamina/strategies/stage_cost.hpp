@@ -10,22 +10,6 @@
 
 namespace lamina::detail::cost {
 
-/// As kernels/common/math.cl has it for half.
-constexpr double instructions(Function function) {
-  using enum Function;
-  // clang-format off
-  switch (function) {
-    case identity: return 0;
-    case tanh: return 4;
-    case divide: case reciprocal: case sqrt: case exp: case log: case sigmoid: case silu: case elu:
-    case softsign: case gelu_tanh: return 7;
-    case erf: case gelu: case softplus: case mish: return 12;
-    case sin: case cos: case pow: case atan: case asinh: case fmod: return 18;
-    default: return 1;
-  }
-  // clang-format on
-}
-
 /// Whether its rare arguments take a call, which needs registers of its own: see kernels/common/sine.cl.
 constexpr bool calls_out_of_line(Function function) {
   return function == Function::sin || function == Function::cos;
@@ -42,7 +26,7 @@ inline std::vector<Function> functions_in(const Schedule& schedule, std::size_t 
 
 inline double instructions(const Schedule& schedule, std::size_t stage) {
   double total = 0;
-  for (const Function function : functions_in(schedule, stage)) total += instructions(function);
+  for (const Function function : functions_in(schedule, stage)) total += of(entry_of(function).instructions);
   return total;
 }
 

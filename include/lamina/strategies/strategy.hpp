@@ -25,6 +25,8 @@ struct Offer {
   double saved = 0;
   /// Whether its teams add up through sub-group functions.
   bool sub_groups = false;
+  /// Whether it is one of `whole_row_offers`.
+  bool takes_whole_rows = false;
 };
 
 /// One way to run a part of the graph. Each is a header in strategies/, and a row in
@@ -33,15 +35,16 @@ struct Strategy {
   std::string_view name;
   /// Whether it goes beyond the OpenCL specification, and so must prove itself on each device.
   bool vendor;
-  /// Everything that it could do from stage `first` on, within the device's limits.
+  /// Everything that it could do from stage `first` on, within the device's limits. In a TokenSection the
+  /// problem is that section's. May be null.
   std::vector<Offer> (*offers)(const Problem& problem, std::size_t first);
   std::vector<Launch> (*launches)(const Problem& problem, std::size_t first, const Offer& offer);
+  /// The same with all the tokens of a row on the chip, and so across sections.
+  std::vector<Offer> (*whole_row_offers)(const Problem& problem, std::size_t first) = nullptr;
   /// For an offer that runs one row of the whole graph: the same as a kernel that the host polls. Nothing if
   /// it is to be `resident` and cannot stay in the compute units.
   std::optional<PolledLaunch> (*polled_launch)(const Problem& problem, const Offer& offer,
                                                bool resident) = nullptr;
-  /// Whether it keeps a whole row on the chip, and so has no use for a TokenSection.
-  bool takes_whole_rows = false;
 };
 
 }  // namespace lamina::detail

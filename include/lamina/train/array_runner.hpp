@@ -27,12 +27,12 @@ inline bool require_batch(const DataShape& shape, const DeviceView& x, const Dev
 class ArrayRunner {
  public:
   /// For batches of up to `rows` rows.
-  ArrayRunner(const PassSetting& setting, const TrainerOptions& options, std::size_t rows, bool has_labels)
+  ArrayRunner(const PassSetting& setting, std::size_t rows, bool has_labels)
       : device_(&setting.device),
         shape_(&setting.objective.shape),
-        steps_(setting, {.batch_rows = rows, .workspace_limit = options.workspace_limit},
+        steps_(setting,
                {rows, (shape_->stride() + shape_->output_width()) * size_of(shape_->type), has_labels,
-                /*copies=*/true}),
+                /*are_arrays=*/true}),
         batching_(steps_.batching()),
         chunk_{{*device_, shape_->input_type, batching_.chunk * shape_->stride()},
                {*device_, shape_->type, batching_.chunk * shape_->target_width(has_labels)},

@@ -12,19 +12,19 @@ struct RowSupply {
   std::size_t rows;
   std::size_t row_bytes;
   bool has_labels;
-  /// Whether each chunk is copied even if it is not shuffled.
-  bool copies = false;
+  /// Whether they are one batch in the application's arrays, from which each chunk is copied.
+  bool are_arrays = false;
 };
 
 /// How the rows are cut up: into a batch for each step, and each batch into chunks that fit the workspace.
 struct Batching {
-  Batching(const PassSetting& setting, const StepGraph& step, const TrainerOptions& options,
-           const RowSupply& supply)
-      : batch(smaller(options.batch_rows, supply.rows)) {
+  Batching(const PassSetting& setting, const StepGraph& step, const RowSupply& supply)
+      : batch(supply.are_arrays ? supply.rows : smaller(setting.options.batch_rows, supply.rows)) {
+    const TrainerOptions& options = setting.options;
     const DeviceFacts& device = setting.device.facts;
     const bool shuffles = options.shuffle && batch < supply.rows;
     const std::size_t limit = byte_limit(device, options);
-    const std::size_t row_bytes = step.row_bytes + (shuffles || supply.copies ? supply.row_bytes : 0);
+    const std::size_t row_bytes = step.row_bytes + (shuffles || supply.are_arrays ? supply.row_bytes : 0);
     const std::size_t most =
         larger(1, smaller(limit / row_bytes, most_chunk_rows(device, step.row_bytes + supply.row_bytes)));
     chunk = divide_up(batch, divide_up(batch, most));

@@ -14,11 +14,11 @@ namespace lamina::detail {
 
 class EpochRunner {
  public:
-  EpochRunner(const PassSetting& setting, const TrainerOptions& options, Dataset data)
+  EpochRunner(const PassSetting& setting, Dataset data)
       : device_(&setting.device),
         weights_(&setting.weights),
         data_(std::move(data)),
-        steps_(setting, options, {data_.rows, data_.bytes() / data_.rows, data_.has_labels}),
+        steps_(setting, {data_.rows, data_.bytes() / data_.rows, data_.has_labels}),
         batching_(steps_.batching()) {
     if (batching_.window != 0) shuffler_.emplace(*device_, setting.objective.shape, data_, batching_.window);
   }

@@ -98,6 +98,9 @@ struct TrainerOptions {
   std::vector<LossTerm> losses = {};
   /// For float: allows TF32 products and approximate functions, as NetworkOptions::fast does.
   bool fast = false;
+  /// Above 0, the time to spend timing kernels for the passes of a step, unless the cache has the result.
+  /// Which ones win decides the last bits of the weights.
+  double tune_seconds = 0;
 };
 
 /// One finished epoch.

@@ -29,20 +29,20 @@ inline bool is_training_kernel(std::string_view name) {
 
 class StepRunner {
  public:
-  StepRunner(const PassSetting& setting, const TrainerOptions& options, const RowSupply& supply)
+  StepRunner(const PassSetting& setting, const RowSupply& supply)
       : step_(StepGraphBuilder{setting.objective, supply.has_labels}.build()),
-        batching_(setting, step_, options, supply),
+        batching_(setting, step_, supply),
         pass_(setting, step_, batching_.chunk) {
     const row_sums::Choice choice = row_sums::working_choice(
-        setting.device, pass_.problem(), gradient_sizes(), setting.strategy, report_.notes);
+        setting.device, pass_.problem(), gradient_sizes(), setting.options.strategy, report_.notes);
     if (!setting.device.portable) try_to_fuse(setting, *choice.shape, supply.has_labels);
     if (!fused_) sums_ = std::make_unique<RowSums>(setting, step_, pass_, choice);
-    update_ = std::make_unique<OptimizerStep>(setting, *sums_, batching_.chunk < batching_.batch);
     for (const TableGradient& each : step_.table_gradients)
       tables_.try_emplace(each.table, setting, step_, pass_, *sums_, each.table);
-    report_.steps.push_back(sums_->describe(/*with_gradients=*/!fused_));
+    update_ = std::make_unique<OptimizerStep>(setting, pass_, *sums_, batching_.chunk < batching_.batch);
+    if (!fused_) report_.steps.push_back(sums_->describe());
     for (const auto& [table, sums] : tables_) report_.steps.push_back(sums.describe());
-    report_.steps.push_back({"the optimizer's step, and packing the weights", "update", false, 2});
+    report_.steps.push_back(update_->describe());
     pass_.follow_weights();
   }
 
@@ -57,8 +57,7 @@ class StepRunner {
   void learn(const Optimizer& optimizer, const DataRows& chunk, std::size_t first, std::size_t batch_rows,
              std::size_t account) {
     if (fused_) {
-      fused_->enqueue(chunk, batch_rows);
-      sums_->enqueue_losses(chunk, account);
+      fused_->enqueue(chunk, batch_rows, account);
     } else {
       pass_.run(chunk);
       sums_->enqueue(chunk, batch_rows, account);
@@ -84,22 +83,24 @@ class StepRunner {
 
  private:
   void try_to_fuse(const PassSetting& setting, const row_sums::Shape& shape, bool has_labels) {
-    const fused_step::Layout layout{pass_.problem(), step_, setting.objective.predictions.size(),
-                                    setting.strategy};
+    const fused_step::Layout layout{pass_.problem(), step_, setting.objective.shape,
+                                    setting.options.strategy};
     const std::optional<std::size_t> launches_before = pass_.launches_before(layout.first_stage());
     if (!layout.fits() || !launches_before) return;
     const std::string name = layout.name();
-    sums_ = std::make_unique<RowSums>(setting, step_, pass_, row_sums::Choice{&shape, layout.groups(), 0});
+    sums_ = std::make_unique<RowSums>(setting, step_, pass_, row_sums::Choice{&shape, layout.groups(), 0},
+                                      layout.groups());
     try {
-      auto fused = std::make_unique<FusedStep>(setting, pass_, *sums_, layout.launch(step_, sums_->offsets()),
-                                               *launches_before);
+      auto fused = std::make_unique<FusedStep>(
+          setting, pass_, *sums_, layout.launch(step_, setting.objective.shape, has_labels, sums_->offsets()),
+          *launches_before);
       if (!fused->passes_self_check(has_labels))
         return report_.notes.push_back(name + " disagreed with the separate kernels");
       fused_ = std::move(fused);
       std::size_t kept = 0;
       for (std::size_t launches = 0; launches < *launches_before;) launches += report_.steps[kept++].launches;
       report_.steps.resize(kept);
-      report_.steps.push_back({"both passes, and the gradients", name, true});
+      report_.steps.push_back({"both passes, the losses and the gradients", name, true});
     } catch (const BuildError& error) {
       report_.notes.push_back(cat(name, " did not build: ", error.what()));
     } catch (const DeviceError& error) {

@@ -41,8 +41,8 @@ class TrainerImpl {
 
   void set_data(ConstElements x, ConstElements y) {
     require_idle("set_data");
-    runner_ = std::make_unique<EpochRunner>(setting(), options_,
-                                            DataUploader{*device_, shape(), "training"}.upload(x, y));
+    runner_ =
+        std::make_unique<EpochRunner>(setting(), DataUploader{*device_, shape(), "training"}.upload(x, y));
   }
 
   void set_validation(ConstElements x, ConstElements y) {
@@ -82,7 +82,7 @@ class TrainerImpl {
                                : rows > arrays_->most_rows() ? std::bit_ceil(rows)
                                                              : arrays_->most_rows();
       arrays_.reset();
-      arrays_ = std::make_unique<ArrayRunner>(setting(), options_, room, has_labels);
+      arrays_ = std::make_unique<ArrayRunner>(setting(), room, has_labels);
     }
     has_unsettled_steps_ = true;
     arrays_->step(options_.optimizer, x.array.view, y.array.view);
@@ -142,7 +142,7 @@ class TrainerImpl {
     return epoch;
   }
 
-  PassSetting setting() { return {*device_, objective_, weights_, options_.strategy}; }
+  PassSetting setting() { return {*device_, objective_, weights_, options_}; }
 
   /// Waits for the calls of `step`, and takes over their losses.
   void settle_steps() {

@@ -41,8 +41,7 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   const double arithmetic = product_time(problem, shape, shape.rows * computed * depth);
   // The compute units that are at work share the cache.
   const std::size_t units = problem.device.compute_units;
-  const double at_work =
-      cost::of(smaller(units, divide_up(problem.rows, shape.rows) * layout.tile_groups())) / cost::of(units);
+  const double at_work = cost::of(smaller(units, layout.work_groups())) / cost::of(units);
   const double reading = ((shape.unit == MatrixUnit::nvidia_wgmma ? 0.43 : 0.51) + 0.14 * at_work) *
                          cost::cached_reads(problem, columns * depth);
   TileTime time{(cost::longer(arithmetic, reading) + arithmetic + reading) / 2 +
@@ -50,6 +49,10 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   if (shape.unit == MatrixUnit::nvidia_wgmma) {
     const std::size_t idle_strips = how.passes * how.strips * (shape.teams() / how.split_k) - strips;
     time.busy += element_time(problem, shape, idle_strips * shape.strip_columns(), 9);
+    // The idle warps of lone teams all have the same schedulers, which then do nothing.
+    if (shape.teams() == 1)
+      time.busy +=
+          element_time(problem, shape, smaller(computed - columns, columns), 8 * weight + stage.instructions);
     // A lone team finishes one pass before it starts the next.
     if (shape.teams() == 1 && how.passes > 1) time.busy *= 1.25;
   }
@@ -77,21 +80,40 @@ inline TileTime entries_time(const Problem& problem, const Shape& shape, const R
   return {products, cost::of(rounds * (2 + batches)) * 3 * problem.rates().round_trip};
 }
 
+/// The columns of a row that a stage's expression reads in global memory.
+inline std::size_t read_outside(const TileLayout& layout, std::size_t index) {
+  const Region& region = layout.region();
+  std::size_t columns = 0;
+  for (const ValueId value : region.schedule().stages[region.first() + index].reads)
+    columns += region.find(value) ? 0 : region.schedule().graph[value].width;
+  return columns;
+}
+
 /// A stage without a head, which may read values that are not in the tile.
 inline TileTime expression_time(const TileLayout& layout, std::size_t index) {
   const Problem& problem = layout.problem();
   const Shape& shape = layout.shape();
   const Region& region = layout.region();
   const std::size_t width = region.values()[region.stages()[index].result].width;
-  const bool copies = !region.stages()[index].slices.empty();
-  TileTime time{element_time(problem, shape, width, copies ? 8 : 27), 0.25 * problem.rates().round_trip};
-  std::size_t outside = 0;
-  for (const ValueId value : problem.schedule.stages[region.first() + index].reads)
-    outside += region.find(value) ? 0 : problem.graph()[value].width;
-  const std::size_t elements = shape.rows * smaller(outside, width);
+  const bool copies = !region.stages()[index].tokens.slices.empty();
+  const std::size_t outside = smaller(read_outside(layout, index), width);
+  TileTime time{element_time(problem, shape, width,
+                             !copies        ? 27
+                             : outside == 0 ? 3
+                                            : 8),
+                0.25 * problem.rates().round_trip};
+  const std::size_t elements = shape.rows * outside;
   time.busy += 2 * cost::cached_reads(problem, elements);
   time.waiting += cost::of(divide_up(elements, shape.group * (copies ? 32 : 8))) * problem.rates().round_trip;
   return time;
+}
+
+inline TileTime pooling_time(const TileLayout& layout, const RegionStage& stage) {
+  const Problem& problem = layout.problem();
+  const std::size_t results = layout.shape().batch_rows() * stage.head->width;
+  const std::size_t rounds = divide_up(results, 4 * layout.shape().group) * divide_up(stage.head->span, 8);
+  return {cost::of(results * (3 * stage.head->span + 8)) / problem.rates().float_products,
+          (0.25 + 0.15 * cost::of(rounds)) * problem.rates().round_trip};
 }
 
 inline TileTime stage_time(const TileLayout& layout, std::size_t index) {
@@ -99,6 +121,8 @@ inline TileTime stage_time(const TileLayout& layout, std::size_t index) {
   const RegionStage& stage = layout.region().stages()[index];
   if (stage.is_dense()) return dense_time(layout, index);
   if (stage.table != nullptr) return entries_time(problem, layout.shape(), stage);
+  if (stage.is_addressing()) return {};
+  if (stage.tokens.pooling) return pooling_time(layout, stage);
   if (!stage.has_runs()) return expression_time(layout, index);
   return {element_time(problem, layout.shape(), layout.region().values()[stage.operand].width,
                        21 * element_weight(problem, layout.shape())),
@@ -120,24 +144,26 @@ inline double estimate(const TileLayout& layout) {
   const Region& region = layout.region();
   const Shape& shape = layout.shape();
   TileTime tile;
+  std::size_t late_reads = 0;  // Nothing overlaps those of an epilogue.
   for (std::size_t stage = 0; stage < layout.stages().size(); ++stage) {
     const TileTime time = stage_time(layout, stage);
     const std::size_t columns =
         region.values()[region.stages()[stage].result].width / layout.stages()[stage].shares;
     tile.busy += time.busy + element_time(problem, shape, columns, region.stages()[stage].instructions);
     tile.waiting += time.waiting;
+    if (region.stages()[stage].head != nullptr) late_reads += read_outside(layout, stage);
   }
-  const std::size_t groups =
-      divide_up(divide_up(problem.rows, shape.rows) * layout.tile_groups(), problem.device.compute_units);
+  const std::size_t groups = divide_up(layout.work_groups(), problem.device.compute_units);
   const std::size_t together = smaller(groups, resident_groups(layout));
   // With nothing to overlap them, the copies of a long batch go at the speed of memory.
   const double least_copy_cost = together == 1 && groups > 2 ? 2.5 : 1.2;
   std::size_t moved = 0;
   for (const RegionValue& value : region.values()) {
     if (!value.is_loaded && value.readers_after == 0) continue;
-    moved += value.width * (value.group_step == 0 ? 1 : region.groups());
+    moved += value.width * value.view.tokens * (value.group_step == 0 ? 1 : region.groups());
     const bool in_packets = value.width % shape.step_depth(problem.precision) == 0;
-    tile.busy += (in_packets ? least_copy_cost : 4) * cost::cached_reads(problem, shape.rows * value.width);
+    tile.busy += (in_packets ? least_copy_cost : 4) *
+                 cost::cached_reads(problem, shape.batch_rows() * value.view.tokens * value.width);
   }
 
   // Work-groups that share a compute unit hide a part of each other's waiting.
@@ -147,7 +173,8 @@ inline double estimate(const TileLayout& layout) {
   const double busy = cost::of(groups) * tile.busy * (is_lone ? 1.4 : 1);
   const double start = problem.rates().launch * (layout.shares() > 1 ? 1.1 : 0.7);
   return cost::shaped_for_gpu(
-      problem, start + cost::longer(busy + waiting, cost::traffic(problem, problem.rows * moved)));
+      problem, start + cost::tiled_traffic(problem, problem.rows * late_reads) +
+                   cost::longer(busy + waiting, cost::tiled_traffic(problem, problem.rows * moved)));
 }
 
 }  // namespace lamina::detail::fused

@@ -11,6 +11,7 @@
 
 #include <lamina/strategies/fused/estimate.hpp>
 #include <lamina/strategies/fused/program.hpp>
+#include <lamina/strategies/fused/token_regions.hpp>
 #include <lamina/strategies/strategy.hpp>
 
 namespace lamina::detail::fused {
@@ -53,6 +54,8 @@ inline constexpr auto shapes = std::to_array<OfferedShape>({
     {{MatrixUnit::nvidia_turing, 64, 64, 2, 2}, coarse},
     {{MatrixUnit::nvidia_mma, 64, 256, 2, 4}, coarse},
     {{MatrixUnit::nvidia_mma, 64, 256, 1, 4}, floats | doubles},
+    {{MatrixUnit::nvidia_mma, 64, 64, 1, 4}, floats},
+    {{MatrixUnit::nvidia_mma, 64, 32, 2, 2}, coarse},
     {{MatrixUnit::nvidia_mma, 32, 512, 2, 4}, coarse},
     {{MatrixUnit::nvidia_mma, 32, 512, 2, 2}, floats | doubles},
     {{MatrixUnit::nvidia_mma, 16, 512, 1, 4}, floats},
@@ -64,14 +67,12 @@ inline constexpr auto shapes = std::to_array<OfferedShape>({
     {{MatrixUnit::nvidia_wgmma, 64, 512, 1, 4}, coarse | floats},
     {{MatrixUnit::nvidia_wgmma, 64, 256, 1, 4}, coarse},
     {{MatrixUnit::nvidia_wgmma, 64, 256, 1, 2}, floats},
+    {{MatrixUnit::nvidia_wgmma, 64, 128, 1, 4}, floats},
     {{MatrixUnit::nvidia_wgmma, 48, 512, 1, 4}, floats},
     {{MatrixUnit::nvidia_wgmma, 32, 512, 1, 8}, coarse},
     {{MatrixUnit::nvidia_wgmma, 32, 512, 1, 4}, floats},
 });
 // clang-format on
-
-/// Bounds the time to compile.
-inline constexpr std::size_t most_stages = 32;
 
 inline bool suits(const Problem& problem, const OfferedShape& offered) {
   const Shape& shape = offered.shape;
@@ -94,6 +95,7 @@ inline bool suits(const Problem& problem, const OfferedShape& offered) {
 /// Nothing if it does not fit local memory.
 inline std::optional<TileLayout> layout_for(const Problem& problem, const Region& region, const Shape& shape,
                                             std::size_t shares) {
+  if (region.token_rows() > shape.rows) return std::nullopt;
   TileLayout ample{problem, region, shape, shares, /*frugal=*/false};
   if (ample.resident_groups() == shape.groups_by_registers(problem.precision)) return ample;
   TileLayout frugal{problem, region, shape, shares, /*frugal=*/true};
@@ -104,7 +106,7 @@ inline std::optional<TileLayout> layout_for(const Problem& problem, const Region
 /// The work-groups for each tile that fill the device, and share the widest layer evenly.
 inline std::size_t shares_to_fill(const Problem& problem, const Region& region, const Shape& shape) {
   if (shape.unit < MatrixUnit::nvidia_mma || !problem.device.capabilities.forward_progress ||
-      shape.rows > 32 || region.groups() > 1)
+      shape.rows > 32 || region.groups() > 1 || region.token_rows() > 1)
     return 1;
   std::size_t strips = 1;
   for (const RegionStage& stage : region.stages()) {
@@ -118,9 +120,7 @@ inline std::size_t shares_to_fill(const Problem& problem, const Region& region, 
 /// The regions of one stage, of two, and so on.
 inline std::vector<Region> regions_from(const Problem& problem, std::size_t first, std::size_t groups) {
   std::vector<Region> regions;
-  Region region{problem, first, groups};
-  const std::size_t end = smaller(problem.schedule.stages.size(), first + most_stages);
-  for (std::size_t stage = first; stage < end && can_fuse(problem, stage) && region.can_extend(); ++stage) {
+  for (Region region{problem, first, groups}; region.can_extend(problem);) {
     region.extend();
     regions.push_back(region);
   }
@@ -138,8 +138,8 @@ inline std::vector<Region> regions_from(const Problem& problem, std::size_t firs
   return grouped.size() > plain.size() ? grouped : plain;
 }
 
-/// Offers the longest regions that fit, and the shortest. An offer's variant is twice its shape's index, plus
-/// one if work-groups share the columns.
+/// Offers the longest regions that fit, the shortest, and all over tokens. An offer's variant is twice its
+/// shape's index, plus one if work-groups share the columns.
 inline void add_offers(const Problem& problem, const std::vector<Region>& regions, std::size_t index,
                        std::vector<Offer>& offers) {
   constexpr std::size_t choices = 3;
@@ -151,24 +151,31 @@ inline void add_offers(const Problem& problem, const std::vector<Region>& region
   const bool has_own_kernels =
       longest == 0 || shape.unit < MatrixUnit::nvidia_mma ||
       (problem.precision.storage != ElementType::float64 && regions.front().groups() == 1);
-  const std::size_t least = has_own_kernels ? 2 : 1;
-  for (std::size_t count = least; count <= longest; ++count) {
-    if (count > choices && count + choices <= longest) continue;
-    const Region& region = regions[count - 1];
+  for (std::size_t i = 0; i < longest; ++i) {
+    const Region& region = regions[i];
+    const std::size_t count = region.stages().size();
+    if ((region.token_rows() == 1 && i >= choices && i + choices < longest) ||
+        (count == 1 && has_own_kernels))
+      continue;
     if (const auto alone = layout_for(problem, region, shape, 1))
-      offers.push_back({shape.name(), 2 * index, estimate(*alone), count});
+      offers.push_back(
+          {shape.name() + (region.token_rows() > 1 ? "/tokens" : ""), 2 * index, estimate(*alone), count});
     const std::size_t shares = shares_to_fill(problem, region, shape);
     if (const auto shared = shares > 1 ? layout_for(problem, region, shape, shares) : std::nullopt)
       offers.push_back({shape.name() + "/shared", 2 * index + 1, estimate(*shared), count});
   }
 }
 
-template <bool Portable>
+inline std::vector<Region> regions_of(const Problem& problem, std::size_t first, bool takes_whole_rows) {
+  return takes_whole_rows ? token_regions_from(problem, first) : regions_from(problem, first);
+}
+
+template <bool Portable, bool TakesWholeRows>
 std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   if (!Portable && problem.device.capabilities.matrix_unit == MatrixUnit::none) return result;
-  const std::vector<Region> regions = regions_from(problem, first);
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
+  const std::vector<Region> regions = regions_of(problem, first, TakesWholeRows);
+  for (std::size_t i = 0; i < shapes.size() && !regions.empty(); ++i) {
     if (shapes[i].shape.is_portable() == Portable && suits(problem, shapes[i]))
       add_offers(problem, regions, i, result);
   }
@@ -176,7 +183,10 @@ std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
-  const Region region = regions_from(problem, first)[offer.stages - 1];
+  const std::vector<Region> regions = regions_of(problem, first, offer.takes_whole_rows);
+  const Region& region = *std::find_if(regions.begin(), regions.end(), [&](const Region& each) {
+    return each.stages().size() == offer.stages;
+  });
   const Shape& shape = shapes[offer.variant / 2].shape;
   const std::size_t shares = offer.variant % 2 == 0 ? 1 : shares_to_fill(problem, region, shape);
   std::vector<Launch> result;
@@ -185,7 +195,9 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   return result;
 }
 
-inline constexpr Strategy portable_strategy{"fused_tile", false, offers<true>, launches};
-inline constexpr Strategy matrix_strategy{"mma_fused_tile", true, offers<false>, launches};
+inline constexpr Strategy portable_strategy{"fused_tile", false, offers<true, false>, launches,
+                                            offers<true, true>};
+inline constexpr Strategy matrix_strategy{"mma_fused_tile", true, offers<false, false>, launches,
+                                          offers<false, true>};
 
 }  // namespace lamina::detail::fused

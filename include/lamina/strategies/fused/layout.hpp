@@ -41,6 +41,8 @@ class TileLayout {
         shares_(shares),
         places_(region.values().size()),
         rest_places_(region.values().size()) {
+    shape_.token_rows = region.token_rows();
+    shape_.halo_rows = round_up(region.halo_rows(), 2);
     for (std::size_t stage = 0; stage < region.stages().size(); ++stage) add(stage, frugal);
   }
 
@@ -50,6 +52,9 @@ class TileLayout {
   /// Work-groups that share the columns of a tile, and all that take its rows.
   [[nodiscard]] std::size_t shares() const { return shares_; }
   [[nodiscard]] std::size_t tile_groups() const { return shares_ * region_->groups(); }
+  [[nodiscard]] std::size_t work_groups() const {
+    return divide_up(problem_->rows, shape_.batch_rows()) * tile_groups();
+  }
   [[nodiscard]] const std::vector<StageLayout>& stages() const { return stages_; }
   [[nodiscard]] std::size_t packets() const { return larger(packets_, 1); }
   [[nodiscard]] std::size_t local_bytes() const { return packets() * shape_.packet_bytes(); }
@@ -69,7 +74,8 @@ class TileLayout {
   [[nodiscard]] std::optional<std::size_t> rest_place(std::size_t value) const { return rest_places_[value]; }
 
   [[nodiscard]] std::size_t steps(const RegionStage& dense) const {
-    return divide_up(region_->values()[dense.operand].width, shape_.step_depth(problem_->precision));
+    return dense.tokens.taps *
+           divide_up(region_->values()[dense.operand].width, shape_.step_depth(problem_->precision));
   }
 
   /// Whether the work-groups of a tile pass the stage's result to each other.
@@ -183,7 +189,7 @@ class TileLayout {
                                          (span.first == places_[stage.operand] && !stage.rereads_operand));
       });
     }
-    keep(stage.result, replaced_by(index));
+    if (!stage.is_addressing()) keep(stage.result, replaced_by(index));
     if (layout.split_k > 1 || layout.team > 1)
       layout.scratch = allocate(divide_up(scratch_bytes(stage), shape_.packet_bytes()), index + 1);
     stages_.push_back(layout);

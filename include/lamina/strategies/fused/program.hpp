@@ -39,7 +39,8 @@ class TileWriter {
     const std::string unit = write_unit(writer_, *problem_, shape());
     if (kernel.empty())
       kernel = include(layout_->shares() > 1 ? "fused/shared_kernel.cl" : "fused/kernel.cl");
-    return writer_.build("fused_tile", unit + kernel, {shape().group, shape().rows, layout_->tile_groups()});
+    return writer_.build("fused_tile", unit + kernel,
+                         {shape().group, shape().batch_rows(), layout_->tile_groups()});
   }
 
  private:
@@ -66,15 +67,18 @@ class TileWriter {
     for (std::size_t stage = 0; stage < stages().size(); ++stage) {
       if (!stages()[stage].is_dense()) continue;
       const Layer layer = layer_at(problem_->schedule, layout_->region().first() + stage);
-      const ParameterBuffer own = packed_weights(layer, weight_layout(*problem_, shape(), layer)).parameters;
+      const TokenStage& tokens = stages()[stage].tokens;
+      const WeightLayout order = weight_layout(*problem_, shape(), layer, tokens.taps);
+      const ParameterBuffer own = packed_weights(layer, order).parameters;
       const auto [entry, is_new] = first_bytes.try_emplace(own.front());
       if (is_new) entry->second = append_parameters(weights.parameters, own);
       const StageLayout& how = layout_->stages()[stage];
-      body_ +=
-          cat("  const Dense layer", stage, " = {w + ", entry->second / size_of(problem_->precision.storage),
-              " + tile.group * ", own.front().layout.group_elements(), ", ", layer.depth, ", ", layer.columns,
-              ", ", how.strips, ", ", how.split_k, ", ", how.scratch, ", ", how.shares, ", ", how.in_place,
-              "};\n");
+      body_ += cat("  const Dense layer", stage, " = {w + ",
+                   entry->second / size_of(problem_->precision.storage), " + tile.group * ",
+                   order.group_elements(), ", ", larger(layer.depth, tokens.taps * order.padded_tap), ", ",
+                   layer.columns, ", ", how.strips, ", ", how.split_k, ", ", how.scratch, ", ", how.shares,
+                   ", ", how.in_place, ", ", order.padded_tap / shape().step_depth(problem_->precision), ", ",
+                   tokens.operand.spacing, "};\n");
     }
     body_ += "  const Dense no_layer = {w, 1, 0, 1, 1, 0, 1, 0};\n";
     declare("global const storage*", "w");
@@ -105,7 +109,8 @@ class TileWriter {
       const RegionValue& value = values()[index];
       const std::optional<std::size_t> rest = layout_->rest_place(index);
       body_ += cat("  const Value value", index, " = {", value.width, ", ", layout_->place(index), ", ",
-                   rest ? cat(*rest) : "NOWHERE", ", ", value.group_step, "};\n");
+                   rest ? cat(*rest) : "NOWHERE", ", ", value.group_step, ", ", value.view.tokens, ", ",
+                   value.view.spacing, "};\n");
       if (!value.is_loaded) {
         destinations_.push_back(destination(index));
         continue;
@@ -129,15 +134,19 @@ class TileWriter {
     writer_.define("BETWEEN_STRIDE", stride).define("FIRST_MARK", between_width_);
   }
 
+  /// A stage over tokens is written as it is for the first.
   void write_epilogue() {
     const ReadStored read = [this](ValueId value, const std::string& column, std::size_t /*lanes*/) {
       if (const std::optional<std::size_t> index = layout_->region().find(value))
         return cat("kept_one(tile, ", layout_->place(*index), ", row, ", column, " - tile.group * ",
                    values()[*index].group_step, ')');
-      return writer_.read_tensor(value, "batch_row(tile, row)", column, 1);
+      const std::string token =
+          cat("token_start(tile, result, row, ", problem_->graph()[value].width, ") + ");
+      return writer_.read_tensor(value, "batch_row(tile, row)", token + column, 1);
     };
     writer_.scope().reals_name = "tile.reals";
-    writer_.custom_epilogue(writer_.stage_function("epilogue", "Tile tile, uint row, uint column",
+    writer_.custom_epilogue(writer_.stage_function("epilogue",
+                                                   "Tile tile, Value result, uint row, uint column",
                                                    layout_->region().first(), stages().size(), 1, read));
   }
 
@@ -180,36 +189,60 @@ class TileWriter {
       return call("run_dense", cat("layer", index, operands, ", &next, ", layer_from(index + 1)));
     if (stage.has_runs())
       return call("run_reductions", runs_text(stage, layout_->stages()[index]) + operands);
+    if (const std::optional<Pooling>& pooling = stage.tokens.pooling) {
+      includes_ += include("fused/pooling.cl");
+      return call("run_pooling",
+                  cat("(Pooling){", run_rule_name(*stage.head), ", ", stage.head->span, ", ", pooling->first,
+                      ", ", pooling->term_step, ", ", pooling->token_step, '}', operands));
+    }
     if (stage.table != nullptr) return call("run_entries", entries_text(index) + operands);
     return call("run_expression", cat("value", stage.result));
+  }
+
+  std::string slice_text(const TokenSlice& slice, std::size_t to) {
+    const auto [value, first] = slice.from;
+    std::string common = cat(slice.count, ", ", to, ", ", slice.first_token, ", ", slice.end_token, ", ");
+    if (slice.fill) {
+      const Node& constant = problem_->graph()[slice.fill->value];
+      common +=
+          cat(writer_.scope().reals.add(constant.numbers) + slice.fill->column, ", ", constant.width != 1);
+    } else {
+      common += "NOWHERE, 0";
+    }
+    const std::optional<std::size_t> index = layout_->region().find(value);
+    if (!index) {
+      return cat("(Slice){", first, ", ", common, ", ", slice.token_step, ", NOWHERE, 0, ",
+                 writer_.tensor_start(value), ", ", problem_->stride(value), ", ", slice.column_step, '}');
+    }
+    const RegionValue& kept = values()[*index];
+    return cat("(Slice){", first % kept.width, ", ", common, ", ", slice.token_step, " / ", kept.width, " * ",
+               kept.view.spacing, ", ", layout_->place(*index), ", ", first / kept.width * kept.view.spacing,
+               '}');
   }
 
   std::string copies(const RegionStage& stage) {
     includes_ += include("fused/slices.cl");
     std::string text;
-    for (std::size_t column = 0; const Slice& slice : stage.slices) {
-      const std::optional<std::size_t> kept = layout_->region().find(slice.value);
-      text +=
-          cat("  copy_slice(tile, value", stage.result, ", (Slice){", slice.first, ", ", slice.count, ", ",
-              std::exchange(column, column + slice.count), ", ",
-              kept ? cat(layout_->place(*kept))
-                   : cat("NOWHERE, ", writer_.tensor_start(slice.value), ", ", problem_->stride(slice.value)),
-              "});\n");
+    for (std::size_t column = 0; const TokenSlice& slice : stage.tokens.slices) {
+      text += cat("  copy_slice(tile, value", stage.result, ", ", slice_text(slice, column), ");\n");
+      column += slice.count;
     }
     return cat(text, "  clear_padding(tile, value", stage.result, ", ", values()[stage.result].width, ");\n");
   }
 
   void call_stage(std::size_t index) {
     const RegionStage& stage = stages()[index];
+    if (stage.is_addressing()) return;
     if (index == 0 || loads_.contains(index)) body_ += loads_[index] + "  end_stage();\n";
-    body_ += (stage.slices.empty() ? computation(index) : copies(stage)) + "  end_stage();\n";
+    body_ += (stage.tokens.slices.empty() ? computation(index) : copies(stage)) + "  end_stage();\n";
     if (!destinations_[index].empty()) store_result(index);
   }
 
   void store_result(std::size_t index) {
     const std::string value = cat("value", stages()[index].result, ", ", destinations_[index]);
     if (layout_->stages()[index].shares == 1) {
-      body_ += cat("  store_value(tile, ", value, ");\n");
+      const bool is_transposed = stages()[index].tokens.result.is_transposed;
+      body_ += cat(is_transposed ? "  store_transposed" : "  store_value", "(tile, ", value, ");\n");
     } else {
       body_ += cat("  store_share(tile, layer", index, ", ", value, ");\n");
     }

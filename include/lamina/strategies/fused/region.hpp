@@ -10,6 +10,7 @@
 
 #include <lamina/model/input_slices.hpp>
 #include <lamina/model/token_sections.hpp>
+#include <lamina/strategies/fused/token_view.hpp>
 #include <lamina/strategies/stage_cost.hpp>
 
 namespace lamina::detail::fused {
@@ -17,12 +18,13 @@ namespace lamina::detail::fused {
 /// Stages count from the region's first.
 struct RegionValue {
   ValueId id;
-  /// Of one group's part.
+  /// Of one group's part, or of one token.
   std::size_t width;
   /// Columns from one group's part to the next. 0 if all have the same.
   std::size_t group_step;
   /// The stage that computes it, or for which it is loaded.
   std::size_t first_stage;
+  TokenView view = {};
   bool is_loaded = false;
   /// The last stage that reads it from local memory, if any does.
   std::optional<std::size_t> last_stage = {};
@@ -42,15 +44,18 @@ struct RegionStage {
   bool rereads_operand = false;
   /// The values of which each column of the result needs the same column alone.
   std::vector<std::size_t> same_column = {};
-  /// If it only puts these side by side.
-  std::vector<Slice> slices = {};
+  TokenStage tokens = {};
   /// If its head multiplies by an entry of this look-up.
   const Node* table = nullptr;
   /// Of its expression, for each element.
   double instructions = 0;
 
   [[nodiscard]] bool is_dense() const { return head != nullptr && head->operation == Operation::dense; }
-  [[nodiscard]] bool has_runs() const { return head != nullptr && !multiplies_matrices(*head); }
+  [[nodiscard]] bool has_runs() const {
+    return head != nullptr && !multiplies_matrices(*head) && !tokens.pooling;
+  }
+  /// Whether it has no result of its own, since the next stage reads through it.
+  [[nodiscard]] bool is_addressing() const { return head == nullptr && tokens.pooling; }
   /// Of a dense layer, in each group.
   [[nodiscard]] std::size_t columns() const { return head->product.columns; }
 };
@@ -65,17 +70,14 @@ inline bool multiplies_by_entry(const Graph& graph, const Node& node) {
 }
 
 /// A tile holds the network's own type alone.
-inline bool can_fuse(const Problem& problem, std::size_t index) {
+inline bool can_hold(const Problem& problem, std::size_t index) {
   const Stage& stage = problem.schedule.stages[index];
-  const auto is_plain = [&](ValueId value) {
-    return problem.precision.stored_type(problem.graph()[value]) == problem.precision.storage;
-  };
+  const auto is_plain = [&](ValueId value) { return problem.is_in_storage_type(value); };
   if (!stage.head) return is_plain(stage.result);
   const Node& head = problem.graph()[*stage.head];
   if (head.operation == Operation::scan) return false;
   if (head.operation == Operation::matmul && !multiplies_by_entry(problem.graph(), head)) return false;
-  return head.product.positions == 1 && is_plain(stage.result) && head.kind == Kind::real &&
-         is_plain(head.operands.front());
+  return is_plain(stage.result) && head.kind == Kind::real && is_plain(head.operands.front());
 }
 
 /// Whether each of `groups` equal parts of the stage's result needs only that part of other values, or else
@@ -118,54 +120,51 @@ class Region {
   Region(const Problem& problem, std::size_t first, std::size_t groups)
       : schedule_(&problem.schedule), first_(first), groups_(groups) {}
 
+  [[nodiscard]] const Schedule& schedule() const { return *schedule_; }
   [[nodiscard]] std::size_t first() const { return first_; }
+  [[nodiscard]] std::size_t end() const { return first_ + stages_.size(); }
+  [[nodiscard]] const Stage& next_stage() const { return schedule_->stages[end()]; }
   [[nodiscard]] std::size_t groups() const { return groups_; }
   [[nodiscard]] const std::vector<RegionStage>& stages() const { return stages_; }
   [[nodiscard]] const std::vector<RegionValue>& values() const { return values_; }
+  /// Of the tile: those for each row of the batch, and how far a window reaches past its first.
+  [[nodiscard]] std::size_t token_rows() const { return token_rows_; }
+  [[nodiscard]] std::size_t halo_rows() const { return halo_rows_; }
 
-  [[nodiscard]] bool can_extend() const {
-    const Stage& stage = schedule_->stages[first_ + stages_.size()];
-    if (!keeps_groups_apart(schedule_->graph, stage, groups_)) return false;
-    if (!stage.head) return true;
-    const Node& head = schedule_->graph[*stage.head];
-    const std::optional<std::size_t> kept = find(head.operands.front());
-    return !kept || values_[*kept].group_step == operand_step(head);
+  [[nodiscard]] bool has_room() const {
+    return end() < schedule_->stages.size() && stages_.size() < most_stages;
   }
 
-  void extend() {
-    const Stage& stage = schedule_->stages[first_ + stages_.size()];
-    RegionStage added{stage.head ? &schedule_->graph[*stage.head] : nullptr, 0};
-    if (added.head != nullptr) {
-      const ValueId operand = added.head->operands.front();
-      if (!find(operand)) load(operand, operand_step(*added.head));
-      added.operand = *find(operand);
-      added.rereads_operand = stage.reads.contains(operand);
-      read(added.operand);
-      if (added.is_dense()) values_[added.operand].last_product = stages_.size();
-      added.table = table_of(schedule_->graph, *added.head);
-    } else if (const Slice whole{stage.result, 0, schedule_->graph[stage.result].width};
-               groups_ > 1 || !collect_slices(schedule_->graph, stage, whole, added.slices)) {
-      added.slices.clear();
-    }
-    const std::set<ValueId> rearranged = read_at_other_columns(schedule_->graph, stage);
-    for (const ValueId value : stage.reads) {
-      const std::optional<std::size_t> index = find(value);
-      if (!index) continue;
-      read(*index);
-      if (!rearranged.contains(value) && (!stage.head || *index != added.operand))
-        added.same_column.push_back(*index);
-    }
-    // A work-item of a softmax or a norm has read its own columns, and no others, when it writes them.
-    if (added.has_runs() && added.head->operation != Operation::reduce && !added.rereads_operand)
-      added.same_column.push_back(added.operand);
+  /// Without tokens.
+  [[nodiscard]] bool can_extend(const Problem& problem) const {
+    if (!has_room() || !can_hold(problem, end()) ||
+        !keeps_groups_apart(schedule_->graph, next_stage(), groups_))
+      return false;
+    const std::optional<ValueId> head = next_stage().head;
+    if (!head) return true;
+    const Node& node = schedule_->graph[*head];
+    const RegionValue* operand = kept(node.operands.front());
+    return node.product.positions == 1 && (operand == nullptr || operand->group_step == operand_step(node));
+  }
+
+  void extend() { extend({.slices = plain_slices()}); }
+
+  void extend(TokenStage tokens) {
+    const Stage& stage = next_stage();
+    RegionStage added{.head = stage.head ? &schedule_->graph[*stage.head] : nullptr,
+                      .result = 0,
+                      .tokens = std::move(tokens),
+                      .instructions = cost::instructions(*schedule_, end())};
+    if (added.head != nullptr) take_operand(added);
+    if (!added.is_addressing()) take_reads(added);
     added.result = values_.size();
-    added.instructions = cost::instructions(*schedule_, first_ + stages_.size());
-    values_.push_back({.id = stage.result,
-                       .width = schedule_->graph[stage.result].width / groups_,
-                       .group_step = part_step(stage.result),
-                       .first_stage = stages_.size(),
-                       .readers_after = schedule_->readers[stage.result]});
-    stages_.push_back(added);
+    add({.id = stage.result,
+         .width = schedule_->graph[stage.result].width / groups_ / added.tokens.result.tokens,
+         .group_step = part_step(stage.result),
+         .first_stage = stages_.size(),
+         .view = added.tokens.result,
+         .readers_after = added.is_addressing() ? 0 : schedule_->readers[stage.result]});
+    stages_.push_back(std::move(added));
   }
 
   /// Keeps a value in the tile after the last stage. It goes to global memory only if it `is_stored_too`.
@@ -181,7 +180,60 @@ class Region {
     return std::nullopt;
   }
 
+  [[nodiscard]] const RegionValue* kept(ValueId value) const {
+    const std::optional<std::size_t> index = find(value);
+    return index ? &values_[*index] : nullptr;
+  }
+
+  /// The first stage whose expression reads `value`, or else their number.
+  [[nodiscard]] std::size_t first_reader(ValueId value) const {
+    std::size_t stage = 0;
+    while (stage < stages_.size() && !schedule_->stages[first_ + stage].reads.contains(value)) ++stage;
+    return stage;
+  }
+
  private:
+  /// Bounds the time to compile.
+  static constexpr std::size_t most_stages = 32;
+
+  [[nodiscard]] std::vector<TokenSlice> plain_slices() const {
+    const Stage& stage = next_stage();
+    const Slice whole{stage.result, 0, schedule_->graph[stage.result].width};
+    std::vector<Slice> slices;
+    if (stage.head || groups_ > 1 || !collect_slices(schedule_->graph, stage, whole, slices)) return {};
+    std::vector<TokenSlice> result;
+    result.reserve(slices.size());
+    for (const Slice& slice : slices) result.push_back({{slice.value, slice.first}, slice.count});
+    return result;
+  }
+
+  void take_operand(RegionStage& added) {
+    const TokenStage& tokens = added.tokens;
+    const ValueId operand = tokens.pooling ? tokens.pooling->source : added.head->operands.front();
+    added.operand = find(operand).value_or(values_.size());
+    if (added.operand == values_.size()) load(operand, operand_step(*added.head), tokens.operand);
+    added.rereads_operand = next_stage().reads.contains(operand);
+    read(added.operand);
+    if (added.is_dense()) values_[added.operand].last_product = stages_.size();
+    added.table = table_of(schedule_->graph, *added.head);
+    halo_rows_ = larger(halo_rows_, (tokens.taps - 1) * tokens.operand.spacing);
+  }
+
+  void take_reads(RegionStage& added) {
+    const Stage& stage = next_stage();
+    const std::set<ValueId> rearranged = read_at_other_columns(schedule_->graph, stage);
+    for (const ValueId value : stage.reads) {
+      const std::optional<std::size_t> index = find(value);
+      if (!index) continue;
+      read(*index);
+      if (!rearranged.contains(value) && (!stage.head || *index != added.operand))
+        added.same_column.push_back(*index);
+    }
+    // A work-item of a softmax or a norm has read its own columns, and no others, when it writes them.
+    if (added.has_runs() && added.head->operation != Operation::reduce && !added.rereads_operand)
+      added.same_column.push_back(added.operand);
+  }
+
   [[nodiscard]] std::size_t part_step(ValueId value) const {
     return groups_ == 1 ? 0 : schedule_->graph[value].width / groups_;
   }
@@ -192,11 +244,14 @@ class Region {
                : part_step(head.operands.front());
   }
 
-  void load(ValueId value, std::size_t group_step) {
-    std::size_t stage = 0;
-    while (stage < stages_.size() && !schedule_->stages[first_ + stage].reads.contains(value)) ++stage;
-    values_.push_back({value, group_step == 0 ? schedule_->graph[value].width : group_step, group_step, stage,
-                       /*is_loaded=*/true});
+  void add(const RegionValue& value) {
+    values_.push_back(value);
+    token_rows_ = larger(token_rows_, value.view.rows());
+  }
+
+  void load(ValueId value, std::size_t group_step, TokenView view) {
+    const std::size_t width = group_step == 0 ? schedule_->graph[value].width / view.tokens : group_step;
+    add({value, width, group_step, first_reader(value), view, /*is_loaded=*/true});
   }
 
   void read(std::size_t index) {
@@ -210,6 +265,8 @@ class Region {
   std::size_t groups_;
   std::vector<RegionStage> stages_;
   std::vector<RegionValue> values_;
+  std::size_t token_rows_ = 1;
+  std::size_t halo_rows_ = 0;
 };
 
 }  // namespace lamina::detail::fused

@@ -17,7 +17,11 @@ struct Shape {
   std::size_t ahead;
   /// Without a matrix unit, the rows of each work-item.
   std::size_t item_rows = 0;
+  /// As in kernels/fused/tile.cl. A region sets these.
+  std::size_t token_rows = 1;
+  std::size_t halo_rows = 0;
 
+  [[nodiscard]] std::size_t batch_rows() const { return rows / token_rows; }
   [[nodiscard]] bool is_portable() const { return unit == MatrixUnit::none; }
 
   /// Whether it runs on kernels/matrix/lanes.cl, as all units do but NVIDIA's newer ones.
@@ -67,10 +71,11 @@ struct Shape {
     return larger(device.local_memory, is_portable() ? 0 : device.capabilities.vendor_local_memory);
   }
   /// One packet of every row: the unit in which local memory is given out.
-  [[nodiscard]] std::size_t packet_bytes() const { return 16 * (rows + 1); }
+  [[nodiscard]] std::size_t packet_bytes() const { return 16 * (rows + halo_rows + 1); }
 
   void define_in(LaunchWriter& writer, Precision precision) const {
     writer.define("GROUP", group).define("TILE_ROWS", rows);
+    writer.define("TOKEN_ROWS", token_rows).define("HALO_ROWS", halo_rows);
     writer.define("KEPT_BITS", 8 * kept_bytes(precision)).define("STEP_DEPTH", step_depth(precision));
     writer.define("AHEAD", ahead).define("MOST_STRIPS", most_strips);
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 
 #include <lamina/strategies/fused/shape.hpp>
 #include <lamina/strategies/nvidia/warp_groups.hpp>
@@ -44,6 +45,19 @@ inline WeightLayout weight_layout(const Problem& problem, const Shape& shape, co
   }
   return layout_of(problem, matrices,
                    FragmentOrder{FragmentOrder::Operand::left, false, problem.precision.fast}, 16);
+}
+
+/// For a layer whose inputs are `taps` tokens, each padded to whole steps.
+inline WeightLayout weight_layout(const Problem& problem, const Shape& shape, Product matrices,
+                                  std::size_t taps) {
+  if (taps == 1) return weight_layout(problem, shape, matrices);
+  const std::size_t padded_tap = round_up(matrices.depth / taps, shape.step_depth(problem.precision));
+  const std::size_t depth = std::exchange(matrices.depth, taps * padded_tap);
+  WeightLayout layout = weight_layout(problem, shape, matrices);
+  layout.depth = depth;
+  layout.taps = taps;
+  layout.padded_tap = padded_tap;
+  return layout;
 }
 
 /// Microseconds of a compute unit for `count` multiply-adds.

@@ -58,7 +58,6 @@ inline std::optional<PolledLaunch> polled_launch(const Problem& problem, const O
   return one_launch::polled_launch(layout, resident);
 }
 
-inline constexpr Strategy strategy{"multi_group", true,          offers,
-                                   launches,      polled_launch, /*takes_whole_rows=*/true};
+inline constexpr Strategy strategy{"multi_group", true, nullptr, launches, offers, polled_launch};
 
 }  // namespace lamina::detail::multi_group_strategy

@@ -58,7 +58,6 @@ inline std::optional<PolledLaunch> polled_launch(const Problem& problem, const O
   return one_launch::polled_launch(layout, resident);
 }
 
-inline constexpr Strategy strategy{"one_group", false,         offers,
-                                   launches,    polled_launch, /*takes_whole_rows=*/true};
+inline constexpr Strategy strategy{"one_group", false, nullptr, launches, offers, polled_launch};
 
 }  // namespace lamina::detail::one_group_strategy

@@ -3,11 +3,12 @@
 
 #include <array>
 #include <cstddef>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include <lamina/strategies/cost.hpp>
 #include <lamina/strategies/launch_writer.hpp>
+#include <lamina/strategies/portable/attention.hpp>
 #include <lamina/strategies/strategy.hpp>
 
 namespace lamina::detail::matmul_strategy {
@@ -20,7 +21,7 @@ inline std::size_t blocks_of(const MatMul& shape) {
 }
 
 inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
-  std::vector<Offer> result;
+  std::vector<Offer> result = attention::offers(problem, first, group_sizes.size());
   const Node* head = problem.schedule.head(first, Operation::matmul);
   if (head == nullptr) return result;
   // The multiply-adds of a block, which wait for their loads.
@@ -37,12 +38,6 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   return result;
 }
 
-/// The `Side` of the kernel.
-inline std::string side_text(std::size_t stride, const MatMul::Side& side, std::size_t lines) {
-  return cat("((Side){", stride, ", ", side.first, ", ", side.matrix_step, ", ", side.line_step, ", ",
-             side.term_step, ", ", lines, "})");
-}
-
 /// Entries that are plain weights are transposed, so that neighbouring work-items read neighbouring columns.
 inline void write_table(LaunchWriter& writer, const Problem& problem, const Node& table,
                         const MatMul& shape) {
@@ -56,28 +51,33 @@ inline void write_table(LaunchWriter& writer, const Problem& problem, const Node
     side = {0, layout.group_elements(), 1, panel};
   }
   writer.define("ENTRIES", entries)
-      .define("RIGHT", side_text(layout.elements() / entries, side, shape.columns));
+      .define("RIGHT", side_text(layout.elements() / entries, side, shape.count, shape.columns, shape.depth));
   writer.tensor(table.operands.front());
   writer.argument({.type = Argument::Type::packed, .parameters = {{table.numbers.id, layout}}});
   writer.scope().checks_indices = true;
 }
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
+  if (const auto stages = offer.stages > 1 ? attention::stages_at(problem, first) : std::nullopt)
+    return {
+        attention::launch(problem, first, *stages, attention::shapes[offer.variant - group_sizes.size()])};
   const std::size_t group = group_sizes[offer.variant];
   const Node& head = *problem.schedule.head(first, Operation::matmul);
   const MatMul& shape = head.matmul;
   const ValueId result = problem.schedule.stages[first].result;
 
   LaunchWriter writer{problem};
-  writer.define("GROUP", group).define("COUNT", shape.count).define("DEPTH", shape.depth);
-  writer.define("LEFT", side_text(problem.stride(head.operands[0]), shape.left, shape.rows));
+  writer.define("GROUP", group).define("COUNT", shape.count);
+  writer.define(
+      "LEFT", side_text(problem.stride(head.operands[0]), shape.left, shape.count, shape.rows, shape.depth));
   writer.define("Y_STRIDE", problem.stride(result));
   writer.rows().tensor(head.operands[0]);
   if (const Node* table = table_of(problem.graph(), head)) {
     write_table(writer, problem, *table, shape);
   } else {
     writer.define("ENTRIES", 0).tensor(head.operands[1]);
-    writer.define("RIGHT", side_text(problem.stride(head.operands[1]), shape.right, shape.columns));
+    writer.define("RIGHT", side_text(problem.stride(head.operands[1]), shape.right, shape.count,
+                                     shape.columns, shape.depth));
   }
   writer.tensor(result).epilogue(first);
   return {writer.build("matmul", include("portable/matmul.cl"),

@@ -37,7 +37,8 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   if (stage.head) return result;
   const std::size_t elements = problem.rows * problem.graph()[stage.result].width;
   const double indexing = cost::products(problem, 48 * elements / problem.device.compute_units);
-  const double moving = problem.rates().launch + cost::traffic(problem, 2 * elements);
+  const std::size_t reads = larger(elements, problem.rows * cost::read_columns(problem, stage));
+  const double moving = problem.rates().launch + cost::traffic(problem, elements + reads);
   const double time =
       problem.device.is_cpu() || steps_of_fours(problem, stage) ? moving : moving + indexing / 2;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
@@ -53,8 +54,8 @@ inline std::vector<Offer> offers(const Problem& problem, std::size_t first) {
 
 inline std::vector<Launch> launches(const Problem& problem, std::size_t first, const Offer& offer) {
   const Stage& stage = problem.schedule.stages[first];
-  if (const auto operand = transposing::scattered_operand(problem, stage);
-      operand && offer.variant == shapes.size())
+  if (const auto operand =
+          offer.variant == shapes.size() ? transposing::scattered_operand(problem, stage) : std::nullopt)
     return {transposing::launch(problem, first, *operand)};
   const Shape& shape = shapes[offer.variant];
   const Node& result = problem.graph()[stage.result];

@@ -24,8 +24,7 @@ inline constexpr auto shapes =
 inline std::size_t lanes(const Problem& problem, const Stage& stage, const Shape& shape) {
   const Node& head = problem.graph()[*stage.head];
   const auto is_aligned = [&](ValueId value) {
-    return problem.stride(value) % 4 == 0 &&
-           problem.precision.stored_type(problem.graph()[value]) == problem.precision.storage;
+    return problem.stride(value) % 4 == 0 && problem.is_in_storage_type(value);
   };
   const bool fours = head.span % 4 == 0 && head.span >= 4 * shape.team && is_aligned(head.operands.front());
   return fours && (head.operation == Operation::reduce || is_aligned(stage.result)) ? 4 : 1;

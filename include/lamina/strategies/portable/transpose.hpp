@@ -24,11 +24,8 @@ inline std::size_t tile_rows(const Problem& problem, ValueId operand, ValueId re
 inline std::optional<ValueId> scattered_operand(const Problem& problem, const Stage& stage) {
   constexpr std::size_t far = 8;
   const Graph& graph = problem.graph();
-  const auto is_plain = [&](ValueId value) {
-    return problem.precision.stored_type(graph[value]) == problem.precision.storage;
-  };
   // A caller that lays values out itself may keep others between their rows.
-  if (!problem.strides.empty() || !is_plain(stage.result)) return std::nullopt;
+  if (!problem.strides.empty() || !problem.is_in_storage_type(stage.result)) return std::nullopt;
   for (const ValueId value : computed_in(graph, stage)) {
     const Node& select = graph[value];
     if (select.operation != Operation::select || select.width < 2 ||
@@ -38,7 +35,7 @@ inline std::optional<ValueId> scattered_operand(const Problem& problem, const St
     const std::size_t bytes = tile_rows(problem, operand, stage.result) * problem.stride(operand) *
                               size_of(problem.precision.real());
     if (stage.reads.contains(operand) && 2 * select.width > graph[operand].width &&
-        problem.fits(group, bytes) && is_plain(operand))
+        problem.fits(group, bytes) && problem.is_in_storage_type(operand))
       return operand;
   }
   return std::nullopt;

@@ -10,7 +10,7 @@
 
 namespace lamina::detail {
 
-/// One launch in place of a Pass, but for its first `launches_before`, and of the gradients of RowSums, whose
+/// One launch in place of a Pass, but for its first `launches_before`, and of RowSums, whose
 /// buffers it fills.
 class FusedStep {
  public:
@@ -26,14 +26,15 @@ class FusedStep {
   }
 
   /// The gradient is that of the mean over `batch_rows`.
-  void enqueue(const DataRows& rows, std::size_t batch_rows) {
+  void enqueue(const DataRows& rows, std::size_t batch_rows, std::size_t account) {
     pass_->prepare(rows, rows);
     pass_->enqueue_first(launches_before_);
-    launch_.supply("stamp").set(setting_.weights.stamp(), 1 / static_cast<float>(batch_rows));
+    launch_.supply("stamp").set(setting_.weights.stamp(), 1 / static_cast<float>(batch_rows),
+                                to_uint(account * sums_->losses().size()));
     launch_.enqueue(setting_.device.queue, rows.count, pass_->places());
   }
 
-  /// Whether it gives the gradient that those do on made-up rows, or has done so before.
+  /// Whether it gives the gradient and the losses that those do on made-up rows, or has done so before.
   bool passes_self_check(bool has_labels) {
     Device& device = setting_.device;
     if (device.results.recall(key_)) return true;
@@ -42,11 +43,11 @@ class FusedStep {
     const ZeroedBuffer unused{device, ElementType::int32, setting_.weights.faults.bytes() / sizeof(cl_int)};
     pass_->run(rows);
     sums_->enqueue_trial(rows, unused);
-    const PortValues expected = take_gradients();
+    const PortValues expected = take_sums();
     raise_flags_in(unused);
-    enqueue(rows, rows.count);
+    enqueue(rows, rows.count, 0);
     raise_flags_in(setting_.weights.faults);
-    const PortValues got = take_gradients();
+    const PortValues got = take_sums();
     for (std::size_t i = 0; i < got.size(); ++i) {
       if (!reals_agree(got[i], expected[i],
                        agreement_tolerance(setting_.objective.precision, /*of_gradient=*/true)))
@@ -59,6 +60,7 @@ class FusedStep {
  private:
   void raise_flags_in(const ZeroedBuffer& faults) {
     launch_.supply("weights").set(setting_.weights.current.buffer(), sums_->gradients().buffer(),
+                                  to_uint(sums_->losses().shares()), sums_->losses().buffer().buffer(),
                                   faults.buffer());
   }
 
@@ -78,8 +80,8 @@ class FusedStep {
             has_labels, width};
   }
 
-  /// For each parameter, with its parts added up. The buffer is cleared.
-  [[nodiscard]] PortValues take_gradients() const {
+  /// For each parameter, its gradient with the parts added up; then the losses. The buffers are cleared.
+  [[nodiscard]] PortValues take_sums() const {
     const ZeroedBuffer& buffer = sums_->gradients();
     const Bytes bytes = buffer.read(setting_.device, buffer.bytes());
     buffer.clear(setting_.device);
@@ -92,6 +94,8 @@ class FusedStep {
       for (std::size_t i = 0; i < place.parts * sum.size(); ++i)
         sum[i % sum.size()] += parts[place.offset + i];
     }
+    gradients.push_back(sums_->losses().totals(1).front());
+    sums_->losses().clear();
     return gradients;
   }
 

@@ -40,9 +40,10 @@ struct Gradient {
 class Layout {
  public:
   /// It `fits` if a shape does, and either the rows keep every work-group busy or `forced` names that shape.
-  Layout(const Problem& problem, const StepGraph& step, std::size_t predictions, std::string_view forced)
+  Layout(const Problem& problem, const StepGraph& step, const DataShape& data, std::string_view forced)
       : region_(problem, step.table_gradients.empty() ? 0 : first_head(problem.schedule), 1) {
-    if (!tensor_cores::apply_to(problem) || !take_stages(problem) || !hold_values(problem, step, predictions))
+    if (!tensor_cores::apply_to(problem) || !take_stages(problem) ||
+        !hold_values(problem, step, data.losses.size()))
       return;
     for (const fused::Shape& shape : shapes) {
       if (!forced.empty() && forced != name_of(shape)) continue;
@@ -73,7 +74,8 @@ class Layout {
   [[nodiscard]] std::string name() const { return name_of(tile_->shape()); }
 
   /// With `offsets` for each of the step's gradients.
-  [[nodiscard]] Launch launch(const StepGraph& step, const std::vector<TermOffsets>& offsets) const {
+  [[nodiscard]] Launch launch(const StepGraph& step, const DataShape& data, bool has_labels,
+                              const std::vector<TermOffsets>& offsets) const {
     const Problem& problem = tile_->problem();
     const fused::RegionValue& first = region_.values().front();
     const std::vector<ValueId>& ports = problem.graph().input_values();
@@ -93,10 +95,11 @@ class Layout {
               step.weight_gradients[i].bias ? cat(offsets[i].bias) : "NOWHERE", '}'));
       list += cat(" DO(", i, ')');
     }
-    Launch result = fused::TileWriter{*tile_}.launch(text + define("FOR_EACH_GRADIENT(DO)", list) +
-                                                     include("train/fused_step.cl"));
+    Launch result =
+        fused::TileWriter{*tile_}.launch(text + define("FOR_EACH_GRADIENT(DO)", list) +
+                                         terms_text(data, has_labels) + include("train/fused_step.cl"));
     for (const ValueId input : inputs) result.arguments.push_back({Argument::Type::tensor, input});
-    for (const char* name : {"stamp", "factor", "weights"})
+    for (const char* name : {"stamp", "factor", "account", "weights"})
       result.arguments.push_back(supplied_argument(name));
     result.geometry = Geometry::fixed({groups_, tile_->shape().group});
     result.source.is_risky = true;
@@ -105,13 +108,23 @@ class Layout {
 
  private:
   static constexpr std::size_t other_registers = 48;
-  /// Bounds the time to compile.
-  static constexpr std::size_t most_stages = 32;
 
   static std::size_t first_head(const Schedule& schedule) {
     std::size_t stage = 0;
     while (stage + 1 < schedule.stages.size() && !schedule.stages[stage].head) ++stage;
     return stage;
+  }
+
+  [[nodiscard]] std::string terms_text(const DataShape& data, bool has_labels) const {
+    std::vector<std::string> terms;
+    for (const LossPart& part : data.losses) {
+      const std::size_t index = terms.size();
+      terms.push_back(cat('{', static_cast<int>(part.loss), ", ", tile_->place(predictions_[index]), ", ",
+                          part.width, ", ", has_labels && data.takes_label(part), ", ",
+                          data.first_target(index, has_labels), ", ",
+                          real_literal(part.huber_delta, data.type), '}'));
+    }
+    return define("TERM_COUNT", terms.size()) + define("TERMS", cat('{', join(terms), '}'));
   }
 
   /// Of the stages before, only a port can be read.
@@ -121,20 +134,22 @@ class Layout {
       if (std::find(outputs.begin(), outputs.end(), problem.schedule.stages[stage].result) == outputs.end())
         return false;
     }
-    for (std::size_t stage = region_.first(); stage < problem.schedule.stages.size(); ++stage) {
-      if (stage == most_stages || !fused::can_fuse(problem, stage) || !region_.can_extend()) return false;
-      region_.extend();
-    }
-    return true;
+    while (region_.can_extend(problem)) region_.extend();
+    return region_.end() == problem.schedule.stages.size();
   }
 
   bool hold_values(const Problem& problem, const StepGraph& step, std::size_t predictions) {
     const std::vector<ValueId> ports = port_values(problem.graph());
     const std::vector<Stage>& tables = step.table_stages.stages;
     const auto is_read_later = [&](std::size_t port) {
-      return port < StepGraph::first_prediction + predictions ||
-             (!tables.empty() && tables.front().reads.contains(ports[port]));
+      return !tables.empty() && tables.front().reads.contains(ports[port]);
     };
+    for (std::size_t port = StepGraph::first_prediction; predictions_.size() < predictions; ++port) {
+      const std::optional<std::size_t> predicted = region_.find(ports[port]);
+      if (!predicted) return false;
+      region_.hold(*predicted, is_read_later(port));
+      predictions_.push_back(*predicted);
+    }
     for (const WeightGradient& sum : step.weight_gradients) {
       const std::optional<std::size_t> x = region_.find(ports[sum.input]);
       const std::optional<std::size_t> g = region_.find(ports[sum.gradient]);
@@ -149,6 +164,8 @@ class Layout {
 
   fused::Region region_;
   std::vector<Gradient> gradients_;
+  /// Values of the region, one for each term of the loss.
+  std::vector<std::size_t> predictions_;
   std::optional<fused::TileLayout> tile_;
   std::size_t groups_ = 0;
 };

@@ -2,14 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <lamina/plan/describe.hpp>
-#include <lamina/plan/plan_builder.hpp>
+#include <lamina/plan/tuning.hpp>
 #include <lamina/train/device/weights.hpp>
 #include <lamina/train/graph/step_graph.hpp>
 
@@ -20,7 +22,7 @@ struct PassSetting {
   Device& device;
   const Objective& objective;
   Weights& weights;
-  std::string strategy;
+  const TrainerOptions& options;
 };
 
 class Pass {
@@ -53,6 +55,9 @@ class Pass {
   /// passes its check does not depend on how far training has come.
   void follow_weights() { packed_version_.reset(); }
 
+  /// For when the weights' last change has reached every buffer of the `store`.
+  void note_packed() { packed_version_ = setting_.weights.version; }
+
   void run(const DataRows& rows) {
     prepare(rows, rows);
     plan_.enqueue(setting_.device.queue, workspace_, ports_, nullptr);
@@ -82,12 +87,14 @@ class Pass {
   /// Brings the weights up to date, and makes these rows the inputs.
   void prepare(const DataRows& inputs, const DataRows& targets) {
     if (packed_version_ != setting_.weights.version) store_.repack();
-    packed_version_ = setting_.weights.version;
-    const auto place = [](DeviceView& port, const ZeroedBuffer& buffer, const DataRows& rows) {
+    note_packed();
+    const auto place = [&](std::size_t index, const ZeroedBuffer& buffer, const DataRows& rows) {
+      DeviceView& port = ports_[index];
       port = {buffer.buffer()(), port.type, rows.count, port.width, rows.first * port.stride, port.stride};
+      places_[index] = {port.buffer, port.offset};
     };
-    place(ports_[StepGraph::data], inputs.data->inputs, inputs);
-    place(ports_[StepGraph::targets], targets.data->targets, targets);
+    place(StepGraph::data, inputs.data->inputs, inputs);
+    place(StepGraph::targets, targets.data->targets, targets);
   }
 
   /// For another launch on the ports and the parameters, which follows `prepare` or `run`.
@@ -101,14 +108,8 @@ class Pass {
   }
 
   /// What such a launch takes as its places.
-  [[nodiscard]] std::vector<TensorAddress> places() const {
-    std::vector<TensorAddress> all;
-    all.reserve(ports_.size() + 1);
-    for (const DeviceView& port : ports_) all.push_back({port.buffer, port.offset});
-    all.push_back({workspace_.bad_index()});
-    return all;
-  }
-
+  [[nodiscard]] const std::vector<TensorAddress>& places() const { return places_; }
+  [[nodiscard]] WeightStore& store() { return store_; }
   [[nodiscard]] const Problem& problem() const { return problem_; }
   /// As of the last rows. The outputs all lie in `values`.
   [[nodiscard]] const std::vector<DeviceView>& ports() const { return ports_; }
@@ -127,11 +128,21 @@ class Pass {
     store_.follow({device, setting_.weights.current.shared(),
                    objective.parameters.contents(with_all_parameters, objective.shape.type)},
                   /*at_once=*/false);
-    Preferences preferences{.vendor = !device.portable, .forced = setting_.strategy};
+    Preferences preferences{.vendor = !device.portable, .forced = setting_.options.strategy};
+    if (setting_.options.tune_seconds > 0 && preferences.forced.empty())
+      preferences.pinned = tuned(preferences);
     PlanBuilder builder{device, problem_};
     Executable plan = builder.working_plan(preferences, store_);
     notes_ = builder.notes();
     return plan;
+  }
+
+  [[nodiscard]] std::set<std::string> tuned(const Preferences& allowed) const {
+    Device& device = setting_.device;
+    if (tuned_choices(device, problem_, allowed.vendor).empty())
+      Tuner{device, problem_, allowed, problem_.rows}.run(
+          std::chrono::duration<double>{setting_.options.tune_seconds});
+    return tuned_choices(device, problem_, allowed.vendor);
   }
 
   void allocate_outputs() {
@@ -147,7 +158,11 @@ class Pass {
         bytes += round_up(problem_.rows * problem_.stride(value) * size_of(type), alignment);
     }
     values_ = {setting_.device, ElementType::int32, (bytes + widest_read) / 4};
-    for (DeviceView& port : ports_) port.buffer = values_.buffer()();
+    for (DeviceView& port : ports_) {
+      port.buffer = values_.buffer()();
+      places_.push_back({port.buffer, port.offset});
+    }
+    places_.push_back({workspace_.bad_index()});
   }
 
   PassSetting setting_;
@@ -159,6 +174,7 @@ class Pass {
   Workspace workspace_;
   ZeroedBuffer values_;
   std::vector<DeviceView> ports_;
+  std::vector<TensorAddress> places_;
   std::size_t forward_launches_ = 0;
 };
 

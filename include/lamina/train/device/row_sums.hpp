@@ -31,12 +31,14 @@ struct TermOffsets {
 /// Sums the losses and the gradients over the rows of a Pass.
 class RowSums {
  public:
-  RowSums(const PassSetting& setting, const StepGraph& step, const Pass& pass, const row_sums::Choice& choice)
+  /// With room in the accounts for `least_shares` work-groups.
+  RowSums(const PassSetting& setting, const StepGraph& step, const Pass& pass, const row_sums::Choice& choice,
+          std::size_t least_shares = 1)
       : setting_(setting),
         pass_(&pass),
         choice_(choice),
         launch_(setting.device, row_sums::launch(pass.problem(), *choice.shape)),
-        losses_(setting.device, shape().type, shape().losses.size(), loss_shares()) {
+        losses_(setting.device, shape().type, shape().losses.size(), larger(loss_shares(), least_shares)) {
     place_gradients(step);
     write_loss_tasks();
     write_tile_tasks(step.weight_gradients);
@@ -48,12 +50,11 @@ class RowSums {
     enqueue_groups(rows, batch_rows, account, tiles_ * choice_.parts);
   }
 
-  /// As `enqueue`, for rows that are made up: it leaves no loss, and raises its flags in `faults`.
+  /// As `enqueue`, for rows that are made up: it raises its flags in `faults`, and uses account 0.
   void enqueue_trial(const DataRows& rows, const ZeroedBuffer& faults) {
     supply_buffers(faults);
     enqueue(rows, rows.count, 0);
     supply_buffers(setting_.weights.faults);
-    losses_.clear();
   }
 
   /// Follows anything that leaves the predictions.
@@ -69,9 +70,9 @@ class RowSums {
   [[nodiscard]] const std::vector<TermOffsets>& offsets() const { return offsets_; }
   [[nodiscard]] std::size_t bytes() const { return gradients_.bytes() + losses_.buffer().bytes(); }
 
-  [[nodiscard]] PlanStep describe(bool with_gradients) const {
-    return {with_gradients ? cat("losses, and gradients in ", choice_.parts, " parts") : "losses",
-            choice_.shape->name(), choice_.shape->tensor_cores};
+  [[nodiscard]] PlanStep describe() const {
+    return {cat("losses, and gradients in ", choice_.parts, " parts"), choice_.shape->name(),
+            choice_.shape->tensor_cores};
   }
 
  private:

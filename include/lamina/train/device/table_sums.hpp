@@ -55,11 +55,10 @@ class TableSums {
       sums_.clear(setting_.device);
     }
     slot_ ^= 1U;
-    const std::vector<TensorAddress> places = pass_->places();
     for (std::vector<Sweep>* sweeps : {&peak_launches_, &scatters_}) {
       for (auto& [launch, width, group] : *sweeps) {
         launch.supply("slot").set(slot_);
-        launch.set_rows(rows, places);
+        launch.set_rows(rows, pass_->places());
         launch.enqueue_grid(queue, grid(rows * width, group));
       }
     }
@@ -96,11 +95,9 @@ class TableSums {
     writer.define("LOOKUPS", lookups.lookups).define("COLUMNS", lookups.width);
     writer.define("SPAN", lookups.span).define("ENTRIES", size_ / lookups.span).rows();
     for (Argument& argument : supplied_arguments(supplied)) writer.argument(std::move(argument));
-    const ReadStored read = [&](ValueId value, const std::string& column, std::size_t lanes) {
-      return writer.read_tensor(value, "row", column, lanes);
-    };
     const auto function = [&](const char* name, std::size_t first) {
-      return writer.stage_function(name, "uint row, uint column", first, lookups.lookups, 1, read);
+      return writer.stage_function(name, "uint row, uint column", first, lookups.lookups, 1,
+                                   writer.tensor_reader());
     };
     const std::string indices = function("index_of", lookups.first);
     writer.custom_epilogue(indices + function("gradient_of", lookups.first + lookups.lookups));
