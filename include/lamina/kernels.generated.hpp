@@ -2175,6 +2175,7 @@ INLINE Results instruction(Left left, Right right, Results sums);
 #define BLOCK_ROWS LANES
 #define BLOCK_COLUMNS 8
 #define LANE_COLUMNS 8
+#define LONG_LOOPS_STAY  // This compiler does not unroll them, whatever the pragma says.
 
 #if LANES == 8
 typedef int8 Left;
@@ -2799,6 +2800,20 @@ INLINE void fetch_weights(Weights* weights, Dense layer, uint first_strip, uint 
       weights->steps[step][strip] = fetch_step(layer, first_strip + strip, first_step + step);
 }
 
+// Where `r` stays a variable, using it as an index would move all the sums to memory.
+INLINE real4 select_row(const real* sums, int r) {
+#ifdef LONG_LOOPS_STAY
+  real4 selected = 0;
+  UNROLLED (each, ITEM_ROWS) {
+    const real4 row = sums_of_row(sums, each);
+    selected = each == r ? row : selected;
+  }
+  return selected;
+#else
+  return sums_of_row(sums, r);
+#endif
+}
+
 INLINE void deliver_run(global storage* y, Share share, uint row, uint column, real4 sums,
                         EPILOGUE_PARAMETERS) {
   if (RUN_COLUMNS == 4) deliver_four(y, share, row, column, sums, EPILOGUE_ARGUMENTS);
@@ -2849,7 +2864,7 @@ KERNEL(GROUP) matrix_tiled(PRODUCT_PARAMETERS) {
     UNROLLED (strip, MOST_STRIPS)
       UNROLLED (run, ITEM_RUNS)
         deliver_run(y + y_offset, share, row, (first_strip + strip) * STRIP_COLUMNS + item_column() + 4 * run,
-                    sums_of_row(sums[strip] + 4 * run, r), EPILOGUE_ARGUMENTS);
+                    select_row(sums[strip] + 4 * run, r), EPILOGUE_ARGUMENTS);
   }
 }
 )lamina"},

@@ -5,6 +5,7 @@
 #define BLOCK_ROWS LANES
 #define BLOCK_COLUMNS 8
 #define LANE_COLUMNS 8
+#define LONG_LOOPS_STAY  // This compiler does not unroll them, whatever the pragma says.
 
 #if LANES == 8
 typedef int8 Left;
