@@ -108,9 +108,10 @@ INLINE cell advance_cell(int phase, cell* values, local const cell* parts) {
 KERNEL(GROUP)
 scan(uint rows, global const storage* restrict w, global storage* restrict y, ulong y_offset,
      EPILOGUE_PARAMETERS) {
-  local real4 aligned_operand[DIVIDE_UP(TILE_ROWS * DEPTH, 4)];
+  // Not an array of real4: Mesa 22 takes a constant index into that, as reals, for a lane of the first
+  // vector.
+  local real operand[TILE_ROWS * DEPTH] __attribute__((aligned(sizeof(real4))));
   local cell parts[PARTS * PHASE_MATRICES * CELLS];
-  local real* const operand = (local real*)aligned_operand;
   // The weights' padding is zero, and so must this be: zero times NaN is NaN.
   for (uint i = item(); i < TILE_ROWS * DEPTH; i += GROUP) {
     if (i % DEPTH >= UNITS) operand[i] = 0;
