@@ -3,4 +3,5 @@
 #include <lamina/impl/input_gradient.hpp>
 #include <lamina/impl/layers.hpp>
 #include <lamina/impl/members.hpp>
+#include <lamina/impl/model.hpp>
 #include <lamina/impl/reference.hpp>

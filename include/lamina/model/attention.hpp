@@ -5,19 +5,9 @@
 #include <optional>
 
 #include <lamina/model/graph.hpp>
+#include <lamina/model/layer_options.hpp>
 
-namespace lamina {
-
-/// Scaled dot-product attention. Queries, keys, values and the result are each [token][head][feature].
-struct Attention {
-  /// Of a query or a key, in one head.
-  std::size_t features = 0;
-  std::size_t heads = 1;
-  /// The factor of the scores; by default one over the root of `features`.
-  std::optional<double> scale = {};
-};
-
-namespace detail {
+namespace lamina::detail {
 
 /// The sizes of the scores. Keys and values have as many tokens as each other.
 inline MatMul score_shape(std::size_t queries, std::size_t keys, std::size_t values, const Attention& shape) {
@@ -56,5 +46,4 @@ inline ValueId add_attention(Graph& graph, ValueId queries, ValueId keys, ValueI
                       columns_of({0, features, sizes.rows * features, 1}, sizes.rows, shape.heads, features));
 }
 
-}  // namespace detail
-}  // namespace lamina
+}  // namespace lamina::detail

@@ -7,19 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include <lamina/model/layer_options.hpp>
 #include <lamina/model/rebuild.hpp>
 #include <lamina/model/scan/cell.hpp>
 #include <lamina/model/stacker.hpp>
 
-namespace lamina {
-
-struct ScanOptions {
-  std::size_t steps = 1;
-  /// From the last step to the first. Results stay in the order of the sequence.
-  bool reversed = false;
-};
-
-namespace detail {
+namespace lamina::detail {
 
 inline constexpr std::size_t max_steps = std::size_t{1} << 16U;
 
@@ -145,5 +138,4 @@ inline std::vector<ValueId> add_recurrence(Graph& graph, const Recurrence& loop)
   return states ? *states : add_steps(graph, loop);
 }
 
-}  // namespace detail
-}  // namespace lamina
+}  // namespace lamina::detail
