@@ -2285,6 +2285,7 @@ INLINE Results instruction(Left left, Right right, Results sums);
 #define BLOCK_ROWS LANES
 #define BLOCK_COLUMNS 8
 #define LANE_COLUMNS 8
+#define LONG_LOOPS_STAY  // This compiler does not unroll them, whatever the pragma says.
 
 #if LANES == 8
 typedef int8 Left;
@@ -2922,6 +2923,20 @@ INLINE void fetch_weights(Weights* weights, Dense layer, uint first_strip, uint 
       weights->steps[step][strip] = fetch_step(layer, first_strip + strip, first_step + step);
 }
 
+// Where `r` stays a variable, using it as an index would move all the sums to memory.
+INLINE real4 select_row(const real* sums, int r) {
+#ifdef LONG_LOOPS_STAY
+  real4 selected = 0;
+  UNROLLED (each, ITEM_ROWS) {
+    const real4 row = sums_of_row(sums, each);
+    selected = each == r ? row : selected;
+  }
+  return selected;
+#else
+  return sums_of_row(sums, r);
+#endif
+}
+
 INLINE void deliver_run(global storage* y, Share share, uint row, uint column, real4 sums,
                         EPILOGUE_PARAMETERS) {
   if (RUN_COLUMNS == 4) deliver_four(y, share, row, column, sums, EPILOGUE_ARGUMENTS);
@@ -2972,7 +2987,7 @@ KERNEL(GROUP) matrix_tiled(PRODUCT_PARAMETERS) {
     UNROLLED (strip, MOST_STRIPS)
       UNROLLED (run, ITEM_RUNS)
         deliver_run(y + y_offset, share, row, (first_strip + strip) * STRIP_COLUMNS + item_column() + 4 * run,
-                    sums_of_row(sums[strip] + 4 * run, r), EPILOGUE_ARGUMENTS);
+                    select_row(sums[strip] + 4 * run, r), EPILOGUE_ARGUMENTS);
   }
 }
 )lamina"},
@@ -6268,9 +6283,10 @@ INLINE cell advance_cell(int phase, cell* values, local const cell* parts) {
 KERNEL(GROUP)
 scan(uint rows, global const storage* restrict w, global storage* restrict y, ulong y_offset,
      EPILOGUE_PARAMETERS) {
-  local real4 aligned_operand[DIVIDE_UP(TILE_ROWS * DEPTH, 4)];
+  // Not an array of real4: Mesa 22 takes a constant index into that, as reals, for a lane of the first
+  // vector.
+  local real operand[TILE_ROWS * DEPTH] __attribute__((aligned(sizeof(real4))));
   local cell parts[PARTS * PHASE_MATRICES * CELLS];
-  local real* const operand = (local real*)aligned_operand;
   // The weights' padding is zero, and so must this be: zero times NaN is NaN.
   for (uint i = item(); i < TILE_ROWS * DEPTH; i += GROUP) {
     if (i % DEPTH >= UNITS) operand[i] = 0;
