@@ -104,16 +104,19 @@ int main(int count, char** arguments) try {
 
   const std::size_t pixels = picture.width * picture.height;
   const std::size_t batch = std::min<std::size_t>(pixels, is_gpu ? 1U << 18U : 1U << 12U);
-  lamina::AnyTrainer trainer{
-      context,
-      field(picture.channels),
-      is_gpu ? lamina::ElementType::float16 : lamina::ElementType::float32,
-      {.optimizer = lamina::Adam{.rate = 0.01, .beta2 = 0.99, .epsilon = 1e-15}, .batch_rows = batch}};
+  lamina::Adam adam{.rate = 0.01, .beta2 = 0.99, .epsilon = 1e-15};
+  lamina::AnyTrainer trainer{context,
+                             field(picture.channels),
+                             is_gpu ? lamina::ElementType::float16 : lamina::ElementType::float32,
+                             {.optimizer = adam, .batch_rows = batch}};
   trainer.set_data(positions, picture.colours);
   const std::size_t epoch_steps = (pixels + batch - 1) / batch;
   const std::size_t epochs = std::max<std::size_t>(1, (is_gpu ? 2000 : 200) / epoch_steps);
   const auto start = std::chrono::steady_clock::now();
-  trainer.fit(epochs);
+  trainer.fit(epochs - epochs / 5);
+  adam.rate /= 10;  // At the first rate the loss keeps jumping, and the last step may be a bad one.
+  trainer.set_optimizer(adam);
+  trainer.fit(epochs / 5);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
 
   Picture result = picture;

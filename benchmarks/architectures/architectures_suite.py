@@ -1,14 +1,13 @@
 """The peers and the tables of bench_architectures."""
 
-import os
 import statistics
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest import mock
 
 from support import compiled_peer, onnxruntime_peer, programs, torch_peer
-from support.figures import Figures
-from support.tables import Comparison, Table, comparison_table, ratio, table, times
+from support.figures import Figure, Figures
+from support.tables import Comparison, Table, comparison_table, number, ratio, table, times
 from support.torch_models import ARCHITECTURES, EVERY_ARCHITECTURE, TOKEN_ARCHITECTURES, Architecture
 
 CPU_ROWS = 1024
@@ -35,15 +34,48 @@ def time_onnxruntime(figures: Figures) -> None:
     timed = [name for name in cases if threads[name]]
     if not timed:
         return
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, LAMINA_BENCH_MODELS=folder):
+    with tempfile.TemporaryDirectory() as folder:
         program = Path(figures.programs, "bench_architectures")
-        programs.start(program, [f"{cases[name]}/lamina" for name in timed], 0).wait()
+        programs.start(
+            program, [f"{cases[name]}/lamina" for name in timed], 0, variables={"LAMINA_BENCH_MODELS": folder}
+        ).wait()
         for name in timed:
             arguments = Path(folder, f"{name}.onnx").read_bytes(), CPU_ROWS, int(threads[name] or 1)
             figures.measure(f"{cases[name]}/onnxruntime", onnxruntime_peer.time_model, *arguments)
 
 
+def time_first_runs(figures: Figures) -> None:
+    """Each in a new process with empty caches, four at a time."""
+
+    def time_one(case: str) -> None:
+        own = Figures(seconds=0)
+        with tempfile.TemporaryDirectory() as folder:
+            programs.run(
+                Path(figures.programs, "bench_architectures"),
+                [f"{case}/lamina"],
+                own,
+                programs.caches_in(folder),
+            )
+        for figure in own.cases.values():
+            figures.cases[f"{case}/first_run"] = Figure(figure.counters["ready_seconds"] * 1e6, figure.device)
+        figures.failures |= own.failures
+
+    cases = (f"architecture/{name}/{precision}" for name in ARCHITECTURES for precision in ("half", "float"))
+    with ThreadPoolExecutor(4) as pool:
+        list(
+            pool.map(
+                time_one,
+                [
+                    each
+                    for each in cases
+                    if f"{each}/lamina" in figures.cases and figures.wants(f"{each}/first_run")
+                ],
+            )
+        )
+
+
 def time_peers(figures: Figures) -> None:
+    time_first_runs(figures)
     jobs = [
         (name, precision)
         for precision in ("half", "float", "double")
@@ -85,6 +117,15 @@ def names_table(figures: Figures) -> list[Table]:
     return table("The networks", ("name", "layers"), rows)
 
 
+def first_run_table(figures: Figures) -> list[Table]:
+    rows = []
+    for name in ARCHITECTURES:
+        cases = [f"architecture/{name}/{precision}/first_run" for precision in ("half", "float")]
+        if device := max(map(figures.device, cases)):
+            rows.append((name, *(number(ratio(figures.time(each), 1e6)) for each in cases), device))
+    return table("Seconds to make a Network with empty caches", ("network", "half", "float", "device"), rows)
+
+
 def tables(figures: Figures) -> list[Table]:
     on_cpu = [
         Comparison(name, f"architecture/{name}/cpu/lamina", f"architecture/{name}/cpu/onnxruntime", 0.7)
@@ -101,5 +142,6 @@ def tables(figures: Figures) -> list[Table]:
         names_table(figures)
         + on_gpu
         + comparison_table("Half with `mma.sync` alone", figures, plain_matrix)
+        + first_run_table(figures)
         + cpu_table
     )

@@ -31,8 +31,12 @@ void time_pinned_copies(Case& running) {
   const std::vector<float> values = noise(narrow_rows * narrow.widths.front(), 7);
   const std::span bytes = std::as_bytes(std::span(values));
   detail::Device& device = *detail::device_of(context());
-  const detail::MappedBuffer up{device, bytes.size()};
-  const detail::MappedBuffer down{device, narrow_rows * narrow.widths.back() * sizeof(float)};
+  const auto pinned = [&](std::size_t size) {
+    return detail::MappedBuffer{
+        device.queue, detail::make_buffer(device, size, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR), size};
+  };
+  const detail::MappedBuffer up = pinned(bytes.size());
+  const detail::MappedBuffer down = pinned(narrow_rows * narrow.widths.back() * sizeof(float));
   const cl::Buffer on_device = detail::make_buffer(device, bytes.size());
   std::copy(bytes.begin(), bytes.end(), up.memory().begin());
   const auto call = [&] {

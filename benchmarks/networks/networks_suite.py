@@ -1,10 +1,8 @@
 """The peers and the tables of bench_networks."""
 
-import os
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from unittest import mock
 
 from support import onnxruntime_peer, programs, torch_peer
 from support.chart import line_chart
@@ -67,11 +65,15 @@ def time_onnxruntime(figures: Figures) -> None:
 
 
 def time_starts(figures: Figures) -> None:
-    """Two new processes in turn. The drivers keep caches of their own, which start empty too."""
-    caches = "LAMINA_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "NEO_CACHE_DIR", "MESA_SHADER_CACHE_DIR"
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, dict.fromkeys(caches, folder)):
+    """Two new processes in turn, the first with empty caches."""
+    with tempfile.TemporaryDirectory() as folder:
         for name in ("start/first", "start/cached"):
-            programs.run(Path(figures.programs, "bench_networks"), ["start/lamina"], figures)
+            programs.run(
+                Path(figures.programs, "bench_networks"),
+                ["start/lamina"],
+                figures,
+                programs.caches_in(folder),
+            )
             if "start/lamina" in figures.cases:
                 figures.cases[name] = figures.cases.pop("start/lamina")
 

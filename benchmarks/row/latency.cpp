@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include "architectures/token_models.hpp"
 #include "networks/timed_network.hpp"
 
 namespace lamina::bench {
@@ -27,11 +28,11 @@ double paced_microseconds(const Call& call) {
   return times[times.size() / 2] * 1e6;
 }
 
-void time_latency(Case& running, const Chain& chain, const Context& on, const NetworkOptions& options) {
+void time_latency(Case& running, const Model& model, const Context& on, const NetworkOptions& options,
+                  bool paced = false) {
   constexpr std::size_t batches = 61;
   const std::size_t rows = batches * options.rows;
-  const Workload& work = workload(chain);
-  Network<float> net{on, work.model, options};
+  Network<float> net{on, model, options};
   if (options.resident && net.plan().transfer != Transfer::resident)
     throw Skipped(detail::join(net.plan().notes));
   const std::vector<float> x = noise(rows * net.input_width(), 7);
@@ -42,11 +43,14 @@ void time_latency(Case& running, const Chain& chain, const Context& on, const Ne
     batch = (batch + 1) % batches;
   };
   for (std::size_t i = 0; i < batches; ++i) call();
-  running.check(work.error(x, y), test::tolerance<float>);
+  running.check(sampled_error(model, x, y), test::tolerance<float>);
   running.time_calls(call, least_calls / options.rows);
-  if (chain.name == policy.name && options.rows == 1 && Case::spell() > 0)
-    running.report("paced", paced_microseconds(call));
+  if (paced && Case::spell() > 0) running.report("paced", paced_microseconds(call));
   running.describe(net.plan(options.rows));
+}
+
+void time_latency(Case& running, const Chain& chain, const Context& on, const NetworkOptions& options) {
+  time_latency(running, workload(chain).model, on, options, chain.name == policy.name && options.rows == 1);
 }
 
 /// As in row_suite.py. The last four show where a CPU stops being the better choice.
@@ -58,6 +62,8 @@ std::vector<Chain> latency_chains() {
 }
 
 const Cases latency_cases{[] {
+  add_case("latency/deepsets/lamina",
+           [](Case& running) { time_latency(running, token_architectures.front().model(), context(), {}); });
   for (const Chain& chain : latency_chains()) {
     const std::string name = "latency/" + chain.name;
     add_case(name + "/default", [=](Case& running) { time_latency(running, chain, context(), {}); });

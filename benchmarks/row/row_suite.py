@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable
 from itertools import product
 
-from support import onnxruntime_peer, python_calls, torch_peer
+from support import onnxruntime_peer, python_calls, torch_models, torch_peer
 from support.figures import Figures
 from support.tables import Comparison, Table, comparison_table, number, ratio, table, times, verdict
 from support.workloads import POLICY, SQUARE, Chain
@@ -29,7 +29,10 @@ WAYS = {
 
 
 def time_peers(figures: Figures) -> None:
-    if torch_peer.load():
+    if torch := torch_peer.load():
+        deepsets = torch_models.TOKEN_ARCHITECTURES["deepsets"]
+        arguments = deepsets.make(torch_models.Blocks(torch.float32)), (1, deepsets.input_width), LEAST_CALLS
+        figures.measure("latency/deepsets/pytorch", torch_peer.time_function_host_to_host, *arguments)
         for chain in TARGETS:
             name = f"latency/{chain.name}"
             figures.measure(f"{name}/pytorch", torch_peer.time_host_to_host, chain, 1, LEAST_CALLS)
@@ -80,7 +83,7 @@ def size_table(figures: Figures) -> list[Table]:
 
 
 def few_rows_table(figures: Figures) -> list[Table]:
-    comparisons = []
+    comparisons = [Comparison("deepsets, 1 row", "latency/deepsets/lamina", "latency/deepsets/pytorch", 2)]
     for chain in TARGETS:
         for rows, target in FEW_ROWS.items():
             name = f"latency/{chain.name}/rows_{rows}"

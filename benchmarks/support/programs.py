@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,11 @@ def wanted_cases(program: Path, figures: Figures) -> list[str]:
     return [name for name in map(case_name, listing.stdout.splitlines()) if figures.wants(name)]
 
 
-def start(program: Path, names: list[str], seconds: float, *options: str) -> "subprocess.Popen[bytes]":
+def start(
+    program: Path, names: list[str], seconds: float, *options: str, variables: Mapping[str, str] | None = None
+) -> "subprocess.Popen[bytes]":
     command = [str(program), f"--benchmark_filter=^({'|'.join(names)})/iterations:", *options]
-    environment = {**os.environ, "LAMINA_BENCH_SECONDS": str(seconds)}
+    environment = {**os.environ, **(variables or {}), "LAMINA_BENCH_SECONDS": str(seconds)}
     # Standard output is for the tables; a person at a terminal also sees the progress.
     output = sys.stderr if seconds and sys.stderr.isatty() else subprocess.DEVNULL
     return subprocess.Popen(command, env=environment, stdout=output, stderr=output)
@@ -48,10 +51,20 @@ def reported_cases(report: Path) -> list[dict[str, Any]]:
     return []
 
 
-def run(program: Path, names: list[str], figures: Figures) -> None:
+def caches_in(folder: str) -> dict[str, str]:
+    """The variables that put lamina's cache there, and those that the drivers keep."""
+    caches = "LAMINA_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "NEO_CACHE_DIR", "MESA_SHADER_CACHE_DIR"
+    return dict.fromkeys(caches, folder)
+
+
+def run(
+    program: Path, names: list[str], figures: Figures, variables: Mapping[str, str] | None = None
+) -> None:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        status = start(program, names, figures.seconds, f"--benchmark_out={report}").wait()
+        status = start(
+            program, names, figures.seconds, f"--benchmark_out={report}", variables=variables
+        ).wait()
         if status != 0:
             figures.failures[program.name] = f"exit status {status}"
         cases = reported_cases(report)

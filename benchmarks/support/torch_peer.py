@@ -76,11 +76,17 @@ def time_on_device(chain: Chain, rows: int, precision: str, seconds: float) -> F
 
 def time_host_to_host(chain: Chain, rows: int, least_calls: int = 3, *, seconds: float) -> Figure:
     """One float pass from pinned host memory to pinned host memory."""
-    torch = load()
     net = network(chain).requires_grad_(False)
-    host_x = torch.randn(rows, chain.widths[0]).pin_memory()
-    host_y = torch.empty(rows, chain.widths[-1]).pin_memory()
+    return time_function_host_to_host(net, (rows, chain.widths[0]), least_calls, seconds=seconds)
+
+
+def time_function_host_to_host(
+    net: Any, shape: tuple[int, int], least_calls: int, *, seconds: float
+) -> Figure:
+    torch = load()
+    host_x = torch.randn(shape).pin_memory()
     x = host_x.cuda()
+    host_y = net(x).cpu().pin_memory()
     replay = capture(lambda: host_y.copy_(net(x.copy_(host_x, non_blocking=True)), non_blocking=True))
     finish = torch.cuda.current_stream().synchronize
     return timing.time_calls(lambda: (replay(), finish()), device(), seconds, least_calls)

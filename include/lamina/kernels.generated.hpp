@@ -144,8 +144,6 @@ PARAMETER(ALIGNED);  // Whether whole packs start at a multiple of their size: a
 #define UNPACK_TO(to, pack) JOIN(vstore, LANES)(pack, 0, to)
 #endif
 
-#define CONVERT(type, value) JOIN(convert_, type)(value)
-
 // The host asks for these for each type that a kernel touches. Only the first `count` elements are touched; a
 // load fills the other lanes with the first.
 #define DEFINE_ACCESS(type)                                                \
@@ -492,22 +490,6 @@ INLINE uint step_after(uint taken) { return REVERSED ? SCAN_STEPS - 1 - taken : 
 //                                             one's operand; after the last, it sets the next states
 //   store_states(values, y, step, is_last)    y is the cell's first column
 #include "generated/epilogue.cl"
-)lamina"},
-
-{"common/chain.cl", R"lamina(// A chain: dense layers of which each is the only reader of the one before.
-#pragma once
-
-#include "common/epilogue.cl"
-#include "common/input_rows.cl"
-
-PARAMETER(LAYERS);
-PARAMETER(DEPTH);        // Of the first layer.
-PARAMETER(COLUMNS);      // Of the last layer.
-PARAMETER(Y_STRIDE);     // Elements from one row of y to the next.
-PARAMETER(ALL_WEIGHTS);  // In the unit in which the kernel counts them.
-#ifndef FOR_EACH_LAYER
-#error "FOR_EACH_LAYER(LAYER), which calls LAYER(layer, depth, columns, first weight) for each, is needed"
-#endif
 )lamina"},
 
 {"common/epilogue.cl", R"lamina(// What a kernel does with each value before it stores it. The host writes `epilogue`, which adds the bias and
@@ -3141,16 +3123,28 @@ INLINE uint4 load_matrices(local const uint4* row) {
 #else
 #define READ_BLOCK(from) ((Block){{(from)[LANE], (from)[32 + LANE]}})
 #endif
+)lamina"},
 
-INLINE void write_block(local uint4* to, Block block) {
-  UNROLLED (s, STEPS) to[s * 32 + LANE] = block.steps[s];
-}
+{"nvidia/chain.cl", R"lamina(// A chain: dense layers of which each is the only reader of the one before.
+#pragma once
+
+#include "common/epilogue.cl"
+#include "common/input_rows.cl"
+
+PARAMETER(LAYERS);
+PARAMETER(DEPTH);        // Of the first layer.
+PARAMETER(COLUMNS);      // Of the last layer.
+PARAMETER(Y_STRIDE);     // Elements from one row of y to the next.
+PARAMETER(ALL_WEIGHTS);  // In uint4.
+#ifndef FOR_EACH_LAYER
+#error "FOR_EACH_LAYER(LAYER), which calls LAYER(layer, depth, columns, first weight) for each, is needed"
+#endif
 )lamina"},
 
 {"nvidia/chain_parameters.cl", R"lamina(// The parameters of a kernel that runs a chain. Weights are counted in uint4 from WEIGHTS.
 #pragma once
 
-#include "common/chain.cl"
+#include "nvidia/chain.cl"
 
 PARAMETER(WEIGHTS_APART);  // Whether they have a buffer of their own, or follow the constants in theirs.
 PARAMETER(FIRST_WEIGHT);   // In the second case, as an index of `reals`.
@@ -3382,8 +3376,8 @@ INLINE Task task_of(uint number, uint row_tiles) {
 // [block of columns][block of depth].
 #pragma once
 
-#include "common/chain.cl"
 #include "nvidia/blocks.cl"
+#include "nvidia/chain.cl"
 
 // Four columns of one row, as they are stored.
 #if STORAGE_BITS == 16
@@ -5345,7 +5339,7 @@ typedef struct {
 INLINE void start_queries(Query* own, global const storage* queries, uint first) {
   UNROLLED (four, DEPTH_FOURS) {
     real block[4][4];
-    load_block(queries, QUERIES, first, 4 * four, block);
+    load_lines(queries, QUERIES, first, ITEM_QUERIES, 4 * four, block);
     UNROLLED (i, 4 * ITEM_QUERIES) own[i / 4].query[4 * four + i % 4] = block[i / 4][i % 4];
   }
   UNROLLED (q, ITEM_QUERIES) {
@@ -5516,11 +5510,12 @@ INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint f
     }
 #if TEAMS > 1
   if (DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED (r, TILE_ROWS) {
-    for (uint four = item_index(); four < ROUND_UP(length, SWEEP) / 4; four += GROUP) {
-      inputs[r * CHUNK / 4 + four] =
-          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % SWEEP == 0);
-    }
+  for (uint four = item_index(); four < ROUND_UP(length, SWEEP) / 4; four += GROUP) {
+    // All rows at once, since a store to local memory holds back the loads after it.
+    real4 fours[TILE_ROWS];
+    UNROLLED (r, TILE_ROWS)
+      fours[r] = load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % SWEEP == 0);
+    UNROLLED (r, TILE_ROWS) inputs[r * CHUNK / 4 + four] = fours[r];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
@@ -5829,7 +5824,7 @@ KERNEL(GROUP) dense_panels(PRODUCT_PARAMETERS) {
 
 PARAMETER(GROUP);
 PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item: many on a CPU, and else 1 or 4.
-PARAMETER(TURNS);          // Times that it takes those few, GROUP times as many apart.
+PARAMETER(UNROLL);         // Times that it takes those few, GROUP times as many apart.
 PARAMETER(LANES);          // Columns in a vector of `epilogue_lanes`.
 PARAMETER(COLUMNS);
 PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
@@ -5874,18 +5869,18 @@ typedef real Piece;
 
 // All the loads go out before the first store.
 KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
-  const uint first = (get_group_id(0) * TURNS * GROUP + get_local_id(0)) * ITEM_ELEMENTS;
+  const uint first = (get_group_id(0) * UNROLL * GROUP + get_local_id(0)) * ITEM_ELEMENTS;
   const uint last = rows * COLUMNS - ITEM_ELEMENTS;
   if (first > last) return;
-  Piece pieces[TURNS];
-  UNROLLED (turn, TURNS) {
-    const uint element = min(first + turn * GROUP * ITEM_ELEMENTS, last);
-    pieces[turn] = COMPUTE_PIECE(0, 0, element / COLUMNS, element % COLUMNS, EPILOGUE_ARGUMENTS);
+  Piece pieces[UNROLL];
+  UNROLLED (i, UNROLL) {
+    const uint element = min(first + i * GROUP * ITEM_ELEMENTS, last);
+    pieces[i] = COMPUTE_PIECE(0, 0, element / COLUMNS, element % COLUMNS, EPILOGUE_ARGUMENTS);
   }
-  UNROLLED (turn, TURNS) {
-    const uint element = first + turn * GROUP * ITEM_ELEMENTS;
+  UNROLLED (i, UNROLL) {
+    const uint element = first + i * GROUP * ITEM_ELEMENTS;
     if (element <= last)
-      STORE_PIECE(y + y_offset + element / COLUMNS * Y_STRIDE + element % COLUMNS, pieces[turn]);
+      STORE_PIECE(y + y_offset + element / COLUMNS * Y_STRIDE + element % COLUMNS, pieces[i]);
   }
 }
 
@@ -6354,8 +6349,9 @@ INLINE uint matrix_start(Side side, uint row, uint matrix) {
 }
 
 // Four terms from `term` on, of four lines from `line` on. Terms past the end are zero, and lines past it
-// hold anything.
-INLINE void load_block(global const storage* matrix, Side side, uint line, uint term, real block[4][4]) {
+// hold anything. `term` is a multiple of four, and `line` one of `line_multiple`.
+INLINE void load_lines(global const storage* matrix, Side side, uint line, int line_multiple, uint term,
+                       real block[4][4]) {
   const bool aligned = (side.stride | side.first | side.matrix_step) % 4 == 0;
   UNROLLED (i, 4) {
     if (side.term_step == 1) {
@@ -6364,13 +6360,17 @@ INLINE void load_block(global const storage* matrix, Side side, uint line, uint 
       UNROLLED (k, 4) block[i][k] = lane_of(terms, k);
     } else if (side.line_step == 1) {
       const real4 lines = load_four(matrix + min(term + i, side.terms - 1) * side.term_step, line, side.lines,
-                                    aligned && side.term_step % 4 == 0);
+                                    aligned && (side.term_step | line_multiple) % 4 == 0);
       UNROLLED (j, 4) block[j][i] = term + i < side.terms ? lane_of(lines, j) : 0;
     } else {
       global const storage* terms = matrix + min(line + i, side.lines - 1) * side.line_step;
       UNROLLED (k, 4) block[i][k] = term + k < side.terms ? LOAD(terms + (term + k) * side.term_step) : 0;
     }
   }
+}
+
+INLINE void load_block(global const storage* matrix, Side side, uint line, uint term, real block[4][4]) {
+  load_lines(matrix, side, line, 4, term, block);
 }
 )lamina"},
 

@@ -16,8 +16,6 @@ PARAMETER(ALIGNED);  // Whether whole packs start at a multiple of their size: a
 #define UNPACK_TO(to, pack) JOIN(vstore, LANES)(pack, 0, to)
 #endif
 
-#define CONVERT(type, value) JOIN(convert_, type)(value)
-
 // The host asks for these for each type that a kernel touches. Only the first `count` elements are touched; a
 // load fills the other lanes with the first.
 #define DEFINE_ACCESS(type)                                                \

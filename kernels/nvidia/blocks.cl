@@ -135,7 +135,3 @@ INLINE uint4 load_matrices(local const uint4* row) {
 #else
 #define READ_BLOCK(from) ((Block){{(from)[LANE], (from)[32 + LANE]}})
 #endif
-
-INLINE void write_block(local uint4* to, Block block) {
-  UNROLLED (s, STEPS) to[s * 32 + LANE] = block.steps[s];
-}

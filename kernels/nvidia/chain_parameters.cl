@@ -1,7 +1,7 @@
 // The parameters of a kernel that runs a chain. Weights are counted in uint4 from WEIGHTS.
 #pragma once
 
-#include "common/chain.cl"
+#include "nvidia/chain.cl"
 
 PARAMETER(WEIGHTS_APART);  // Whether they have a buffer of their own, or follow the constants in theirs.
 PARAMETER(FIRST_WEIGHT);   // In the second case, as an index of `reals`.

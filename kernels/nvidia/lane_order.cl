@@ -2,8 +2,8 @@
 // [block of columns][block of depth].
 #pragma once
 
-#include "common/chain.cl"
 #include "nvidia/blocks.cl"
+#include "nvidia/chain.cl"
 
 // Four columns of one row, as they are stored.
 #if STORAGE_BITS == 16

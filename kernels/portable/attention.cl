@@ -30,7 +30,7 @@ typedef struct {
 INLINE void start_queries(Query* own, global const storage* queries, uint first) {
   UNROLLED (four, DEPTH_FOURS) {
     real block[4][4];
-    load_block(queries, QUERIES, first, 4 * four, block);
+    load_lines(queries, QUERIES, first, ITEM_QUERIES, 4 * four, block);
     UNROLLED (i, 4 * ITEM_QUERIES) own[i / 4].query[4 * four + i % 4] = block[i / 4][i % 4];
   }
   UNROLLED (q, ITEM_QUERIES) {

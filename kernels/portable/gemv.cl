@@ -51,11 +51,12 @@ INLINE void add_chunk(uint first_k, uint length, global const storage* x, uint f
     }
 #if TEAMS > 1
   if (DEPTH > CHUNK) barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED (r, TILE_ROWS) {
-    for (uint four = item_index(); four < ROUND_UP(length, SWEEP) / 4; four += GROUP) {
-      inputs[r * CHUNK / 4 + four] =
-          load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % SWEEP == 0);
-    }
+  for (uint four = item_index(); four < ROUND_UP(length, SWEEP) / 4; four += GROUP) {
+    // All rows at once, since a store to local memory holds back the loads after it.
+    real4 fours[TILE_ROWS];
+    UNROLLED (r, TILE_ROWS)
+      fours[r] = load_input(x, min(first_row + r, rows - 1), first_k + four * 4, length % SWEEP == 0);
+    UNROLLED (r, TILE_ROWS) inputs[r * CHUNK / 4 + four] = fours[r];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif

@@ -4,7 +4,7 @@
 
 PARAMETER(GROUP);
 PARAMETER(ITEM_ELEMENTS);  // Consecutive elements for each work-item: many on a CPU, and else 1 or 4.
-PARAMETER(TURNS);          // Times that it takes those few, GROUP times as many apart.
+PARAMETER(UNROLL);         // Times that it takes those few, GROUP times as many apart.
 PARAMETER(LANES);          // Columns in a vector of `epilogue_lanes`.
 PARAMETER(COLUMNS);
 PARAMETER(Y_STRIDE);  // Elements from one row of y to the next.
@@ -49,18 +49,18 @@ typedef real Piece;
 
 // All the loads go out before the first store.
 KERNEL(GROUP) pointwise(uint rows, global stage_result* restrict y, ulong y_offset, EPILOGUE_PARAMETERS) {
-  const uint first = (get_group_id(0) * TURNS * GROUP + get_local_id(0)) * ITEM_ELEMENTS;
+  const uint first = (get_group_id(0) * UNROLL * GROUP + get_local_id(0)) * ITEM_ELEMENTS;
   const uint last = rows * COLUMNS - ITEM_ELEMENTS;
   if (first > last) return;
-  Piece pieces[TURNS];
-  UNROLLED (turn, TURNS) {
-    const uint element = min(first + turn * GROUP * ITEM_ELEMENTS, last);
-    pieces[turn] = COMPUTE_PIECE(0, 0, element / COLUMNS, element % COLUMNS, EPILOGUE_ARGUMENTS);
+  Piece pieces[UNROLL];
+  UNROLLED (i, UNROLL) {
+    const uint element = min(first + i * GROUP * ITEM_ELEMENTS, last);
+    pieces[i] = COMPUTE_PIECE(0, 0, element / COLUMNS, element % COLUMNS, EPILOGUE_ARGUMENTS);
   }
-  UNROLLED (turn, TURNS) {
-    const uint element = first + turn * GROUP * ITEM_ELEMENTS;
+  UNROLLED (i, UNROLL) {
+    const uint element = first + i * GROUP * ITEM_ELEMENTS;
     if (element <= last)
-      STORE_PIECE(y + y_offset + element / COLUMNS * Y_STRIDE + element % COLUMNS, pieces[turn]);
+      STORE_PIECE(y + y_offset + element / COLUMNS * Y_STRIDE + element % COLUMNS, pieces[i]);
   }
 }
 

@@ -1,5 +1,6 @@
 // peer/check_saved.py gives the same files to ONNX's checker and to ONNX Runtime.
-#include <lamina/model/fold.hpp>
+#include <lamina/model/graph.hpp>
+#include <lamina/model/number_lists.hpp>
 #include <lamina/onnx.hpp>
 #include <lamina/onnx/save/exporter.hpp>
 

@@ -18,11 +18,14 @@ const std::string small_tile = "fused_tile:32x32/64/tokens";
 
 }  // namespace
 
-TEST_CASE("convolutions, padding, a skip and pooling are one launch", "[oclgrind]") {
+TEST_CASE(
+    "convolutions, padding, a skip and pooling are one launch on a large GPU, and right in tiles of tokens",
+    "[oclgrind]") {
   if (shared_context().device().largest_group < 64) LAMINA_SKIP("work-groups are too small to share a tile");
   const Model model = every_kind_of_window(5);
+  CHECK(PaperPlan{h200(), model, {ElementType::float16}, 512}.choices().size() == 1);
   Network<float> net{shared_context(), model, {.rows = 5, .strategy = small_tile}};
-  CHECK(net.plan(5).launches() == 1);
+  for (const PlanStep& step : net.plan(5).steps) CHECK(step.kernel == small_tile);
   CHECK(error_on_random_rows(net, model, 5) <= tolerance<float>);
 }
 

@@ -46,6 +46,17 @@ TEST_CASE("a whole attention is one launch, on odd sizes and on aligned ones", "
   check_named<half>(is_real_gpu() ? "attention" : "attention/4/1", self_attention(8, 4), 3);
 }
 
+TEST_CASE("attention in one launch reads queries that have their features first", "[oclgrind]") {
+  if (shared_context().device().largest_group < 32) LAMINA_SKIP("work-groups are too small to share a tile");
+  Model model{96};
+  std::vector<std::uint32_t> by_token(32);
+  for (std::uint32_t i = 0; i < by_token.size(); ++i) by_token[i] = 64 + i % 4 * 8 + i / 4;
+  const Value x = model.last();
+  model.output("output", model.attention(model.select(x, by_token), model.slice(x, 0, 32),
+                                         model.slice(x, 32, 32), {4}));
+  check_named<float>(is_real_gpu() ? "attention" : "attention/1/32", model, 3);
+}
+
 TEST_CASE("attention in one launch gives masked keys no weight, and NaN where all are masked") {
   // One query, six keys, their values and their biases.
   Model model{19};

@@ -110,14 +110,9 @@ class GrowingBuffer {
   std::size_t bytes_ = 0;
 };
 
-/// A buffer that stays mapped. With the default flags it is pinned host memory, which transfers read and
-/// write at full speed. The Device must outlive it.
+/// A buffer that stays mapped.
 class MappedBuffer {
  public:
-  MappedBuffer(Device& device, std::size_t bytes)
-      : MappedBuffer(device.queue, make_buffer(device, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR),
-                     bytes) {}
-
   /// `queue` must outlive it.
   MappedBuffer(Queue& queue, DeviceBuffer buffer, std::size_t bytes)
       : queue_(queue.handle()()),

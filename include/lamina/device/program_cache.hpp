@@ -51,7 +51,7 @@ class ProgramCache {
     return entry.program();
   }
 
-  /// How many programs were compiled from source, and how many came from the disk.
+  /// For tests: how many programs were compiled from source, and how many came from the disk.
   [[nodiscard]] std::size_t compiled() const { return compiled_; }
   [[nodiscard]] std::size_t loaded() const { return loaded_; }
 

@@ -1,4 +1,4 @@
-// The smallest pieces of OpenCL text: macros, names and literals.
+// The smallest pieces of OpenCL text: names and literals.
 #pragma once
 
 #include <array>

@@ -24,7 +24,7 @@ struct NamedView {
   DeviceView view;
 };
 
-/// All of Network that does not depend on its element type.
+/// What a Network is, behind its lock.
 class Engine {
  public:
   Engine(std::shared_ptr<Device> device, const Model& model, ElementType storage,

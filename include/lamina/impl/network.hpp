@@ -54,10 +54,7 @@ struct AnyNetwork::State {
 
 LAMINA_API AnyNetwork::AnyNetwork(const Context& context, const Model& model, ElementType precision,
                                   const NetworkOptions& options) {
-  if (!is_real(precision)) {
-    throw ArgumentError(detail::cat("a network cannot store its reals as ", name_of(precision),
-                                    "; use float16, float32 or float64"));
-  }
+  detail::require_real(precision);
   state_ = std::make_unique<State>(precision, model, detail::device_of(context), model, precision, options);
 }
 

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <cstddef>
 
-#include <lamina/model/fold.hpp>
+#include <lamina/model/graph.hpp>
+#include <lamina/model/number_lists.hpp>
 
 namespace lamina::detail {
 

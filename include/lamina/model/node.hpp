@@ -35,17 +35,17 @@ struct Parameter : Numbers {
 /// The few operations to which everything is lowered. Each works on one row at a time.
 enum class Operation : std::uint8_t {
   input,
-  constant,    ///< `numbers`, the same in every row.
-  dense,       ///< The `product` of the weights `numbers` and the operand, plus `bias` unless that is empty.
-  map,         ///< `function` of each column. An operand of width 1 serves every column.
-  select,      ///< The operand's `columns`, in that order; they may repeat.
-  concat,      ///< The operands side by side.
-  lookup,      ///< For each integer of the operand, that entry of `numbers`; entries are `span` wide.
-  gather,      ///< For each integer of the second operand, that column of the first, in runs of `span`.
-  rank,        ///< Each column's place in its run of `span`: NaN, then the largest; of equals, the first.
-  matmul,      ///< The product `matmul` of the two operands.
-  scan,        ///< The recurrence `scan`, on `numbers` and `bias`. `product` is all its matrices as one.
-  reduce,      ///< `reduction` of each `span` consecutive columns.
+  constant,  ///< `numbers`, the same in every row.
+  dense,     ///< The `product` of the weights `numbers` and the operand, plus `bias` unless that is empty.
+  map,       ///< `function` of each column. An operand of width 1 serves every column.
+  select,  ///< The operand's `columns`, in that order; they may repeat. A Schedule may add them as `numbers`.
+  concat,  ///< The operands side by side.
+  lookup,  ///< For each integer of the operand, that entry of `numbers`; entries are `span` wide.
+  gather,  ///< For each integer of the second operand, that column of the first, in runs of `span`.
+  rank,    ///< Each column's place in its run of `span`: NaN, then the largest; of equals, the first.
+  matmul,  ///< The product `matmul` of the two operands.
+  scan,    ///< The recurrence `scan`, on `numbers` and `bias`. `product` is all its matrices as one.
+  reduce,  ///< `reduction` of each `span` consecutive columns.
   softmax,     ///< Over each `span` consecutive columns; its logarithm if `logarithm`.
   layer_norm,  ///< Over each `span` consecutive columns, without scale or shift; RMS norm unless `centered`.
 };
@@ -80,6 +80,11 @@ struct Node {  // NOLINT(clang-analyzer-optin.performance.Padding): the order is
 inline constexpr std::array node_parameters{&Node::numbers, &Node::bias};
 
 inline Kind kind_of(ElementType type) { return is_real(type) ? Kind::real : Kind::integer; }
+
+/// For a port of a graph that is only scheduled.
+inline ElementType port_type(Kind kind) {
+  return kind == Kind::real ? ElementType::float32 : ElementType::int64;
+}
 
 inline bool is_map(const Node& node, Function function) {
   return node.operation == Operation::map && node.function == function;

@@ -103,7 +103,7 @@ struct Schedule {
 class Scheduler {
  public:
   explicit Scheduler(Graph graph)
-      : graph_(with_own_output_nodes(std::move(graph))),
+      : graph_(with_column_tables(with_short_concats(with_own_output_nodes(std::move(graph))))),
         uses_(graph_.size()),
         is_activated_part_(activated_parts(graph_)),
         is_repeatable_(repeatable_values(graph_)) {}
@@ -156,7 +156,7 @@ class Scheduler {
       if (graph[value].operation != Operation::input && taken.insert(value).second) continue;
       graph.move_output(i, graph.map(Function::identity, {value}));
     }
-    return with_column_tables(with_short_concats(graph));
+    return graph;
   }
 
   /// Gives each selection that arithmetic cannot describe its columns as a parameter.
@@ -195,9 +195,7 @@ class Scheduler {
     for (std::size_t i = drafts_.size(); i-- > 0;) {
       Stage& stage = drafts_[i].stage;
       const ValueId result = stage.result;
-      const bool rearranges =
-          graph_[result].operation == Operation::select || graph_[result].operation == Operation::concat;
-      if (rearranges && readers[result] == 1 && layer_inputs.contains(result)) {
+      if (is_rearrangement(graph_[result]) && readers[result] == 1 && layer_inputs.contains(result)) {
         waiting.emplace(result, std::move(stage));
         continue;
       }

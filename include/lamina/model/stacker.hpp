@@ -10,7 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/fold.hpp>
+#include <lamina/model/graph.hpp>
+#include <lamina/model/number_lists.hpp>
 #include <lamina/model/wide_values.hpp>
 
 namespace lamina::detail {

@@ -11,7 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/fold.hpp>
+#include <lamina/model/graph.hpp>
+#include <lamina/model/number_lists.hpp>
 #include <lamina/model/stage_values.hpp>
 
 namespace lamina::detail {
@@ -109,8 +110,7 @@ class SectionWriter {
  private:
   [[nodiscard]] Port port_for(ValueId value) const {
     const Node& node = whole_->graph[value];
-    return {cat(value), node.width / section_.tokens,
-            node.kind == Kind::real ? ElementType::float32 : ElementType::int64};
+    return {cat(value), node.width / section_.tokens, port_type(node.kind)};
   }
 
   void keep(ValueId value, ValueId own) {

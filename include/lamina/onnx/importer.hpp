@@ -1,6 +1,7 @@
 // Lowering the nodes of an ONNX graph. It goes on past unsupported ones, to report them all at once.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -52,6 +53,9 @@ class Importer {
       : model_(&model), storage_(&storage), workspace_(&workspace) {}
 
   [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
+  [[nodiscard]] bool has_mixed_rows() const {
+    return std::any_of(causes_.begin(), causes_.end(), [](Cause cause) { return cause != Cause::other; });
+  }
 
   /// Runs `step`. If that meets something unsupported, it becomes a problem of `subject`, and is returned.
   template <class Subject, class Step>
@@ -61,7 +65,7 @@ class Importer {
       return std::nullopt;
     } catch (const Unsupported& refusal) {
       problems_.push_back(cat(subject(), ": ", refusal.what()));
-      is_batch_size_.push_back(refusal.is_about_batch_size);
+      causes_.push_back(refusal.cause);
       workspace_->spend(problems_.back().size());
       return problems_.size() - 1;
     } catch (const Error& error) {
@@ -132,7 +136,7 @@ class Importer {
 
   [[nodiscard]] bool tests_batch_size(const Bindings& inputs) const {
     const std::optional<std::size_t> problem = inputs.empty() ? std::nullopt : inputs.front().problem;
-    return problem && is_batch_size_[*problem];
+    return problem && causes_[*problem] == Cause::batch_size;
   }
 
   /// Replaces references to the attributes of the enclosing function call.
@@ -221,7 +225,7 @@ class Importer {
   Storage* storage_;
   Workspace* workspace_;
   std::vector<std::string> problems_;
-  std::vector<bool> is_batch_size_;
+  std::vector<Cause> causes_;
 };
 
 }  // namespace lamina::detail::onnx

@@ -137,9 +137,7 @@ class Loader {
 
   /// What seems to mix rows may work along a free length that was taken for the batch.
   [[nodiscard]] std::string advice_on_lengths() const {
-    const std::vector<std::string>& problems = importer_.problems();
-    if (workspace_.batch != symbolic_batch || std::none_of(problems.begin(), problems.end(), is_about_mixing))
-      return {};
+    if (workspace_.batch != symbolic_batch || !importer_.has_mixed_rows()) return {};
     for (const NamedMessage& input : file_.graph.inputs) {
       const Dimensions axes = declared_dimensions(input).value_or(Dimensions{});
       const auto is_free = [](const Dimension& axis) { return axis.was_free; };

@@ -89,7 +89,7 @@ inline void look_for_obstacle(const Operator& op, const Call::Site& site, Argume
     return;
   } catch (const Unsupported& refusal) {
     // Whether it mixes rows depends on what is blocked.
-    if (!is_about_mixing(refusal.what())) throw;
+    if (refusal.cause == Cause::other) throw;
   }
 }
 

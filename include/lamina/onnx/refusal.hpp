@@ -18,19 +18,19 @@ inline constexpr std::size_t max_ports = 4096;
 inline constexpr std::size_t max_rank = 16;
 inline constexpr std::size_t max_nesting = 16;  // of branches and functions
 
+/// Computing with the size of the batch is one way to mix its rows.
+enum class Cause : std::uint8_t { other, mixes_rows, batch_size };
+
 /// Valid ONNX that lamina does not run. It costs only the outputs that depend on it, whereas any other
 /// ModelError means that the file is damaged, and ends the load.
 class Unsupported : public ModelError {
  public:
-  explicit Unsupported(const std::string& message, bool about_batch_size = false)
+  explicit Unsupported(const std::string& message, Cause why = Cause::other)
       : ModelError(message),  // NOLINT(bugprone-throw-keyword-missing): it is the base
-        is_about_batch_size(about_batch_size) {}
+        cause(why) {}
 
-  bool is_about_batch_size;
+  Cause cause;
 };
-
-inline constexpr std::string_view one_step_remedy =
-    "export one time step, with the state as inputs and outputs, and call it in a loop";
 
 /// Text from a file, made short and harmless enough for a terminal.
 inline std::string excerpt(std::string_view text) {

@@ -8,7 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/fold.hpp>
+#include <lamina/model/graph.hpp>
+#include <lamina/model/number_lists.hpp>
 #include <lamina/model/same_shape.hpp>
 
 namespace lamina::detail {

@@ -92,8 +92,7 @@ class StepFinder {
     std::map<Copies, ValueId> in_step;
     const auto port = [&](std::size_t index, const Copies& copies) {
       const Node& node = (*graph_)[copies.front()];
-      return Port{cat(index), node.width,
-                  node.kind == Kind::real ? ElementType::float32 : ElementType::int64};
+      return Port{cat(index), node.width, port_type(node.kind)};
     };
     const auto add_input = [&](const Copies& copies, ValueId operand) {
       in_step[copies] = loop.step.input(port(loop.operands.size(), copies));

@@ -11,7 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/fold.hpp>
+#include <lamina/model/graph.hpp>
+#include <lamina/model/number_lists.hpp>
 
 namespace lamina::detail {
 
@@ -99,7 +100,8 @@ class CellBuilder {
     if ((*step_)[block.value].width == 1) block = {block.value, 0, units_ > 1};
     if (const auto known = terms_.find(block); known != terms_.end()) return known->second;
     fits_ = fits_ && cell_.scan.terms.size() < most_terms;
-    std::optional<std::size_t> made = fits_ ? computed(block) : std::nullopt;
+    std::optional<std::size_t> made;
+    if (fits_) made = computed(block);
     if (!made && !is_recurrent_[block.value]) made = read(block);
     fits_ = fits_ && made;
     return terms_[block] = made.value_or(0);

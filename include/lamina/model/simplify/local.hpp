@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <lamina/model/fold.hpp>
+#include <lamina/model/number_lists.hpp>
 #include <lamina/model/precision_limits.hpp>
 #include <lamina/model/rebuild.hpp>
 #include <lamina/model/simplify/activations.hpp>

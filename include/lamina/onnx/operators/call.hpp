@@ -34,7 +34,7 @@ using Arguments = std::vector<std::optional<Tensor>>;
 inline bool counts_rows(const std::optional<Tensor>& input) { return input && input->counts_rows(); }
 
 [[noreturn]] inline void refuse_batch_size() {
-  throw Unsupported(mixing_message("it computes with the size of the batch"), /*about_batch_size=*/true);
+  throw Unsupported(mixing_message("it computes with the size of the batch"), Cause::batch_size);
 }
 
 [[noreturn]] inline void refuse_row_number() { refuse_mixing("it computes with the number of the row"); }

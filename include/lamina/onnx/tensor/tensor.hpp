@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <lamina/model/fold.hpp>
+#include <lamina/model/number_lists.hpp>
 #include <lamina/onnx/tensor/shape.hpp>
 #include <lamina/onnx/tensor/workspace.hpp>
 
@@ -174,9 +175,9 @@ inline std::string mixing_message(std::string_view deed) {
   return cat("it mixes the rows of a batch: ", deed, "; each example must be computed on its own");
 }
 
-inline bool is_about_mixing(std::string_view message) { return contains(message, "it mixes the rows"); }
-
-[[noreturn]] inline void refuse_mixing(std::string_view deed) { throw Unsupported(mixing_message(deed)); }
+[[noreturn]] inline void refuse_mixing(std::string_view deed) {
+  throw Unsupported(mixing_message(deed), Cause::mixes_rows);
+}
 
 /// `x`, for an operation that rearranges `axis`. That must not be the batch axis, unless the batch is 1.
 inline Tensor free_axis(Tensor x, std::size_t axis, std::string_view verb) {

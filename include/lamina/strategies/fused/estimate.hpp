@@ -171,10 +171,10 @@ inline double estimate(const TileLayout& layout) {
   // A lone warp group overlaps its products only with other work-groups.
   const bool is_lone = shape.unit == MatrixUnit::nvidia_wgmma && shape.teams() * together == 1;
   const double busy = cost::of(groups) * tile.busy * (is_lone ? 1.4 : 1);
+  const double copying = cost::tiled_traffic(problem, problem.rows * moved);
   const double start = problem.rates().launch * (layout.shares() > 1 ? 1.1 : 0.7);
-  return cost::shaped_for_gpu(
-      problem, start + cost::tiled_traffic(problem, problem.rows * late_reads) +
-                   cost::longer(busy + waiting, cost::tiled_traffic(problem, problem.rows * moved)));
+  return cost::shaped_for_gpu(problem, start + cost::tiled_traffic(problem, problem.rows * late_reads) +
+                                           cost::longer(busy + waiting, copying + (busy + waiting) / 10));
 }
 
 }  // namespace lamina::detail::fused

@@ -41,6 +41,13 @@ inline constexpr auto shapes = std::to_array<Shape>({
 
 inline constexpr std::size_t most_layers = 16;
 
+/// The largest `side`, &Layer::depth or &Layer::columns, in `chain`.
+inline std::size_t widest(const std::vector<Layer>& chain, std::size_t Layer::*side) {
+  std::size_t width = 0;
+  for (const Layer& layer : chain) width = larger(width, layer.*side);
+  return width;
+}
+
 inline bool fits(const Problem& problem, const std::vector<Layer>& chain, const Shape& shape) {
   using tensor_cores::blocks;
   if (shape.warp_groups && !warp_groups::apply_to(problem)) return false;

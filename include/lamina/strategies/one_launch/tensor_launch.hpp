@@ -67,7 +67,8 @@ inline Launch one_group_launch(const RowLayout& layout) {
   return writer.build("one_group", 1);
 }
 
-/// One row, shared out by kernels/one_launch/tickets.cl. A work-group waits for `patience` nanoseconds.
+/// One row, shared out by kernels/one_launch/tickets.cl. A work-group waits for `patience` nanoseconds, which
+/// only tests shorten.
 inline Launch multi_group_launch(const RowLayout& layout, std::size_t patience = tagged_words::patience) {
   const std::vector<Task> tasks = tasks_of(layout);
   KernelWriter writer{layout, BadIndex::workspace_flag};

@@ -27,7 +27,7 @@ inline std::optional<fours::LaneSteps> steps_of_fours(const Problem& problem, co
 }
 
 /// How many elements or fours a GPU's work-item takes: several, if they are enough to fill the device.
-inline std::size_t item_turns(const Problem& problem, std::size_t pieces) {
+inline std::size_t item_pieces(const Problem& problem, std::size_t pieces) {
   return pieces >= 8192 * problem.device.compute_units ? 4 : 1;
 }
 
@@ -62,17 +62,17 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t first, c
   const std::size_t lanes = shape.item_elements > 1 ? vector_lanes(problem.device, problem.precision) : 1;
   const auto steps = lanes == 1 ? steps_of_fours(problem, stage) : std::nullopt;
   const std::size_t elements = steps ? 4 : shape.item_elements;
-  const std::size_t turns = lanes == 1 ? item_turns(problem, problem.rows * result.width / elements) : 1;
+  const std::size_t unroll = lanes == 1 ? item_pieces(problem, problem.rows * result.width / elements) : 1;
 
   LaunchWriter writer{problem};
   writer.define("GROUP", shape.group).define("ITEM_ELEMENTS", elements).define("LANES", lanes);
   writer.define("COLUMNS", result.width).define("Y_STRIDE", problem.stride(stage.result));
-  writer.define("TURNS", turns);
+  writer.define("UNROLL", unroll);
   if (steps) fours::write(writer, problem, first, *steps);
   writer.rows().tensor(stage.result).epilogue(first, 1, result.width < lanes ? 1 : lanes);
   return {writer.build(
       "pointwise", include("portable/pointwise.cl"),
-      {.group_size = shape.group, .tile_units = shape.group * elements * turns, .row_units = result.width})};
+      {.group_size = shape.group, .tile_units = shape.group * elements * unroll, .row_units = result.width})};
 }
 
 inline constexpr Strategy strategy{"pointwise", false, offers, launches};

@@ -56,7 +56,8 @@ class PackedCopies {
 
  private:
   static constexpr std::size_t most_targets = 8;
-  static constexpr std::size_t scattered_cost = 4;
+  /// The floats in the smallest piece that a GPU's cache writes.
+  static constexpr std::size_t scattered_cost = 8;
   static constexpr std::size_t most_writes = std::size_t{1} << 21U;
 
   struct Copy {

@@ -138,8 +138,7 @@ class StepGraphBuilder {
 
   std::size_t new_port(ValueId value) {
     const std::size_t port = graph_.inputs().size() + graph_.outputs().size();
-    graph_.output(
-        {cat(port), 0, graph_[value].kind == Kind::real ? ElementType::float32 : ElementType::int64}, value);
+    graph_.output({cat(port), 0, port_type(graph_[value].kind)}, value);
     return ports_[value] = port;
   }
 

@@ -79,8 +79,7 @@ class TableGradientBuilder {
       Node node = (*step_)[value];
       if (is_read(value)) {
         ports_.push_back(port_for(value));
-        moved_[value] = own_.input(
-            {cat(value), node.width, node.kind == Kind::real ? ElementType::float32 : ElementType::int64});
+        moved_[value] = own_.input({cat(value), node.width, port_type(node.kind)});
         continue;
       }
       std::vector<ValueId> operands = node.operands;

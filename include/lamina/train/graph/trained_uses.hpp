@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <lamina/model/simplify/norms.hpp>
-#include <lamina/train/graph/gradient_layers.hpp>
+#include <lamina/train/graph/tie_gradient.hpp>
 
 namespace lamina::detail {
 

@@ -1,5 +1,5 @@
-// Files from earlier versions of input_gradient hold the backward pass with untied copies of the weights. It
-// is recognised by names and numbers, since those are all that they keep.
+// A file may hold the backward pass with untied copies of the weights. It
+// is recognised by names and numbers, since those are all that it keeps.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/fold.hpp>
+#include <lamina/model/graph.hpp>
+#include <lamina/model/number_lists.hpp>
 #include <lamina/model/rebuild.hpp>
 #include <lamina/model/tied_weights.hpp>
 
