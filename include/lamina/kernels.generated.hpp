@@ -2436,9 +2436,9 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
                      real sums[MOST_STRIPS][ITEM_SUMS]) {
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
-    local const uint4* inputs = tile.memory +
-                                (operand.place + (first + step) * (STEP_DEPTH / PACKET)) * PITCH +
-                                tap_shift(layer, first + step);
+    local const uint4* inputs =
+        tile.memory +
+        ((operand.place + (first + step) * (STEP_DEPTH / PACKET)) * PITCH + tap_shift(layer, first + step));
     UNROLLED (block, TILE_ROWS / BLOCK_ROWS)
       UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
         UNROLLED (i, STRIP_BLOCKS)
@@ -2725,10 +2725,12 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
   const uint start = (operand.place + first * (4 / PACKET)) * PITCH + item_row();
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
-    Tile own = from_row(tile, start);
-    own.memory += tap_shift(layer, first + step);
+    // The steps of a plain layer are a constant apart.
+    const int plain_packets = layer.tap_steps == 0 ? step * (4 / PACKET) : 0;
+    const Tile own = from_row(
+        tile, start + (step * (4 / PACKET) - plain_packets) * PITCH + tap_shift(layer, first + step));
     UNROLLED (r, ITEM_ROWS) {
-      const real4 inputs = kept_four(own, step * (4 / PACKET), row_offset(r), 0);
+      const real4 inputs = kept_four(own, plain_packets, row_offset(r), 0);
       UNROLLED (k, 4)
         UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
           UNROLLED (c, 4)
@@ -7029,7 +7031,7 @@ INLINE global uint* target_of(Copy copy, TARGET_PARAMETERS) {
 }
 
 // For the four weights number `at`. The table starts with the copies.
-INLINE void write_copies(Copies copies, uint at, real4 weights, global const uint4* restrict table,
+INLINE void write_copies(Copies copies, uint at, real4 weights, global const uint4* table,
                          TARGET_PARAMETERS) {
   for (uint i = 0; i < copies.count; ++i) {
     const Copy copy = ((global const Copy*)table)[copies.first + i];

@@ -59,9 +59,9 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
                      real sums[MOST_STRIPS][ITEM_SUMS]) {
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
-    local const uint4* inputs = tile.memory +
-                                (operand.place + (first + step) * (STEP_DEPTH / PACKET)) * PITCH +
-                                tap_shift(layer, first + step);
+    local const uint4* inputs =
+        tile.memory +
+        ((operand.place + (first + step) * (STEP_DEPTH / PACKET)) * PITCH + tap_shift(layer, first + step));
     UNROLLED (block, TILE_ROWS / BLOCK_ROWS)
       UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
         UNROLLED (i, STRIP_BLOCKS)

@@ -35,10 +35,12 @@ INLINE void multiply(Tile tile, Dense layer, Value operand, uint first, int step
   const uint start = (operand.place + first * (4 / PACKET)) * PITCH + item_row();
   UNROLLED_UP_TO (step, steps, AHEAD) {
     if (!has_step(layer, first + step)) continue;
-    Tile own = from_row(tile, start);
-    own.memory += tap_shift(layer, first + step);
+    // The steps of a plain layer are a constant apart.
+    const int plain_packets = layer.tap_steps == 0 ? step * (4 / PACKET) : 0;
+    const Tile own = from_row(
+        tile, start + (step * (4 / PACKET) - plain_packets) * PITCH + tap_shift(layer, first + step));
     UNROLLED (r, ITEM_ROWS) {
-      const real4 inputs = kept_four(own, step * (4 / PACKET), row_offset(r), 0);
+      const real4 inputs = kept_four(own, plain_packets, row_offset(r), 0);
       UNROLLED (k, 4)
         UNROLLED_UP_TO (strip, layer.strips, MOST_STRIPS)
           UNROLLED (c, 4)

@@ -29,7 +29,7 @@ INLINE global uint* target_of(Copy copy, TARGET_PARAMETERS) {
 }
 
 // For the four weights number `at`. The table starts with the copies.
-INLINE void write_copies(Copies copies, uint at, real4 weights, global const uint4* restrict table,
+INLINE void write_copies(Copies copies, uint at, real4 weights, global const uint4* table,
                          TARGET_PARAMETERS) {
   for (uint i = 0; i < copies.count; ++i) {
     const Copy copy = ((global const Copy*)table)[copies.first + i];

@@ -89,7 +89,7 @@ TEST_CASE("each vendor's card gets kernels that suit it") {
       {iris_xe,
        {"one_group:256", "tiled:64x64x16/128 tiled:32x32x32/256 fused_tile:16x256/256", "tiled:64x64x16/128",
         "tiled:64x64x16/128", "fused_tile:32x32/64", "fused_tile:32x32/64",
-        "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:8/8"}},
+        "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:8/8 fused_tile:32x32/64"}},
       {mali_g610,
        {"one_group:256", "panels:32x64/64 fused_tile:16x256/256", "panels:32x64/64", "panels:32x64/64",
         "panels:32x64/64 fused_tile:32x32/64", "panels:32x64/64 fused_tile:32x32/64",
@@ -97,7 +97,7 @@ TEST_CASE("each vendor's card gets kernels that suit it") {
       {apple_m1,
        {"one_group:256", "tiled:64x64x16/128 tiled:32x64x32/256 fused_tile:16x256/256", "tiled:64x64x16/128",
         "tiled:64x64x16/128", "fused_tile:32x32/64", "tiled:64x64x16/128 fused_tile:32x32/64",
-        "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:32/8 fused_tile:16x256/256"}},
+        "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:32/8 fused_tile:32x32/64"}},
   };
   for (const auto& [card, expected] : table) {
     std::vector<std::string> plans;

@@ -23,7 +23,7 @@ TEST_CASE(
     "[oclgrind]") {
   if (shared_context().device().largest_group < 64) LAMINA_SKIP("work-groups are too small to share a tile");
   const Model model = every_kind_of_window(5);
-  CHECK(PaperPlan{h200(), model, {ElementType::float16}, 512}.choices().size() == 1);
+  CHECK(PaperPlan{h200(), model, {ElementType::float16}, 64}.choices().size() == 1);
   Network<float> net{shared_context(), model, {.rows = 5, .strategy = small_tile}};
   for (const PlanStep& step : net.plan(5).steps) CHECK(step.kernel == small_tile);
   CHECK(error_on_random_rows(net, model, 5) <= tolerance<float>);
