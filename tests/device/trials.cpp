@@ -33,10 +33,12 @@ TEST_CASE("a vendor kernel that is slower gives way, and is not timed again") {
   device.has_tried_estimates = false;
   device.largest_group = 64;  // That leaves one shape.
   // The estimates take the emulation for a matrix unit, and it is many times slower than none.
-  const Model model = random_chain({256, 256}, Activation::relu);
+  // A GPU needs enough work for that to show while other processes use it.
+  const std::size_t width = is_real_gpu() ? 4096 : 256;
+  const Model model = random_chain({width, width}, Activation::relu);
   const auto launches_to_plan = [&] {
     const Watch watch;
-    const PlanReport plan = Network<half>{context, model, {.rows = 128}}.plan(128);
+    const PlanReport plan = Network<half>{context, model, {.rows = width / 2}}.plan(width / 2);
     CHECK(!plan.steps.front().vendor);
     CHECK_THAT(detail::join(plan.notes), ContainsSubstring("was slower than the portable kernels"));
     return watch.calls("clEnqueueNDRangeKernel");
