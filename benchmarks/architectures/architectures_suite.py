@@ -2,7 +2,7 @@
 
 import statistics
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 from support import compiled_peer, onnxruntime_peer, programs, torch_peer
@@ -45,33 +45,18 @@ def time_onnxruntime(figures: Figures) -> None:
 
 
 def time_first_runs(figures: Figures) -> None:
-    """Each in a new process with empty caches, four at a time."""
-
-    def time_one(case: str) -> None:
+    """Each in a new process with empty caches."""
+    program = Path(figures.programs, "bench_architectures")
+    for name, precision in product(ARCHITECTURES, ("half", "float")):
+        case = f"architecture/{name}/{precision}"
+        if f"{case}/lamina" not in figures.cases or not figures.wants(f"{case}/first_run"):
+            continue
         own = Figures(seconds=0)
         with tempfile.TemporaryDirectory() as folder:
-            programs.run(
-                Path(figures.programs, "bench_architectures"),
-                [f"{case}/lamina"],
-                own,
-                programs.caches_in(folder),
-            )
+            programs.run(program, [f"{case}/lamina"], own, programs.caches_in(folder))
         for figure in own.cases.values():
             figures.cases[f"{case}/first_run"] = Figure(figure.counters["ready_seconds"] * 1e6, figure.device)
         figures.failures |= own.failures
-
-    cases = (f"architecture/{name}/{precision}" for name in ARCHITECTURES for precision in ("half", "float"))
-    with ThreadPoolExecutor(4) as pool:
-        list(
-            pool.map(
-                time_one,
-                [
-                    each
-                    for each in cases
-                    if f"{each}/lamina" in figures.cases and figures.wants(f"{each}/first_run")
-                ],
-            )
-        )
 
 
 def time_peers(figures: Figures) -> None:

@@ -77,8 +77,8 @@ TEST_CASE("each vendor's card gets kernels that suit it") {
       {rx_7900_xtx,
        {"one_group:256", "tiled:8x32x64/256 tiled:16x16x64/256 fused_tile:16x256/256", "tiled:128x128x8/256",
         "mma_tiles:128x128/256", "fused_tile:128x64/128", "mma_fused_tile:64x64/64",
-        "mma_fused_tile:32x256/256 mma_tiles:128x128/256 mma_tiles:64x64/64 row_reduce:8/8 "
-        "fused_tile:64x128/128"}},
+        ("mma_fused_tile:32x256/256 mma_tiles:128x128/256 mma_tiles:64x64/64 row_reduce:8/8 "
+         "fused_tile:64x128/128")}},
       {mi300x,
        {"one_group:256", "one_group:256", "mma_tiles:128x128/256", "mma_tiles:128x128/256",
         "mma_fused_tile:32x64/64", "mma_fused_tile:128x128/256", "mma_fused_tile:32x256/256"}},

@@ -62,6 +62,7 @@ inline constexpr auto shapes = std::to_array<OfferedShape>({
     {{MatrixUnit::nvidia_mma, 16, 512, 2, 4}, doubles},
     {{MatrixUnit::nvidia_mma, 16, 256, 1, 8}, coarse},
     {{MatrixUnit::nvidia_wgmma, 128, 512, 1, 4}, coarse},
+    {{MatrixUnit::nvidia_wgmma, 128, 256, 1, 4}, coarse},
     {{MatrixUnit::nvidia_wgmma, 128, 128, 1, 4}, coarse},
     {{MatrixUnit::nvidia_wgmma, 96, 256, 1, 4}, coarse},
     {{MatrixUnit::nvidia_wgmma, 64, 512, 1, 4}, coarse | floats},

@@ -33,43 +33,45 @@ inline bool may_index_by_tile(const Region& region) {
          });
 }
 
+/// A dense layer at `tokens` positions, if its windows are whole tokens of `operand`.
+inline std::optional<TokenStage> layer_over(const Product& layer, TokenView operand, std::size_t tokens) {
+  const std::size_t channels = layer.input_width() / operand.tokens;
+  const std::size_t step = tokens == 1 ? channels : layer.step;
+  if (layer.width() != tokens * layer.columns || layer.depth % channels != 0 || step % channels != 0)
+    return std::nullopt;
+  return TokenStage{
+      {tokens, tokens == 1 ? 1 : step / channels * operand.spacing}, operand, layer.depth / channels};
+}
+
+inline std::optional<TokenStage> head_for_each(const Region& region, const Node& head, std::size_t tokens) {
+  const ValueId value = head.operands.front();
+  const bool is_dense = head.operation == Operation::dense;
+  TokenView operand = is_dense ? operand_view(head.product) : TokenView{tokens};
+  if (const RegionValue* kept = region.kept(value)) {
+    operand = kept->view;
+  } else if (region.first_reader(value) < region.stages().size()) {
+    return std::nullopt;  // That stage may have other tokens.
+  }
+  if (operand.is_transposed || head.operation == Operation::matmul) return std::nullopt;
+  std::optional<TokenStage> how =
+      is_dense ? layer_over(head.product, operand, tokens) : TokenStage{operand, operand};
+  if (!how || how->result.tokens != tokens) return std::nullopt;
+  return region.next_stage().reads.contains(value) && operand != how->result ? std::nullopt : how;
+}
+
 /// The next stage, if it is the same for each of `tokens`.
 inline std::optional<TokenStage> stage_for_each(const Region& region, std::size_t tokens) {
   const Stage& stage = region.next_stage();
-  TokenStage how{.result = {tokens}, .operand = {tokens}};
-  const auto take_spacing = [&](ValueId value) {
-    if (const RegionValue* kept = region.kept(value)) how.result.spacing = kept->view.spacing;
-  };
-  std::for_each(stage.reads.begin(), stage.reads.end(), take_spacing);
-  if (stage.head) {
-    const Node& head = region.schedule().graph[*stage.head];
-    const bool is_dense = head.operation == Operation::dense;
-    if (head.operation == Operation::matmul ||
-        (is_dense && head.product.width() != tokens * head.product.columns))
-      return std::nullopt;
-    const RegionValue* kept = region.kept(head.operands.front());
-    if (kept == nullptr && region.first_reader(head.operands.front()) < region.stages().size())
-      return std::nullopt;
-    how.operand = kept != nullptr ? kept->view : is_dense ? operand_view(head.product) : how.operand;
-    std::size_t stride = 1;
-    if (is_dense) {
-      const std::size_t channels = head.product.input_width() / how.operand.tokens;
-      if (head.product.depth % channels != 0 || (tokens > 1 && head.product.step % channels != 0))
-        return std::nullopt;
-      how.taps = head.product.depth / channels;
-      stride = head.product.step / channels;
-    } else if (how.operand.tokens != tokens) {
-      return std::nullopt;
-    }
-    how.result.spacing = tokens == 1 ? 1 : stride * how.operand.spacing;
-    if (how.operand.is_transposed ||
-        (stage.reads.contains(head.operands.front()) && how.operand != how.result))
-      return std::nullopt;
+  std::optional how{TokenStage{.result = {tokens}}};
+  for (const ValueId value : stage.reads) {
+    if (const RegionValue* kept = region.kept(value)) how->result.spacing = kept->view.spacing;
   }
-  const auto lies_alike = [&](ValueId x) {
-    return region.kept(x) == nullptr || region.kept(x)->view == how.result;
+  if (stage.head) how = head_for_each(region, region.schedule().graph[*stage.head], tokens);
+  if (!how) return how;
+  const auto lies_alike = [&region, view = how->result](ValueId x) {
+    return region.kept(x) == nullptr || region.kept(x)->view == view;
   };
-  return std::all_of(stage.reads.begin(), stage.reads.end(), lies_alike) ? std::optional{how} : std::nullopt;
+  return std::all_of(stage.reads.begin(), stage.reads.end(), lies_alike) ? how : std::nullopt;
 }
 
 /// The next stage, if it only moves numbers into such tokens.
