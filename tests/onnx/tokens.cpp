@@ -57,6 +57,7 @@ TEST_CASE("Attention is the same as spelled out, as one operator and as built, i
                           .node("Attention", {"x", "x", "x"}, {"y"},
                                 {integer_attribute("q_num_heads", 2), integer_attribute("kv_num_heads", 2)})
                           .load();
+  CHECK(whole.inputs().front().shape == std::vector<std::size_t>{5, 8});
   Model built{40};
   built.output("output",
                built.attention(built.last(), built.last(), built.last(), {.features = 4, .heads = 2}));

@@ -96,6 +96,17 @@ TEST_CASE("the trailing dimensions must multiply to the width", "[host][npy]") {
   CHECK_THROWS_WITH(read("(4, 3)", 12, 4), ContainsSubstring("transpose"));
 }
 
+TEST_CASE("an array with the model's axes in another order is refused", "[host][npy]") {
+  const auto width_of = [](const std::string& shape) {
+    return cli::NpyReader{source_of(npy_file("|u1", shape, "abcdefabcdef")),
+                          {.name = "x", .width = 6, .shape = {2, 3}}}
+        .width();
+  };
+  for (const char* shape : {"(2, 2, 3)", "(2, 1, 2, 3)", "(2, 6)"}) CHECK(width_of(shape) == 6);
+  for (const char* shape : {"(2, 3, 2)", "(2, 3, 1, 2)"})
+    CHECK_THROWS_WITH(width_of(shape), ContainsSubstring("a row of \"x\" is (2, 3); transpose"));
+}
+
 TEST_CASE("headers of other writers and versions are read", "[host][npy]") {
   const std::string dictionary = R"({"shape":(1L,2L),"fortran_order":False,"descr":"u1"})";
   CHECK(read_npy(npy_with_header(dictionary, "\1\2"), 2) == std::vector{1.0, 2.0});

@@ -42,6 +42,7 @@ class HostCall {
  private:
   void read(const Port& port, nb::handle values) {
     const ReadArray& input = read_arrays_.emplace_back(read_array(values, "as_input", port));
+    input.require_order_of(port);
     const std::size_t rows = input.rows(port.width, port.name);
     if (inputs_.empty()) rows_ = rows;
     is_lone_row_ = is_lone_row_ || input.array.ndim() == (port.width > 1 ? 1 : 0);

@@ -62,6 +62,7 @@ static void bind_port(nb::module_& module) {
       .def_prop_ro(
           "dtype", [](const Port& self) { return dtype_of(self.type); },
           nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"))
+      .def_ro("shape", &Port::shape, "The axes of a row that are longer than 1, if a file declares them.")
       .def_ro("labels", &Port::labels, "For text: the classes or the categories.")
       .def_ro("columns", &Port::columns, "A name for each column, or none.")
       .def("__repr__", [](const Port& self) {

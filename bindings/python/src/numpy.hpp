@@ -93,7 +93,16 @@ struct HostArray {
     return cat('(', text, array.ndim() == 1 ? ",)" : ")");
   }
 
-  /// The last axes make a row, and those before them count the rows. So a transposed array is refused.
+  void require_order_of(const Port& port) const {
+    if (port.shape.size() < 2 ||
+        !port.is_transposed_in({array.shape_ptr(), array.shape_ptr() + array.ndim()}))
+      return;
+    std::string wanted = "(rows";
+    for (const std::size_t length : port.shape) wanted += cat(", ", length);
+    throw ArgumentError(cat('"', port.name, "\" has the shape ", shape(), "; transpose it to ", wanted, ')'));
+  }
+
+  /// The last axes make a row, and those before them count the rows.
   [[nodiscard]] std::size_t rows(std::size_t width, std::string_view name) const {
     std::size_t row = 1;
     for (std::size_t axis = array.ndim(); axis > 0 && row < width; --axis) row *= array.shape(axis - 1);

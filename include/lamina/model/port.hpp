@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <initializer_list>
 #include <span>
@@ -27,6 +28,16 @@ struct Port {
   std::vector<std::string> columns = {};
   /// For an output whose file has another that lamina cannot compute: no call takes it without its name.
   bool needs_name = false;
+  /// The axes of a row that are longer than 1, if a file declares them.
+  std::vector<std::size_t> shape = {};
+
+  /// Whether an array's last axes are those of `shape` in another order, such as channels last for first.
+  [[nodiscard]] bool is_transposed_in(std::vector<std::size_t> axes) const {
+    std::erase(axes, 1);
+    if (axes.size() < shape.size()) return false;
+    const auto row = axes.end() - static_cast<std::ptrdiff_t>(shape.size());
+    return !std::equal(row, axes.end(), shape.begin()) && std::is_permutation(row, axes.end(), shape.begin());
+  }
 };
 
 /// The caller's data for one named input: a view of any contiguous range, holding whole rows.

@@ -7,6 +7,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pyopencl
 import pyopencl.array
 import pytest
@@ -135,3 +136,16 @@ def test_real_models_give_their_answers(name, tolerance):
     for key, file in case["outputs"].items():
         expected = np.load(folder / file)
         assert_allclose(outputs[key], expected, rtol=0, atol=tolerance * np.abs(expected).max())
+
+
+def test_channels_last_for_channels_first_are_refused():
+    helper = onnx.helper
+    x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["n", 2, 3]) for name in "xy")
+    graph = helper.make_graph([helper.make_node("Neg", ["x"], ["y"])], "negate", [x], [y])
+    file = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)]).SerializeToString()
+    net = lamina.Network(file)
+    rows = np.arange(24.0).reshape(4, 2, 3)
+    assert net.inputs[0].shape == [2, 3]
+    assert_array_equal(net.run(rows), -rows.reshape(4, 6))
+    with pytest.raises(lamina.ArgumentError, match=r"transpose it to \(rows, 2, 3\)"):
+        net.run(rows.transpose(0, 2, 1))

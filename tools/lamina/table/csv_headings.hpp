@@ -32,7 +32,8 @@ class HeadingSkipper {
     }
     if (below_header_ || damaged_) return begin_at_damage(below_header_ ? *below_header_ : *damaged_);
     if (!header_seen_ || width_ == any_width)
-      records_->source().refuse("there is no row of numbers in it; save one example per line");
+      records_->source().refuse("there is no row of numbers in it; save one example per line",
+                                width_ == any_width ? "" : ", as " + counted(width_, "number"));
     return {separator_, width_};
   }
 

@@ -32,6 +32,10 @@ class NpyReader final : public TableReader {
       source_.refuse("the array holds strings; save numbers, as with array.astype(\"float32\")");
     if (!port_.labels.empty() && header_.letter_size == 0)
       source_.refuse("the input \"", port_.name, "\" takes text; save strings, as with array.astype(str)");
+    if (port_.is_transposed_in(header_.shape)) {
+      source_.refuse("the shape is ", shape_text(header_.shape), ", and a row of \"", port_.name, "\" is ",
+                     shape_text(port_.shape), "; transpose the array's last axes to that order");
+    }
     const std::size_t width = port_.width;
     const Sizes shape = header_.shape;
     const std::size_t split =

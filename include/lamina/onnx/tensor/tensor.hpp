@@ -132,6 +132,9 @@ inline Tensor numbers_below(Workspace& workspace, std::size_t count) {
 /// The port that shows `x` to the caller. Its width is that of a row.
 inline Port port_for(const Tensor& x, std::string_view name, std::vector<std::string> columns) {
   Port port{std::string{name}, x.size(), x.type, {}, std::move(columns)};
+  for (const std::size_t length : x.shape) {
+    if (length > 1) port.shape.push_back(length);
+  }
   if (!x.labels) return port;
   for (const std::string& label : *x.labels) x.workspace->spend(sizeof(std::string) + label.size());
   port.labels = *x.labels;
