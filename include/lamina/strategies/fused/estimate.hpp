@@ -49,6 +49,8 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   if (shape.unit == MatrixUnit::nvidia_wgmma) {
     const std::size_t idle_strips = how.passes * how.strips * (shape.teams() / how.split_k) - strips;
     time.busy += element_time(problem, shape, idle_strips * shape.strip_columns(), 9);
+    // The registers of a long tile leave no room for another work-group to fill a pass that has idle teams.
+    if (shape.rows >= 128 && how.passes > 1) time.busy *= cost::of(strips + idle_strips) / cost::of(strips);
     // The idle warps of lone teams all have the same schedulers, which then do nothing.
     if (shape.teams() == 1)
       time.busy +=
