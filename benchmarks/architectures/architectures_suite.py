@@ -82,7 +82,7 @@ def gpu_table(figures: Figures, title: str, group: dict[str, Architecture], way:
     precision, _, who = way.partition("/")
     comparisons = [
         Comparison(
-            f"{name}, {each.rows:,} rows",
+            f"{name}, {each.rows:,} row{'s' * (each.rows > 1)}",
             f"architecture/{name}/{way}",
             faster_peer(figures, f"architecture/{name}/{precision}"),
             TARGETS[way].get(name),

@@ -122,7 +122,12 @@ def tables(figures: Figures) -> list[Table]:
     loop_heading = "job", "size", "loop, µs", "resident, µs", "ratio", "target", "with copies, µs", "ratio"
     bandwidth_heading = "read, GB/s", "copy, GB/s", "ratio", "target", "device"
     paying = (
-        [label, pays_from(figures, job, "resident"), pays_from(figures, job, "copies")]
+        [
+            label,
+            pays_from(figures, job, "resident"),
+            pays_from(figures, job, "copies"),
+            figures.device(f"array/{job}/{sizes(figures, job)[0]}/resident"),
+        ]
         for job, label in JOBS.items()
         if sizes(figures, job)
     )
@@ -135,6 +140,6 @@ def tables(figures: Figures) -> list[Table]:
         comparison_table("Arrays on the device", figures, pytorch_comparisons(figures))
         + table("1000 image totals against a copy", bandwidth_heading, bandwidth_rows(figures))
         + table("Arrays against a loop on one thread", (*loop_heading, "device"), loop_rows(figures))
-        + table("The size from which the device pays", ("job", "resident", "with copies"), paying)
+        + table("The size from which the device pays", ("job", "resident", "with copies", "device"), paying)
         + table("200,000 calls of exp", ("array", "µs a call", "device"), repeated)
     )

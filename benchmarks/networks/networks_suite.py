@@ -117,7 +117,7 @@ def row_table(figures: Figures) -> list[Table]:
         peers = [name for name in figures.cases if name.startswith(f"row/{way}/") and name != ours]
         obvious = [name for name in peers if "item_per_neuron" in name]
         best = min(obvious, key=lambda name: figures.cases[name].microseconds, default=None)
-        for peer in peers:
+        for peer in (each for each in peers if each == best or each not in obvious):
             target = targets.get(f"{way}/best" if peer == best else peer.removeprefix("row/"))
             comparisons.append(Comparison(label, ours, peer, target, figures.time("ceiling/launch")))
     return comparison_table(f"One row of {SQUARE}, float", figures, comparisons)
@@ -137,14 +137,20 @@ def odd_table(figures: Figures) -> list[Table]:
         return ratio(figures.time(f"batch/{batch.name}/{precision}/lamina"), batch.operations)
 
     rows = [
-        (str(batch.odd), precision, times(excess), verdict(excess, 1.3, at_most=True))
+        (
+            str(batch.odd),
+            precision,
+            times(excess),
+            verdict(excess, 1.3, at_most=True),
+            figures.device(f"batch/{batch.name}/{precision}/lamina"),
+        )
         for batch in BATCHES
         for precision in PRECISIONS
         if (excess := ratio(cost(batch.odd, precision), cost(batch, precision)))
     ]
     return table(
         "Widths that fill no tile: time per operation, over that of the round widths",
-        ("case", "type", "ratio", "target"),
+        ("case", "type", "ratio", "target", "device"),
         rows,
     )
 
@@ -187,8 +193,9 @@ def sweep(figures: Figures) -> dict[str, list[tuple[float, float]]]:
 def sweep_table(figures: Figures) -> list[Table]:
     lines = {name: dict(points) for name, points in sweep(figures).items()}
     sizes = [rows for rows in SWEEP_ROWS if any(rows in line for line in lines.values())]
-    rows = [(f"{rows:,}", *(number(line.get(rows)) for line in lines.values())) for rows in sizes]
-    return table(f"Microseconds against batch size, {SQUARE}", ("rows", *lines), rows)
+    device = figures.device("sweep/1/float/lamina")
+    rows = [(f"{rows:,}", *(number(line.get(rows)) for line in lines.values()), device) for rows in sizes]
+    return table(f"Microseconds against batch size, {SQUARE}", ("rows", *lines, "device"), rows)
 
 
 def start_table(figures: Figures) -> list[Table]:

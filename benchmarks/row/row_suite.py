@@ -74,11 +74,20 @@ def size_table(figures: Figures) -> list[Table]:
             str(chain),
             f"{chain.weights:,}",
             *(number(figures.time(f"latency/{chain.name}/{way}")) for way in ways),
+            figures.device(f"latency/{chain.name}/default"),
         )
         for chain in SIZES
         if f"latency/{chain.name}/default" in figures.cases
     ]
-    heading = "network", "weights", "resident", "default", "ONNX Runtime, 1 thread", "up to 4 threads"
+    heading = (
+        "network",
+        "weights",
+        "resident",
+        "default",
+        "ONNX Runtime, 1 thread",
+        "up to 4 threads",
+        "device",
+    )
     return table("One row by size, median µs", heading, rows)
 
 

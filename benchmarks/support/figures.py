@@ -38,7 +38,11 @@ class Figures:
     @staticmethod
     def median_of(runs: Sequence["Figures"]) -> "Figures":
         """Of an even number of times, the longer of the middle two."""
-        merged = Figures(runs=runs, software=sorted({each for run in runs for each in run.software}))
+        hosts = {each: set(each.split(", ")) for run in runs for each in run.software}
+        fullest = [
+            each for each, parts in hosts.items() if not any(parts < other for other in hosts.values())
+        ]
+        merged = Figures(runs=runs, software=sorted(fullest))
         for name in dict.fromkeys(name for run in runs for name in run.cases):
             timed = sorted(
                 (run.cases[name] for run in runs if name in run.cases), key=lambda each: each.microseconds

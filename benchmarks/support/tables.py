@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from support.figures import Figures
 
 MISSING = "-"
+PEER_NAMES = {
+    **{"pytorch": "PyTorch", "eager": "eager PyTorch", "compiled": "compiled PyTorch"},
+    **{"onnxruntime": "ONNX Runtime", "clblast": "CLBlast", "openblas": "OpenBLAS"},
+}
 
 
 def number(value: float | None) -> str:
@@ -82,7 +86,8 @@ def comparison_table(title: str, figures: Figures, comparisons: Iterable[Compari
             continue
         speedup = ratio(peer, ours)
         ratios = times(speedup), verdict(speedup, each.target)
-        peer_cells = each.peer.rpartition("/")[2].replace("_", " "), number(peer)
+        peer_name = each.peer.rpartition("/")[2]
+        peer_cells = PEER_NAMES.get(peer_name, peer_name.replace("_", " ")), number(peer)
         rows.append(
             (each.label, number(ours), *peer_cells, *ratios, number(each.floor), figures.device(each.ours))
         )

@@ -84,8 +84,12 @@ def network_tables(figures: Figures) -> list[Table]:
         )
         comparisons.append(Comparison(label, f"{case}/lamina", f"{case}/pytorch", targets[precision]))
     image = figures.time("train/image/half/lamina")
-    rows = [] if image is None else [[number(image), f"{IMAGE_TARGET_MICROSECONDS} µs"]]
-    grid = table("A step of a hash grid on 262,144 pixels, half", ["lamina, µs", "target"], rows)
+    rows = (
+        []
+        if image is None
+        else [[number(image), f"{IMAGE_TARGET_MICROSECONDS} µs", figures.device("train/image/half/lamina")]]
+    )
+    grid = table("A step of a hash grid on 262,144 pixels, half", ["lamina, µs", "target", "device"], rows)
     return comparison_table("An Adam step", figures, comparisons) + grid
 
 
