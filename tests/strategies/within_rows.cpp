@@ -24,6 +24,14 @@ Model self_attention(std::size_t tokens, std::size_t features) {
                                                 model.constant(random_values(tokens * tokens, 1))));
 }
 
+/// A shape that the device has the work-groups and the registers for, with several queries if it can be.
+std::string attention_kernel(bool several_queries) {
+  const detail::DeviceProfile& device = detail::device_of(shared_context())->facts;
+  return device.largest_group < 32 || (several_queries && device.capabilities.item_registers >= 128)
+             ? "matmul:attention/4/1"
+             : "matmul:attention/1/32";
+}
+
 }  // namespace
 
 TEST_CASE("attention is right on odd sizes, and on aligned ones in half", "[oclgrind]") {
@@ -37,13 +45,13 @@ TEST_CASE("attention is right on odd sizes, and on aligned ones in half", "[oclg
 }
 
 TEST_CASE("a whole attention is one launch, on odd sizes and on aligned ones", "[oclgrind]") {
-  const std::string kernel =
-      shared_context().device().largest_group < 32 ? "matmul:attention/4/1" : "matmul:attention/1/32";
+  const std::string kernel = attention_kernel(/*several_queries=*/false);
   CHECK(Network<float>{shared_context(), self_attention(5, 3), {.rows = 3, .strategy = kernel}}
             .plan(3)
             .launches() == 1);
   check_named<float>(is_real_gpu() ? "attention" : kernel, self_attention(5, 3), 3);
-  check_named<half>(is_real_gpu() ? "attention" : "attention/4/1", self_attention(8, 4), 3);
+  check_named<half>(is_real_gpu() ? "attention" : attention_kernel(/*several_queries=*/true),
+                    self_attention(8, 4), 3);
 }
 
 TEST_CASE("attention in one launch reads queries that have their features first", "[oclgrind]") {
@@ -62,8 +70,9 @@ TEST_CASE("attention in one launch gives masked keys no weight, and NaN where al
   Model model{19};
   const auto part = [&](std::size_t i) { return model.slice(model.last(), 1 + 6 * i, 6); };
   model.output("output", model.attention(model.slice(model.last(), 0, 1), part(0), part(1), {1}, part(2)));
-  Network<float> net{shared_context(), model, {.rows = 200, .strategy = "matmul:attention/4/1"}};
-  REQUIRE(uses(net.plan(200), "matmul:attention/4/1"));
+  const std::string kernel = attention_kernel(/*several_queries=*/true);
+  Network<float> net{shared_context(), model, {.rows = 200, .strategy = kernel}};
+  REQUIRE(uses(net.plan(200), kernel));
   std::vector<float> x = random_values(19 * 200UL, 1, 30);
   std::fill_n(x.begin() + 13, 5, -INFINITY);
   std::fill_n(x.begin() + 19 + 13, 6, -INFINITY);
