@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include <lamina/array/any_array.hpp>
+#include <lamina/array.hpp>
 #include <lamina/context.hpp>
 #include <lamina/export_options.hpp>
 #include <lamina/model/model.hpp>

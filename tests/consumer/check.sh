@@ -175,10 +175,16 @@ check_two_clhpp_settings() {
   ./a.out
 }
 
+# each_alone COMPILER [OPTIONS]: the headers whose paths are on standard input.
+each_alone() {
+  xargs -0 -P "$(getconf _NPROCESSORS_ONLN)" -I {} "$@" "${flags[@]}" -fsyntax-only -I "$root/include" -include {} -x c++ /dev/null
+}
+
 # each_header_alone COMPILER
 each_header_alone() {
-  find "$root/include" -name '*.hpp' -print0 |
-    xargs -0 -P "$(getconf _NPROCESSORS_ONLN)" -I {} "$1" "${flags[@]}" -fsyntax-only -I "$root/include" -include {} -x c++ /dev/null
+  find "$root/include" -name '*.hpp' ! -path '*/lamina/array/*' -print0 | each_alone "$1"
+  # The parts of array.hpp declare what that defines, so alone they are whole only beside the compiled library.
+  find "$root/include/lamina/array" -name '*.hpp' -print0 | each_alone "$1" -DLAMINA_COMPILED
 }
 
 check_headers_gcc() { each_header_alone g++; }

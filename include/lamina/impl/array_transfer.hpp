@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <lamina/array/storage.hpp>
+#include <lamina/impl/array_memory.hpp>
 
 namespace lamina::detail {
 

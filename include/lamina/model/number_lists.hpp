@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/model/numbers.hpp>
+#include <lamina/model/node.hpp>
 
 namespace lamina::detail {
 

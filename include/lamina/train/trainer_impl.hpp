@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include <lamina/array.hpp>
 #include <lamina/array/port_checks.hpp>
 #include <lamina/execute/live_weights.hpp>
 #include <lamina/model/half_range.hpp>

@@ -22,14 +22,14 @@ inline std::size_t tile_rows(const Problem& problem, ValueId operand, ValueId re
 /// The stored value from which neighbouring columns of the stage come far apart, if most of it is needed and
 /// a row fits local memory.
 inline std::optional<ValueId> scattered_operand(const Problem& problem, const Stage& stage) {
-  constexpr std::size_t far = 8;
+  constexpr std::size_t far_apart = 8;
   const Graph& graph = problem.graph();
   // A caller that lays values out itself may keep others between their rows.
   if (!problem.strides.empty() || !problem.is_in_storage_type(stage.result)) return std::nullopt;
   for (const ValueId value : computed_in(graph, stage)) {
     const Node& select = graph[value];
     if (select.operation != Operation::select || select.width < 2 ||
-        select.columns[1] < select.columns[0] + far)
+        select.columns[1] < select.columns[0] + far_apart)
       continue;
     const ValueId operand = select.operands.front();
     const std::size_t bytes = tile_rows(problem, operand, stage.result) * problem.stride(operand) *
