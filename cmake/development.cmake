@@ -15,6 +15,8 @@ endif()
 
 if(LAMINA_SANITIZE)
   add_compile_options(-fsanitize=${LAMINA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # The fences that GCC warns of order a device's writes, which ThreadSanitizer cannot see anyway.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-tsan>)
   add_link_options(-fsanitize=${LAMINA_SANITIZE})
 endif()
 
