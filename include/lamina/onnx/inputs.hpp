@@ -1,7 +1,6 @@
 // How the inputs that a file declares are cut into rows.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -21,27 +20,6 @@ struct DeclaredInput {
   bool symbolic;
   Labels labels;
 };
-
-inline bool puts_batch_first(const NamedMessage& attribute) {
-  return attribute.name == "layout" && integer_in(attribute.message, AttributeField::integer) != 0;
-}
-
-/// The tensors that reach a recurrent node with the batch on axis 1: its states, and the input beside them.
-inline NameSet time_major_tensors(const Nodes& nodes) {
-  NameSet names;
-  for (std::size_t i = nodes.size(); i-- > 0;) {
-    const NodeMessage& node = *nodes[i];
-    const auto is_marked = [&](std::string_view name) { return names.contains(name); };
-    if (is_among(node.op_type, {"LSTM", "GRU", "RNN"}) && node.inputs.size() > 5 &&
-        std::none_of(node.attributes.begin(), node.attributes.end(), puts_batch_first)) {
-      names.insert({node.inputs[0], node.inputs[5], node.inputs[smaller(6, node.inputs.size() - 1)]});
-    } else if (is_among(node.op_type, {"Slice", "Split", "Gather", "Identity", "Cast"}) &&
-               !node.inputs.empty() && std::any_of(node.outputs.begin(), node.outputs.end(), is_marked)) {
-      names.insert(node.inputs[0]);
-    }
-  }
-  return names;
-}
 
 inline bool is_text(const NamedMessage& input) {
   return integer_in(tensor_type_of(input), TensorTypeField::elem_type) == string_code;

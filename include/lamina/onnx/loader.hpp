@@ -74,20 +74,21 @@ class Loader {
     std::erase_if(file_.graph.inputs,
                   [&](const NamedMessage& input) { return scope_.names.contains(input.name); });
     require_port_count(file_.graph.inputs.size(), "inputs");
-    const NameSet time_major = time_major_tensors(sorted_);
+    const SequenceTensors sequences{sorted_};
     Categories categories{text_inputs(file_.graph), sorted_};
     const GivenLengths given{file_.graph.inputs, options_->shapes};
     std::vector<DeclaredInput> declared;
     for (const NamedMessage& input : file_.graph.inputs) {
       if (!needed.names.contains(input.name)) continue;
-      const auto problem = importer_.attempt(
-          [&] { return cat("the input ", in_quotes(input.name)); },
-          [&] {
-            declared.push_back(declared_input(input, given, time_major.contains(input.name), categories));
-          });
+      const auto problem =
+          importer_.attempt([&] { return cat("the input ", in_quotes(input.name)); },
+                            [&] {
+                              declared.push_back(declared_input(
+                                  input, given, sequences.with_states.contains(input.name), categories));
+                            });
       if (problem) scope_.bind(input.name, {.problem = problem});
     }
-    place_batch_of_sequences(sorted_, declared);
+    place_batch_of_sequences(sequences, declared);
     workspace_.batch = saved_batch(declared);
     for (const DeclaredInput& input : declared)
       scope_.bind(input.name, {.tensor = add_input(workspace_, input, file_)});
