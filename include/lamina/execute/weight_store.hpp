@@ -22,6 +22,14 @@ using HeldWeights = std::shared_ptr<const DeviceBuffer>;
 /// One model's weights and constants on the device, in each layout that a plan uses. Safe to share.
 class WeightStore {
  public:
+  /// A buffer with parameters that the packer has. `table` lasts while it is held, `contents` as the store
+  /// does.
+  struct Followed {
+    HeldWeights buffer;
+    const ParameterBuffer* contents;
+    const PackTable* table;
+  };
+
   /// `graph` is the one that the plans are made for.
   explicit WeightStore(const Graph& graph) : parameters_(graph.parameters()) {}
 
@@ -36,14 +44,10 @@ class WeightStore {
   void repack(const DeviceBuffer* changed = nullptr, std::size_t bytes = 0) {
     const std::lock_guard lock{mutex_};
     if (changed != nullptr) packer_->device().queue.copy(*changed, 0, packer_->source(), 0, bytes);
+    const std::vector<Followed> buffers = followed_while_locked();
     std::vector<DevicePacker::Target> targets;
-    std::vector<HeldWeights> held;
-    for (const auto& [contents, stored] : buffers_) {
-      if (const std::shared_ptr<const Upload> upload = stored.lock(); upload && upload->table.tasks != 0) {
-        held.emplace_back(upload, &upload->buffer);
-        targets.push_back({&upload->table, upload->buffer()});
-      }
-    }
+    targets.reserve(buffers.size());
+    for (const Followed& each : buffers) targets.push_back({each.table, (*each.buffer)()});
     packer_->enqueue(targets);
   }
 
@@ -57,20 +61,10 @@ class WeightStore {
     return {held, &held->buffer};
   }
 
-  struct Followed {
-    ParameterBuffer contents;
-    HeldWeights buffer;
-  };
-
   /// The buffers that `repack` writes.
   [[nodiscard]] std::vector<Followed> followed() {
     const std::lock_guard lock{mutex_};
-    std::vector<Followed> all;
-    for (const auto& [contents, stored] : buffers_) {
-      if (const std::shared_ptr<const Upload> upload = stored.lock(); upload && upload->table.tasks != 0)
-        all.push_back({contents, {upload, &upload->buffer}});
-    }
-    return all;
+    return followed_while_locked();
   }
 
   /// After `follow`.
@@ -98,6 +92,15 @@ class WeightStore {
     std::size_t bytes;
     Total total;
   };
+
+  [[nodiscard]] std::vector<Followed> followed_while_locked() const {
+    std::vector<Followed> all;
+    for (const auto& [contents, stored] : buffers_) {
+      if (const std::shared_ptr<const Upload> upload = stored.lock(); upload && upload->table.tasks != 0)
+        all.push_back({{upload, &upload->buffer}, &contents, &upload->table});
+    }
+    return all;
+  }
 
   std::shared_ptr<const Upload> upload(Device& device, const ParameterBuffer& contents) {
     Bytes bytes = pack(contents, parameters_);

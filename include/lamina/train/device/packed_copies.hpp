@@ -26,7 +26,7 @@ class PackedCopies {
     std::vector<Copy> copies;
     std::size_t writes = 0;
     for (std::size_t target = 0; target < buffers.size(); ++target) {
-      for (const PlacedParameter& to : buffers[target].contents) {
+      for (const PlacedParameter& to : *buffers[target].contents) {
         const PlacedParameter* from = store.packer().source_of(to.id);
         if (from == nullptr) continue;
         copies.push_back({target, from, &to});

@@ -174,6 +174,7 @@ class Pass {
   Workspace workspace_;
   ZeroedBuffer values_;
   std::vector<DeviceView> ports_;
+  /// `ports_` as a launch takes them, then the flag for bad indices. Kept, so that a step allocates nothing.
   std::vector<TensorAddress> places_;
   std::size_t forward_launches_ = 0;
 };
