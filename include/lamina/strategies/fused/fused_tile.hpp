@@ -75,6 +75,10 @@ inline constexpr auto shapes = std::to_array<OfferedShape>({
 });
 // clang-format on
 
+static_assert(std::max_element(shapes.begin(), shapes.end(), [](const auto& a, const auto& b) {
+                return a.shape.rows < b.shape.rows;
+              })->shape.rows == most_tokens);
+
 inline bool suits(const Problem& problem, const OfferedShape& offered) {
   const Shape& shape = offered.shape;
   const Precision precision = problem.precision;

@@ -53,9 +53,7 @@ inline std::vector<Launch> launches(const Problem& problem, std::size_t /*first*
 }
 
 inline std::optional<PolledLaunch> polled_launch(const Problem& problem, const Offer& offer, bool resident) {
-  const one_launch::RowLayout layout{problem, shapes[offer.variant]};
-  if (resident && !one_launch::can_be_resident(layout)) return std::nullopt;
-  return one_launch::polled_launch(layout, resident);
+  return one_launch::polled_launch_if_possible({problem, shapes[offer.variant]}, resident);
 }
 
 inline constexpr Strategy strategy{"one_group", false, nullptr, launches, offers, polled_launch};

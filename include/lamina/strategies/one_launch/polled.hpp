@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -124,6 +125,11 @@ inline PolledLaunch polled_launch(const RowLayout& layout, bool resident) {
     polled.ports.push_back({{layout.place(value), layout.words(value)}, layout.type(value)});
   polled.launch = PolledWriter{layout, resident}.write(polled);
   return polled;
+}
+
+inline std::optional<PolledLaunch> polled_launch_if_possible(const RowLayout& layout, bool resident) {
+  if (resident && !can_be_resident(layout)) return std::nullopt;
+  return polled_launch(layout, resident);
 }
 
 }  // namespace lamina::detail::one_launch

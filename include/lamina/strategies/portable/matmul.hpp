@@ -8,6 +8,7 @@
 
 #include <lamina/strategies/cost.hpp>
 #include <lamina/strategies/launch_writer.hpp>
+#include <lamina/strategies/packing.hpp>
 #include <lamina/strategies/portable/attention.hpp>
 #include <lamina/strategies/strategy.hpp>
 
@@ -47,7 +48,9 @@ inline void write_table(LaunchWriter& writer, const Problem& problem, const Node
   MatMul::Side side = shape.right;
   if (table.span == shape.count * matrix && side == MatMul::Side{0, matrix, shape.depth, 1}) {
     const std::size_t panel = round_up(shape.columns, 4);
-    layout = {layout.type, shape.columns, shape.depth, shape.depth, PanelOrder{panel}, entries * shape.count};
+    layout =
+        layout_of(problem, {.depth = shape.depth, .columns = shape.columns, .groups = entries * shape.count},
+                  PanelOrder{panel});
     side = {0, layout.group_elements(), 1, panel};
   }
   writer.define("ENTRIES", entries)
