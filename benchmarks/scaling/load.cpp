@@ -36,9 +36,9 @@ void write_model(const std::filesystem::path& path, Form form, const std::vector
   for (int i = 0; i < layers; ++i) {
     const onnx::Texts inputs{cat('x', i), cat('w', i)};
     const onnx::Texts outputs{cat('x', i + 1)};
-    graph.nested(onnx::GraphField::initializer,
-                 onnx::tensor_head(inputs[1], type, {width, width})
-                     .text(field, onnx::as_text(detail::elements_of(weights))));
+    graph.nested(
+        onnx::GraphField::initializer,
+        onnx::tensor_head(inputs[1], type, {width, width}).text(field, onnx::as_text(elements_of(weights))));
     graph.nested(onnx::GraphField::node,
                  form == Form::gemm
                      ? onnx::encode_node("Gemm", inputs, outputs, {onnx::integer_attribute("transB", 1)})

@@ -40,14 +40,14 @@ class AnyTrainer {
   template <detail::ElementRange X = std::initializer_list<double>,
             detail::ElementRange Y = std::initializer_list<double>>
   void set_data(const X& x, const Y& y) {
-    upload_data(detail::elements_of(x), detail::elements_of(y));
+    upload_data(elements_of(x), elements_of(y));
   }
 
   /// As `set_data`, for rows whose loss is only measured, after each epoch.
   template <detail::ElementRange X = std::initializer_list<double>,
             detail::ElementRange Y = std::initializer_list<double>>
   void set_validation(const X& x, const Y& y) {
-    upload_validation(detail::elements_of(x), detail::elements_of(y));
+    upload_validation(elements_of(x), elements_of(y));
   }
 
   /// For the epochs to come, as in a schedule of rates. An optimizer of the same kind keeps its state.
@@ -89,8 +89,8 @@ class AnyTrainer {
   struct State;
 
   [[nodiscard]] LAMINA_API State& state() const;
-  LAMINA_API void upload_data(detail::ConstElements x, detail::ConstElements y);
-  LAMINA_API void upload_validation(detail::ConstElements x, detail::ConstElements y);
+  LAMINA_API void upload_data(ConstElements x, ConstElements y);
+  LAMINA_API void upload_validation(ConstElements x, ConstElements y);
   LAMINA_API void enqueue_step(const ArrayInput& x, const ArrayInput& y);
 
   std::unique_ptr<State> state_;

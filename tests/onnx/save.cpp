@@ -49,7 +49,7 @@ TEST_CASE("Every operation, function and port type survives saving and loading",
 
 TEST_CASE("Weights are saved bit for bit, in the model's precision", "[host]") {
   const ElementType precision = GENERATE(ElementType::float16, ElementType::float32, ElementType::float64);
-  const Numbers weights{detail::elements_of(Reals{0.1, -1e-7}), precision};
+  const Numbers weights{elements_of(Reals{0.1, -1e-7}), precision};
   const Model loaded = round_trip(Model{2}.dense(1, weights, {}));
   CHECK(loaded.precision() == precision);
   CHECK(detail::identical(loaded.graph()[1].numbers, weights));

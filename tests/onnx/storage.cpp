@@ -7,7 +7,7 @@
 namespace lamina::test {
 namespace {
 
-const std::string three_floats{onnx::as_text(detail::elements_of(std::array{9.0F, 10.0F, 20.0F}))};
+const std::string three_floats{onnx::as_text(elements_of(std::array{9.0F, 10.0F, 20.0F}))};
 
 Reals stored_pair(const onnx::Message& tensor) {
   const OnnxFile file = x_to_y({batch, 2})
@@ -22,7 +22,7 @@ Reals stored_pair(const onnx::Message& tensor) {
 TEST_CASE("Every storage form gives the same numbers", "[host]") {
   using enum onnx::TensorField;
   const auto head = [](ElementType type) { return onnx::tensor_head("w", onnx::code_of(type), {2}); };
-  const auto packed = [](const auto& values) { return onnx::as_text(detail::elements_of(values)); };
+  const auto packed = [](const auto& values) { return onnx::as_text(elements_of(values)); };
   const Reals pair{-2, 3};
   CHECK(stored_pair(head(ElementType::float32).text(float_data, packed(std::array{-2.0F, 3.0F}))) == pair);
   CHECK(stored_pair(head(ElementType::float32).real(float_data, -2).real(float_data, 3)) == pair);

@@ -35,7 +35,7 @@ class TypedChain {
     const auto side = static_cast<std::size_t>(std::sqrt(numbers.size()));
     const std::string name = new_name();
     file_.reals(name, op_type == "MatMul" ? onnx::Shape{side, side} : onnx::Shape{numbers.size()},
-                {detail::elements_of(numbers), type});
+                {elements_of(numbers), type});
     return then(op_type, {name});
   }
 

@@ -105,7 +105,7 @@ inline std::vector<double> npy_numbers(const std::filesystem::path& path) {
     throw std::runtime_error("cannot read " + path.string());
   const auto type = static_cast<ElementType>(found - codes.begin());
   const auto* data = reinterpret_cast<const std::byte*>(bytes.data() + start);
-  return Numbers{detail::ConstElements{data, (bytes.size() - start) / size_of(type), type}}.to_vector();
+  return Numbers{ConstElements{data, (bytes.size() - start) / size_of(type), type}}.to_vector();
 }
 
 /// The largest error that still matches, relative to the largest right answer of an output.

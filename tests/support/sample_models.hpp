@@ -24,7 +24,7 @@ inline std::vector<double> sample_numbers(std::size_t count, std::size_t seed = 
 }
 
 inline Numbers sample_weights(std::size_t count, std::size_t seed, ElementType precision) {
-  return {detail::elements_of(sample_numbers(count, seed)), precision};
+  return {elements_of(sample_numbers(count, seed)), precision};
 }
 
 /// One output for each function on operands of `type`, with its parameters as data and as constants.

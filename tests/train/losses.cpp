@@ -142,7 +142,7 @@ TEST_CASE("every use of the weights follows them, in a gradient and in its file"
     const detail::Graph graph = detail::with_gradient_tied(model.graph());
     const detail::TrainedParameters parameters{graph, {graph.output_values().back()}};
     const std::vector<double> buffer = random_values<double>(parameters.size(), 3);
-    return Model{parameters.unpack(detail::elements_of(buffer)), ElementType::float64};
+    return Model{parameters.unpack(elements_of(buffer)), ElementType::float64};
   };
   for (const auto& [name, model] : operation_models()) {
     INFO(name);

@@ -58,8 +58,8 @@ std::vector<float> shuffled_order(std::size_t rows, std::uint64_t key) {
   const detail::DataShape shape{ElementType::float32, ElementType::float32, 1, {{{}, 0, 1}}};
   std::vector<float> numbers(rows);
   std::iota(numbers.begin(), numbers.end(), 0.0F);
-  const detail::Dataset data = detail::DataUploader{device, shape, "training"}.upload(
-      detail::elements_of(numbers), detail::elements_of(numbers));
+  const detail::Dataset data =
+      detail::DataUploader{device, shape, "training"}.upload(elements_of(numbers), elements_of(numbers));
   detail::Shuffler shuffler{device, shape, data, detail::smaller(rows, 20)};
   shuffler.start_order(key);
   for (std::size_t first = 0; first < rows; first += 7) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <vector>
 
 #include <lamina/base/arithmetic.hpp>
 #include <lamina/base/element_type.hpp>
@@ -50,11 +51,7 @@ Elements writable_elements_of(Range& range) {
 
 namespace detail {
 
-using lamina::as_const;
-using lamina::ConstElements;
-using lamina::Elements;
-using lamina::elements_of;
-using lamina::writable_elements_of;
+using Bytes = std::vector<std::byte>;
 
 /// A static_cast that is defined for every value: a real saturates to an integer, and NaN becomes 0.
 template <Element To, Element From>
@@ -124,9 +121,5 @@ inline void convert_elements(ConstElements from, Elements to) {
     detail::convert_through<std::int64_t>(from, to);
   }
 }
-
-namespace detail {
-using lamina::convert_elements;
-}  // namespace detail
 
 }  // namespace lamina

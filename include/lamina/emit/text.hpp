@@ -39,10 +39,4 @@ inline std::string_view run_rule_name(const Node& head) {
   return reductions[static_cast<std::size_t>(head.reduction)];
 }
 
-/// For reports; empty for a plain layer.
-inline std::string repeats_text(const Product& shape) {
-  return cat(shape.positions > 1 ? cat(" at ", shape.positions, " positions") : "",
-             shape.groups > 1 ? cat(" in ", shape.groups, " groups") : "");
-}
-
 }  // namespace lamina::detail

@@ -59,8 +59,7 @@ LAMINA_API Model& Model::output(std::string name, Value x) {
     graph_.move_output(*index, id(x));
     return *this;
   }
-  const bool real = graph_[id(x)].kind == detail::Kind::real;
-  graph_.output({std::move(name), 0, real ? ElementType::float32 : ElementType::int64}, id(x));
+  graph_.output({std::move(name), 0, detail::port_type(graph_[id(x)].kind)}, id(x));
   return *this;
 }
 

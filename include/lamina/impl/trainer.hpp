@@ -37,11 +37,11 @@ LAMINA_API AnyTrainer::State& AnyTrainer::state() const {
   return *state_;
 }
 
-LAMINA_API void AnyTrainer::upload_data(detail::ConstElements x, detail::ConstElements y) {
+LAMINA_API void AnyTrainer::upload_data(ConstElements x, ConstElements y) {
   state().impl.lock()->set_data(x, y);
 }
 
-LAMINA_API void AnyTrainer::upload_validation(detail::ConstElements x, detail::ConstElements y) {
+LAMINA_API void AnyTrainer::upload_validation(ConstElements x, ConstElements y) {
   state().impl.lock()->set_validation(x, y);
 }
 

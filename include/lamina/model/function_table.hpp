@@ -128,6 +128,7 @@ inline constexpr auto function_table = std::to_array<FunctionEntry>({
     {Function::round_to_float, "round_to_float", 1, 1, {LAMINA_REAL(static_cast<float>(x)), "F(round_to_float)(x)"}},
     {Function::atan, "atan", 1, 18, {LAMINA_REAL(std::atan(x)), "atan(x)"}},
     {Function::asinh, "asinh", 1, 18, {LAMINA_REAL(std::asinh(x)), "asinh(x)"}},
+    // The fractional part, which grids take of every coordinate, needs no division.
     {Function::fmod, "fmod", 2, 18, {LAMINA_REAL(std::fmod(x, y)), "y == C(1.0) ? copysign(x - trunc(x), x) : fmod(x, y)"}},
 
     {Function::bit_and, "bit_and", 2, 1, {}, {LAMINA_INTEGER(host::bits(x) & host::bits(y)), "x & y"}},

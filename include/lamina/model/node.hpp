@@ -81,7 +81,7 @@ inline constexpr std::array node_parameters{&Node::numbers, &Node::bias};
 
 inline Kind kind_of(ElementType type) { return is_real(type) ? Kind::real : Kind::integer; }
 
-/// For a port of a graph that is only scheduled.
+/// For a port whose type nobody has chosen.
 inline ElementType port_type(Kind kind) {
   return kind == Kind::real ? ElementType::float32 : ElementType::int64;
 }

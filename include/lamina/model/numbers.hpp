@@ -22,37 +22,37 @@ class Numbers {
 
   /// Copies any contiguous range of reals or integers.
   template <detail::ElementRange Range>
-  Numbers(const Range& range) : Numbers(detail::elements_of(range)) {}  // NOLINT(google-explicit-constructor)
+  Numbers(const Range& range) : Numbers(elements_of(range)) {}  // NOLINT(google-explicit-constructor)
 
   /// Takes over a vector without a copy.
   template <detail::Element T>
     requires(!std::same_as<T, bool>)
   Numbers(std::vector<T>&& values) {  // NOLINT(google-explicit-constructor)
     auto owner = std::make_shared<const std::vector<T>>(std::move(values));
-    elements_ = detail::elements_of(*owner);
+    elements_ = elements_of(*owner);
     owner_ = std::move(owner);
   }
 
   /// A braced list is kept as float if that loses nothing, and as double otherwise.
-  Numbers(std::initializer_list<double> values) : Numbers(detail::elements_of(values), narrowest(values)) {}
+  Numbers(std::initializer_list<double> values) : Numbers(elements_of(values), narrowest(values)) {}
 
   /// For the rest of the library: a copy of `source`, in its own type or in `type`.
-  explicit Numbers(detail::ConstElements source) : Numbers(source, source.type) {}
-  Numbers(detail::ConstElements source, ElementType type) {
+  explicit Numbers(ConstElements source) : Numbers(source, source.type) {}
+  Numbers(ConstElements source, ElementType type) {
     auto bytes = std::make_shared<std::vector<std::byte>>(source.size * size_of(type));
-    detail::convert_elements(source, {bytes->data(), source.size, type});
+    convert_elements(source, {bytes->data(), source.size, type});
     elements_ = {bytes->data(), source.size, type};
     owner_ = std::move(bytes);
   }
 
   /// Refers to memory that `owner` keeps alive and unchanged.
-  Numbers(detail::ConstElements elements, std::shared_ptr<const void> owner)
+  Numbers(ConstElements elements, std::shared_ptr<const void> owner)
       : elements_(elements), owner_(std::move(owner)) {}
 
   [[nodiscard]] std::size_t size() const { return elements_.size; }
   [[nodiscard]] bool empty() const { return elements_.size == 0; }
   [[nodiscard]] ElementType type() const { return elements_.type; }
-  [[nodiscard]] detail::ConstElements elements() const { return elements_; }
+  [[nodiscard]] ConstElements elements() const { return elements_; }
 
   /// One number. For many, `to_vector` is faster.
   [[nodiscard]] double operator[](std::size_t index) const {
@@ -65,7 +65,7 @@ class Numbers {
   template <detail::Element T = double>
   [[nodiscard]] std::vector<T> to_vector() const {
     std::vector<T> values(size());
-    detail::convert_elements(elements_, detail::writable_elements_of(values));
+    convert_elements(elements_, writable_elements_of(values));
     return values;
   }
 
@@ -84,7 +84,7 @@ class Numbers {
     return ElementType::float32;
   }
 
-  detail::ConstElements elements_;
+  ConstElements elements_;
   std::shared_ptr<const void> owner_;
   std::shared_ptr<const detail::Tie> tie_;
 };

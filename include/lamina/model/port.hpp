@@ -43,27 +43,27 @@ struct Port {
 /// The caller's data for one named input: a view of any contiguous range, holding whole rows.
 struct Input {
   template <detail::ElementRange Range>
-  Input(std::string_view port, const Range& range) : name(port), elements(detail::elements_of(range)) {}
+  Input(std::string_view port, const Range& range) : name(port), elements(elements_of(range)) {}
 
   /// `size` elements of a type that is known only at run time.
   Input(std::string_view port, const void* data, std::size_t size, ElementType type)
       : name(port), elements{static_cast<const std::byte*>(data), size, type} {}
 
   std::string_view name;
-  detail::ConstElements elements;
+  ConstElements elements;
 };
 
 /// The caller's memory for one named output: a view of any contiguous range, of exactly the result's size.
 struct Output {
   template <detail::WritableRange Range>
-  Output(std::string_view port, Range&& range) : name(port), elements(detail::writable_elements_of(range)) {}
+  Output(std::string_view port, Range&& range) : name(port), elements(writable_elements_of(range)) {}
 
   /// `size` elements of a type that is known only at run time.
   Output(std::string_view port, void* data, std::size_t size, ElementType type)
       : name(port), elements{static_cast<std::byte*>(data), size, type} {}
 
   std::string_view name;
-  detail::Elements elements;
+  Elements elements;
 };
 
 namespace detail {

@@ -2,6 +2,9 @@
 
 #include <compare>
 #include <cstddef>
+#include <string>
+
+#include <lamina/base/text.hpp>
 
 namespace lamina {
 
@@ -34,4 +37,13 @@ struct Product {
   auto operator<=>(const Product&) const = default;
 };
 
+namespace detail {
+
+/// For reports; empty for a plain layer.
+inline std::string repeats_text(const Product& shape) {
+  return cat(shape.positions > 1 ? cat(" at ", shape.positions, " positions") : "",
+             shape.groups > 1 ? cat(" in ", shape.groups, " groups") : "");
+}
+
+}  // namespace detail
 }  // namespace lamina

@@ -7,11 +7,10 @@
 #include <variant>
 #include <vector>
 
+#include <lamina/base/elements.hpp>
 #include <lamina/parameters/fragments.hpp>
 
 namespace lamina::detail {
-
-using Bytes = std::vector<std::byte>;
 
 /// Writes `count` rows of `depth` items of `Size` bytes as columns of lines that are `stride` apart.
 template <std::size_t Size>

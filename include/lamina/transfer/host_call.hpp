@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <lamina/device/memory.hpp>
-#include <lamina/emit/launch.hpp>
 #include <lamina/model/batch.hpp>
 #include <lamina/model/model.hpp>
 
