@@ -60,7 +60,7 @@ inline TileTime dense_time(const TileLayout& layout, std::size_t index) {
   }
 
   const double fetches = cost::of(divide_up(divide_up(layout.steps(stage), how.split_k), shape.ahead));
-  const double pass = fetches * (shape.is_portable() ? 0.5 : 0.09) +
+  const double pass = fetches * (shape.is_portable() ? 0.2 + 0.3 * cost::of(shape.ahead) : 0.09) +
                       cost::of(how.strips * shape.item_sums()) * 0.0155 * weight;
   time.waiting = ((how.split_k > 1 ? 0.5 : 0.25) + cost::of(how.passes) * pass) * problem.rates().round_trip;
   if (layout.exchanges(index)) {
