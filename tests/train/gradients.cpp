@@ -51,6 +51,43 @@ TEST_CASE("the weights' gradient through a skip, a concatenation and a layer nor
   CHECK(check_against_differences(model) == model.parameter_count() - 3);
 }
 
+TEST_CASE("the steps of a recurrence train one set of weights and biases") {
+  if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
+  const std::size_t around = (3 * 6 + 6) + (6 * 2 + 2);
+  CHECK(check_against_differences(test::recurrent_model()) == around + std::size_t{2} * (2 * 8 + 8));
+
+  // Three layers read the state: with a bias, with none, and with one that is added after it.
+  Model step;
+  const Value x = step.input("x", 2);
+  const Value h = step.input("h", 2);
+  const Value gate = test::random_dense(step, h, 2, Activation::sigmoid, 1);
+  const Value plain = step.dense(h, 2, test::random_values(4, 2), {});
+  const Value shifted =
+      step.apply(Function::add, {step.constant({0.5, -1}), step.dense(h, 2, test::random_values(4, 3), {})});
+  const Value gated = step.apply(Function::multiply, {gate, step.apply(Function::add, {plain, x})});
+  step.output("next", step.apply(Function::tanh, {step.apply(Function::add, {gated, shifted})}));
+  const Model mixed = test::around([&](Model& model, Value sequence) {
+    return model.scan(step, {sequence, model.constant({0, 0})}, {.steps = 3, .reversed = true}).front();
+  });
+  CHECK(check_against_differences(mixed) == around + 6 + 4 + 6);
+}
+
+TEST_CASE("all tokens train one bias, one scale and one shift") {
+  if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
+  CHECK(check_against_differences(test::token_model()) == 18 + (4 + 2) + (2 + 2) + 12);
+}
+
+TEST_CASE("the scale of an RMS norm is trained as exporters write it, with a power and a reciprocal") {
+  if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
+  const Model model = test::around([](Model& m, Value x) {
+    using enum Function;
+    const Value root = m.apply(sqrt, {m.reduce(Reduction::mean, m.apply(pow, {x, m.constant({2})}))});
+    const Value normal = m.apply(multiply, {x, m.apply(reciprocal, {root})});
+    return m.apply(multiply, {normal, m.constant(test::random_values(6, 1))});
+  });
+  CHECK(check_against_differences(model) == model.parameter_count() - 1);
+}
+
 TEST_CASE("the weights' gradient through every operation and function matches finite differences") {
   if (!test::device_has<double>()) LAMINA_SKIP("the device has no double precision");
   if (!test::is_real_gpu() && detail::environment("LAMINA_TEST_ALL").empty())

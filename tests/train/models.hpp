@@ -10,6 +10,7 @@
 #include <lamina/train.hpp>
 
 #include "support/networks.hpp"
+#include "support/recurrent_models.hpp"
 
 namespace lamina::test {
 
@@ -71,6 +72,34 @@ inline Model attention_model() {
   });
 }
 
+/// An LSTM of two units over three steps.
+inline Model recurrent_model() {
+  return around([](Model& model, Value x) {
+    const Value zeros = model.constant({0, 0});
+    return model.scan(random_lstm_step(2, 2), {x, zeros, zeros}, {.steps = 3}).front();
+  });
+}
+
+/// A layer, applied twice, and a norm on three tokens of two. As from a file, the bias, the scale and the
+/// shift are constants that repeat for each token.
+inline Model token_model() {
+  detail::Graph graph;
+  const auto with_row = [&](Function function, detail::ValueId x, double first, double second) {
+    return graph.map(function, {x, graph.constant(std::vector{first, second, first, second, first, second})});
+  };
+  const Numbers weights = random_values(4, 3);
+  const auto layer = [&](detail::ValueId x) {
+    return graph.map(Function::tanh,
+                     {with_row(Function::add, graph.product(x, {2, 2, 3}, weights), 0.25, -0.5)});
+  };
+  const detail::ValueId tokens = graph.dense(graph.input({"input", 3}), 6, random_values(18, 1));
+  const detail::ValueId normal = graph.layer_norm(layer(layer(tokens)), 2, 0.5);
+  const detail::ValueId shifted =
+      with_row(Function::add, with_row(Function::multiply, normal, 2, 0.5), 1, -1);
+  graph.output({"output"}, graph.dense(shifted, 2, random_values(12, 2)));
+  return {std::move(graph), ElementType::float32};
+}
+
 /// Softmax, layer norm and a mean over runs of three columns, as models with tensors of rank 3 have them.
 inline Model model_over_runs() {
   detail::Graph graph;
@@ -104,6 +133,8 @@ inline NamedModels operation_models() {
   return {{"residual", residual_model()},
           {"row_reduce", model_over_runs()},
           {"attention", attention_model()},
+          {"recurrence", recurrent_model()},
+          {"tokens", token_model()},
           {"softmax", activated(Activation::softmax)},
           {"log softmax", activated(Activation::log_softmax)},
           {"sum", over_its(Reduction::sum)},

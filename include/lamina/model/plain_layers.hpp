@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <lamina/model/scan/unroll.hpp>
+#include <lamina/model/token_rows.hpp>
 
 namespace lamina::detail {
 
@@ -35,7 +36,7 @@ inline ValueId add_plain_layers(Graph& graph, const Node& dense, ValueId x) {
 
 /// `graph` with a layer for each position, group and step. A group's layers share their weights.
 inline Graph with_plain_layers(const Graph& source) {
-  Graph graph = with_unrolled_scans(source);
+  Graph graph = with_token_rows(with_unrolled_scans(source));
   const auto stays = [](const Node& node) { return node.product.is_plain(); };
   if (std::all_of(graph.nodes().begin(), graph.nodes().end(), stays)) return graph;
   return rebuild(graph, [&](Graph& target, const Node& node, std::vector<ValueId> operands) {

@@ -64,4 +64,25 @@ inline std::optional<Node> match_norm(const Graph& graph, const Node& node) {
   return std::nullopt;
 }
 
+/// What `node` divides by, even as a product with a reciprocal; null if it is no division.
+inline const Node* divisor_of(const Graph& graph, const Node& node) {
+  if (is_map(node, Function::divide)) return &before_spreading(graph, node.operands[1]);
+  for (std::size_t side = 0; side < 2 && is_map(node, Function::multiply); ++side) {
+    const Node& factor = before_spreading(graph, node.operands[side]);
+    if (is_map(factor, Function::reciprocal) ||
+        (is_map(factor, Function::divide) && scalar_of(graph[factor.operands[0]]) == 1))
+      return &graph[factor.operands.back()];
+  }
+  return nullptr;
+}
+
+/// The columns that `node` normalises together. Before a graph is simplified, exporters' norms have too many
+/// forms for `match_norm`, so a division by any narrower root counts.
+inline std::optional<std::size_t> norm_span(const Graph& graph, const Node& node) {
+  if (node.operation == Operation::layer_norm) return node.span;
+  const Node* root = divisor_of(graph, node);
+  if (root == nullptr || !is_map(*root, Function::sqrt) || root->width >= node.width) return std::nullopt;
+  return node.width / root->width;
+}
+
 }  // namespace lamina::detail

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -96,17 +97,22 @@ class TrainedUses {
     // A backward pass multiplies by the scales again, so there every use follows the first.
     const auto [first, is_first] = first_uses_.try_emplace({numbers.id, adds});
     if (has_backward_pass_ && !is_first) return first->second;
-    if (!is_norm(before) && !(adds && uses[other].row && is_map(before, Function::multiply)))
-      return std::nullopt;
-    return first->second = add({numbers, node.width});
+    const std::optional<ValueId> norm = norm_before(other, adds);
+    if (!norm) return std::nullopt;
+    const auto [place, is_new] = of_norms_.try_emplace({*norm, numbers.id, adds});
+    if (is_new) place->second = add({numbers, node.width});
+    return first->second = place->second;
   }
 
-  /// Also as exporters write one out: a division by a root that depends on the row.
-  [[nodiscard]] bool is_norm(const Node& node) const {
-    if (node.operation == Operation::layer_norm || match_norm(*graph_, node)) return true;
-    if (!is_map(node, Function::divide)) return false;
-    const Node& root = before_spreading(*graph_, node.operands[1]);
-    return is_map(root, Function::sqrt) && root.width < node.width;
+  /// The norm that `value` is, or is one token of. If `scaled`, that may be times its trained scale.
+  [[nodiscard]] std::optional<ValueId> norm_before(ValueId value, bool scaled) const {
+    if (scaled && uses[value].row && is_map((*graph_)[value], Function::multiply))
+      value = (*graph_)[value].operands[1 - uses[value].operand];
+    const Node& node = (*graph_)[value];
+    if (norm_span(*graph_, node)) return value;
+    if (node.operation != Operation::select || norm_span(*graph_, (*graph_)[node.operands[0]]) != node.width)
+      return std::nullopt;
+    return node.operands[0];
   }
 
   const Graph* graph_;
@@ -114,6 +120,8 @@ class TrainedUses {
   /// By the layer's weights, and its bias if that is the parameter.
   std::map<std::pair<LayerMatrix::Key, ParameterId>, std::size_t> of_layers_;
   std::map<ParameterId, std::size_t> tables_;
+  /// By the norm, the constant and whether it is added.
+  std::map<std::tuple<ValueId, ParameterId, bool>, std::size_t> of_norms_;
   /// By a constant, and whether it is added.
   std::map<std::pair<ParameterId, bool>, std::optional<std::size_t>> first_uses_;
 };
