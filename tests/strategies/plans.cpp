@@ -91,7 +91,7 @@ TEST_CASE("each vendor's card gets kernels that suit it") {
         "tiled:64x64x16/128", "fused_tile:32x32/64", "fused_tile:32x32/64",
         "fused_tile:32x256/256 tiled:64x64x16/128 row_reduce:8/8 fused_tile:32x32/64"}},
       {mali_g610,
-       {"one_group:256", "panels:32x64/64 tiled:16x16x64/256", "panels:32x64/64", "panels:32x64/64",
+       {"one_group:256", "panels:32x64/64 fused_tile:16x256/256", "panels:32x64/64", "panels:32x64/64",
         "panels:32x64/64 fused_tile:32x32/64", "panels:32x64/64 fused_tile:32x32/64",
         "panels:32x64/64 row_reduce:32/8 fused_tile:32x32/64"}},
       {apple_m1,

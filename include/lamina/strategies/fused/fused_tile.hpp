@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct OfferedShape {
   unsigned products;
 };
 
+/// Of those with the same name, only the first that suits is offered.
 // clang-format off
 inline constexpr auto shapes = std::to_array<OfferedShape>({
     {{MatrixUnit::none, 128, 128, 2, 1, 8}, coarse | floats},
@@ -31,7 +33,7 @@ inline constexpr auto shapes = std::to_array<OfferedShape>({
     {{MatrixUnit::none, 64, 128, 2, 1, 8}, coarse | floats},
     {{MatrixUnit::none, 32, 256, 1, 1, 8}, coarse | floats},
     {{MatrixUnit::none, 16, 256, 1, 2, 4}, coarse | floats},
-    {{MatrixUnit::none, 16, 256, 1, 1, 4}, doubles},
+    {{MatrixUnit::none, 16, 256, 1, 1, 4}, coarse | floats | doubles},
     {{MatrixUnit::none, 32, 64, 1, 1, 4}, coarse | floats | doubles},
     {{MatrixUnit::intel_8, 64, 128, 1, 1}, coarse},
     {{MatrixUnit::intel_8, 32, 128, 1, 2}, coarse},
@@ -181,8 +183,10 @@ std::vector<Offer> offers(const Problem& problem, std::size_t first) {
   std::vector<Offer> result;
   if (!Portable && problem.device.capabilities.matrix_unit == MatrixUnit::none) return result;
   const std::vector<Region> regions = regions_of(problem, first, TakesWholeRows);
+  std::set<std::string> names;
   for (std::size_t i = 0; i < shapes.size() && !regions.empty(); ++i) {
-    if (shapes[i].shape.is_portable() == Portable && suits(problem, shapes[i]))
+    const Shape& shape = shapes[i].shape;
+    if (shape.is_portable() == Portable && suits(problem, shapes[i]) && names.insert(shape.name()).second)
       add_offers(problem, regions, i, result);
   }
   return result;
