@@ -36,14 +36,14 @@ inline File open_file(const std::filesystem::path& path, std::string_view mode) 
                   "; check the path and its permissions"));
 }
 
-template <class Bytes = std::string>
-Bytes read_file(const std::filesystem::path& path) {
+template <class Container = std::string>
+Container read_file(const std::filesystem::path& path) {
   std::error_code cause;
   const auto size = static_cast<std::size_t>(std::filesystem::file_size(path, cause));
   if (cause) throw_file_error("read", path, cause);
   const File file = open_file(path, "rb");
   if (!file) throw_file_error("read", path);
-  Bytes bytes;
+  Container bytes;
   bytes.resize(size);
   if (std::fread(bytes.data(), 1, size, file.get()) != size) throw_file_error("read all of", path);
   return bytes;

@@ -75,4 +75,9 @@ struct Device {
   std::mutex array_mutex;
 };
 
+inline Kernel make_kernel(Device& device, const ProgramSource& source, const std::string& name) {
+  device.residents.stop();
+  return {device.programs.get(source), name};
+}
+
 }  // namespace lamina::detail

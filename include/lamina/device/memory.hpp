@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -10,11 +9,6 @@
 #include <lamina/device/view.hpp>
 
 namespace lamina::detail {
-
-inline Kernel make_kernel(Device& device, const ProgramSource& source, const std::string& name) {
-  device.residents.stop();
-  return {device.programs.get(source), name};
-}
 
 /// A buffer that stops the resident kernels before it is released. The Device must outlive it.
 class DeviceBuffer {

@@ -51,9 +51,8 @@ class ProgramCache {
     return entry.program();
   }
 
-  /// For tests: how many programs were compiled from source, and how many came from the disk.
+  /// For tests: how many programs were compiled from source.
   [[nodiscard]] std::size_t compiled() const { return compiled_; }
-  [[nodiscard]] std::size_t loaded() const { return loaded_; }
 
  private:
   /// A lock each, so that threads build different programs side by side and wait for the same one.
@@ -125,7 +124,6 @@ class ProgramCache {
     if (!binary) return {};
     cl::Program program = from_binary(*binary);
     if (program() == nullptr || build(program, options) != CL_SUCCESS) return {};
-    ++loaded_;
     return program;
   }
 
@@ -141,7 +139,6 @@ class ProgramCache {
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
   std::atomic<std::size_t> compiled_ = 0;
-  std::atomic<std::size_t> loaded_ = 0;
 };
 
 }  // namespace lamina::detail

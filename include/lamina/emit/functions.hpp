@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <lamina/emit/assemble.hpp>
 #include <lamina/emit/text.hpp>
 #include <lamina/model/function_table.hpp>
 

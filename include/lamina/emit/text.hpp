@@ -9,7 +9,6 @@
 
 #include <lamina/base/element_type.hpp>
 #include <lamina/base/text.hpp>
-#include <lamina/emit/assemble.hpp>
 #include <lamina/model/node.hpp>
 
 namespace lamina::detail {

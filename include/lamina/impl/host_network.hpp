@@ -7,6 +7,7 @@
 #include <lamina/host_network.hpp>
 #include <lamina/model/host_products.hpp>
 #include <lamina/model/interpreter.hpp>
+#include <lamina/model/precision_limits.hpp>
 #include <lamina/model/simplify.hpp>
 
 namespace lamina {

@@ -5,6 +5,7 @@
 
 #include <lamina/emit/text.hpp>
 #include <lamina/layers.hpp>
+#include <lamina/model/precision_limits.hpp>
 #include <lamina/model/simplify.hpp>
 
 namespace lamina {

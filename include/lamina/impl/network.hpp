@@ -11,6 +11,7 @@
 #include <lamina/base/exclusive.hpp>
 #include <lamina/engine/engine.hpp>
 #include <lamina/model/exact_integers.hpp>
+#include <lamina/model/precision_limits.hpp>
 #include <lamina/network.hpp>
 
 namespace lamina {

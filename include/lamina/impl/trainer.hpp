@@ -7,6 +7,7 @@
 
 #include <lamina/base/exclusive.hpp>
 #include <lamina/model/plain_layers.hpp>
+#include <lamina/model/precision_limits.hpp>
 #include <lamina/train/trainer_impl.hpp>
 #include <lamina/trainer.hpp>
 

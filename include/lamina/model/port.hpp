@@ -86,11 +86,6 @@ inline std::size_t index_of_port(const std::vector<Port>& ports, std::string_vie
       cat("the model has no ", side, " \"", name, "\"; its ", side, "s are ", quoted_names(ports)));
 }
 
-inline ElementType require_real(ElementType precision) {
-  if (is_real(precision)) return precision;
-  throw ArgumentError(cat("a model cannot run in ", name_of(precision), "; use float16, float32 or float64"));
-}
-
 /// For a call that names no port: `port` must not stand in for one that the caller may mean.
 inline const Port& unnamed_port(const Port& port) {
   if (!port.needs_name) return port;

@@ -3,8 +3,15 @@
 #include <cmath>
 
 #include <lamina/base/element_type.hpp>
+#include <lamina/base/error.hpp>
+#include <lamina/base/text.hpp>
 
 namespace lamina::detail {
+
+inline ElementType require_real(ElementType precision) {
+  if (is_real(precision)) return precision;
+  throw ArgumentError(cat("a model cannot run in ", name_of(precision), "; use float16, float32 or float64"));
+}
 
 /// What a rewrite has to respect of the type in which a network stores its numbers.
 struct PrecisionLimits {

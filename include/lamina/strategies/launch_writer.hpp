@@ -13,12 +13,6 @@
 
 namespace lamina::detail {
 
-/// The reals in one of a CPU's vector registers.
-inline std::size_t vector_lanes(const DeviceProfile& device, Precision precision) {
-  const std::size_t floats = device.float_lanes >= 16 ? 16 : device.float_lanes >= 8 ? 8 : 4;
-  return precision.storage == ElementType::float64 ? floats / 2 : floats;
-}
-
 /// Puts a Launch together: constants, then arguments in the order of the kernel's parameters, then the
 /// epilogue.
 class LaunchWriter {

@@ -66,4 +66,10 @@ struct Problem {
   }
 };
 
+/// The reals in one of a CPU's vector registers.
+inline std::size_t vector_lanes(const DeviceProfile& device, Precision precision) {
+  const std::size_t floats = device.float_lanes >= 16 ? 16 : device.float_lanes >= 8 ? 8 : 4;
+  return precision.storage == ElementType::float64 ? floats / 2 : floats;
+}
+
 }  // namespace lamina::detail

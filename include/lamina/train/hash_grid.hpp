@@ -10,7 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <lamina/train/random_model.hpp>
+#include <lamina/base/random.hpp>
+#include <lamina/model/model.hpp>
 
 namespace lamina {
 

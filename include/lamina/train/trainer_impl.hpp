@@ -13,12 +13,12 @@
 
 #include <lamina/array.hpp>
 #include <lamina/array/port_checks.hpp>
+#include <lamina/base/random.hpp>
 #include <lamina/execute/live_weights.hpp>
 #include <lamina/model/half_range.hpp>
 #include <lamina/train/array_runner.hpp>
 #include <lamina/train/device/upload.hpp>
 #include <lamina/train/epoch_runner.hpp>
-#include <lamina/train/random_model.hpp>
 
 namespace lamina::detail {
 

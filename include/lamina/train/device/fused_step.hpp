@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <lamina/base/random.hpp>
 #include <lamina/train/device/fused_step_layout.hpp>
-#include <lamina/train/random_model.hpp>
 
 namespace lamina::detail {
 

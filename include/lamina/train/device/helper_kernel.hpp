@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <lamina/base/elements.hpp>
+#include <lamina/emit/assemble.hpp>
 #include <lamina/emit/text.hpp>
 #include <lamina/execute/bound_launch.hpp>
 

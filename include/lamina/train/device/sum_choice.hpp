@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include <lamina/base/random.hpp>
 #include <lamina/plan/plan_builder.hpp>
 #include <lamina/train/device/buffers.hpp>
 #include <lamina/train/device/sum_shapes.hpp>
-#include <lamina/train/random_model.hpp>
 
 namespace lamina::detail::row_sums {
 
