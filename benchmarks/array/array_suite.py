@@ -119,7 +119,16 @@ def bandwidth_rows(figures: Figures) -> Iterator[list[str]]:
 
 
 def tables(figures: Figures) -> list[Table]:
-    loop_heading = "job", "size", "loop, µs", "resident, µs", "ratio", "target", "with copies, µs", "ratio"
+    loop_heading = (
+        "job",
+        "size",
+        "loop, µs",
+        "on the device, µs",
+        "ratio",
+        "target",
+        "with copies, µs",
+        "ratio",
+    )
     bandwidth_heading = "read, GB/s", "copy, GB/s", "ratio", "target", "device"
     paying = (
         [
@@ -140,6 +149,8 @@ def tables(figures: Figures) -> list[Table]:
         comparison_table("Arrays on the device", figures, pytorch_comparisons(figures))
         + table("1000 image totals against a copy", bandwidth_heading, bandwidth_rows(figures))
         + table("Arrays against a loop on one thread", (*loop_heading, "device"), loop_rows(figures))
-        + table("The size from which the device pays", ("job", "resident", "with copies", "device"), paying)
+        + table(
+            "The size from which the device pays", ("job", "on the device", "with copies", "device"), paying
+        )
         + table("200,000 calls of exp", ("array", "µs a call", "device"), repeated)
     )
