@@ -49,3 +49,31 @@ def test_bad_data_and_settings_are_named(trainer, x):
         trainer.set_data(x, np.zeros(4))
     with pytest.raises(lamina.ArgumentError, match="huber"):
         lamina.Trainer(trainer.model(), loss="hinge")
+
+
+@pytest.mark.parametrize("kind", ["encoder", "gru"])
+def test_a_step_moves_every_parameter_as_pytorch_does(kind):
+    torch = pytest.importorskip("torch")
+    nn = torch.nn
+    torch.manual_seed(0)
+
+    class Recurrent(nn.GRU):
+        def forward(self, x):
+            return super().forward(x)[0]
+
+    if kind == "gru":
+        body = Recurrent(4, 4, batch_first=True)
+    else:
+        body = nn.TransformerEncoderLayer(4, 2, 6, dropout=0, batch_first=True)
+    module = nn.Sequential(body, nn.RMSNorm(4), nn.Flatten(), nn.Linear(12, 2))
+    # Biases of zero and scales of one would hide a mix-up.
+    for parameter in module.parameters():
+        parameter.data += 0.2 * torch.randn_like(parameter)
+    x, y = torch.randn(8, 3, 4), torch.randn(8, 2)
+
+    trainer = lamina.Trainer(lamina.from_torch(module, x), optimizer=lamina.Backprop(rate=0.1, momentum=0))
+    trainer.set_data(x.flatten(1), y)
+    trainer.fit(1)
+    nn.functional.mse_loss(module(x), y).backward()
+    torch.optim.SGD(module.parameters(), lr=0.1).step()
+    np.testing.assert_allclose(lamina.reference(trainer.model(), x.flatten(1)), module(x).detach(), atol=1e-5)
