@@ -57,7 +57,8 @@ const std::vector<std::size_t> policy_widths{48, 512, 256, 128, 12};
 
 /// Runs one of the hidden cases below in another process, and returns its status.
 int run_second_process(const std::string& tag) {
-  return std::system(detail::cat(program_command(), ' ', tag).c_str());
+  // Unquoted, the tag would be a pattern for file names.
+  return std::system(detail::cat(program_command(), " \"", tag, '"').c_str());
 }
 
 template <class Work>
